@@ -1,0 +1,1 @@
+"""From files of pairs and vectors to the arrays that a training reads."""

@@ -1,0 +1,17 @@
+"""Word overlap between the two sentences of a pair."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from lnrc.data.sentences import EMPTY, Indices, Sentences
+
+
+def jaccard(sentences: Sentences, pairs: Indices) -> NDArray[np.float64]:
+    """Divide the words in both sentences by the words in either. It is 0 if one is empty."""
+    words = csr_array((sentences.tokens != EMPTY, sentences.tokens, sentences.bounds), copy=True)
+    words.sum_duplicates()
+    first, second = words[pairs[:, 0]], words[pairs[:, 1]]
+    both = (first * second).sum(axis=1)
+    either = first.sum(axis=1) + second.sum(axis=1) - both
+    return np.asarray(both / np.maximum(either, 1), np.float64)

@@ -1,0 +1,57 @@
+"""Words from text: NLTK for English and jieba for Chinese. Neither needs a download."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.metadata import version
+
+from lnrc.spec import Language
+
+_VERSION = 1
+_HAN = re.compile(r"[\u3400-\u9fff]")
+_WORD_WITH_STOP = re.compile(r"[^.]*\w\w\.")
+
+
+def tokenise(text: str, language: Language) -> list[str]:
+    """Split lower-cased text into words and punctuation marks."""
+    return (_english() if language == "en" else _chinese())(text.lower())
+
+
+def tokeniser_version(language: Language) -> str:
+    """Name everything besides the text that decides the tokens."""
+    library = "nltk" if language == "en" else "jieba"
+    return f"{_VERSION} {library} {version(library)}"
+
+
+def detect_language(texts: Sequence[str]) -> Language:
+    """Tell Chinese, where most texts have a Han character, from text with spaces between words."""
+    sample = texts[:: max(1, len(texts) // 2000)]
+    return "zh" if sum(bool(_HAN.search(text)) for text in sample) > len(sample) / 2 else "en"
+
+
+@cache
+def _english() -> Callable[[str], list[str]]:
+    from nltk.tokenize import NLTKWordTokenizer
+
+    tokeniser = NLTKWordTokenizer()
+
+    def split(text: str) -> list[str]:
+        # Without the sentence splitter, which is a download, NLTK parts only the last full stop
+        # from its word. Initials and abbreviations such as "u.s." keep theirs.
+        words = []
+        for word in tokeniser.tokenize(text):
+            words += [word[:-1], "."] if _WORD_WITH_STOP.fullmatch(word) else [word]
+        return words
+
+    return split
+
+
+@cache
+def _chinese() -> Callable[[str], list[str]]:
+    import jieba
+
+    # Building the dictionary here spares jieba's log lines and its cache in the temporary folder.
+    tokeniser = jieba.Tokenizer()
+    tokeniser.FREQ, tokeniser.total = tokeniser.gen_pfdict(tokeniser.get_dict_file())
+    tokeniser.initialized = True
+    return lambda text: [word for word in tokeniser.cut(text) if not word.isspace()]

@@ -1,0 +1,55 @@
+"""The base of all frozen, validated settings, and the plain wording of their errors."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from lnrc.errors import InputError, unknown
+
+Value = bool | int | float | str
+Params = dict[str, Value]
+Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+class Settings(BaseModel):
+    """Values that are checked once and never change. An unknown key is an error."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, serialize_by_alias=True, validate_default=True
+    )
+
+    @classmethod
+    def key_names(cls) -> list[str]:
+        """List the keys as a spec spells them."""
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], where: str = "") -> Self:
+        """Validate a user's values, or raise one `InputError` that lists every fault."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            faults = dict.fromkeys(_describe(fault) for fault in error.errors())
+            raise InputError((where and f"{where}: ") + "\n  ".join(faults)) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: object) -> object:
+        if isinstance(values, Mapping):
+            for key in values:
+                if key not in cls.key_names():
+                    raise ValueError(unknown("key", key, cls.key_names()))
+        return values
+
+
+def _describe(fault: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in fault["loc"])
+    if fault["type"] == "missing":
+        return f"Add the key {key!r}."
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    else:
+        message = f"{fault['msg']}, not {fault['input']!r}."
+    return f"{key}: {message}" if key else message

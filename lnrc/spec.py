@@ -1,0 +1,152 @@
+"""What a sweep is, as frozen and validated data. `docs/sweeps.md` describes every key."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
+
+from lnrc.settings import Count, Params, Settings, Value
+
+
+def _check_noise_rate(rate: float) -> float:
+    if not 0 <= rate < 0.5:
+        raise ValueError(
+            f"A noise rate must be at least 0 and below 0.5, not {rate:g}: at 0.5 the labels "
+            "carry no information. Write 20% as 0.2."
+        )
+    return rate
+
+
+def _distinct(values: Iterable[Hashable], fix: str) -> None:
+    for value, count in Counter(values).items():
+        if count > 1:
+            raise ValueError(f"{value!r} is listed {count} times. {fix}")
+
+
+NoiseRate = Annotated[float, AfterValidator(_check_noise_rate)]
+Language = Literal["en", "zh"]
+_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+_AS_NAMED = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
+
+
+class Dataset(Settings):
+    """Where a data set's pairs and vectors come from, and how they are split."""
+
+    source: str | None = None
+    train: Path | None = None
+    dev: Path | None = None
+    test: Path | None = None
+    train_size: Count | None = None
+    dev_size: Count | None = None
+    test_size: Count | None = None
+    split_seed: int = 0
+    language: Language | None = None
+    vectors: Path | None = None
+    vector_size: Count = 300
+    max_tokens: Count = 64
+    table: Literal[1, 2] | None = None
+
+
+class Range(Settings):
+    """An interval to search, in steps or throughout."""
+
+    low: int | float
+    high: int | float
+    step: Annotated[int | float, Field(gt=0)] | None = None
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.low > self.high:
+            raise ValueError(f"low ({self.low}) is above high ({self.high}). Swap them.")
+        if self.log and (self.step is not None or self.low <= 0):
+            raise ValueError("A log range needs a low above 0, and no step.")
+        return self
+
+
+Space = dict[str, Range | list[Value]]
+
+
+class MethodEntry(Settings):
+    """A row of the tables: a method, the parameters that are fixed, and those that are searched."""
+
+    name: str
+    label: str | None = None
+    params: Params = Field(default_factory=dict)
+    space: Space | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _parse_ranges(cls, values: Any) -> Any:
+        # Left to the union, a faulty range would be reported once for each of its branches.
+        space = values.get("space") if isinstance(values, dict) else None
+        for name, entry in space.items() if isinstance(space, dict) else ():
+            if isinstance(entry, dict):
+                Range.parse(entry, f"space.{name}")
+            elif not isinstance(entry, Range | list) or entry == []:
+                raise ValueError(f"Give space.{name} as a list of values or as {{low:, high:}}.")
+        return values
+
+
+class Protocol(Settings):
+    """What all methods of a sweep have in common. The defaults are the paper's."""
+
+    epochs: Count = 10
+    batch_size: Count = 100
+    learning_rate: PositiveFloat = 0.001
+    clip_norm: PositiveFloat = 10.0
+
+
+class Figures(Settings):
+    """The curriculum's settings that Figs 1 to 3 plot. A grid left out is the paper's."""
+
+    dataset: str
+    noise_rate: NoiseRate = 0.1
+    loss_weight: Annotated[list[float], _AS_LIST] | None = Field(None, alias="lambda")
+    groups: Annotated[list[Count], _AS_LIST] | None = None
+    k: Annotated[list[Count], _AS_LIST] | None = None
+
+
+class Resources(Settings):
+    """How trainings are spread over the hardware. None of this is part of a training's name."""
+
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: Count = 1
+    trials_per_gpu: Count = 4
+    max_concurrent: Count | None = None
+
+
+class Spec(Protocol):
+    """A whole sweep."""
+
+    title: str = "Sweep"
+    datasets: dict[str, Dataset] = Field(min_length=1)
+    noise_rates: Annotated[list[NoiseRate], _AS_LIST] = Field([0.0], min_length=1)
+    methods: Annotated[list[Annotated[MethodEntry, _AS_NAMED]], _AS_LIST] = Field(min_length=1)
+    model: Annotated[Params, _AS_NAMED] = Field(default_factory=dict)
+    trials: Count = 1
+    seeds: Count = 1
+    skip_clean: bool = True
+    figures: Figures | None = None
+    resources: Resources = Resources()
+
+    @property
+    def protocol(self) -> Protocol:
+        """The keys that decide a training."""
+        return Protocol(**self.model_dump(include=set(Protocol.model_fields)))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _distinct(self.noise_rates, "List each noise rate once.")
+        _distinct(
+            (entry.label or entry.name for entry in self.methods),
+            "Give each entry of one method its own `label`.",
+        )
+        if self.figures and self.figures.dataset not in self.datasets:
+            raise ValueError(
+                f"figures.dataset is {self.figures.dataset!r}, which is not among the datasets "
+                f"({', '.join(self.datasets)}). Name one of them, or set figures=null."
+            )
+        return self

@@ -1,0 +1,142 @@
+"""Reading a spec from a preset or a YAML file, with KEY=VALUE overrides."""
+
+import os
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lnrc.errors import InputError, unknown
+from lnrc.spec import Dataset, Spec
+
+BUILT_IN_SOURCES = ("synthetic",)
+_FILE_KEYS = ("train", "dev", "test", "vectors")
+
+Tree = dict[str, Any]
+
+
+def presets() -> dict[str, Path]:
+    """Find the specs that come with the package."""
+    found = sorted(Path(str(file)) for file in files("lnrc.sweeps").iterdir())
+    return {path.stem: path for path in found if path.suffix == ".yaml"}
+
+
+def load_spec(spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = ()) -> Spec:
+    """Read a preset, a file or a mapping.
+
+    A path in a file is relative to that file; any other is relative to the working directory.
+    """
+    if isinstance(spec, Mapping):
+        where, tree = "spec", _copy(spec)
+    else:
+        where, path = str(spec), _locate(spec)
+        tree = _read(path)
+        _anchor_paths(tree, path.absolute().parent)
+    for override in overrides:
+        _override(tree, override)
+    _anchor_paths(tree, Path.cwd())
+    _inherit_sources(tree, where)
+    return Spec.parse(tree, where)
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """PyYAML would let a repeated key replace the first in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"The key {key.value!r} appears twice. Remove one."
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _locate(spec: str | Path) -> Path:
+    if Path(spec).is_file():
+        return Path(spec)
+    if str(spec) in presets():
+        return presets()[str(spec)]
+    raise InputError(f"There is no file {spec}. {unknown('preset', str(spec), presets())}")
+
+
+def _read(path: Path) -> Tree:
+    try:
+        with path.open("rb") as file:
+            tree = yaml.load(file, _UniqueKeyLoader)
+    except (yaml.YAMLError, OSError) as error:
+        raise InputError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(tree, dict):
+        raise InputError(f"{path} is not a spec. It needs the keys `datasets` and `methods`.")
+    return _copy(tree)
+
+
+def _copy(tree: Mapping[Any, Any]) -> Tree:
+    """Copy mappings one by one, so an override never reaches the other users of a YAML anchor."""
+    return {str(k): _copy(v) if isinstance(v, Mapping) else v for k, v in tree.items()}
+
+
+def _override(tree: Tree, override: str) -> None:
+    path, equals, text = override.partition("=")
+    if not (path and equals and text):
+        raise InputError(f"{override!r} is not of the form KEY=VALUE, such as epochs=5.")
+    *parents, last = path.split(".")
+    try:
+        is_file = last in _FILE_KEYS and text != "null"
+        value = text if is_file else yaml.load(text, _UniqueKeyLoader)
+    except yaml.YAMLError:
+        raise InputError(f"The value in {override!r} is not YAML. A list is [0, 0.2].") from None
+    for key in parents:
+        if key == "model" and isinstance(tree.get(key), str):
+            tree[key] = {"name": tree[key]}
+        if tree.get(key) is None:
+            tree[key] = {}
+        if not isinstance(tree[key], dict):
+            raise InputError(f"{override!r}: {key} has no keys of its own. Set the whole of it.")
+        tree = tree[key]
+    if value is None and parents == ["datasets"]:
+        if last not in tree:
+            raise InputError(f"{override!r}: {unknown('data set', last, tree)}")
+        del tree[last]
+    else:
+        tree[last] = value
+
+
+def _anchor_paths(tree: Tree, folder: Path) -> None:
+    """Spell out each data set and source as a mapping, with absolute paths."""
+    sources = tree.get("sources")
+    named = {*BUILT_IN_SOURCES, *(sources if isinstance(sources, dict) else ())}
+    for section in (sources, tree.get("datasets")):
+        for name, entry in section.items() if isinstance(section, dict) else ():
+            if isinstance(entry, str | os.PathLike):
+                entry = section[name] = {"source" if entry in named else "train": entry}
+            for key in _FILE_KEYS if isinstance(entry, dict) else ():
+                if isinstance(entry.get(key), str | os.PathLike):
+                    entry[key] = folder / Path(entry[key]).expanduser()
+
+
+def _inherit_sources(tree: Tree, where: str) -> None:
+    """Give each data set the keys of its source that it does not set itself."""
+    sources = tree.pop("sources", None) or {}
+    if not isinstance(sources, dict) or not all(isinstance(s, dict) for s in sources.values()):
+        raise InputError(f"{where}: `sources` must map names to keys such as train and vectors.")
+    for name, source in sources.items():
+        Dataset.parse(source, f"{where}: sources.{name}")
+    datasets = tree.get("datasets")
+    used = set()
+    for name, entry in datasets.items() if isinstance(datasets, dict) else ():
+        if isinstance(entry, dict) and (source := entry.get("source")) is not None:
+            known = [*sources, *BUILT_IN_SOURCES]
+            if source not in known:
+                raise InputError(f"{where}: datasets.{name}: {unknown('source', source, known)}")
+            datasets[name] = sources.get(source, {}) | entry
+            used.add(source)
+    for name in sources.keys() - used:
+        if any(sources[name].get(key) for key in _FILE_KEYS):
+            raise InputError(
+                f"{where}: no data set reads the files of sources.{name}. "
+                f"Sources in use: {', '.join(sorted(used)) or 'none'}."
+            )

@@ -1,0 +1,166 @@
+"""A sweep folder. It holds no absolute path, and a training exists once its JSON record does."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from lnrc.errors import DamagedRecordError, InputError
+from lnrc.store import atomic
+from lnrc.store.cache import Arrays, read_arrays, write_arrays
+from lnrc.store.records import FORMAT, CellRecord, Manifest, Record, TrainingRecord, first_best
+
+R = TypeVar("R", bound=Record)
+
+_RETRAIN = "Delete it and run the sweep again, which redoes only what is missing."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that a training leaves behind."""
+
+    record: TrainingRecord
+    arrays: Arrays
+    weights: bytes | None
+    """The best epoch's state dict, as safetensors."""
+
+
+class SweepFolder:
+    """Reads and writes the files of one sweep."""
+
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).expanduser().absolute()
+        self.tensorboard = self.root / "tensorboard"
+        self.studies = self.root / "studies.log"
+        self._manifest = self.root / "sweep.json"
+        self._ledger = self.root / "trainings.log"
+
+    def check_usable(self) -> None:
+        """Refuse a folder that holds something other than a sweep of a known format."""
+        if self._manifest.exists():
+            self.manifest()
+        elif self.root.is_file():
+            raise InputError(f"{self.root} is a file. Give --out a new or an empty folder.")
+        elif not self._ledger.exists():
+            for name in ("results.csv", "report", "trainings", "cells", "weights", "tensorboard"):
+                if (self.root / name).exists():
+                    raise InputError(
+                        f"{self.root} is not a sweep folder, and a sweep would overwrite its "
+                        f"{name}. Give --out a new or an empty folder."
+                    )
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Be the folder's only writer. The system lifts the lock if the process dies."""
+        lock = FileLock(self.root / ".lock", blocking=False)
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another sweep is running in {self.root}. Wait for it, or choose another --out."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.root}: {error.strerror}.") from None
+        try:
+            self._ledger.touch()
+            for folder in ("trainings", "cells", "weights"):
+                for partial in (self.root / folder).glob(f".*{atomic.PARTIAL}"):
+                    partial.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def manifest(self) -> Manifest:
+        """Read what was asked of this folder."""
+        if not self._manifest.is_file():
+            raise InputError(
+                f"{self.root} is not a sweep folder: it has no sweep.json. "
+                "Give the folder that `lnrc sweep` had as --out."
+            )
+        try:
+            version = int(json.loads(self._manifest.read_bytes())["format"])
+        except (ValueError, KeyError, TypeError):
+            raise DamagedRecordError(f"{self._manifest} is damaged. {_RETRAIN}") from None
+        if version > FORMAT:
+            raise InputError(
+                f"{self.root} has format {version}, and this lnrc reads up to {FORMAT}. "
+                "Upgrade lnrc."
+            )
+        return _read(self._manifest, Manifest)
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        """Replace what is asked of this folder. Earlier trainings stay."""
+        _write(self._manifest, manifest)
+
+    def cell(self, key: str) -> CellRecord | None:
+        """Read a cell's record, if it has begun."""
+        path = self.root / "cells" / f"{key}.json"
+        return _read(path, CellRecord) if path.exists() else None
+
+    def save_cell(self, key: str, record: CellRecord) -> None:
+        """Replace a cell's record."""
+        _write(self.root / "cells" / f"{key}.json", record)
+
+    def training(self, key: str) -> TrainingRecord | None:
+        """Read a training's record, if it has run to its end."""
+        path = self._training(key, ".json")
+        return _read(path, TrainingRecord) if path.exists() else None
+
+    def save_training(self, key: str, outcome: Outcome) -> None:
+        """Keep a training. The record goes last, since it vouches for the rest."""
+        write_arrays(self._training(key, ".npz"), outcome.arrays)
+        if outcome.weights is not None:
+            atomic.write(self.root / "weights" / f"{key}.safetensors", outcome.weights)
+        _write(self._training(key, ".json"), outcome.record)
+        with self._ledger.open("a") as ledger:
+            print(key, file=ledger)
+
+    def loss_table(self, key: str) -> NDArray[np.float32]:
+        """Read the margins of a Standard training, by epoch and pair."""
+        try:
+            return read_arrays(self._training(key, ".npz"))["loss_table"]
+        except (OSError, ValueError, KeyError):
+            raise DamagedRecordError(
+                f"The loss table in {self._training(key, '.npz')} is damaged or missing. "
+                f"Delete {self._training(key, '.json')} and run the sweep again."
+            ) from None
+
+    def prune_weights(self) -> None:
+        """Keep the weights of each cell's winner, or of its leading trial, and no others."""
+        kept = set()
+        for path in (self.root / "cells").glob("*.json"):
+            cell = _read(path, CellRecord)
+            kept.update(cell.choice.trainings if cell.choice else ())
+            if (best := first_best([trial.dev_accuracy for trial in cell.trials])) is not None:
+                kept.add(cell.trials[best].training)
+        for path in (self.root / "weights").glob("*.safetensors"):
+            if path.stem not in kept:
+                path.unlink()
+
+    def count_trainings(self) -> int:
+        """Count the trainings that ever ran to their end here, repeats included."""
+        logged = self._ledger.read_text().split() if self._ledger.exists() else []
+        kept = {path.stem for path in (self.root / "trainings").glob("*.json")}
+        return len(logged) + len(kept.difference(logged))
+
+    def _training(self, key: str, suffix: str) -> Path:
+        return self.root / "trainings" / f"{key}{suffix}"
+
+
+def _read(path: Path, kind: type[R]) -> R:
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise DamagedRecordError(f"{path} is damaged. {_RETRAIN}") from None
+
+
+def _write(path: Path, record: Record) -> None:
+    atomic.write(path, record.model_dump_json(indent=1) + "\n")

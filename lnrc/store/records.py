@@ -1,0 +1,153 @@
+"""The JSON records of a sweep folder. `docs/sweep-folder.md` describes the format.
+
+Users keep these files, so a field may be added with a default, but any other change needs a new
+`FORMAT` and a migration.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from lnrc.settings import Params
+from lnrc.spec import Protocol
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    """A frozen record that ignores the fields of later releases."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Epoch(Record):
+    """One pass over a stage. Accuracies are against the noisy labels; None means not finite."""
+
+    stage: int
+    examples: int
+    loss: float | None
+    train_accuracy: float
+    dev_accuracy: float | None
+
+
+class Scores(Record):
+    """How a network does on the test pairs."""
+
+    accuracy: float
+    f1: float
+    predicted_positives: float
+
+
+class TrainingRecord(Record):
+    """A training that ran to its end. One that diverged at once has no best epoch and no scores."""
+
+    recipe: dict[str, Any]
+    epochs: list[Epoch]
+    best_epoch: int | None
+    test: Scores | None
+    last_epoch_test: Scores | None
+    seconds: float
+    device: str
+
+    @property
+    def dev_accuracy(self) -> float | None:
+        """The best epoch's accuracy on the noisy dev labels."""
+        return self.epochs[self.best_epoch - 1].dev_accuracy if self.best_epoch else None
+
+    @property
+    def examples_seen(self) -> int:
+        """The pairs trained on, over all epochs. A warm-up is a training of its own."""
+        return sum(epoch.examples for epoch in self.epochs)
+
+
+def first_best(scores: Sequence[float | None]) -> int | None:
+    """Find the position of the first highest score. A missing score never wins."""
+    valid = {position: score for position, score in enumerate(scores) if score is not None}
+    return max(valid, key=valid.__getitem__, default=None)
+
+
+class Trial(Record):
+    """One suggestion of a search, and the training that scored it."""
+
+    params: Params
+    training: str
+    dev_accuracy: float | None
+
+
+class Choice(Record):
+    """The best of the first `trials` suggestions, and its training for seed 0, 1 and so on."""
+
+    trials: int
+    params: Params
+    trainings: list[str]
+
+
+class CellRecord(Record):
+    """How far a cell has come. It may hold more trials than the present spec asks for."""
+
+    recipe: dict[str, Any]
+    trials: list[Trial] = []
+    choice: Choice | None = None
+    error: str | None = None
+
+
+class DatasetRecord(Record):
+    """What a report says about a data set."""
+
+    digest: str
+    synthetic: bool
+    language: str
+    table: Literal[1, 2] | None
+    train_pairs: int
+    dev_pairs: int
+    test_pairs: int
+    majority_accuracy: float
+    vector_coverage: float | None
+
+    def describe(self) -> str:
+        """Sum the data set up in one line."""
+        vectors = (
+            "seeded word vectors"
+            if self.vector_coverage is None
+            else f"vectors for {self.vector_coverage:.1%} of tokens"
+        )
+        return (
+            f"{self.train_pairs:,} train, {self.dev_pairs:,} dev and {self.test_pairs:,} test "
+            f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, {vectors}, "
+            f"majority class {self.majority_accuracy:.2%}"
+        )
+
+
+class Place(Record):
+    """Where a cell stands in a table or, if `varies` is set, on the axis of a figure."""
+
+    dataset: str
+    noise_rate: float
+    method: str
+    title: str
+    cell: str | None = None
+    """The key of the cell's record, or None if the cell is skipped."""
+    paper_row: str | None = None
+    told_noise_rate: bool = False
+    varies: str | None = None
+    params: Params = {}
+
+    @property
+    def name(self) -> str:
+        """Say which cell this is."""
+        point = f", {self.varies} = {self.params[self.varies]}" if self.varies else ""
+        return f"{self.dataset}, {self.noise_rate * 100:g}% noise, {self.method}{point}"
+
+
+class Manifest(Record):
+    """What the latest `lnrc sweep` asked of a folder."""
+
+    format: int = FORMAT
+    title: str
+    model: Params
+    protocol: Protocol
+    trials: int
+    seeds: int
+    datasets: dict[str, DatasetRecord]
+    places: list[Place]

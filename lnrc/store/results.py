@@ -1,0 +1,100 @@
+"""What a sweep folder holds for each place of its manifest: a result, or the reason for none."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lnrc.errors import DamagedRecordError
+from lnrc.settings import Params
+from lnrc.store.folder import SweepFolder
+from lnrc.store.records import Manifest, Place, Scores, TrainingRecord, Trial
+
+State = Literal["done", "failed", "pending", "skipped"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A cell that is done has a training for each seed; any other has a reason."""
+
+    place: Place
+    state: State
+    reason: str = ""
+    params: Params = field(default_factory=dict)
+    trials: list[Trial] = field(default_factory=list)
+    trainings: list[TrainingRecord] = field(default_factory=list)
+
+    @property
+    def scores(self) -> list[Scores]:
+        """The test scores, by seed."""
+        return [training.test for training in self.trainings if training.test]
+
+
+@dataclass(frozen=True)
+class Status:
+    """How far a sweep has come. Skipped cells are not counted, and figure points stand apart."""
+
+    cells_done: int
+    cells_failed: int
+    cells_total: int
+    points_done: int
+    points_failed: int
+    points_total: int
+    trainings: int
+    failures: dict[str, str]
+
+    @property
+    def complete(self) -> bool:
+        """Whether every cell and every figure point is done."""
+        return self.cells_done == self.cells_total and self.points_done == self.points_total
+
+
+def read_results(folder: SweepFolder, manifest: Manifest) -> list[Result]:
+    """Read the result of every place, in the manifest's order."""
+    results = []
+    for place in manifest.places:
+        try:
+            results.append(_read_result(folder, manifest, place))
+        except DamagedRecordError as error:
+            # Reports travel, so they name a file by its place in the folder.
+            results.append(Result(place, "failed", str(error).replace(f"{folder.root}/", "")))
+    return results
+
+
+def read_status(folder: SweepFolder) -> Status:
+    """Count the cells and figure points by their state."""
+    results = read_results(folder, folder.manifest())
+    counted = [result for result in results if result.state != "skipped"]
+    cells = [result.state for result in counted if not result.place.varies]
+    points = [result.state for result in counted if result.place.varies]
+    return Status(
+        cells_done=cells.count("done"),
+        cells_failed=cells.count("failed"),
+        cells_total=len(cells),
+        points_done=points.count("done"),
+        points_failed=points.count("failed"),
+        points_total=len(points),
+        trainings=folder.count_trainings(),
+        failures={r.place.name: r.reason for r in results if r.state == "failed"},
+    )
+
+
+def _read_result(folder: SweepFolder, manifest: Manifest, place: Place) -> Result:
+    if place.cell is None:
+        return Result(place, "skipped", "The paper does not run this method without noise.")
+    record = folder.cell(place.cell)
+    if record and record.error:
+        return Result(place, "failed", record.error)
+    choice = record.choice if record else None
+    if (
+        record
+        and choice
+        and (choice.trials, len(choice.trainings))
+        == (
+            manifest.trials,
+            manifest.seeds,
+        )
+    ):
+        trainings = [training for key in choice.trainings if (training := folder.training(key))]
+        if len(trainings) == manifest.seeds:
+            trials = record.trials[: choice.trials]
+            return Result(place, "done", params=choice.params, trials=trials, trainings=trainings)
+    return Result(place, "pending", "Not finished. Run the sweep again to carry on.")
