@@ -1,0 +1,15 @@
+"""The methods, one to a file, in the order of the paper's tables."""
+
+from lnrc.methods.base import Method
+from lnrc.methods.co_teaching import CoTeaching
+from lnrc.methods.curriculum import Curriculum
+from lnrc.methods.forward import Forward
+from lnrc.methods.gce import GCE
+from lnrc.methods.noise_layer import NoiseLayer
+from lnrc.methods.self_paced import SelfPaced
+from lnrc.methods.standard import Standard
+
+METHODS: dict[str, type[Method]] = {
+    method.name: method
+    for method in (Standard, GCE, NoiseLayer, Forward, CoTeaching, SelfPaced, Curriculum)
+}

@@ -1,0 +1,148 @@
+"""A method says what to train on (its stages) and how to learn (its learner).
+
+Neither sees a clean label or steps an optimiser, and the loop never asks which method it runs.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from lnrc.data.batches import PackedPairs
+from lnrc.data.sentences import Indices
+from lnrc.settings import Params, Settings
+from lnrc.spec import Space
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a method may know when it chooses its stages."""
+
+    labels: NDArray[np.int8]
+    overlap: NDArray[np.float64]
+    epochs: int
+    seed: int
+    loss_table: NDArray[np.float32] | None
+    """The Standard training's margins by epoch and pair, if the method asked for a warm-up."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Rows of the training set, in any order. A fraction of an epoch is a last, shorter pass."""
+
+    rows: Indices
+    epochs: float
+
+    def pass_sizes(self) -> list[int]:
+        """Count the pairs of each pass over the rows."""
+        whole, rest = divmod(max(1, round(self.epochs * len(self.rows))), len(self.rows))
+        return [len(self.rows)] * whole + [rest] * bool(rest)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a learner is built from. Each call of `new_network` has its own initial weights."""
+
+    new_network: Callable[[], nn.Module]
+    pairs: int
+    epochs: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One step's pairs, their noisy labels and their rows in the training set."""
+
+    pairs: PackedPairs
+    labels: Tensor
+    rows: Tensor
+    elapsed: float
+    """The epochs before this step, with the fraction of the present one."""
+
+    @property
+    def epoch(self) -> int:
+        """The number of finished epochs."""
+        return math.floor(self.elapsed)
+
+
+class Step(NamedTuple):
+    """The scalar to minimise, and the tested network's logits."""
+
+    objective: Tensor
+    logits: Tensor
+
+
+class Learner(nn.Module):
+    """Turns a batch into an objective. Keep any state in parameters and buffers."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: Batch) -> Step:
+        """Run the network, and ask `objective` what to make of its logits."""
+        logits = self.network(batch.pairs)
+        return Step(self.objective(logits, batch), logits)
+
+    def objective(self, logits: Tensor, batch: Batch) -> Tensor:
+        """Return the mean cross-entropy."""
+        return nn.functional.cross_entropy(logits, batch.labels)
+
+    def begin_epoch(self, epoch: int) -> None:
+        """Refresh any state before an epoch. Epochs count from 0, across stages."""
+
+    def clipped_apart(self) -> list[nn.Module]:
+        """List the parts whose gradients each have their own norm."""
+        return [self]
+
+
+class Method(Settings):
+    """Frozen hyperparameters. A field named `rho` is given the cell's noise rate by default."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    needs_noise: ClassVar[bool] = False
+    """Whether the method is skipped where no noise is added, as in the paper."""
+
+    @classmethod
+    def defaults(cls, epochs: int) -> Params:
+        """Give the defaults that depend on the number of epochs."""
+        return {}
+
+    @classmethod
+    def space(cls, epochs: int) -> Space:
+        """Give the search space."""
+        return {}
+
+    def check(self, epochs: int) -> None:
+        """Raise `InputError` if the parameters do not fit the number of epochs."""
+
+    @property
+    def needs_warm_up(self) -> bool:
+        """Whether `stages` reads the loss table of the Standard training."""
+        return False
+
+    def stages(self, task: Task) -> list[Stage]:
+        """Say what to train on. Stages share one network and one optimiser."""
+        return [Stage(np.arange(len(task.labels)), task.epochs)]
+
+    def cost(self) -> float:
+        """Estimate the time of a training, as a multiple of Standard's."""
+        return 1.0
+
+    def learns_as(self) -> "Method":
+        """Give the simplest method with the same learner. It names the training, and runs it."""
+        return self
+
+    @abstractmethod
+    def learner(self, setup: Setup) -> Learner:
+        """Say how to learn."""
+
+
+def cross_entropies(logits: Tensor, labels: Tensor) -> Tensor:
+    """Return each pair's loss."""
+    return nn.functional.cross_entropy(logits, labels, reduction="none")

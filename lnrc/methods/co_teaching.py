@@ -1,0 +1,64 @@
+"""Co-teaching (Han et al. 2018): each of two networks learns from what the other finds easy."""
+
+import math
+from typing import ClassVar
+
+from pydantic import Field, PositiveFloat
+from torch import Tensor, nn
+
+from lnrc.methods.base import Batch, Learner, Method, Setup, Step, cross_entropies
+from lnrc.spec import NoiseRate, Range, Space
+
+
+class CoTeaching(Method):
+    """The share of each batch that is forgotten rises to τ = `forget` * `rho` in `ramp` epochs."""
+
+    name: ClassVar[str] = "co-teaching"
+    title: ClassVar[str] = "Co-teaching"
+    needs_noise: ClassVar[bool] = True
+
+    rho: NoiseRate
+    forget: float = Field(1.0, ge=0, le=2)
+    ramp: PositiveFloat = 1.0
+
+    @classmethod
+    def space(cls, epochs: int) -> Space:
+        """Search τ/ρ and the length of the ramp."""
+        return {
+            "forget": Range(low=0.5, high=1.25, step=0.25),
+            "ramp": Range(low=0.5, high=min(4, epochs), step=0.5),
+        }
+
+    def cost(self) -> float:
+        """Count two networks."""
+        return 2.0
+
+    def learner(self, setup: Setup) -> Learner:
+        """Build both networks. The first is the one that is tested."""
+        return _Peers(self, setup)
+
+    def kept(self, batch_size: int, elapsed: float) -> int:
+        """Count the pairs of a batch that each network learns from: at least one."""
+        share = 1 - self.forget * self.rho * min(elapsed / self.ramp, 1)
+        return max(1, math.floor(share * batch_size + 0.5))
+
+
+class _Peers(Learner):
+    def __init__(self, method: CoTeaching, setup: Setup) -> None:
+        super().__init__(setup.new_network())
+        self.peer = setup.new_network()
+        self.method = method
+
+    def forward(self, batch: Batch) -> Step:
+        logits = self.network(batch.pairs)
+        own = cross_entropies(logits, batch.labels)
+        peers = cross_entropies(self.peer(batch.pairs), batch.labels)
+        kept = self.method.kept(len(own), batch.elapsed)
+        return Step(own[_easiest(peers, kept)].mean() + peers[_easiest(own, kept)].mean(), logits)
+
+    def clipped_apart(self) -> list[nn.Module]:
+        return [self.network, self.peer]
+
+
+def _easiest(losses: Tensor, count: int) -> Tensor:
+    return losses.detach().argsort(stable=True)[:count]

@@ -1,0 +1,95 @@
+"""The label noise robust curriculum (Li et al.): the least suspect pairs first, then more."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from lnrc import scores
+from lnrc.data.sentences import Indices
+from lnrc.errors import InputError, LnrcError
+from lnrc.keys import shuffled
+from lnrc.methods.base import Method, Stage, Task
+from lnrc.methods.standard import Standard
+from lnrc.settings import Count, Params
+from lnrc.spec import Range, Space
+
+_PAPER_K = 6
+
+
+class Curriculum(Standard):
+    """The standard learner on growing rows. `groups` is the paper's N_g."""
+
+    name: ClassVar[str] = "curriculum"
+    title: ClassVar[str] = "Curriculum"
+
+    loss_weight: float = Field(0.8, ge=0, le=1, alias="lambda")
+    groups: Count = 3
+    k: Count = _PAPER_K
+    equal_steps: bool = False
+    rank_scores: bool = False
+    per_class: bool = False
+    order: Literal["score", "random"] = "score"
+
+    @classmethod
+    def defaults(cls, epochs: int) -> Params:
+        """Clip k to the epochs of the warm-up."""
+        return {"k": min(_PAPER_K, epochs)}
+
+    @classmethod
+    def space(cls, epochs: int) -> Space:
+        """Search the grids of the paper's figures, with λ in finer steps."""
+        if epochs >= _PAPER_K:
+            k = Range(low=2, high=min(10, epochs - epochs % 2), step=2)
+        else:
+            k = Range(low=min(2, epochs), high=epochs)
+        return {"lambda": Range(low=0, high=1, step=0.1), "groups": Range(low=1, high=5), "k": k}
+
+    def check(self, epochs: int) -> None:
+        """Refuse a k beyond the warm-up."""
+        if self.k > epochs:
+            raise InputError(
+                f"k is {self.k}, but the warm-up has only {epochs} epochs. "
+                f"Lower k to {epochs}, or raise epochs."
+            )
+
+    @property
+    def needs_warm_up(self) -> bool:
+        """Whether the losses play a part."""
+        return self.order == "score" and self.loss_weight > 0 and self.groups > 1
+
+    def stages(self, task: Task) -> list[Stage]:
+        """Give stage j the first ⌈jN / N_g⌉ pairs."""
+        order = self._order(task)
+        sizes = [-(-j * len(order) // self.groups) for j in range(1, self.groups + 1)]
+        epochs = task.epochs * len(order) / sum(sizes) if self.equal_steps else task.epochs
+        return [Stage(order[:size], epochs) for size in sizes]
+
+    def cost(self) -> float:
+        """Sum the stages' shares of the training set."""
+        return 1.0 if self.equal_steps else (self.groups + 1) / 2
+
+    def learns_as(self) -> Method:
+        """Leave λ, k and N_g out of the training's name: the rows say all."""
+        return Standard()
+
+    def _order(self, task: Task) -> Indices:
+        if self.order == "random":
+            noise = shuffled(len(task.labels), "curriculum", task.seed).astype(np.float64)
+        else:
+            noise = self._noise_metric(task)
+        if self.per_class:
+            noise = scores.ranks_within_class(noise, task.labels)
+        return np.argsort(noise, kind="stable")
+
+    def _noise_metric(self, task: Task) -> scores.Floats:
+        by_similarity = scores.similarity_score(task.overlap, task.labels)
+        by_loss = np.zeros_like(by_similarity)
+        if self.needs_warm_up:
+            assert task.loss_table is not None
+            if not np.isfinite(task.loss_table[: self.k]).all():
+                raise LnrcError("The warm-up diverged. Lower learning_rate.")
+            by_loss = scores.loss_score(task.loss_table, self.k)
+        if self.rank_scores:
+            by_loss, by_similarity = scores.ranks(by_loss), scores.ranks(by_similarity)
+        return self.loss_weight * by_loss + (1 - self.loss_weight) * by_similarity

@@ -1,0 +1,40 @@
+"""A learned noise layer (Jindal et al. 2019): the paper's NMwRegu01."""
+
+from typing import ClassVar
+
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor, nn
+
+from lnrc.methods.base import Batch, Learner, Method, Setup
+from lnrc.spec import Range, Space
+
+
+class NoiseLayer(Method):
+    """Ψ starts as `gain` times the identity, has an L2 penalty of `beta`, and is not tested."""
+
+    name: ClassVar[str] = "noise-layer"
+    title: ClassVar[str] = "NMwRegu01"
+
+    beta: NonNegativeFloat = 0.1
+    gain: PositiveFloat = 2.0
+
+    @classmethod
+    def space(cls, epochs: int) -> Space:
+        """Search the penalty and the initial gain."""
+        return {"beta": Range(low=0, high=0.1, step=0.01), "gain": Range(low=1, high=4, step=0.5)}
+
+    def learner(self, setup: Setup) -> Learner:
+        """Build the network with Ψ on top."""
+        return _Layered(self, setup)
+
+
+class _Layered(Learner):
+    def __init__(self, method: NoiseLayer, setup: Setup) -> None:
+        super().__init__(setup.new_network())
+        self.beta = method.beta
+        self.psi = nn.Parameter(method.gain * torch.eye(2))
+
+    def objective(self, logits: Tensor, batch: Batch) -> Tensor:
+        loss = nn.functional.cross_entropy(logits.softmax(1) @ self.psi.T, batch.labels)
+        return loss + self.beta / 2 * self.psi.square().sum()

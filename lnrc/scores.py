@@ -1,0 +1,36 @@
+"""Noise scores: arrays in, arrays out. A higher score means a more suspect label.
+
+A *margin* is the logit of a pair's given label minus that of the other class. A *loss table* holds
+the margin that each pair had when it was trained on, by epoch and pair.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+Floats = NDArray[np.float64]
+Labels = NDArray[np.int8]
+
+
+def loss_score(loss_table: NDArray[np.float32], epochs: int) -> Floats:
+    """NM_loss: each pair's mean cross-entropy over the first epochs."""
+    losses = np.logaddexp(0, -loss_table[:epochs].astype(np.float64))
+    return np.asarray(losses.mean(axis=0))
+
+
+def similarity_score(overlap: Floats, labels: Labels) -> Floats:
+    """NM_sim: a positive is suspect for the words that differ, a negative for those shared."""
+    return np.where(labels == 1, 1 - overlap, overlap)
+
+
+def ranks(scores: Floats) -> Floats:
+    """Replace scores by their quantiles, which lie inside (0, 1). Ties share one."""
+    return np.asarray((rankdata(scores) - 0.5) / len(scores))
+
+
+def ranks_within_class(scores: Floats, labels: Labels) -> Floats:
+    """Rank each class apart, so that any prefix of the order keeps the class balance."""
+    result = np.empty(len(scores))
+    for label in np.unique(labels):
+        result[labels == label] = ranks(scores[labels == label])
+    return result

@@ -1,0 +1,117 @@
+"""The loop that every method runs in.
+
+Each epoch draws its order and its dropout from a seed of its own. The best epoch is chosen on the
+noisy dev labels, and test pairs are scored only after that.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from copy import deepcopy
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from lnrc.data.sentences import Indices
+from lnrc.keys import derive_seed, shuffled
+from lnrc.methods.base import Setup
+from lnrc.store.cache import Arrays
+from lnrc.store.folder import Outcome
+from lnrc.store.records import Epoch, TrainingRecord, first_best
+from lnrc.training.scoring import Scorer
+from lnrc.training.stepper import Stepper
+from lnrc.training.training import Training
+
+
+class Trainer:
+    """Runs a training: exhaust `epochs()`, then take the `outcome()`."""
+
+    def __init__(self, training: Training, device: torch.device) -> None:
+        corpus, conditions = training.corpus, training.conditions
+        self._training, self._device = training, device
+        self._started = time.monotonic()
+        # A copy, since the corpus may lie in memory that other trials share.
+        vectors = torch.tensor(corpus.vectors, device=device)
+        torch.manual_seed(derive_seed("weights", training.seed))
+        setup = Setup(
+            lambda: conditions.model.build(vectors), len(corpus.train), conditions.protocol.epochs
+        )
+        self._learner = training.method.learns_as().learner(setup)
+        self._stepper = Stepper(self._learner, corpus, conditions.protocol, device)
+        self._dev = Scorer(corpus.sentences, corpus.dev, device)
+        self._history: list[Epoch] = []
+        self._best: dict[str, Tensor] = {}
+        self._arrays: Arrays = {}
+        if training.is_warm_up:
+            shape = conditions.protocol.epochs, len(corpus.train)
+            self._arrays["loss_table"] = np.full(shape, np.nan, np.float32)
+
+    def epochs(self) -> Iterator[Epoch]:
+        """Train and validate, an epoch at a time. A network that has diverged stops."""
+        passes = [
+            (number, stage.rows, size)
+            for number, stage in enumerate(self._training.stages, 1)
+            for size in stage.pass_sizes()
+        ]
+        for index, (stage, rows, size) in enumerate(passes):
+            order = shuffled(len(rows), "order", self._training.seed, index)
+            epoch = self._run_epoch(index, stage, rows[order[:size]])
+            yield epoch
+            if epoch.dev_accuracy is None:
+                return
+
+    def outcome(self) -> Outcome:
+        """Test the last epoch and the best."""
+        corpus, network = self._training.corpus, self._learner.network
+        scorer = Scorer(corpus.sentences, corpus.test, self._device)
+        best = self._best_index()
+        log_odds = scorer.log_odds(network)
+        last = scorer.scores(log_odds)
+        if best is not None and best != len(self._history) - 1:
+            network.load_state_dict(self._best)
+            log_odds = scorer.log_odds(network)
+        record = TrainingRecord(
+            recipe=self._training.recipe,
+            epochs=self._history,
+            best_epoch=None if best is None else best + 1,
+            test=None if best is None else scorer.scores(log_odds),
+            last_epoch_test=last,
+            seconds=round(time.monotonic() - self._started, 3),
+            device=self._device.type,
+        )
+        arrays = self._arrays | {"test_log_odds": log_odds, "test_labels": corpus.test.labels}
+        return Outcome(record, arrays, safetensors.torch.save(self._best) if self._best else None)
+
+    def _run_epoch(self, index: int, stage: int, rows: Indices) -> Epoch:
+        torch.manual_seed(derive_seed("dropout", self._training.seed, index))
+        self._learner.train()
+        self._learner.begin_epoch(index)
+        size = self._training.conditions.protocol.batch_size
+        steps = [
+            self._stepper.step(rows[start : start + size], index + start / len(rows))
+            for start in range(0, len(rows), size)
+        ]
+        loss = float(sum(objective * len(part) for objective, part in steps)) / len(rows)
+        margins = torch.cat([part for _, part in steps]).cpu().numpy()
+        if "loss_table" in self._arrays:
+            self._arrays["loss_table"][index, rows] = margins
+
+        log_odds = self._dev.log_odds(self._learner.network)
+        dev = self._dev.scores(log_odds)
+        epoch = Epoch(
+            stage=stage,
+            examples=len(rows),
+            loss=loss if math.isfinite(loss) else None,
+            train_accuracy=float((margins > 0).mean()),
+            dev_accuracy=dev.accuracy if dev else None,
+        )
+        self._history.append(epoch)
+        if self._best_index() == index:
+            self._best = deepcopy(self._learner.network.state_dict())
+            self._arrays |= {"dev_log_odds": log_odds, "dev_labels": self._dev.labels}
+        return epoch
+
+    def _best_index(self) -> int | None:
+        return first_best([epoch.dev_accuracy for epoch in self._history])
