@@ -1,0 +1,1 @@
+"""The command line: it parses, calls and prints, and imports only what a command needs."""

@@ -1,0 +1,1 @@
+"""Cells, their Optuna studies, and running their trainings on Ray."""
