@@ -105,12 +105,16 @@ def _override(tree: Tree, override: str) -> None:
         tree[last] = value
 
 
+def _section(tree: Tree, key: str) -> Tree:
+    """Get a mapping. Anything else is left for validation to refuse."""
+    return tree[key] if isinstance(tree.get(key), dict) else {}
+
+
 def _anchor_paths(tree: Tree, folder: Path) -> None:
     """Spell out each data set and source as a mapping, with absolute paths."""
-    sources = tree.get("sources")
-    named = {*BUILT_IN_SOURCES, *(sources if isinstance(sources, dict) else ())}
-    for section in (sources, tree.get("datasets")):
-        for name, entry in section.items() if isinstance(section, dict) else ():
+    named = {*BUILT_IN_SOURCES, *_section(tree, "sources")}
+    for section in (_section(tree, "sources"), _section(tree, "datasets")):
+        for name, entry in section.items():
             if isinstance(entry, str | os.PathLike):
                 entry = section[name] = {"source" if entry in named else "train": entry}
             for key in _FILE_KEYS if isinstance(entry, dict) else ():
@@ -125,9 +129,8 @@ def _inherit_sources(tree: Tree, where: str) -> None:
         raise InputError(f"{where}: `sources` must map names to keys such as train and vectors.")
     for name, source in sources.items():
         Dataset.parse(source, f"{where}: sources.{name}")
-    datasets = tree.get("datasets")
-    used = set()
-    for name, entry in datasets.items() if isinstance(datasets, dict) else ():
+    datasets, used = _section(tree, "datasets"), set()
+    for name, entry in datasets.items():
         if isinstance(entry, dict) and (source := entry.get("source")) is not None:
             known = [*sources, *BUILT_IN_SOURCES]
             if source not in known:

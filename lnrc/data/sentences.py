@@ -16,7 +16,7 @@ EMPTY = 0
 def ranges(starts: Indices, lengths: Indices) -> Indices:
     """Concatenate `range(start, start + length)` for each start and length."""
     offsets = np.cumsum(lengths) - lengths
-    return np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    return np.asarray(np.repeat(starts - offsets, lengths) + np.arange(lengths.sum()))
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,6 @@ class Sentences:
 
     def take(self, chosen: Indices, max_tokens: int | None = None) -> Self:
         """Copy the chosen sentences in order, each cut to `max_tokens`."""
-        lengths = self.lengths(chosen).clip(max=max_tokens)
+        lengths = np.minimum(self.lengths(chosen), max_tokens or len(self.tokens))
         tokens = self.tokens[ranges(self.bounds[chosen], lengths)]
         return type(self)(tokens, np.concatenate([[0], np.cumsum(lengths)]))

@@ -36,7 +36,7 @@ def seeded_vectors(words: Sequence[str], size: int, scale: float = _GLOVE_SCALE)
 
 
 def read_vectors(path: Path, words: Sequence[str]) -> VectorTable:
-    """Stream a file and keep the vectors of `words`. A word's own spelling wins over a cased one."""
+    """Stream a file and keep the vectors of `words`. An exact match wins over a cased one."""
     rows = {word: row for row, word in enumerate(words) if word}
     kept: dict[int, NDArray[np.float32]] = {}
     exact, sample = set(), []

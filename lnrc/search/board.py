@@ -89,7 +89,11 @@ def _conditions(job: Job) -> Params:
 def _columns() -> dict[str, hparams.Domain | None]:
     """List the parameters of every method. A column with no domain holds text."""
     number = hparams.RealInterval(float("-inf"), float("inf"))
-    domains = {int: number, float: number, bool: hparams.Discrete([False, True])}
+    domains: dict[object, hparams.Domain] = {
+        int: number,
+        float: number,
+        bool: hparams.Discrete([False, True]),
+    }
     columns = {"dataset": None, "noise_rate": number, "model": None, "method": None, "seed": number}
     for method in METHODS.values():
         for name, field in zip(method.key_names(), method.model_fields.values(), strict=True):

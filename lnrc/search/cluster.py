@@ -13,10 +13,11 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import ray
 from ray._private import ray_constants
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from lnrc.errors import InputError
 
@@ -107,7 +108,7 @@ def _loopback_only() -> Iterator[None]:
         ray_constants.ENABLE_RAY_CLUSTER = before
 
 
-def _init(**options: object) -> None:
+def _init(**options: Any) -> None:
     AuthenticationTokenLoader.instance().reset_cache()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)

@@ -135,7 +135,7 @@ class SweepFolder:
 
     def prune_weights(self) -> None:
         """Keep the weights of each cell's winner, or of its leading trial, and no others."""
-        kept = set()
+        kept: set[str] = set()
         for path in (self.root / "cells").glob("*.json"):
             cell = _read(path, CellRecord)
             kept.update(cell.choice.trainings if cell.choice else ())

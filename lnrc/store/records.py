@@ -114,8 +114,8 @@ class DatasetRecord(Record):
         )
         return (
             f"{self.train_pairs:,} train, {self.dev_pairs:,} dev and {self.test_pairs:,} test "
-            f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, {vectors}, "
-            f"majority class {self.majority_accuracy:.2%}"
+            f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, "
+            f"{vectors}, majority class {self.majority_accuracy:.2%}"
         )
 
 

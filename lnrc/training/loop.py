@@ -81,7 +81,7 @@ class Trainer:
             seconds=round(time.monotonic() - self._started, 3),
             device=self._device.type,
         )
-        arrays = self._arrays | {"test_log_odds": log_odds, "test_labels": corpus.test.labels}
+        arrays = dict(self._arrays, test_log_odds=log_odds, test_labels=corpus.test.labels)
         return Outcome(record, arrays, safetensors.torch.save(self._best) if self._best else None)
 
     def _run_epoch(self, index: int, stage: int, rows: Indices) -> Epoch:

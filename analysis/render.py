@@ -1,0 +1,59 @@
+"""Tables as Markdown and LaTeX, and the page as HTML. A user's text stays text in each."""
+
+import re
+from functools import partial
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "†": r"$^\dagger$",
+    "‡": r"$^\ddagger$",
+    "–": "--",
+    "\n": " ",
+} | {character: "\\" + character for character in "&%$#_{}"}
+
+
+def _latex(text: object) -> str:
+    return "".join(_LATEX.get(character, character) for character in str(text))
+
+
+def _markdown(text: object) -> str:
+    # An underscore inside a word, as in QQP_10000, is not emphasis.
+    special = r"[\\`*|<>\[\]&$~]|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(special, r"\\\g<0>", " ".join(str(text).split()))
+
+
+_environment = partial(
+    Environment,
+    loader=PackageLoader("lnrc.analysis", "."),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_ENVIRONMENTS = {
+    "html": _environment(autoescape=True),
+    "md": _environment(finalize=_markdown),
+    "tex": _environment(
+        finalize=_latex,
+        variable_start_string="<<",
+        variable_end_string=">>",
+        block_start_string="<%",
+        block_end_string="%>",
+    ),
+}
+
+
+def render(name: str, **values: object) -> str:
+    """Fill in a template, such as `table.md`, with the escaping that its suffix calls for."""
+    return _ENVIRONMENTS[name.rpartition(".")[2]].get_template(f"{name}.jinja").render(values)

@@ -1,0 +1,49 @@
+"""Writing `results.csv` and `report/`. The same records always give the same bytes."""
+
+from pathlib import Path
+
+from lnrc.analysis.figures import build_figures
+from lnrc.analysis.render import render
+from lnrc.analysis.spreadsheets import results_csv, table_csv
+from lnrc.analysis.tables import build_table
+from lnrc.settings import Params
+from lnrc.store import atomic
+from lnrc.store.folder import SweepFolder
+from lnrc.store.results import read_results
+
+
+def write_report(folder: SweepFolder) -> Path:
+    """Rebuild every file from the records alone, and return the page's path."""
+    manifest = folder.manifest()
+    results = read_results(folder, manifest)
+    tables = [build_table(number, manifest, results) for number in (1, 2)]
+    figures = build_figures(manifest, results)
+
+    files: dict[str, str | bytes] = {}
+    for table in tables:
+        files[f"table{table.number}.md"] = render("table.md", table=table)
+        files[f"table{table.number}.tex"] = render("table.tex", table=table)
+        files[f"table{table.number}.csv"] = table_csv(table)
+    for figure in figures:
+        files |= {f"fig{figure.number}.png": figure.png, f"fig{figure.number}.pdf": figure.pdf}
+    files["index.html"] = render(
+        "index.html",
+        manifest=manifest,
+        results=results,
+        tables=tables,
+        figures=figures,
+        settings=_settings,
+    )
+
+    report = folder.root / "report"
+    atomic.write(folder.root / "results.csv", results_csv(manifest, results))
+    for name, content in files.items():
+        atomic.write(report / name, content)
+    for earlier in (*report.glob("fig[123].png"), *report.glob("fig[123].pdf")):
+        if earlier.name not in files:
+            earlier.unlink()
+    return report / "index.html"
+
+
+def _settings(params: Params) -> str:
+    return ", ".join(f"{name}={value}" for name, value in params.items())

@@ -1,0 +1,57 @@
+"""The CSV files: `results.csv`, and each table's cells as numbers."""
+
+import json
+
+import pandas as pd
+
+from lnrc.analysis.tables import Table
+from lnrc.store.records import Manifest
+from lnrc.store.results import Result
+
+_RESULT_COLUMNS = (
+    "dataset", "noise_rate", "model", "method", "seed", "params", "best_epoch",
+    "dev_accuracy", "test_accuracy", "test_f1", "examples_seen", "predicted_positives",
+)  # fmt: skip
+_TABLE_COLUMNS = (
+    "dataset", "noise_rate", "method", "accuracy", "std", "seeds", "published", "state", "note",
+)  # fmt: skip
+
+
+def results_csv(manifest: Manifest, results: list[Result]) -> str:
+    """Write a row for each seed of each finished cell. Scores run from 0 to 1."""
+    rows = [
+        (
+            result.place.dataset,
+            result.place.noise_rate,
+            manifest.model["name"],
+            result.place.method,
+            seed,
+            json.dumps(result.params, sort_keys=True),
+            training.best_epoch,
+            training.dev_accuracy,
+            scores.accuracy,
+            scores.f1,
+            training.examples_seen,
+            scores.predicted_positives,
+        )
+        for result in results
+        if not result.place.varies
+        for seed, (training, scores) in enumerate(zip(result.trainings, result.scores, strict=True))
+    ]
+    return _csv(pd.DataFrame(rows, columns=_RESULT_COLUMNS))
+
+
+def table_csv(table: Table) -> str:
+    """Write a row for each cell, finished or not. Accuracies are percentages."""
+    rows = []
+    for entry in table.entries:
+        place, summary = entry.result.place, entry.summary
+        ours = (summary.mean, summary.spread, summary.seeds) if summary else (None, None, 0)
+        note = "Predicts one class." if summary and summary.one_class else entry.result.reason
+        where = place.dataset, place.noise_rate, place.method
+        rows.append((*where, *ours, entry.published, entry.result.state, note))
+    return _csv(pd.DataFrame(rows, columns=_TABLE_COLUMNS).round({"accuracy": 4, "std": 4}))
+
+
+def _csv(frame: pd.DataFrame) -> str:
+    return frame.to_csv(index=False, lineterminator="\n")

@@ -1,0 +1,27 @@
+"""The entry point: what goes to standard error, and the exit status."""
+
+import logging
+import sys
+
+from lnrc.cli.commands import app
+from lnrc.errors import InputError, LnrcError
+
+
+class _StandardError(logging.Handler):
+    """Looks the stream up for each line, since the progress display swaps it to print above."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    """Exit with 0 when all is done, 2 for bad input, 130 on Ctrl-C and 1 otherwise."""
+    log = logging.getLogger("lnrc")
+    log.handlers, log.propagate = [_StandardError()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="lnrc")
+    except (LnrcError, OSError) as error:
+        log.error("%s", error)
+        sys.exit(2 if isinstance(error, InputError) else 1)
