@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+# mypy and import-linter do not follow setuptools' package-dir, so they check this assembled copy.
+TREE := $(abspath $(VENV))/tree
+
+.PHONY: quickstart test lint
+
+quickstart: $(VENV)/.runs
+	$(BIN)/lnrc sweep quickstart --out runs/quickstart
+
+test: lint
+	$(BIN)/pytest
+
+lint: $(VENV)/.develops
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf $(TREE) && mkdir $(TREE) && cp -Rp lnrc $(TREE) && cp -Rp analysis sweeps $(TREE)/lnrc
+	cd $(TREE) && $(BIN)/mypy --config-file $(CURDIR)/pyproject.toml --cache-dir ../mypy lnrc
+	cd $(TREE) && $(BIN)/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
+
+$(VENV)/.runs: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"lnrc needs Python 3.11 or later. Name one, as in: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+$(VENV)/.develops: $(VENV)/.runs
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,121 @@
+import json
+import re
+import shutil
+import statistics
+import subprocess
+
+import pandas as pd
+import pytest
+
+import lnrc
+from tests.support import sample_rows, sweep_inline, tiny_spec, write_pairs
+
+ODD_NAME = "<b>50%_of|a&b</b> $x^$"
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    """A sweep whose noise-layer cells fail, on data that has the paper's name and on other data."""
+    folder = tmp_path_factory.mktemp("report")
+    file = write_pairs(folder / "pairs.csv", sample_rows()[:200])
+    keys = {"train": file, "dev_size": 40, "test_size": 80, "vector_size": 8}
+    spec = tiny_spec(
+        datasets={"QQP_10000": keys, ODD_NAME: keys, "QQP": tiny_spec()["datasets"]["tiny"]},
+        methods=["standard", "noise-layer", "forward", "curriculum"],
+        noise_rates=[0.4, 0],
+        seeds=2,
+        figures={"dataset": ODD_NAME, "noise_rate": 0.4, "lambda": [0, 0.8], "groups": [1, 2, 3]},
+    )
+    sweep_inline(spec, folder / "out", fails=lambda job: job.label == "noise-layer" or (
+        getattr(job.method, "groups", None) == 2
+    ))  # fmt: skip
+    lnrc.report(folder / "out")
+    return folder / "out"
+
+
+def text(folder, name):
+    return (folder / "report" / name).read_text()
+
+
+def test_results_have_the_contracts_columns_and_a_row_for_each_seed(swept):
+    frame = pd.read_csv(swept / "results.csv")
+    assert " ".join(frame.columns[:11]) == (
+        "dataset noise_rate model method seed params best_epoch dev_accuracy test_accuracy "
+        "test_f1 examples_seen"
+    )
+    assert len(frame) == 3 * 5 * 2
+    curriculum = frame[frame.method == "curriculum"].iloc[0]
+    assert json.loads(curriculum.params)["lambda"] == 0.8
+    assert curriculum.examples_seen == 2 * (27 + 54 + 80)
+
+
+def test_a_cell_has_our_mean_and_spread_beside_the_published_figure(swept):
+    frame = pd.read_csv(swept / "results.csv")
+    chosen = frame.query("dataset == 'QQP_10000' and method == 'curriculum' and noise_rate == 0.4")
+    seeds = list(100 * chosen.test_accuracy)
+    ours = f"{statistics.mean(seeds):.2f} ± {statistics.stdev(seeds):.2f}"
+    row = rf"\| Curriculum \| [^|]*\(73\.91\) \| {ours}‡? \(65\.88\) \|"
+    assert re.search(row, text(swept, "table2.md"))
+    cells = pd.read_csv(swept / "report/table2.csv").set_index(["method", "noise_rate"])
+    assert cells.accuracy["curriculum", 0.4] == pytest.approx(statistics.mean(seeds))
+    assert cells.published["standard", 0.4] == 61.2
+
+
+def test_synthetic_data_is_labelled_and_has_no_published_figure_whatever_its_name(swept):
+    assert "QQP (synthetic)" in text(swept, "table1.md")
+    assert pd.read_csv(swept / "report/table1.csv").published.isna().all()
+
+
+@pytest.mark.parametrize("name", ["table2.md", "table2.tex", "table2.csv", "index.html"])
+def test_a_missing_cell_says_why(swept, name):
+    assert "Planted fault" in text(swept, name)
+    assert "does not run this method without noise" in text(swept, name)
+
+
+def test_the_page_is_self_contained_and_explains_a_missing_point(swept):
+    page = text(swept, "index.html")
+    links = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert [link[:15] for link in links] == ["data:,", *["data:image/png;"] * 3]
+    assert "No point at N_g = 2" in page
+    assert "Forward†" in page
+
+
+def test_a_users_text_stays_text(swept):
+    assert "<b>50%" not in text(swept, "index.html")
+    assert r"\<b\>50%\_of\|a\&b" in text(swept, "table1.md")
+    assert r"50\%\_of\textbar{}a\&b" in text(swept, "table1.tex")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_latex_compiles(swept, tmp_path):
+    body = text(swept, "table1.tex") + text(swept, "table2.tex")
+    opening = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "a.tex").write_text(f"{opening}\n{body}\\end{{document}}")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "a"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_a_moved_folder_gives_the_same_report_from_its_json_alone(swept, tmp_path, empty_cache):
+    ignored = shutil.ignore_patterns("report", "*.csv", "*.npz", "weights", "*.log")
+    moved = shutil.copytree(swept, tmp_path / "moved", ignore=ignored)
+    lnrc.report(moved)
+    for path in (swept / "report").iterdir():
+        assert (moved / "report" / path.name).read_bytes() == path.read_bytes(), path.name
+
+
+def test_one_seed_claims_no_spread_and_an_earlier_specs_figures_are_removed(swept, tmp_path):
+    folder = shutil.copytree(swept, tmp_path / "copy")
+    sweep_inline(tiny_spec(methods=["standard", "gce"]), folder, stop_after=1)
+    lnrc.report(folder)
+    assert "±" not in text(folder, "table1.md")
+    assert re.search(r"\| Tq \| pending \|", text(folder, "table1.md"))
+    assert not list(folder.glob("report/fig*"))
+
+
+def test_a_model_that_predicts_one_class_is_flagged(tmp_path):
+    rows = [("same words", "every time", int(i % 20 == 0)) for i in range(200)]
+    data = {"rare": {"train": write_pairs(tmp_path / "rare.csv", rows), "vector_size": 8}}
+    sweep_inline(tiny_spec(datasets=data, noise_rates=[0]), tmp_path / "out")
+    lnrc.report(tmp_path / "out")
+    assert re.search(r"\| Standard \| [\d.]+‡", text(tmp_path / "out", "table1.md"))
+    assert "predicts one class" in text(tmp_path / "out", "index.html")

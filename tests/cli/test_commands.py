@@ -1,0 +1,70 @@
+import json
+import logging
+import sys
+
+import pytest
+
+from lnrc.cli.commands import app
+from lnrc.cli.main import main
+from tests.support import sweep_inline, write_spec
+
+
+@pytest.fixture
+def call(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    log = logging.getLogger("lnrc")
+    for setting in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(log, setting, getattr(log, setting))
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["lnrc", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "override",
+    [
+        "epoch=3",
+        "methods=[magic]",
+        "noise_rates=[0.5]",
+        "datasets.Questions.train=absent.csv",
+        "methods=[{name: curriculum, params: {k: 7}}]",
+    ],
+)
+def test_a_wrong_spec_exits_with_2_and_one_message_before_anything_starts(call, tmp_path, override):
+    code, out, err = call("sweep", "quickstart", override)
+    assert (code, out, len(err.splitlines())) == (2, "", 1)
+    assert err.startswith("Error: ")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", ["status", "report", "sweep", "bench"])
+def test_a_path_that_does_not_exist_is_bad_input(call, command):
+    code, _, err = call(command, "nowhere")
+    assert code == 2
+    assert "nowhere" in err
+
+
+def test_status_as_json(call, tmp_path):
+    sweep_inline(write_spec(tmp_path, methods=["standard", "gce"]), tmp_path / "out", stop_after=1)
+    code, out, _ = call("status", "out", "--json")
+    expected = {"cells_done": 1, "cells_failed": 0, "cells_total": 2, "trainings": 1}
+    assert code == 0
+    assert json.loads(out).items() >= expected.items()
+
+
+def test_a_failed_cell_makes_the_exit_1(call, tmp_path):
+    spec = write_spec(tmp_path, learning_rate=1e30)
+    sweep_inline(spec, tmp_path / "out")
+    code, out, _ = call("sweep", spec, "--out", "out")
+    assert code == 1
+    assert "Every trial diverged" in out
+
+
+@pytest.mark.parametrize("command", [each.callback.__name__ for each in app.registered_commands])
+def test_each_help_has_an_example(call, command):
+    assert f"Example: lnrc {command} " in call(command, "--help")[1]

@@ -1,0 +1,29 @@
+import os
+
+import pytest
+import torch
+from hypothesis import settings
+
+from lnrc.spec import Dataset
+from lnrc.store.corpora import load_corpora
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["LNRC_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("LNRC_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def corpus(_private_cache):
+    dataset = Dataset(source="synthetic", train_size=121, dev_size=60, test_size=60, vector_size=8)
+    return load_corpora({"tiny": dataset})["tiny"][0]

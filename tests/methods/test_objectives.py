@@ -1,0 +1,149 @@
+"""Each method's objective on logits that are given, against values worked out by hand."""
+
+import math
+
+import pytest
+import torch
+from torch import nn
+
+from lnrc.methods import METHODS
+from lnrc.methods.base import Batch, Setup
+from tests.support import default_method
+
+
+class Fixed(nn.Module):
+    def __init__(self, logits):
+        super().__init__()
+        self.logits = nn.Parameter(logits.clone())
+
+    def forward(self, pairs):
+        return self.logits
+
+
+def with_probabilities(*of_label_one):
+    p = torch.tensor(of_label_one)
+    return torch.stack([1 - p, p], 1).log()
+
+
+def learner(name, *logits, epochs=6, **params):
+    networks = iter([Fixed(each) for each in (*logits, *logits)])
+    setup = Setup(lambda: next(networks), len(logits[0]), epochs)
+    return default_method(name, epochs, **params).learns_as().learner(setup)
+
+
+def step(built, elapsed=5.0, labels=None):
+    count = len(built.network.logits)
+    labels = torch.ones(count, dtype=torch.int64) if labels is None else torch.tensor(labels)
+    built.zero_grad()
+    objective = built(Batch(None, labels, torch.arange(count), elapsed)).objective
+    objective.backward()
+    return objective.item()
+
+
+def learnt_from(network):
+    return (network.logits.grad[:, 1] != 0).tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "networks"),
+    [("co-teaching", {"forget": 0}, 2), ("gce", {"q": 1e-7}, 1), ("forward", {"rho": 0}, 1)],
+)
+def test_limits_that_equal_cross_entropy(name, params, networks):
+    logits, labels = with_probabilities(0.9, 0.2, 0.6), [1, 1, 0]
+    built = learner(name, logits, **params)
+    expected = -math.log(0.9 * 0.2 * 0.4) / 3
+    assert step(built, labels=labels) / networks == pytest.approx(expected, rel=1e-5)
+    gradient = torch.tensor([[0.1, -0.1], [0.8, -0.8], [-0.6, 0.6]]) / 3
+    for parameter in built.parameters():
+        torch.testing.assert_close(parameter.grad, gradient)
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        *((name, {}) for name in METHODS),
+        ("forward", {"rho": 0}),
+        ("gce", {"kappa": 0.5}),
+        ("self-paced", {"weighting": "linear"}),
+    ],
+)
+@pytest.mark.parametrize("rows", [[[100, -100]], [[-100, 100]], [[100, -100], [-100, 100]]])
+def test_extreme_logits_and_a_batch_of_one_stay_finite(name, params, rows):
+    built = learner(name, torch.tensor(rows, dtype=torch.float32), **params)
+    for epoch in (0, 5):
+        built.begin_epoch(epoch)
+        assert math.isfinite(step(built, epoch))
+        assert all(parameter.grad.isfinite().all() for parameter in built.parameters())
+
+
+def test_gce():
+    built = learner("gce", with_probabilities(0.25, 0.64), q=0.5)
+    assert step(built) == pytest.approx((1.0 + 0.4) / 2)
+
+
+def test_truncation_begins_after_the_warm_up_and_lets_a_pair_return():
+    built = learner("gce", with_probabilities(0.25, 0.64), q=0.5, kappa=0.3, warm_up=2)
+    for epoch, expected in enumerate([[True, True], [True, True], [False, True]]):
+        built.begin_epoch(epoch)
+        step(built, epoch)
+        assert learnt_from(built.network) == expected
+    built.network.logits.data = with_probabilities(0.8, 0.1)
+    step(built, 2.5)
+    built.begin_epoch(3)
+    step(built, 3)
+    assert learnt_from(built.network) == [True, False]
+
+
+def test_truncation_never_drops_every_pair():
+    built = learner("gce", with_probabilities(0.1, 0.2), kappa=0.5, warm_up=1)
+    step(built, 0)
+    built.begin_epoch(1)
+    step(built, 1)
+    assert learnt_from(built.network) == [True, True]
+
+
+def test_forward():
+    built = learner("forward", with_probabilities(0.9, 0.9), rho=0.2)
+    assert step(built, labels=[1, 0]) == pytest.approx(-math.log(0.74 * 0.26) / 2)
+
+
+def test_the_noise_layer_is_learned_and_penalised():
+    built = learner("noise-layer", with_probabilities(0.75), beta=0.1, gain=2)
+    # Ψ·p = (0.5, 1.5), and ‖Ψ‖² = 8.
+    assert step(built) == pytest.approx(math.log(1 + math.exp(-1)) + 0.05 * 8)
+    assert built.psi.grad.all()
+
+
+def test_each_co_teacher_learns_from_what_the_other_finds_easy():
+    logits = with_probabilities(0.9, 0.8, 0.7, 0.1), with_probabilities(0.2, 0.6, 0.7, 0.8)
+    built = learner("co-teaching", *logits, rho=0.25)
+    expected = -(math.log(0.8 * 0.7 * 0.1) + math.log(0.2 * 0.6 * 0.7)) / 3
+    assert step(built) == pytest.approx(expected)
+    assert learnt_from(built.network) == [False, True, True, True]
+    assert learnt_from(built.peer) == [True, True, True, False]
+    assert built.clipped_apart() == [built.network, built.peer]
+
+
+def test_co_teaching_ramps_by_the_step_and_keeps_at_least_one():
+    method = default_method("co-teaching", rho=0.4, ramp=2)
+    assert [method.kept(100, elapsed) for elapsed in (0, 0.5, 2, 9)] == [100, 90, 60, 60]
+    assert default_method("co-teaching", rho=0.49, forget=2).kept(1, 9) == 1
+
+
+@pytest.mark.parametrize(("weighting", "expected"), [("hard", 1.5), ("linear", 4 / 3)])
+def test_self_paced_weights(weighting, expected):
+    # The losses are 1 to 5, so γ = 3, and the linear weights are 2/3 and 1/3.
+    logits = with_probabilities(*(math.exp(-loss) for loss in range(1, 6)))
+    built = learner("self-paced", logits, weighting=weighting, start=0.5)
+    assert step(built, 0.9) == pytest.approx(3)
+    assert step(built, 1) == pytest.approx(expected)
+    assert learnt_from(built.network) == [True, True, False, False, False]
+
+
+def test_the_self_paced_quantile_rises_from_start_to_end():
+    method = default_method("self-paced", start=0.5, end=0.9, warm_up=1)
+    assert [method.quantile(epoch, 6) for epoch in (1, 3, 5)] == pytest.approx([0.5, 0.7, 0.9])
+
+
+def test_self_paced_selects_something_from_equal_losses():
+    assert step(learner("self-paced", with_probabilities(0.5, 0.5))) == pytest.approx(math.log(2))

@@ -1,0 +1,84 @@
+import pytest
+
+from lnrc import InputError
+from lnrc.methods import METHODS
+from lnrc.search.plan import make_plan
+from lnrc.search.space import grid
+from lnrc.spec_file import load_spec
+from tests.support import tiny_spec
+
+
+def plan(**changes):
+    return make_plan(load_spec(tiny_spec(**changes)))
+
+
+@pytest.mark.parametrize(
+    ("preset", "cells", "points"),
+    [("table1", 64, 0), ("table2", 128, 0), ("figures", 2, 16), ("paper", 192, 16)],
+)
+def test_the_presets_have_the_papers_cells(preset, cells, points):
+    spec = load_spec(preset)
+    tiny = load_spec(tiny_spec()).datasets["tiny"]
+    spec = spec.model_copy(update={"datasets": dict.fromkeys(spec.datasets, tiny)})
+    places = [place for place in make_plan(spec).manifest.places if place.cell]
+    assert sum(not place.varies for place in places) == cells
+    assert len(places) == cells + points
+
+
+def test_a_preset_without_data_says_how_to_point_it_at_files():
+    with pytest.raises(InputError, match=r"sources\.qqp\.train=FILE"):
+        make_plan(load_spec("table2"))
+
+
+@pytest.mark.parametrize("epochs", [1, 2, 3, 5, 6, 7, 10, 30])
+def test_defaults_and_spaces_clip_to_the_epochs(epochs):
+    for cell in plan(methods=list(METHODS), epochs=epochs).cells.values():
+        search = cell.search
+        told = {"rho": 0.2} if "rho" in search.first else {}
+        assert search.method({}) == search.kind.parse(search.kind.defaults(epochs) | told)
+        assert all(point.get("k", 1) <= epochs for point in grid(search.axes))
+
+
+def test_the_curriculum_starts_from_the_papers_setting():
+    (cell,) = plan(methods=["curriculum"], epochs=10).cells.values()
+    assert cell.search.first.items() >= {"lambda": 0.8, "groups": 3, "k": 6}.items()
+    assert cell.search.axes["k"].values == [2, 4, 6, 8, 10]
+
+
+def test_three_baselines_skip_clean_labels_unless_asked():
+    def skipped(**changes):
+        places = plan(noise_rates=[0], **changes).manifest.places
+        return [place.method for place in places if not place.cell]
+
+    assert skipped(methods=list(METHODS)) == ["gce", "forward", "co-teaching"]
+    assert skipped(methods=list(METHODS), skip_clean=False) == []
+    assert skipped(methods=[{"name": "forward", "params": {"rho": 0.1}}]) == []
+
+
+def test_a_method_is_marked_only_if_it_is_told_the_true_rate():
+    assumed = {"name": "forward", "label": "assumed", "params": {"rho": 0.1}}
+    result = plan(methods=["gce", "forward", assumed])
+    assert [place.told_noise_rate for place in result.manifest.places] == [False, True, False]
+    assert [cell.search.first.get("rho") for cell in result.cells.values()] == [None, 0.2, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"methods": ["coteaching"]}, "Did you mean 'co-teaching'"),
+        ({"model": "re3"}, "Did you mean 're2'"),
+        ({"model": {"hiden": 3}}, "Did you mean 'hidden'"),
+        ({"methods": [{"name": "curriculum", "params": {"k": 3}}]}, "Lower k to 2"),
+        ({"methods": [{"name": "curriculum", "space": {"k": [1, 3]}}]}, "Lower k to 2"),
+        ({"methods": [{"name": "curriculum", "params": {"lamda": 1}}]}, "Did you mean 'lambda'"),
+        ({"methods": [{"name": "gce", "space": {"qq": [1]}}]}, "Did you mean 'q'"),
+        ({"methods": [{"name": "gce", "space": {"q": {"low": 0, "high": 1}}}]}, "greater than 0"),
+        ({"methods": [{"name": "gce", "params": {"q": 1}, "space": {"q": [1]}}]}, "Keep one"),
+        ({"figures": {"dataset": "tiny", "k": [9]}}, "Lower k to 2"),
+        ({"methods": ["forward"], "noise_rates": [0]}, "skip_clean=false"),
+        ({"datasets": {"a": "absent.csv"}}, "there is no file"),
+    ],
+)
+def test_a_wrong_spec_names_the_fix(changes, message):
+    with pytest.raises(InputError, match=message):
+        plan(**changes)

@@ -1,0 +1,90 @@
+"""What a sweep trains and chooses. The jobs run in this process; `test_tuner` adds Ray."""
+
+import optuna
+import pandas as pd
+from optuna.storages.journal import JournalFileBackend
+
+import lnrc
+from tests.support import sample_rows, sweep_inline, tiny_spec, write_pairs
+
+
+def results(folder):
+    lnrc.report(folder)
+    return pd.read_csv(folder / "results.csv")
+
+
+def test_the_standard_cell_is_the_warm_up_and_a_repeat_trains_nothing(tmp_path):
+    spec = tiny_spec(methods=["curriculum", "standard"], trials=4, seeds=2)
+    ran = sweep_inline(spec, tmp_path)
+    warm_ups = {job.seed: job.key for job in ran if job.is_warm_up}
+    assert len({job.key for job in ran}) == len(ran) == lnrc.status(tmp_path).trainings
+    assert sorted(warm_ups) == [0, 1]
+    assert all(job.warm_up == warm_ups[job.seed] for job in ran if job.method.needs_warm_up)
+    assert sweep_inline(spec, tmp_path) == []
+
+
+def test_the_winner_has_the_best_dev_accuracy_and_optuna_holds_every_trial(tmp_path):
+    data = {"more": {"source": "synthetic", "train_size": 400, "vector_size": 16}}
+    sweep_inline(tiny_spec(datasets=data, methods=["gce"], trials=5, epochs=4), tmp_path)
+    storage = optuna.storages.JournalStorage(JournalFileBackend(str(tmp_path / "studies.log")))
+    study = optuna.load_study(study_name=None, storage=storage)
+    assert len(study.trials) == 5
+    assert study.trials[0].params == {"q": 0.7, "kappa": 0, "warm_up": 2}
+    assert len({trial.value for trial in study.trials}) > 1
+    assert results(tmp_path).dev_accuracy.tolist() == [study.best_value]
+
+
+def test_scrambled_test_labels_change_no_choice(tmp_path):
+    rows, found = sample_rows(), []
+    train = write_pairs(tmp_path / "train.csv", rows[:150])
+    for flip in (0, 1):
+        scrambled = [(a, b, y ^ (flip & i % 3 > 0)) for i, (a, b, y) in enumerate(rows[150:200])]
+        test = write_pairs(tmp_path / "test.csv", scrambled)
+        data = {"mine": {"train": train, "test": test, "dev_size": 50, "vector_size": 8}}
+        spec = tiny_spec(datasets=data, methods=["gce", "curriculum"], trials=5, epochs=3)
+        sweep_inline(spec, tmp_path / "out")
+        found.append(results(tmp_path / "out"))
+    chosen = ["params", "best_epoch", "dev_accuracy"]
+    assert found[0][chosen].equals(found[1][chosen])
+    assert found[0].best_epoch.max() > 1
+    assert not found[0].test_accuracy.equals(found[1].test_accuracy)
+
+
+def test_a_stopped_or_extended_sweep_ends_as_an_unbroken_one(tmp_path):
+    spec = tiny_spec(methods=["noise-layer", "curriculum"], trials=6, seeds=2)
+    unbroken = sweep_inline(spec, tmp_path / "a")
+    ran = sweep_inline(spec | {"trials": 2, "seeds": 1, "methods": ["noise-layer"]}, tmp_path / "b")
+    ran += sweep_inline(spec, tmp_path / "b", stop_after=3)
+    assert lnrc.status(tmp_path / "b").cells_done == 0
+    ran += sweep_inline(spec, tmp_path / "b")
+    assert sorted(job.key for job in ran) == sorted(job.key for job in unbroken)
+    assert results(tmp_path / "a").equals(results(tmp_path / "b"))
+
+
+def test_an_edited_row_reruns_only_its_data_set(tmp_path):
+    files = {name: write_pairs(tmp_path / name, sample_rows()[:60]) for name in "ab"}
+    spec = tiny_spec(datasets={k: {"train": v, "vector_size": 8} for k, v in files.items()})
+    sweep_inline(spec, tmp_path / "out")
+    write_pairs(files["b"], [("another", "row", 1), *sample_rows()[1:60]])
+    assert [job.dataset for job in sweep_inline(spec, tmp_path / "out")] == ["b"]
+
+
+def test_three_values_and_ten_trials_make_three_trainings(tmp_path):
+    spec = tiny_spec(methods=[{"name": "gce", "space": {"q": [0.2, 0.5, 1]}}], trials=10)
+    assert sorted(job.method.q for job in sweep_inline(spec, tmp_path)) == [0.2, 0.5, 1]
+
+
+def test_a_failed_warm_up_fails_its_cells_only_and_is_tried_again(tmp_path, caplog):
+    spec = tiny_spec(methods=["standard", "gce", "forward", "curriculum"])
+    sweep_inline(spec, tmp_path, fails=lambda job: job.is_warm_up)
+    status = lnrc.status(tmp_path)
+    assert (status.cells_done, status.cells_failed, status.complete) == (2, 2, False)
+    assert caplog.text.count("Planted fault") == 2
+    assert len(sweep_inline(spec, tmp_path)) == 2
+    assert lnrc.status(tmp_path).complete
+
+
+def test_a_cell_whose_trials_all_diverge_fails(tmp_path):
+    sweep_inline(tiny_spec(methods=["standard", "curriculum"], learning_rate=1e30), tmp_path)
+    reasons = lnrc.status(tmp_path).failures.values()
+    assert ["diverged" in reason for reason in reasons] == [True, True]

@@ -1,0 +1,46 @@
+import optuna
+import pytest
+
+from lnrc.search.space import Axis
+from lnrc.search.study import Study
+from lnrc.spec import Range
+
+
+def search(score, entry=None, trials=12, replay=()):
+    axes = {"x": Axis("x", entry or Range(low=0, high=1), whole=False)}
+    study = Study("study", optuna.storages.InMemoryStorage(), axes, {"x": 0.5}, seed=0)
+    points = []
+    while len(points) < trials and not study.exhausted:
+        recorded = {"x": replay[len(points)]} if len(points) < len(replay) else None
+        points.append(study.ask(recorded)["x"])
+        study.tell(score(points[-1]))
+    return points
+
+
+def test_later_suggestions_depend_on_earlier_scores():
+    upwards, downwards = search(lambda x: x, trials=25), search(lambda x: -x, trials=25)
+    assert upwards[0] == 0.5
+    assert upwards[:3] == downwards[:3]
+    assert upwards[3] != downwards[3]
+    assert sum(upwards[-10:]) / 10 > 0.6 > 0.4 > sum(downwards[-10:]) / 10
+
+
+def test_a_replayed_search_goes_on_as_an_unbroken_one():
+    unbroken = search(lambda x: x)
+    assert search(lambda x: x, replay=unbroken[:5]) == unbroken
+
+
+def test_a_small_space_is_covered_and_then_the_search_ends():
+    points = search(lambda x: x, [0.1, 0.5, 0.9], trials=10)
+    assert set(points) == {0.1, 0.5, 0.9}
+    assert len(points) <= 5
+
+
+def test_steps_land_on_round_numbers():
+    points = search(lambda x: -abs(x - 0.3), Range(low=0, high=1, step=0.1), trials=30)
+    assert set(points) == {step / 10 for step in range(11)}
+
+
+@pytest.mark.parametrize(("value", "nearest"), [(6, 4), (2.9, 2), (-1, 2)])
+def test_a_default_outside_the_space_moves_onto_it(value, nearest):
+    assert Axis("k", Range(low=2, high=4, step=2), whole=True).nearest(value) == nearest

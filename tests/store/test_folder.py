@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+import lnrc
+from lnrc.store import atomic
+from lnrc.store.folder import SweepFolder
+from tests.support import sweep_inline, tiny_spec
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    atomic.write(tmp_path / "file", "old")
+    with pytest.raises(TypeError), atomic.replacing(tmp_path / "file") as file:
+        file.writelines([b"new", None])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_busy_folder_is_refused(tmp_path):
+    with SweepFolder(tmp_path).claim(), pytest.raises(lnrc.InputError, match="Another sweep"):
+        lnrc.sweep(tiny_spec(), out=tmp_path)
+
+
+def test_someone_elses_files_are_not_overwritten(tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(lnrc.InputError, match="not a sweep folder"):
+        lnrc.sweep(tiny_spec(), out=tmp_path)
+    assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+def test_a_later_format_is_refused(tmp_path):
+    (tmp_path / "sweep.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(lnrc.InputError, match="Upgrade lnrc"):
+        lnrc.status(tmp_path)
+
+
+def test_a_damaged_record_is_named_and_its_training_counts_again_when_redone(tmp_path):
+    (job,) = sweep_inline(tiny_spec(), tmp_path)
+    record = tmp_path / "trainings" / f"{job.key}.json"
+    record.write_text(record.read_text()[:50])
+    status = lnrc.status(tmp_path)
+    assert (status.cells_done, status.cells_failed) == (0, 1)
+    assert f"trainings/{job.key}.json is damaged" in status.failures["tiny, 20% noise, standard"]
+    record.unlink()
+    assert sweep_inline(tiny_spec(), tmp_path) == [job]
+    status = lnrc.status(tmp_path)
+    assert (status.cells_done, status.trainings) == (1, 2)
+
+
+def test_only_the_winners_weights_are_kept(tmp_path):
+    spec = tiny_spec(methods=["gce"], trials=3, seeds=2)
+    assert len(sweep_inline(spec, tmp_path)) == 4
+    lnrc.sweep(spec, out=tmp_path)
+    (cell,) = (tmp_path / "cells").iterdir()
+    winners = json.loads(cell.read_text())["choice"]["trainings"]
+    assert sorted(path.stem for path in (tmp_path / "weights").iterdir()) == sorted(winners)

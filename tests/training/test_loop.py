@@ -1,0 +1,117 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+
+from lnrc import scores
+from lnrc.data.corpus import Split
+from lnrc.methods import METHODS
+from lnrc.store.records import Scores, first_best
+from lnrc.training.loop import Trainer
+from lnrc.training.scoring import Scorer
+from lnrc.training.training import NUMERICS, Training
+from tests.support import CONDITIONS, CPU, default_method, train
+
+# The last epoch's loss. If one moves, users' stored trainings are stale: raise NUMERICS with it.
+GOLDEN = {
+    1: {
+        "standard": 0.69971,
+        "gce": 0.5495,
+        "noise-layer": 1.06999,
+        "forward": 0.69684,
+        "co-teaching": 1.28903,
+        "self-paced": 0.78958,
+        "curriculum": 0.70321,
+    }
+}
+
+
+@pytest.fixture(scope="module")
+def warm_up(corpus):
+    return train(Training(corpus, CONDITIONS, default_method("standard"), 0))
+
+
+def training(corpus, warm_up, name):
+    return Training(corpus, CONDITIONS, default_method(name), 0, warm_up.arrays["loss_table"])
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_golden_losses(corpus, warm_up, name):
+    assert len(corpus.train) % CONDITIONS.protocol.batch_size == 1
+    record = train(training(corpus, warm_up, name)).record
+    assert record.epochs[-1].loss == pytest.approx(GOLDEN[NUMERICS][name], rel=1e-3)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_trains_on_a_gpu(corpus, warm_up, name):
+    record = train(training(corpus, warm_up, name), torch.device("cuda")).record
+    assert record.device == "cuda"
+    assert record.epochs[-1].loss == pytest.approx(GOLDEN[NUMERICS][name], abs=0.2)
+
+
+def test_a_training_does_not_depend_on_what_ran_before(corpus, warm_up):
+    torch.manual_seed(123)
+    again = train(training(corpus, warm_up, "standard"))
+    assert again.record.epochs == warm_up.record.epochs
+    assert again.weights == warm_up.weights
+
+
+def test_the_loss_table_holds_the_losses_seen_in_training(warm_up):
+    table = warm_up.arrays["loss_table"]
+    for row, epoch in zip(table, warm_up.record.epochs, strict=True):
+        assert scores.loss_score(row[None], 1).mean() == pytest.approx(epoch.loss, rel=1e-5)
+
+
+def test_the_loss_table_is_in_the_order_of_the_rows(corpus):
+    still = CONDITIONS.protocol.model_copy(update={"learning_rate": 1e-12})
+    model = CONDITIONS.model.model_copy(update={"dropout": 0.0})
+    conditions = replace(CONDITIONS, protocol=still, model=model, noise_rate=0.0)
+    same = replace(corpus, test=corpus.train)
+    arrays = train(Training(same, conditions, default_method("standard"), 0)).arrays
+    margins = arrays["test_log_odds"] * (2 * corpus.train.labels - 1)
+    assert arrays["loss_table"] == pytest.approx(np.tile(margins, (3, 1)), abs=1e-4)
+
+
+def test_the_curriculum_runs_every_stage_in_full(corpus, warm_up):
+    outcome = train(training(corpus, warm_up, "curriculum"))
+    passes = [(epoch.stage, epoch.examples) for epoch in outcome.record.epochs]
+    assert passes == [(1, 41)] * 3 + [(2, 81)] * 3 + [(3, 121)] * 3
+    assert "loss_table" not in outcome.arrays
+
+
+def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(corpus, monkeypatch):
+    conditions = replace(CONDITIONS, protocol=CONDITIONS.protocol.model_copy(update={"epochs": 2}))
+    outcomes, first_weights = [], []
+    for curve in ([0.8, 0.6], [0.7, 0.7], [math.nan]):
+        trainer = Trainer(Training(corpus, conditions, default_method("standard"), 0), CPU)
+        planted = iter(
+            None if math.isnan(value) else Scores(accuracy=value, f1=0, predicted_positives=0)
+            for value in curve
+        )
+        monkeypatch.setattr(trainer._dev, "scores", lambda _, planted=planted: next(planted))
+        states = [
+            safetensors.torch.save(trainer._learner.network.state_dict()) for _ in trainer.epochs()
+        ]
+        assert len(set(states)) == len(curve)
+        first_weights.append(states[0])
+        outcomes.append(trainer.outcome())
+
+    assert [outcome.record.best_epoch for outcome in outcomes] == [1, 1, None]
+    assert first_best([outcome.record.dev_accuracy for outcome in outcomes]) == 0
+    assert [outcome.weights for outcome in outcomes] == [*first_weights[:2], None]
+    network = conditions.model.build(torch.tensor(corpus.vectors))
+    network.load_state_dict(safetensors.torch.load(first_weights[0]))
+    tested = Scorer(corpus.sentences, corpus.test, CPU).log_odds(network)
+    assert (outcomes[0].arrays["test_log_odds"] == tested).all()
+
+
+def test_scores_against_values_worked_out_by_hand(corpus):
+    split = Split(corpus.test.pairs[:5], np.array([1, 1, 1, 0, 0], np.int8))
+    scorer = Scorer(corpus.sentences, split, CPU)
+    result = scorer.scores(np.array([2, -1, -1, 3, -4.0]))
+    assert result == Scores(accuracy=0.4, f1=0.4, predicted_positives=0.4)
+    assert scorer.scores(np.array([2, -1, -1, 3, np.nan])) is None
