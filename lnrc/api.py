@@ -4,8 +4,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lnrc.errors import InputError, unknown
+
 if TYPE_CHECKING:
     from lnrc.bench import Benchmark
+    from lnrc.spec import Dataset
+    from lnrc.store.inspection import Check
     from lnrc.store.results import Status
 
 
@@ -56,8 +60,39 @@ def report(folder: str | Path) -> Path:
     return write_report(SweepFolder(folder))
 
 
-def benchmark(file: str | Path, *, threads: int = 1, steps: int = 20) -> "Benchmark":
-    """Time RE2's training step on the pairs of a file."""
-    from lnrc.bench import measure
+def check(file: str | Path, *others: str | Path, **options: Any) -> "Check":
+    """Say how files of pairs are read, and what they share. `options` are a data set's keys.
 
-    return measure(Path(file), threads, steps)
+    Too many rejected rows do not raise here, so that they can be seen: see the result's `error`.
+    """
+    from lnrc.data.pairs import read_pairs
+    from lnrc.store.inspection import inspect_files
+    from lnrc.store.sources import load_vectors, tokenise_files
+
+    dataset = _dataset(options)
+    files = [read_pairs(Path(each).expanduser(), dataset) for each in (file, *others)]
+    source = tokenise_files(files, dataset.language)
+    vectors = load_vectors(source.words, dataset) if dataset.vectors else None
+    return inspect_files(files, source, vectors, dataset)
+
+
+def benchmark(
+    file: str | Path, *, threads: int = 1, steps: int = 20, **options: Any
+) -> "Benchmark":
+    """Time RE2's training step on the pairs of a file. `options` say how to read it."""
+    from lnrc.bench import measure
+    from lnrc.spec import Reading
+
+    known = {*Reading.key_names(), "language"}
+    held_out = {"train": Path(file).expanduser(), "dev_size": 1, "test_size": 1}
+    return measure(_dataset(options, known).model_copy(update=held_out), threads, steps)
+
+
+def _dataset(options: dict[str, Any], known: set[str] | None = None) -> "Dataset":
+    """Validate the keys that say how files are read."""
+    from lnrc.spec import Dataset, Reading, Wording
+
+    known = known or {*Reading.key_names(), *Wording.key_names()}
+    for key in options.keys() - known:
+        raise InputError(unknown("option", key, sorted(known)))
+    return Dataset.parse(options)

@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -44,11 +43,11 @@ class Benchmark:
     steps: int
 
 
-def measure(file: Path, threads: int, steps: int) -> Benchmark:
+def measure(dataset: Dataset, threads: int, steps: int) -> Benchmark:
     """Time whole steps, with batching and the optimiser, on random batches of a file's pairs."""
     if threads < 1 or steps < 1:
         raise InputError("The numbers of threads and of steps must be at least 1.")
-    corpus, _ = load_corpora({file.name: Dataset(train=file, dev_size=1, test_size=1)})[file.name]
+    corpus, _ = load_corpora({"bench": dataset})["bench"]
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:

@@ -23,3 +23,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     options = f"Choose from: {', '.join(choices)}." if choices else "There is none to set."
     return f"Unknown {kind} {name!r}.{hint} {options}"
+
+
+def option(key: str) -> str:
+    """Name a data set's key as both the command line and a spec spell it."""
+    return f"--{key.replace('_', '-')} (`{key}` in a spec)"

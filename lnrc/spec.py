@@ -26,13 +26,67 @@ def _distinct(values: Iterable[Hashable], fix: str) -> None:
 
 
 NoiseRate = Annotated[float, AfterValidator(_check_noise_rate)]
+NAMED_PAIRS = ("synthetic", "qqp", "lcqmc")
+NAMED_VECTORS = ("glove-840b", "sogou")
+
 Language = Literal["en", "zh"]
 _AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 _AS_NAMED = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
 
 
-class Dataset(Settings):
-    """Where a data set's pairs and vectors come from, and how they are split."""
+def _check_encoding(name: str) -> str:
+    try:
+        b"x".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise ValueError(f"There is no encoding {name!r}. Try utf-8, gb18030 or cp1252.") from None
+    return name
+
+
+def _two_columns(value: object) -> object:
+    names = [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+    if not isinstance(names, list | tuple) or len(names) != 2:
+        raise ValueError(f"Name two columns, as in question1,question2, not {value!r}.")
+    return names
+
+
+_Name = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
+_Separator = Annotated[
+    str, Field(min_length=1), AfterValidator(lambda v: "\t" if v in ("tab", r"\t") else v)
+]
+
+
+class Reading(Settings):
+    """How to read a file of pairs. What is left out is detected."""
+
+    text_columns: Annotated[tuple[_Name, _Name], BeforeValidator(_two_columns)] | None = None
+    label_column: _Name | None = None
+    id_column: _Name | None = None
+    positive_label: _Name | None = None
+    threshold: float | None = None
+    separator: _Separator | None = None
+    header: bool | None = None
+    encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
+    max_rejected: float = Field(0.01, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _check_labels(self) -> Self:
+        if self.positive_label is not None and self.threshold is not None:
+            raise ValueError("Give either positive_label or threshold, not both.")
+        return self
+
+
+class Wording(Settings):
+    """How texts become tokens and vectors."""
+
+    language: Language | None = None
+    max_tokens: Count = 64
+    vectors: Path | None = None
+    vector_size: Count = 300
+    partial_vectors: bool = False
+
+
+class Dataset(Reading, Wording):
+    """Where a data set's pairs come from, and how they are split."""
 
     source: str | None = None
     train: Path | None = None
@@ -41,11 +95,8 @@ class Dataset(Settings):
     train_size: Count | None = None
     dev_size: Count | None = None
     test_size: Count | None = None
+    split_by: Literal["pair", "question"] = "pair"
     split_seed: int = 0
-    language: Language | None = None
-    vectors: Path | None = None
-    vector_size: Count = 300
-    max_tokens: Count = 64
     table: Literal[1, 2] | None = None
 
 

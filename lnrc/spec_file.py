@@ -9,9 +9,8 @@ from typing import Any
 import yaml
 
 from lnrc.errors import InputError, unknown
-from lnrc.spec import Dataset, Spec
+from lnrc.spec import NAMED_PAIRS, NAMED_VECTORS, Dataset, Spec
 
-BUILT_IN_SOURCES = ("synthetic",)
 _FILE_KEYS = ("train", "dev", "test", "vectors")
 
 Tree = dict[str, Any]
@@ -112,13 +111,14 @@ def _section(tree: Tree, key: str) -> Tree:
 
 def _anchor_paths(tree: Tree, folder: Path) -> None:
     """Spell out each data set and source as a mapping, with absolute paths."""
-    named = {*BUILT_IN_SOURCES, *_section(tree, "sources")}
+    named = {*NAMED_PAIRS, *_section(tree, "sources")}
     for section in (_section(tree, "sources"), _section(tree, "datasets")):
         for name, entry in section.items():
             if isinstance(entry, str | os.PathLike):
                 entry = section[name] = {"source" if entry in named else "train": entry}
             for key in _FILE_KEYS if isinstance(entry, dict) else ():
-                if isinstance(entry.get(key), str | os.PathLike):
+                is_name = key == "vectors" and entry.get(key) in NAMED_VECTORS
+                if isinstance(entry.get(key), str | os.PathLike) and not is_name:
                     entry[key] = folder / Path(entry[key]).expanduser()
 
 
@@ -132,13 +132,13 @@ def _inherit_sources(tree: Tree, where: str) -> None:
     datasets, used = _section(tree, "datasets"), set()
     for name, entry in datasets.items():
         if isinstance(entry, dict) and (source := entry.get("source")) is not None:
-            known = [*sources, *BUILT_IN_SOURCES]
+            known = list(dict.fromkeys([*sources, *NAMED_PAIRS]))
             if source not in known:
                 raise InputError(f"{where}: datasets.{name}: {unknown('source', source, known)}")
             datasets[name] = sources.get(source, {}) | entry
             used.add(source)
     for name in sources.keys() - used:
-        if any(sources[name].get(key) for key in _FILE_KEYS):
+        if any(isinstance(sources[name].get(key), Path) for key in _FILE_KEYS):
             raise InputError(
                 f"{where}: no data set reads the files of sources.{name}. "
                 f"Sources in use: {', '.join(sorted(used)) or 'none'}."

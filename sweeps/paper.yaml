@@ -1,8 +1,8 @@
 # The whole paper: the 192 cells of Tables 1 and 2, and Figs 1 to 3.
 title: Label Noise Robust Curriculum for Deep Paraphrase Identification
 sources:
-  qqp: {language: en}
-  lcqmc: {language: zh}
+  qqp: {vectors: glove-840b}
+  lcqmc: {vectors: sogou}
 datasets:
   QQP: qqp
   LCQMC: lcqmc

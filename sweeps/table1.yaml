@@ -1,8 +1,8 @@
 # Table 1 of the paper: 64 cells on the whole of QQP and LCQMC.
 title: Table 1, on QQP and LCQMC
 sources:
-  qqp: {language: en}
-  lcqmc: {language: zh}
+  qqp: {vectors: glove-840b}
+  lcqmc: {vectors: sogou}
 datasets:
   QQP: qqp
   LCQMC: lcqmc

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+import requests
 import torch
 from hypothesis import settings
 
@@ -15,6 +16,17 @@ torch.set_num_threads(1)
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["LNRC_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _no_real_download(monkeypatch):
+    get = requests.get
+
+    def on_loopback_only(url, **options):
+        assert url.startswith("http://127.0.0.1:"), "a test must not reach the network"
+        return get(url, **options)
+
+    monkeypatch.setattr(requests, "get", on_loopback_only)
 
 
 @pytest.fixture

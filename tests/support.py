@@ -1,8 +1,10 @@
 """Small specs and files, and ways to run them with Ray and without."""
 
 import csv
+import io
 import subprocess
 import sys
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -10,12 +12,13 @@ import pytest
 import torch
 import yaml
 
+from lnrc.data.pairs import read_pairs
 from lnrc.data.synthetic import synthetic_pairs
 from lnrc.methods import METHODS
 from lnrc.models.re2 import RE2
 from lnrc.search.plan import make_plan
 from lnrc.search.schedule import Schedule
-from lnrc.spec import Protocol
+from lnrc.spec import Protocol, Reading
 from lnrc.spec_file import load_spec
 from lnrc.store.folder import SweepFolder
 from lnrc.training.loop import Trainer
@@ -64,6 +67,24 @@ def write_pairs(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("sentence1", "sentence2", "label"), *rows])
     return path
+
+
+def read_content(folder, content, **options):
+    """Read bytes or text as a file whose name says nothing."""
+    (folder / "pairs").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_pairs(folder / "pairs", Reading.parse(options))
+
+
+def rows_of(pairs):
+    labels = [None] * len(pairs) if pairs.labels is None else pairs.labels.tolist()
+    return list(zip(pairs.first, pairs.second, labels, strict=True))
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def default_method(name, epochs=3, **params):

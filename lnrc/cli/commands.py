@@ -2,18 +2,18 @@
 
 import json
 import logging
+from collections.abc import Callable
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import lnrc
-
-if TYPE_CHECKING:
-    from lnrc.store.results import Status
+from lnrc.cli.file_options import with_file_options
+from lnrc.cli.printing import print_benchmark, print_check, print_status
 
 app = typer.Typer(
     add_completion=False,
@@ -74,7 +74,7 @@ def sweep(
     except KeyboardInterrupt:
         _log.info("Interrupted. The same command carries on from here.")
         raise typer.Exit(130) from None
-    _print_status(outcome)
+    print_status(outcome)
     print(f"Report: {out / 'report' / 'index.html'}")
     raise typer.Exit(0 if outcome.complete else 1)
 
@@ -85,11 +85,7 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
 
     Example: lnrc status runs/quickstart --json
     """
-    outcome = lnrc.status(folder)
-    if as_json:
-        print(json.dumps(asdict(outcome), indent=2))
-    else:
-        _print_status(outcome)
+    _print(lnrc.status(folder), print_status, as_json)
 
 
 @app.command()
@@ -102,32 +98,52 @@ def report(folder: Folder) -> None:
 
 
 @app.command()
+@with_file_options
+def check(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Pairs. Several files are also compared.")
+    ],
+    vectors: Annotated[
+        str | None, Option(metavar="FILE", help="Word vectors, or glove-840b or sogou.")
+    ] = None,
+    partial_vectors: Annotated[
+        bool, Option("--partial-vectors", help="Accept fewer vectors than the header says.")
+    ] = False,
+    max_tokens: Annotated[int, Option(metavar="N", help="Longer texts are over-long.")] = 64,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Show how files of pairs are read, and what is wrong with them.
+
+    Example: lnrc check train.csv test.csv --vectors glove.txt
+    """
+    found = lnrc.check(
+        *files, vectors=vectors, partial_vectors=partial_vectors, max_tokens=max_tokens, **options
+    )
+    _print(found, print_check, as_json)
+    for facts in (found, *found.others):
+        if facts.error:
+            raise lnrc.InputError(facts.error)
+
+
+@app.command()
+@with_file_options
 def bench(
     file: Annotated[Path, Argument(metavar="FILE", help="Labelled pairs.")],
     threads: Annotated[int, Option(metavar="N", help="CPU threads.")] = 1,
     steps: Annotated[int, Option(metavar="N", help="Steps to time.")] = 20,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     """Time RE2's training step against a padded RE2 and a bare matrix product.
 
     Example: lnrc bench pairs.tsv --threads 1
     """
-    result = lnrc.benchmark(file, threads=threads, steps=steps)
+    _print(lnrc.benchmark(file, threads=threads, steps=steps, **options), print_benchmark, as_json)
+
+
+def _print(result: Any, for_people: Callable[[Any], None], as_json: bool) -> None:
     if as_json:
         print(json.dumps(asdict(result), indent=2))
-        return
-    print(f"{result.pairs_per_second:,.0f} pairs a second, of {result.tokens_per_pair:.1f} tokens")
-    print(f"{result.speedup_over_padded:.1f} times the padded RE2")
-    print(f"{result.share_of_ceiling:.0%} of the ceiling of {result.ceiling_gflops:.0f} GFLOP/s")
-
-
-def _print_status(outcome: "Status") -> None:
-    for name, reason in outcome.failures.items():
-        print(f"Failed: {name}. {reason}")
-    print(
-        f"Cells: {outcome.cells_done} of {outcome.cells_total} done, {outcome.cells_failed} failed"
-    )
-    if outcome.points_total:
-        done, total = outcome.points_done, outcome.points_total
-        print(f"Figure points: {done} of {total} done, {outcome.points_failed} failed")
-    print(f"Trainings run in this folder: {outcome.trainings}")
+    else:
+        for_people(result)

@@ -1,5 +1,6 @@
 """The entry point: what goes to standard error, and the exit status."""
 
+import io
 import logging
 import sys
 
@@ -20,6 +21,8 @@ def main() -> None:
     log = logging.getLogger("lnrc")
     log.handlers, log.propagate = [_StandardError()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="lnrc")
     except (LnrcError, OSError) as error:

@@ -22,6 +22,10 @@ class Split:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def take(self, rows: Indices) -> "Split":
+        """Copy some of the rows."""
+        return Split(self.pairs[rows], self.labels[rows])
+
 
 @dataclass(frozen=True)
 class Corpus:

@@ -1,80 +1,180 @@
-"""Pairs of texts, and reading them from CSV and TSV files."""
+"""The one reader of pairs. Every record of a file is kept or is rejected with its reason."""
 
-import csv
-import gzip
-import io
-import zlib
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lnrc.errors import InputError
+from lnrc.data.reading import limits
+from lnrc.data.reading.columns import Columns, find_columns
+from lnrc.data.reading.containers import unpacked
+from lnrc.data.reading.formats import open_table
+from lnrc.data.reading.labels import interpret, is_placeholder
+from lnrc.data.reading.table import ABSENT, HEAD, Record, Table, has_width
+from lnrc.errors import InputError, option
+from lnrc.spec import Reading
 
-_TEXT_COLUMNS = (("question1", "question2"), ("sentence1", "sentence2"), ("text1", "text2"))
-_LABEL_COLUMNS = ("is_duplicate", "label")
-_LABELS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1}
+
+@dataclass(frozen=True, order=True)
+class Rejection:
+    """A record that is not a pair. `line` counts rows or records in a file without lines."""
+
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file was understood."""
+
+    format: str
+    unit: str = "line"
+    header: int | None = None
+    title_rows: int = 0
+    columns: dict[str, str | None] = field(default_factory=dict)
+    labels: dict[str, int] = field(default_factory=dict)
+    """What the commonest values of the label column were taken to mean."""
+    damaged_bytes: int = 0
 
 
 @dataclass(frozen=True)
 class TextPairs:
-    """Labelled pairs, in the order of their file."""
+    """Pairs in the order of their file, with their labels and ids if it has them."""
 
+    name: str
     first: list[str]
     second: list[str]
-    labels: NDArray[np.int8]
+    labels: NDArray[np.int8] | None
+    layout: Layout
+    ids: list[str] | None = None
+    rejected: list[Rejection] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.first)
 
-
-def read_pairs(path: Path) -> TextPairs:
-    """Read every record of a UTF-8 file, or refuse the file: no record is ever skipped."""
-    text = _read_text(path)
-    records = _records(text, "\t" if "\t" in text.partition("\n")[0] else ",", path)
-    if not records:
-        raise InputError(f"{path} is empty.")
-    header = [name.strip().lower() for name in records[0][1]]
-    texts = next((names for names in _TEXT_COLUMNS if set(names) <= set(header)), None)
-    label = next((name for name in _LABEL_COLUMNS if name in header), None)
-    if texts and label:
-        columns, records = [header.index(name) for name in (*texts, label)], records[1:]
-    elif len(header) == 3 and header[2] in _LABELS:
-        columns = [0, 1, 2]
-    else:
-        raise InputError(
-            f"{path}: cannot tell the columns from {records[0][1]}. Name them sentence1, "
-            "sentence2 and label, or give just these three, in this order, with no header."
+    def excess_rejections(self, max_rejected: float) -> str | None:
+        """Word the error if more than a share of the records were rejected."""
+        count, total = len(self.rejected), len(self) + len(self.rejected)
+        if count <= max_rejected * total:
+            return None
+        return (
+            f"{self.name}: {count:,} of {total:,} rows are rejected, which is more than "
+            f"{max_rejected * 100:g}% ({self.first_rejections()}). "
+            f"Mend them, or allow a larger share with {option('max_rejected')}."
         )
-    first, second, labels = [], [], []
-    for line, fields in records:
-        if len(fields) != len(header):
-            raise InputError(f"{path}, line {line}: {len(fields)} fields, not {len(header)}.")
-        a, b, value = (fields[column] for column in columns)
-        if value.strip() not in _LABELS:
-            raise InputError(f"{path}, line {line}: the label is {value!r}. It must be 0 or 1.")
-        first.append(a)
-        second.append(b)
-        labels.append(_LABELS[value.strip()])
-    return TextPairs(first, second, np.array(labels, np.int8))
+
+    def first_rejections(self) -> str:
+        """Name the first few rejected records."""
+        shown = [f"{self.layout.unit} {each.line}: {each.reason}" for each in self.rejected[:3]]
+        return "; ".join(shown + ["`lnrc check` lists all"] * (len(self.rejected) > 3))
+
+    def required_labels(self) -> NDArray[np.int8]:
+        """Give the labels, which training and testing cannot do without."""
+        if self.labels is not None:
+            return self.labels
+        raise InputError(
+            f"{self.name} has no labels: they are absent, empty or all -1. If a column holds them, "
+            f"name it with {option('label_column')}. If this is a test file whose labels are "
+            "withheld, leave `test` out, and test pairs are held out of `train`."
+        )
 
 
-def _read_text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        return (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        raise InputError(f"{path} cannot be read as UTF-8 text: {error}") from None
+def read_pairs(path: Path, options: Reading) -> TextPairs:
+    """Read a file of any supported format."""
+    with unpacked(path, limits.PAIR_BYTES) as content:
+        table, damaged = open_table(content, options)
+        head = list(islice(table.records(lambda fields: False), HEAD))
+        if not any(record.fields for record in head):
+            raise InputError("It holds no pair.")
+        columns = find_columns(head, table.names, options)
+        rows = _Rows(table, columns)
+        counts = Counter(rows.values)
+        meanings = interpret(counts, options)
+        if meanings is not None:
+            rows.reject_strays(meanings)
+    layout = Layout(
+        format=", in ".join([table.format, *reversed(content.layers)]),
+        unit=table.unit,
+        header=columns.header.line if columns.header else None,
+        title_rows=rows.title_rows,
+        columns=columns.roles(),
+        labels={v: meanings[v] for v, _ in counts.most_common(10) if meanings and v in meanings},
+        damaged_bytes=damaged,
+    )
+    labels = None if meanings is None else np.array([meanings[v] for v in rows.values], np.int8)
+    ids = None if columns.id is None else rows.ids
+    return TextPairs(str(path), rows.first, rows.second, labels, layout, ids, sorted(rows.rejected))
 
 
-def _records(text: str, separator: str, path: Path) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
-    try:
-        return [(reader.line_num, fields) for fields in reader if fields]
-    except csv.Error as error:
-        if separator == ",":
-            raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
-    # A TSV file often has no quoting at all, so that its quotation marks are text.
-    lines = enumerate(text.replace("\r\n", "\n").split("\n"), 1)
-    return [(number, line.split(separator)) for number, line in lines if line]
+class _Rows:
+    """The columns that matter, of all records of a table."""
+
+    def __init__(self, table: Table, columns: Columns) -> None:
+        self.first: list[str] = []
+        self.second: list[str] = []
+        self.values: list[str] = []
+        self.ids: list[str] = []
+        self.rejected: list[Rejection] = []
+        self.title_rows = 0
+        self._lines: list[int] = []
+        self._columns, self._unit = columns, table.unit
+        header_line = columns.header.line if columns.header else 0
+        for record in table.records(columns.plausible):
+            if record.line == header_line:
+                continue
+            fault = record.fault or self._fault(record.fields)
+            if record.line < header_line and (fault or not self._is_pair(record.fields)):
+                self.title_rows += 1
+            elif fault:
+                self.rejected.append(Rejection(record.line, fault))
+            else:
+                self._keep(record)
+
+    def reject_strays(self, meanings: dict[str, int]) -> None:
+        """Reject the pairs whose label has no meaning."""
+        for line, value in zip(self._lines, self.values, strict=True):
+            if value not in meanings:
+                verdict = (
+                    "means that there is none" if is_placeholder(value) else "is not understood"
+                )
+                reason = f"the label {value[:40]!r} {verdict}" if value else "no label"
+                self.rejected.append(Rejection(line, reason))
+        kept = [value in meanings for value in self.values]
+        for column in (self.first, self.second, self.values, self.ids, self._lines):
+            column[:] = compress(column, kept)  # type: ignore[arg-type]
+
+    def _fault(self, fields: list[str]) -> str:
+        columns, width = self._columns, len(self._columns.names)
+        if not has_width(fields, width):
+            return f"{len(fields)} field{'s' * (len(fields) != 1)} where {width} are expected"
+        for text in (columns.first, columns.second):
+            if fields[text] is ABSENT:
+                return f"no {columns.names[text]}"
+        texts = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
+        if columns.header and texts == (
+            columns.names[columns.first],
+            columns.names[columns.second],
+        ):
+            return "a repeat of the header"
+        return ""
+
+    def _is_pair(self, fields: list[str]) -> bool:
+        columns = self._columns
+        needed = (columns.first, columns.second, columns.label)
+        return all(fields[i] for i in needed if i is not None) and columns.plausible(fields)
+
+    def _keep(self, record: Record) -> None:
+        columns, fields = self._columns, record.fields
+        first, second = fields[columns.first], fields[columns.second]
+        if (longest := max(len(first), len(second))) > limits.LINE_LENGTH:
+            limits.check_length(longest, f"A text of {self._unit} {record.line}")
+        self.first.append(first)
+        self.second.append(second)
+        self._lines.append(record.line)
+        if columns.label is not None:
+            self.values.append(fields[columns.label])
+        if columns.id is not None:
+            self.ids.append(fields[columns.id])

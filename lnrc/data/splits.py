@@ -1,6 +1,9 @@
 """Which pairs train, validate and test. Labels and the seed of a training play no part."""
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from lnrc.data.sentences import Indices
 from lnrc.errors import InputError
@@ -11,31 +14,58 @@ SPLITS = ("train", "dev", "test")
 _MOST_HELD_OUT = 10_000
 
 
-def choose_rows(dataset: Dataset, sizes: dict[str, int]) -> dict[str, tuple[str, Indices]]:
-    """Give each split its file and its rows there, from the sizes of the files that exist.
+def choose_rows(dataset: Dataset, files: dict[str, Indices]) -> dict[str, tuple[str, Indices]]:
+    """Give each split its file and its rows there, from the pairs of the files that exist.
 
     A split with no file is held out of train: a tenth, and 10,000 pairs at most. Subsets are
     nested, and leave dev and test as they are.
     """
-    order = {
-        name: shuffled(size, "split", name, dataset.split_seed) for name, size in sizes.items()
+    left = {
+        name: shuffled(len(pairs), "split", name, dataset.split_seed)
+        for name, pairs in files.items()
     }
-    tenth = min(_MOST_HELD_OUT, max(1, sizes["train"] // 10))
+    tenth = min(_MOST_HELD_OUT, max(1, len(files["train"]) // 10))
+    if dataset.split_by == "question" and len(files) > 1:
+        raise InputError(
+            "split_by: question makes dev and test from the train file. Remove their files."
+        )
     chosen = {}
     for split in reversed(SPLITS):
-        file = split if split in sizes else "train"
-        available = len(order[file])
-        wanted = getattr(dataset, f"{split}_size") or (available if file == split else tenth)
-        if not available:
+        file = split if split in files else "train"
+        rows = left[file]
+        wanted = getattr(dataset, f"{split}_size") or (len(rows) if file == split else tenth)
+        if not len(rows):
             raise InputError(
-                f"No pair is left for {split}: the {file} file has {sizes[file]:,} in all. "
+                f"No pair is left for {split}: the {file} file has {len(files[file]):,} in all. "
                 "Give more pairs, or lower dev_size and test_size."
             )
-        if wanted > available:
+        if wanted > len(rows):
             raise InputError(
-                f"{split}_size is {wanted:,}, but only {available:,} pairs are available. "
+                f"{split}_size is {wanted:,}, but only {len(rows):,} pairs are available. "
                 f"Lower {split}_size."
             )
-        chosen[split] = file, np.sort(order[file][:wanted])
-        order[file] = order[file][wanted:]
+        taken = np.arange(len(rows)) < wanted
+        if dataset.split_by == "question" and split != "train":
+            taken = _whole_groups(files[file][rows], wanted, dataset.split_seed)
+        chosen[split], left[file] = (file, np.sort(rows[taken])), rows[~taken]
     return chosen
+
+
+def _whole_groups(pairs: Indices, wanted: int, seed: int) -> NDArray[np.bool_]:
+    """Choose up to `wanted` pairs, such that no other pair shares a sentence with them."""
+    count = int(pairs.max()) + 1
+    links = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(count, count))
+    _, group = np.unique(
+        connected_components(links, directed=False)[1][pairs[:, 0]], return_inverse=True
+    )
+    sizes = np.bincount(group)
+    taken, room = np.zeros(len(sizes), bool), wanted
+    for candidate in shuffled(len(sizes), "groups", seed):
+        if sizes[candidate] <= room:
+            taken[candidate], room = True, room - sizes[candidate]
+    if room > wanted / 2:
+        raise InputError(
+            f"Shared questions link {sizes.max():,} of the pairs into one group, so only "
+            f"{wanted - room:,} of {wanted:,} can be held out. Set split_by: pair."
+        )
+    return taken[group]

@@ -7,7 +7,7 @@ word only, so overlap is a hint and no more.
 
 import numpy as np
 
-from lnrc.data.pairs import TextPairs
+from lnrc.data.pairs import Layout, TextPairs
 
 _SIZE = 5000
 _INTENTS = (
@@ -47,7 +47,9 @@ def synthetic_pairs() -> TextPairs:
         if first != second:
             pairs.setdefault(frozenset((first, second)), (first, second, label))
     firsts, seconds, labels = zip(*pairs.values(), strict=True)
-    return TextPairs(list(firsts), list(seconds), np.array(labels, np.int8))
+    return TextPairs(
+        "synthetic", list(firsts), list(seconds), np.array(labels, np.int8), Layout("generated")
+    )
 
 
 def _wordings(

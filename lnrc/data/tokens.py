@@ -1,13 +1,21 @@
 """Words from text: NLTK for English and jieba for Chinese. Neither needs a download."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cache
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache, partial
 from importlib.metadata import version
 
+from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+
+from lnrc.meter import meter
 from lnrc.spec import Language
 
 _VERSION = 1
+_CHUNK = 2000
+# Fewer sentences than this do not repay the start of a process.
+_SENTENCES_PER_PROCESS = 20_000
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _WORD_WITH_STOP = re.compile(r"[^.]*\w\w\.")
 
@@ -15,6 +23,23 @@ _WORD_WITH_STOP = re.compile(r"[^.]*\w\w\.")
 def tokenise(text: str, language: Language) -> list[str]:
     """Split lower-cased text into words and punctuation marks."""
     return (_english() if language == "en" else _chinese())(text.lower())
+
+
+def tokenise_all(texts: Sequence[str], language: Language) -> Iterator[list[str]]:
+    """Tokenise many texts in order, on all cores."""
+    chunks = [texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK)]
+    processes = min(cpu_count(), len(texts) // _SENTENCES_PER_PROCESS)
+    with ExitStack() as stack:
+        show = stack.enter_context(meter("Tokenising", len(chunks)))
+        apply = map
+        if processes > 1:
+            # Unlike the standard pool, loky does not run the caller's script again in each process.
+            pool = ProcessPoolExecutor(processes, initializer=_ignore_interrupts)
+            stack.callback(pool.shutdown, kill_workers=True)
+            apply = pool.map
+        for done, chunk in enumerate(apply(partial(_tokenise_chunk, language), chunks), 1):
+            show(done)
+            yield from chunk
 
 
 def tokeniser_version(language: Language) -> str:
@@ -27,6 +52,14 @@ def detect_language(texts: Sequence[str]) -> Language:
     """Tell Chinese, where most texts have a Han character, from text with spaces between words."""
     sample = texts[:: max(1, len(texts) // 2000)]
     return "zh" if sum(bool(_HAN.search(text)) for text in sample) > len(sample) / 2 else "en"
+
+
+def _tokenise_chunk(language: Language, texts: Sequence[str]) -> list[list[str]]:
+    return [tokenise(text, language) for text in texts]
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @cache

@@ -1,15 +1,19 @@
-"""The table of word vectors: from a GloVe or word2vec text file, and seeded for all other words."""
+"""The table of word vectors: from a file for the words that it has, and seeded for all others."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lnrc.data.sentences import EMPTY
+from lnrc.data.reading import limits
+from lnrc.data.reading.containers import SeveralMembersError, split_path, unpacked
+from lnrc.data.reading.vector_files import VectorFile
 from lnrc.errors import InputError
 from lnrc.keys import derive_seed
+from lnrc.meter import meter
 
 VERSION = 1
 _GLOVE_SCALE = 0.4
@@ -22,59 +26,75 @@ class VectorTable:
 
     values: NDArray[np.float32]
     found: NDArray[np.bool_]
+    undecodable: int = 0
+    """The words of the file that were skipped because they are not UTF-8."""
 
 
-def seeded_vectors(words: Sequence[str], size: int, scale: float = _GLOVE_SCALE) -> VectorTable:
+def seeded_vectors(words: Sequence[str], size: int) -> VectorTable:
     """Give each word a random vector that depends on its spelling alone."""
-    values = np.empty((len(words), size), np.float32)
-    generator = np.random.RandomState()
-    for row, word in enumerate(words):
-        generator.seed(derive_seed("word", word))
-        values[row] = generator.normal(0, scale, size)
-    values[EMPTY] = 0
-    return VectorTable(values, np.zeros(len(words), bool))
+    table = VectorTable(np.zeros((len(words), size), np.float32), np.zeros(len(words), bool))
+    _seed_missing(table, words, _GLOVE_SCALE)
+    return table
 
 
-def read_vectors(path: Path, words: Sequence[str]) -> VectorTable:
+def choose_member(path: Path, size: int) -> Path:
+    """Take the vectors of the wanted size, where an archive holds several sizes."""
+    try:
+        _size_of(path)
+    except SeveralMembersError as error:
+        file, member = split_path(path)
+        for name in () if member else error.names:
+            with suppress(InputError):
+                if _size_of(file / name) == size:
+                    return file / name
+        raise
+    return path
+
+
+def read_vectors(path: Path, words: Sequence[str], partial: bool = False) -> VectorTable:
     """Stream a file and keep the vectors of `words`. An exact match wins over a cased one."""
     rows = {word: row for row, word in enumerate(words) if word}
-    kept: dict[int, NDArray[np.float32]] = {}
-    exact, sample = set(), []
-    count, size, promised = 0, 0, None
-    with path.open("rb") as file:
-        for number, raw in enumerate(file, 1):
-            line = raw.rstrip(b" \r\n")
-            if number == 1:
-                fields = line.removeprefix(b"\xef\xbb\xbf").split(b" ")
-                if len(fields) == 2 and all(field.isdigit() for field in fields):
-                    promised, size = map(int, fields)
-                    continue
-                size = len(fields) - 1
-            if not line:
-                continue
-            count += 1
-            token, *numbers = line.rsplit(b" ", size)
-            word = token.decode(errors="replace")
-            row = rows.get(word.lower())
+    found, exact = np.zeros(len(words), bool), np.zeros(len(words), bool)
+    sample, undecodable = [], 0
+    with (
+        unpacked(path, limits.VECTOR_BYTES) as content,
+        meter(f"Reading {path.name}", content.packed_size) as show,
+    ):
+        file = VectorFile(content.stream)
+        values = np.zeros((len(words), file.size), np.float32)
+        for index, (token, raw) in enumerate(file.entries(partial)):
+            if index < _SCALE_SAMPLE:
+                sample.append(file.parse(token, raw))
+            if index % 4096 == 0:
+                show(content.packed_position())
             try:
-                if len(numbers) != size or not size:
-                    raise ValueError
-                if count <= _SCALE_SAMPLE:
-                    sample.append(np.array(numbers, np.float32))
-                if row is not None and row not in exact and (word in rows or row not in kept):
-                    kept[row] = np.array(numbers, np.float32)
-                    if word in rows:
-                        exact.add(row)
-            except ValueError:
-                raise InputError(f"{path}, line {number}: not a word and {size} numbers.") from None
-    if promised not in (None, count):
-        raise InputError(f"{path} has {count} vectors, but its header says {promised}.")
-    if not kept:
-        raise InputError(f"{path} has a vector for none of the words. Is it in their language?")
+                word = token.decode()
+            except UnicodeDecodeError:
+                undecodable += 1
+                continue
+            row = rows.get(word.lower())
+            if row is not None and not exact[row] and (word in rows or not found[row]):
+                values[row], found[row], exact[row] = file.parse(token, raw), True, word in rows
+        if not sample:
+            raise InputError("It holds no vector.")
     scale = float(np.std(sample))
     # The initial weights suit GloVe. With much larger values the first epochs are spent recovering.
-    shrink = _GLOVE_SCALE / scale if scale > 2 * _GLOVE_SCALE else 1.0
-    table = seeded_vectors(words, size, scale * shrink)
-    for row, vector in kept.items():
-        table.values[row], table.found[row] = vector * shrink, True
+    if scale > 2 * _GLOVE_SCALE:
+        values *= _GLOVE_SCALE / scale
+        scale = _GLOVE_SCALE
+    table = VectorTable(values, found, undecodable)
+    _seed_missing(table, words, scale)
     return table
+
+
+def _size_of(path: Path) -> int:
+    with unpacked(path, limits.VECTOR_BYTES) as content:
+        return VectorFile(content.stream).size
+
+
+def _seed_missing(table: VectorTable, words: Sequence[str], scale: float) -> None:
+    generator = np.random.RandomState()
+    for row in np.flatnonzero(~table.found).tolist():
+        if words[row]:
+            generator.seed(derive_seed("word", words[row]))
+            table.values[row] = generator.normal(0, scale, table.values.shape[1])

@@ -1,5 +1,6 @@
 """From a spec to its cells. Every fault of a spec is found here, before Ray starts."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,6 +19,8 @@ from lnrc.spec import Figures, MethodEntry, Spec
 from lnrc.store.corpora import load_corpora
 from lnrc.store.records import Manifest, Place
 from lnrc.training.training import Conditions
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def make_plan(spec: Spec) -> Plan:
             "Add a rate such as noise_rates=[0.2], or set skip_clean=false."
         )
     loaded = load_corpora(spec.datasets)
+    for name, (_, record) in loaded.items():
+        _log.info("%s: %s", name, record.describe())
     places, cells = [], dict[str, Cell]()
     for place, search in wanted:
         if search:

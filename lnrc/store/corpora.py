@@ -1,9 +1,5 @@
-"""From a data set's spec to its corpus, with the tokens and the vector table from the cache.
+"""From a data set's spec to its corpus."""
 
-Files are tokenised whole, so all the subsets of one source share one entry of each kind.
-"""
-
-import json
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,112 +8,108 @@ from pathlib import Path
 
 import numpy as np
 
-from lnrc.data import vectors
+from lnrc.data import quality
 from lnrc.data.corpus import Corpus, Split
+from lnrc.data.named import NAMED, Named
 from lnrc.data.overlap import jaccard
-from lnrc.data.pairs import TextPairs, read_pairs
-from lnrc.data.sentences import EMPTY, Indices, Sentences
+from lnrc.data.pairs import read_pairs
+from lnrc.data.reading.containers import split_path
+from lnrc.data.sentences import EMPTY, Indices
 from lnrc.data.splits import SPLITS, choose_rows
 from lnrc.data.synthetic import synthetic_pairs
-from lnrc.data.tokens import detect_language, tokenise, tokeniser_version
+from lnrc.data.vectors import VectorTable
 from lnrc.errors import InputError
-from lnrc.keys import digest, digest_file
-from lnrc.spec import Dataset, Language
-from lnrc.store.cache import Arrays, cached
+from lnrc.spec import NAMED_PAIRS, NAMED_VECTORS, Dataset
+from lnrc.store.downloads import check_obtainable, fetch
+from lnrc.store.inspection import inspect_files
 from lnrc.store.records import DatasetRecord
+from lnrc.store.sources import Source, load_vectors, locate_vectors, tokenise_files
+
+_SUBSET_KEYS = {"train_size", "dev_size", "test_size", "split_by", "split_seed", "table"}
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class _Source:
-    """All the pairs of a data set's files."""
+class _Pool:
+    """All that the subsets of one source are drawn from."""
 
     files: dict[str, Split]
-    sentences: Sentences
-    vectors: vectors.VectorTable
-    language: Language
+    source: Source
+    vectors: VectorTable
+    rejected_rows: int
 
 
 def load_corpora(datasets: Mapping[str, Dataset]) -> dict[str, tuple[Corpus, DatasetRecord]]:
     """Load data sets and describe them. Every path is checked before the slow work begins."""
-    for name, dataset in datasets.items():
-        _check_files(name, dataset)
-    load_source = cache(_load_source)
-    subset_keys = {"train_size", "dev_size", "test_size", "split_seed", "max_tokens", "table"}
-    loaded = {}
-    for name, dataset in datasets.items():
-        source = load_source(Dataset(**dataset.model_dump(exclude=subset_keys)))
-        try:
-            loaded[name] = _select(source, dataset)
-        except InputError as error:
-            raise InputError(f"datasets.{name}: {error}") from None
-        _log.info("%s: %s", name, loaded[name][1].describe())
+    load_pool, loaded = cache(_load_pool), {}
+    try:
+        for name in datasets:
+            _check_files(datasets[name])
+        for name, dataset in datasets.items():
+            pool = load_pool(Dataset(**dataset.model_dump(exclude=_SUBSET_KEYS)))
+            loaded[name] = _select(pool, dataset)
+    except InputError as error:
+        raise InputError(f"Data set {name}: {error}") from None
     return loaded
 
 
-def _check_files(name: str, dataset: Dataset) -> None:
-    if dataset.train is None and dataset.source != "synthetic":
-        owner = f"sources.{dataset.source}" if dataset.source else f"datasets.{name}"
-        raise InputError(
-            f"The data set {name} has no pairs. Point it at a file with {owner}.train=FILE, and "
-            f"at word vectors with {owner}.vectors=FILE, or leave it out with datasets.{name}=null."
-        )
-    for key in (*SPLITS, "vectors"):
-        path: Path | None = getattr(dataset, key)
-        if path is not None and not path.is_file():
-            raise InputError(f"datasets.{name}.{key}: there is no file {path}. Correct the path.")
+def _named(dataset: Dataset) -> Named | None:
+    """Find the published set that a data set reads, unless it has a train file of its own."""
+    return NAMED.get(dataset.source or "") if dataset.train is None else None
 
 
-def _load_source(dataset: Dataset) -> _Source:
-    texts: dict[str, TextPairs] = {
-        split: read_pairs(path) for split in SPLITS if (path := getattr(dataset, split))
-    }
-    if dataset.train is None:
-        texts["train"] = synthetic_pairs()
-    numbers: dict[str, int] = {}
-    files = {}
-    for split, pairs in texts.items():
-        sides = zip(pairs.first, pairs.second, strict=True)
-        flat = [numbers.setdefault(text, len(numbers)) for pair in sides for text in pair]
-        files[split] = Split(np.array(flat, np.int64).reshape(-1, 2), pairs.labels)
-    language = dataset.language or detect_language(list(numbers))
-    sentences, words = _tokens(list(numbers), language)
-    return _Source(files, sentences, _vectors(words, dataset), language)
-
-
-def _tokens(texts: list[str], language: Language) -> tuple[Sentences, list[str]]:
-    def compute() -> Arrays:
-        _log.info("Tokenising %s distinct sentences", f"{len(texts):,}")
-        sentences, words = Sentences.number(tokenise(text, language) for text in texts)
-        return vars(sentences) | {"words": np.frombuffer(json.dumps(words).encode(), np.uint8)}
-
-    arrays = cached("tokens", [digest(texts), tokeniser_version(language)], compute)
-    return Sentences(arrays["tokens"], arrays["bounds"]), json.loads(arrays["words"].tobytes())
-
-
-def _vectors(words: list[str], dataset: Dataset) -> vectors.VectorTable:
-    path = dataset.vectors
-
-    def compute() -> Arrays:
-        if path is None:
-            return vars(vectors.seeded_vectors(words, dataset.vector_size))
-        _log.info("Reading word vectors from %s", path)
-        return vars(vectors.read_vectors(path, words))
-
-    origin = digest_file(path) if path else dataset.vector_size
-    return vectors.VectorTable(
-        **cached("vectors", [vectors.VERSION, origin, digest(words)], compute)
-    )
-
-
-def _select(source: _Source, dataset: Dataset) -> tuple[Corpus, DatasetRecord]:
-    """Keep the chosen pairs, and only the sentences and words that they use."""
-    rows = choose_rows(dataset, {name: len(file) for name, file in source.files.items()})
-    splits = {}
+def _check_files(dataset: Dataset) -> None:
+    if dataset.train is None and dataset.source not in NAMED_PAIRS:
+        raise InputError(f"Give it a `train` file, or a `source`: {', '.join(NAMED_PAIRS)}.")
     for split in SPLITS:
-        name, chosen = rows[split]
-        splits[split] = Split(source.files[name].pairs[chosen], source.files[name].labels[chosen])
+        if path := getattr(dataset, split):
+            split_path(path)
+    if str(dataset.vectors) in NAMED_VECTORS:
+        check_obtainable(NAMED[str(dataset.vectors)].files["vectors"])
+    else:
+        locate_vectors(dataset)
+
+
+def _load_pool(dataset: Dataset) -> _Pool:
+    named = _named(dataset)
+    paths: dict[str, Path | None] = {split: getattr(dataset, split) for split in SPLITS}
+    if named:
+        _log.info("%s", named.terms)
+        paths |= {split: paths[split] or fetch(file) for split, file in named.files.items()}
+    texts = {} if paths["train"] else {"train": synthetic_pairs()}
+    texts |= {split: read_pairs(path, dataset) for split, path in paths.items() if path}
+    for file in texts.values():
+        if error := file.excess_rejections(dataset.max_rejected):
+            raise InputError(error)
+    labels = [file.required_labels() for file in texts.values()]
+
+    language = dataset.language or (named.language if named else None)
+    source = tokenise_files([*texts.values()], language)
+    vectors = load_vectors(source.words, dataset)
+    if dataset.vectors and not vectors.found.any():
+        raise InputError(f"{dataset.vectors} has none of the words. Is it in their language?")
+    check = inspect_files([*texts.values()], source, None, dataset)
+    for file, facts in zip(texts.values(), (check, *check.others), strict=True):
+        _log.info("%s: %s", file.name, facts.describe())
+        if file.rejected:
+            _log.warning("%s: rejected %s.", file.name, file.first_rejections())
+    if vectors.undecodable:
+        _log.warning("%s: words skipped as not UTF-8: %d.", dataset.vectors, vectors.undecodable)
+
+    files = dict(zip(texts, map(Split, source.pairs, labels), strict=True))
+    if named and named.clean_up:
+        kept = quality.consistent_rows(files["train"].pairs, files["train"].labels)
+        dropped, files["train"] = len(files["train"]) - len(kept), files["train"].take(kept)
+        _log.info("As in the paper, %d repeated or contradictory train rows are left out.", dropped)
+    return _Pool(files, source, vectors, sum(len(file.rejected) for file in texts.values()))
+
+
+def _select(pool: _Pool, dataset: Dataset) -> tuple[Corpus, DatasetRecord]:
+    """Keep the chosen pairs, and only the sentences and words that they use."""
+    source = pool.source
+    rows = choose_rows(dataset, {name: file.pairs for name, file in pool.files.items()})
+    splits = {split: pool.files[rows[split][0]].take(rows[split][1]) for split in SPLITS}
     if len(np.unique(splits["train"].labels)) < 2:
         raise InputError(
             f"All {len(splits['train']):,} training pairs have the same label. Give pairs of both."
@@ -128,15 +120,15 @@ def _select(source: _Source, dataset: Dataset) -> tuple[Corpus, DatasetRecord]:
     parts = np.split(pairs.reshape(-1, 2), np.cumsum([len(split) for split in splits.values()]))
     corpus = Corpus(
         sentences=replace(sentences, tokens=tokens[1:].astype(np.int32)),
-        vectors=source.vectors.values[words],
+        vectors=pool.vectors.values[words],
         overlap=jaccard(source.sentences, splits["train"].pairs),
         **{name: replace(splits[name], pairs=parts[index]) for index, name in enumerate(SPLITS)},
     )
     positives = float(corpus.test.labels.mean())
-    coverage = float(source.vectors.found[sentences.tokens].mean())
+    coverage = float(pool.vectors.found[sentences.tokens].mean())
     return corpus, DatasetRecord(
         digest=corpus.digest,
-        synthetic=dataset.train is None,
+        synthetic=dataset.train is None and dataset.source == "synthetic",
         language=source.language,
         table=dataset.table,
         train_pairs=len(corpus.train),
@@ -144,6 +136,11 @@ def _select(source: _Source, dataset: Dataset) -> tuple[Corpus, DatasetRecord]:
         test_pairs=len(corpus.test),
         majority_accuracy=max(positives, 1 - positives),
         vector_coverage=coverage if dataset.vectors else None,
+        rejected_rows=pool.rejected_rows,
+        pairs_also_in_train=sum(
+            quality.count_shared_pairs(splits[split].pairs, splits["train"].pairs)
+            for split in ("dev", "test")
+        ),
     )
 
 

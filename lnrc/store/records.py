@@ -104,9 +104,12 @@ class DatasetRecord(Record):
     test_pairs: int
     majority_accuracy: float
     vector_coverage: float | None
+    rejected_rows: int = 0
+    pairs_also_in_train: int = 0
 
     def describe(self) -> str:
         """Sum the data set up in one line."""
+        leaked = self.pairs_also_in_train
         vectors = (
             "seeded word vectors"
             if self.vector_coverage is None
@@ -116,6 +119,8 @@ class DatasetRecord(Record):
             f"{self.train_pairs:,} train, {self.dev_pairs:,} dev and {self.test_pairs:,} test "
             f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, "
             f"{vectors}, majority class {self.majority_accuracy:.2%}"
+            + f"; rows rejected: {self.rejected_rows:,}" * bool(self.rejected_rows)
+            + f"; dev and test pairs also in train: {leaked:,}" * bool(leaked)
         )
 
 

@@ -42,7 +42,7 @@ def test_a_wrong_spec_exits_with_2_and_one_message_before_anything_starts(call, 
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("command", ["status", "report", "sweep", "bench"])
+@pytest.mark.parametrize("command", ["status", "report", "sweep", "bench", "check"])
 def test_a_path_that_does_not_exist_is_bad_input(call, command):
     code, _, err = call(command, "nowhere")
     assert code == 2
@@ -55,6 +55,19 @@ def test_status_as_json(call, tmp_path):
     expected = {"cells_done": 1, "cells_failed": 0, "cells_total": 2, "trainings": 1}
     assert code == 0
     assert json.loads(out).items() >= expected.items()
+
+
+def test_check_shows_the_rejected_lines_and_then_exits_with_2(call, tmp_path):
+    (tmp_path / "a.csv").write_text("q1,q2,label\nwhy not,why,1\nonly one,0\nhow so,who,0\n")
+    code, out, err = call("check", "a.csv", "--json")
+    rejected = [{"line": 3, "reason": "2 fields where 3 are expected"}]
+    assert json.loads(out).items() >= {"pairs": 2, "positives": 1, "rejected": rejected}.items()
+    assert code == 2
+    assert "--max-rejected" in err
+    code, out, _ = call("check", "a.csv", "--max-rejected", "0.5", "--positive-label", "0")
+    assert code == 0
+    assert "3 read, 2 kept, 1 rejected" in out
+    assert "'1' is 0, '0' is 1" in out
 
 
 def test_a_failed_cell_makes_the_exit_1(call, tmp_path):

@@ -7,7 +7,8 @@ from lnrc.spec import Dataset
 
 
 def rows(sizes, **keys):
-    return {name: set(chosen) for name, (_, chosen) in choose_rows(Dataset(**keys), sizes).items()}
+    files = {name: np.arange(2 * size).reshape(-1, 2) for name, size in sizes.items()}
+    return {name: set(chosen) for name, (_, chosen) in choose_rows(Dataset(**keys), files).items()}
 
 
 @pytest.mark.parametrize(("count", "held_out"), [(3, 1), (1000, 100), (404_290, 10_000)])
@@ -32,3 +33,24 @@ def test_a_split_with_its_own_file_takes_nothing_from_train():
 def test_asking_for_more_pairs_than_exist_is_refused():
     with pytest.raises(InputError, match="train_size is 90, but only 80"):
         rows({"train": 100}, train_size=90)
+
+
+def test_a_split_by_question_keeps_each_on_one_side_and_loses_no_pair():
+    pairs = np.random.RandomState(0).randint(2500, size=(1000, 2))
+
+    def shared(split_by):
+        chosen = choose_rows(Dataset(split_by=split_by), {"train": pairs})
+        assert sorted(np.concatenate([rows for _, rows in chosen.values()])) == list(range(1000))
+        assert len(chosen["dev"][1]) == len(chosen["test"][1]) == 100
+        sides = [set(pairs[rows].ravel()) for _, rows in chosen.values()]
+        return sum(map(len, sides)) - len(set.union(*sides))
+
+    assert shared("question") == 0 < shared("pair")
+
+
+def test_a_split_by_question_is_refused_where_it_cannot_hold():
+    chain = np.stack([np.arange(100), np.arange(1, 101)], axis=1)
+    with pytest.raises(InputError, match="one group"):
+        choose_rows(Dataset(split_by="question"), {"train": chain})
+    with pytest.raises(InputError, match="Remove their files"):
+        choose_rows(Dataset(split_by="question"), {"train": chain, "test": chain})

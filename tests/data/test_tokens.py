@@ -1,6 +1,7 @@
 import os
 import sys
 
+from lnrc.data import tokens
 from lnrc.data.tokens import detect_language, tokenise
 from tests.support import run
 
@@ -17,6 +18,14 @@ def test_chinese_is_split_into_words_without_spaces():
 def test_the_language_is_that_of_most_texts():
     assert detect_language(["what does 好 mean", "hello", "why"]) == "en"
     assert detect_language(["今天天气", "iphone 好吗", "ok"]) == "zh"
+
+
+def test_several_processes_give_the_tokens_in_order(monkeypatch):
+    monkeypatch.setattr(tokens, "_SENTENCES_PER_PROCESS", 10)
+    monkeypatch.setattr(tokens, "_CHUNK", 3)
+    monkeypatch.setattr(tokens, "cpu_count", lambda: 2)
+    found = list(tokens.tokenise_all([f"Number {i}?" for i in range(25)], "en"))
+    assert found == [["number", str(i), "?"] for i in range(25)]
 
 
 def test_an_empty_home_and_no_network_give_the_same_tokens_in_silence(tmp_path):

@@ -25,11 +25,6 @@ def test_the_presets_have_the_papers_cells(preset, cells, points):
     assert len(places) == cells + points
 
 
-def test_a_preset_without_data_says_how_to_point_it_at_files():
-    with pytest.raises(InputError, match=r"sources\.qqp\.train=FILE"):
-        make_plan(load_spec("table2"))
-
-
 @pytest.mark.parametrize("epochs", [1, 2, 3, 5, 6, 7, 10, 30])
 def test_defaults_and_spaces_clip_to_the_epochs(epochs):
     for cell in plan(methods=list(METHODS), epochs=epochs).cells.values():
@@ -76,7 +71,7 @@ def test_a_method_is_marked_only_if_it_is_told_the_true_rate():
         ({"methods": [{"name": "gce", "params": {"q": 1}, "space": {"q": [1]}}]}, "Keep one"),
         ({"figures": {"dataset": "tiny", "k": [9]}}, "Lower k to 2"),
         ({"methods": ["forward"], "noise_rates": [0]}, "skip_clean=false"),
-        ({"datasets": {"a": "absent.csv"}}, "there is no file"),
+        ({"datasets": {"a": "absent.csv"}}, "does not exist"),
     ],
 )
 def test_a_wrong_spec_names_the_fix(changes, message):

@@ -3,7 +3,7 @@ import pytest
 from lnrc import InputError
 from lnrc.data import vectors
 from lnrc.spec import Dataset
-from lnrc.store import corpora
+from lnrc.store import corpora, sources
 from tests.support import SHARED, needs_shared, sample_rows, write_pairs
 
 
@@ -20,7 +20,7 @@ def files(tmp_path):
 
 def test_tokens_and_vectors_are_computed_once(files, empty_cache, monkeypatch):
     first, _ = load(**files)
-    monkeypatch.setattr(corpora, "tokenise", None)
+    monkeypatch.setattr(sources, "tokenise_all", None)
     monkeypatch.setattr(vectors, "read_vectors", None)
     assert load(**files)[0].digest == first.digest
     assert len(load(**files, train_size=20)[0].train) == 20
@@ -55,6 +55,52 @@ def test_training_pairs_of_one_class_are_refused(tmp_path):
     file = write_pairs(tmp_path / "a.csv", [(a, b, 1) for a, b, _ in sample_rows()[:20]])
     with pytest.raises(InputError, match="same label"):
         load(train=file)
+
+
+@pytest.mark.parametrize("labels", [[-1], [""], []])
+def test_a_test_file_without_labels_is_refused_with_the_remedy(files, tmp_path, labels):
+    lines = [",".join(map(str, [f"text {i}", f"other {i}", *labels])) for i in range(9)]
+    (tmp_path / "test.csv").write_text("\n".join(lines))
+    with pytest.raises(InputError, match=r"test\.csv has no labels.*leave `test` out"):
+        load(**files, test=tmp_path / "test.csv")
+
+
+def test_over_one_percent_of_rejected_rows_is_an_error_and_fewer_are_reported(tmp_path, caplog):
+    file = write_pairs(tmp_path / "a.csv", [*sample_rows()[:99], ("short", 1)])
+    assert load(train=file)[1].rejected_rows == 1
+    assert "a.csv: rejected line 101: 2 fields where 3 are expected" in caplog.text
+    write_pairs(file, [*sample_rows()[:98], ("short", 1)])
+    with pytest.raises(InputError, match=r"1 of 99 rows.*line 100.*max_rejected"):
+        load(train=file)
+    assert load(train=file, max_rejected=0.02)[1].rejected_rows == 1
+
+
+def test_test_pairs_that_are_also_in_train_are_counted_in_either_order(files, tmp_path):
+    a, b, label = sample_rows()[0]
+    dev = write_pairs(tmp_path / "dev.csv", sample_rows()[60:65])
+    test = write_pairs(tmp_path / "test.csv", [(b, a, label), *sample_rows()[70:75]])
+    assert "also in train: 1" in load(**files, dev=dev, test=test)[1].describe()
+
+
+def test_a_refused_vector_file_leaves_nothing_in_the_cache(files, empty_cache):
+    files["vectors"].write_text("3 2\nhow .1 .2\n")
+    for partial in (False, True, False):
+        if partial:
+            assert not (empty_cache / "vectors").exists()
+            assert load(**files, partial_vectors=True)[1].vector_coverage > 0
+        else:
+            with pytest.raises(InputError, match="partial_vectors"):
+                load(**files)
+
+
+def test_a_large_vector_file_is_digested_once_until_it_is_touched(files, monkeypatch):
+    monkeypatch.setattr(sources, "_LARGE_FILE", 0)
+    first = load(**files)[0].digest
+    with monkeypatch.context() as patch:
+        patch.setattr(sources, "digest_file", None)
+        assert load(**files)[0].digest == first
+    files["vectors"].write_text("how .1 .2\nthe .3 -.5\n")
+    assert load(**files)[0].digest != first
 
 
 @needs_shared

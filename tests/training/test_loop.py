@@ -9,11 +9,13 @@ import torch
 from lnrc import scores
 from lnrc.data.corpus import Split
 from lnrc.methods import METHODS
+from lnrc.spec import Dataset
+from lnrc.store.corpora import load_corpora
 from lnrc.store.records import Scores, first_best
 from lnrc.training.loop import Trainer
 from lnrc.training.scoring import Scorer
 from lnrc.training.training import NUMERICS, Training
-from tests.support import CONDITIONS, CPU, default_method, train
+from tests.support import CONDITIONS, CPU, default_method, train, write_pairs
 
 # The last epoch's loss. If one moves, users' stored trainings are stale: raise NUMERICS with it.
 GOLDEN = {
@@ -115,3 +117,12 @@ def test_scores_against_values_worked_out_by_hand(corpus):
     result = scorer.scores(np.array([2, -1, -1, 3, -4.0]))
     assert result == Scores(accuracy=0.4, f1=0.4, predicted_positives=0.4)
     assert scorer.scores(np.array([2, -1, -1, 3, np.nan])) is None
+
+
+def test_empty_texts_keep_everything_finite(tmp_path):
+    rows = [("", "", 1), ("", "a question", 0), ("a question", " ", 1), ("one", "two", 0)]
+    file = write_pairs(tmp_path / "a.csv", rows)
+    empty, _ = load_corpora({"a": Dataset(train=file, dev=file, test=file, vector_size=4)})["a"]
+    outcome = train(Training(empty, CONDITIONS, default_method("standard"), 0))
+    assert all(np.isfinite(array).all() for array in (empty.overlap, *outcome.arrays.values()))
+    assert all(each.isfinite().all() for each in safetensors.torch.load(outcome.weights).values())

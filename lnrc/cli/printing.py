@@ -1,0 +1,76 @@
+"""The results of commands, for people to read."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lnrc.bench import Benchmark
+    from lnrc.store.inspection import Check, FileFacts
+    from lnrc.store.results import Status
+
+_MOST_REJECTIONS_SHOWN = 50
+
+
+def print_status(status: "Status") -> None:
+    """Print how far a sweep has come."""
+    for name, reason in status.failures.items():
+        print(f"Failed: {name}. {reason}")
+    print(f"Cells: {status.cells_done} of {status.cells_total} done, {status.cells_failed} failed")
+    if status.points_total:
+        done, total = status.points_done, status.points_total
+        print(f"Figure points: {done} of {total} done, {status.points_failed} failed")
+    print(f"Trainings run in this folder: {status.trainings}")
+
+
+def print_benchmark(result: "Benchmark") -> None:
+    """Print the three figures of speed."""
+    print(f"{result.pairs_per_second:,.0f} pairs a second, of {result.tokens_per_pair:.1f} tokens")
+    print(f"{result.speedup_over_padded:.1f} times the padded RE2")
+    print(f"{result.share_of_ceiling:.0%} of the ceiling of {result.ceiling_gflops:.0f} GFLOP/s")
+
+
+def print_check(check: "Check") -> None:
+    """Print each file's facts, and then what the files share."""
+    for facts in (check, *check.others):
+        _print_facts(facts)
+    for overlap in check.overlaps:
+        print(f"Overlap of {overlap.file} with {overlap.other}")
+        _line("Same pair", f"{overlap.pairs:,} rows, in either order")
+        _line("Same sentence", f"{overlap.sentences:,} rows")
+    if check.undecodable_vectors:
+        print(f"Words of the vector file skipped as not UTF-8: {check.undecodable_vectors:,}")
+
+
+def _print_facts(facts: "FileFacts") -> None:
+    layout = facts.layout
+    print(facts.file)
+    _line("Format", layout.format)
+    if layout.damaged_bytes:
+        _line("Damaged bytes", f"{layout.damaged_bytes:,}, each read as a replacement character")
+    if layout.header:
+        title = f", below {layout.title_rows} of title" * bool(layout.title_rows)
+        _line("Header", f"{layout.unit} {layout.header}{title}")
+    _line("Columns", ", ".join(f"{role}: {name}" for role, name in layout.columns.items() if name))
+    _line("Language", facts.language)
+    _line("Rows", f"{facts.rows:,} read, {facts.pairs:,} kept, {len(facts.rejected):,} rejected")
+    if facts.positives is None:
+        _line("Labels", "none")
+    else:
+        share = facts.positives / max(1, facts.pairs)
+        meanings = ", ".join(f"{value!r} is {label}" for value, label in layout.labels.items())
+        _line("Labels", f"{facts.positives:,} positive ({share:.1%}); {meanings}")
+    _line("Texts", f"{facts.empty_texts:,} empty, {facts.long_texts:,} over-long")
+    both = facts.contradictory_pairs
+    contradictions = "" if both is None else f", {both:,} contradictory (with both labels)"
+    _line("Pairs", f"{facts.repeated_pairs:,} repeated in either order{contradictions}")
+    if facts.vector_coverage is not None:
+        _line("Vector coverage", f"{facts.vector_coverage:.1%} of tokens")
+    for rejection in facts.rejected[:_MOST_REJECTIONS_SHOWN]:
+        _line("Rejected", f"{layout.unit} {rejection.line}: {rejection.reason}")
+    if len(facts.rejected) > _MOST_REJECTIONS_SHOWN:
+        _line(
+            "Rejected", f"{len(facts.rejected) - _MOST_REJECTIONS_SHOWN:,} more; --json lists all"
+        )
+
+
+def _line(heading: str, text: str) -> None:
+    print(f"  {heading:<17}{text}")

@@ -1,0 +1,48 @@
+"""Faults that a well-formed file can have: repeats, contradictions and leaks between splits.
+
+Pairs are given as the numbers of their two sentences, and (A, B) is the same pair as (B, A).
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lnrc.data.sentences import Indices
+
+
+def count_repeats(pairs: Indices) -> int:
+    """Count the rows whose pair occurs in an earlier row."""
+    return len(pairs) - len(np.unique(_unordered(pairs)))
+
+
+def count_contradictions(pairs: Indices, labels: NDArray[np.int8]) -> int:
+    """Count the distinct pairs that occur with both labels."""
+    return len(_contradictory(_unordered(pairs), labels))
+
+
+def count_shared_pairs(pairs: Indices, others: Indices) -> int:
+    """Count the rows of `pairs` that are also among `others`."""
+    return int(np.isin(_unordered(pairs), _unordered(others)).sum())
+
+
+def count_shared_sentences(pairs: Indices, others: Indices) -> int:
+    """Count the rows of `pairs` with a sentence that is also among `others`."""
+    return int(np.isin(pairs, others).any(axis=1).sum())
+
+
+def consistent_rows(pairs: Indices, labels: NDArray[np.int8]) -> Indices:
+    """The paper's clean-up of LCQMC: keep the first of exact repeats, or none if they disagree."""
+    keys = _ordered(pairs)
+    distinct, first = np.unique(keys, return_index=True)
+    return np.sort(first[~np.isin(distinct, _contradictory(keys, labels))])
+
+
+def _ordered(pairs: Indices) -> Indices:
+    return pairs[:, 0] << 32 | pairs[:, 1]
+
+
+def _unordered(pairs: Indices) -> Indices:
+    return _ordered(np.sort(pairs, axis=1))
+
+
+def _contradictory(keys: Indices, labels: NDArray[np.int8]) -> Indices:
+    return np.intersect1d(keys[labels == 0], keys[labels == 1])

@@ -1,0 +1,1 @@
+"""Files as people have them. A format is known by its content, never by its name."""

@@ -1,0 +1,60 @@
+"""Records that are objects or arrays, as in JSON and Parquet, flattened into columns."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from lnrc.data.reading.limits import JSON_DEPTH
+from lnrc.data.reading.table import ABSENT, HEAD, Record, Table
+from lnrc.errors import InputError
+
+TOO_DEEP = f"It is nested deeper than the limit of {JSON_DEPTH} levels."
+
+Items = Callable[[], Iterator[tuple[int, object]]]
+"""Gives each record with its place. An exception stands for a record that cannot be read."""
+
+
+def nested_table(format_name: str, items: Items, unit: str) -> Table:
+    """Name columns by their paths, as in `pair.text.1`. Arrays of arrays have no names."""
+    head = [item for _, item in islice(items(), HEAD)]
+    named = sum(isinstance(item, dict) for item in head) >= len(head) / 2
+    kind = dict if named else list
+    flat = (_flatten(item) for item in head if isinstance(item, dict))
+    names = list(dict.fromkeys(name for row in flat for name in row))
+
+    def records(_: object) -> Iterator[Record]:
+        for place, item in items():
+            if not isinstance(item, kind):
+                expected = "an object" if named else "an array"
+                yield Record(
+                    place, [], str(item) if isinstance(item, Exception) else f"not {expected}"
+                )
+            else:
+                row = _flatten(item)
+                yield Record(
+                    place, [row.get(n, ABSENT) for n in names] if named else [*row.values()]
+                )
+
+    return Table(format_name, records, names if named else None, unit)
+
+
+def as_text(value: object) -> str:
+    """Write a cell as a CSV file would hold it."""
+    if isinstance(value, str):
+        # JSON can spell half a surrogate pair, which no encoding can.
+        return (value if value.isascii() else value.encode(errors="replace").decode()).strip()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
+    if value is None or value != value:
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _flatten(value: object, path: str = "", depth: int = 0) -> dict[str, str]:
+    if not isinstance(value, dict | list):
+        return {path: as_text(value)}
+    if depth >= JSON_DEPTH:
+        raise InputError(TOO_DEEP)
+    flat = {}
+    for key, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
+        flat.update(_flatten(part, f"{path}.{key}" if path else str(key), depth + 1))
+    return flat

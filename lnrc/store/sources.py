@@ -1,0 +1,98 @@
+"""All the pairs of a data set's files, with their tokens and vector table from the cache.
+
+Files are tokenised whole, so all the subsets of one source share one cache entry of each kind.
+"""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lnrc.data import vectors
+from lnrc.data.named import NAMED
+from lnrc.data.pairs import TextPairs
+from lnrc.data.reading.containers import split_path
+from lnrc.data.sentences import Indices, Sentences
+from lnrc.data.tokens import detect_language, tokenise_all, tokeniser_version
+from lnrc.keys import digest, digest_file
+from lnrc.spec import Language, Wording
+from lnrc.store.cache import Arrays, cached
+from lnrc.store.downloads import fetch
+
+_LARGE_FILE = 2**28
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Source:
+    """For each file, its pairs as the numbers of their sentences. Equal texts share a number."""
+
+    pairs: list[Indices]
+    sentences: Sentences
+    words: list[str]
+    language: Language
+
+
+def tokenise_files(files: Sequence[TextPairs], language: Language | None) -> Source:
+    """Tokenise each distinct sentence of some files once."""
+    numbers: dict[str, int] = {}
+    pairs = []
+    for file in files:
+        sides = zip(file.first, file.second, strict=True)
+        flat = (numbers.setdefault(text, len(numbers)) for pair in sides for text in pair)
+        pairs.append(np.fromiter(flat, np.int64).reshape(-1, 2))
+    texts = list(numbers)
+    language = language or detect_language(texts)
+
+    def compute() -> Arrays:
+        sentences, words = Sentences.number(tokenise_all(texts, language))
+        return vars(sentences) | {"words": np.frombuffer(json.dumps(words).encode(), np.uint8)}
+
+    arrays = cached("tokens", [digest(texts), tokeniser_version(language)], compute)
+    sentences = Sentences(arrays["tokens"], arrays["bounds"])
+    return Source(pairs, sentences, json.loads(arrays["words"].tobytes()), language)
+
+
+def load_vectors(words: list[str], options: Wording) -> vectors.VectorTable:
+    """Get the vectors of a vocabulary. A file is read once for it."""
+    path = locate_vectors(options)
+    origin = [*_identify(path), options.partial_vectors] if path else options.vector_size
+
+    def compute() -> Arrays:
+        if path is None:
+            return vars(vectors.seeded_vectors(words, options.vector_size))
+        return vars(vectors.read_vectors(path, words, options.partial_vectors))
+
+    arrays = cached("vectors", [vectors.VERSION, origin, digest(words)], compute)
+    return vectors.VectorTable(arrays["values"], arrays["found"], int(arrays["undecodable"]))
+
+
+def locate_vectors(options: Wording) -> Path | None:
+    """Find the file of vectors, downloading a named one, and look at its first lines."""
+    if options.vectors is None:
+        return None
+    path = options.vectors
+    if named := NAMED.get(str(path)):
+        _log.info("%s", named.terms)
+        path = fetch(named.files["vectors"])
+    return vectors.choose_member(path, options.vector_size)
+
+
+def _identify(path: Path) -> tuple[str, str]:
+    """Digest a file. Gigabytes are digested again only once the system says they were touched."""
+    file, member = split_path(path)
+    status = file.stat()
+    if status.st_size < _LARGE_FILE:
+        return digest_file(file), member
+    stamp = [
+        str(file.resolve()),
+        status.st_ino,
+        status.st_size,
+        status.st_mtime_ns,
+        status.st_ctime_ns,
+    ]
+    return str(cached("digests", stamp, lambda: {"of": np.array(digest_file(file))})["of"]), member
