@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lnrc.errors import InputError, unknown
+from lnrc.errors import InputError, LnrcError, unknown
 
 if TYPE_CHECKING:
     from lnrc.bench import Benchmark
-    from lnrc.spec import Dataset
+    from lnrc.search.forecast import Forecast
+    from lnrc.search.plan import Plan
+    from lnrc.spec import Dataset, Spec
+    from lnrc.store.folder import SweepFolder
     from lnrc.store.inspection import Check
     from lnrc.store.results import Status
 
@@ -25,23 +28,35 @@ def sweep(
     `spec` is a preset's name, a YAML file or a mapping, and `overrides` are KEY=VALUE strings.
     Bad input raises `InputError`. A cell that fails does not raise: see the status's `complete`.
     """
-    from lnrc.spec_file import load_spec
-    from lnrc.store.folder import SweepFolder
+    checked, folder, plan = _prepare(spec, overrides, out)
 
-    checked, folder = load_spec(spec, overrides), SweepFolder(out)
-    folder.check_usable()
-
-    from lnrc.search.plan import make_plan
     from lnrc.search.sweep import run_plan
 
-    plan = make_plan(checked)
-    with folder.claim():
-        try:
-            run_plan(plan, folder, checked.resources, address)
-        finally:
-            # Also after an interruption, so that the last spec's tables do not stand as this one's.
-            report(out)
+    try:
+        with folder.claim():
+            folder.save_manifest(plan.manifest)
+            try:
+                run_plan(plan, folder, checked.resources, address)
+            finally:
+                # Also after an interruption, so that an earlier spec's tables do not stand.
+                report(out)
+    except OSError as error:
+        raise LnrcError(
+            f"The sweep in {out} has stopped: {error.strerror or error}. Nothing finished is "
+            "lost. Once that is mended, the same command carries on."
+        ) from error
     return status(out)
+
+
+def dry_run(
+    spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = (), *, out: str | Path
+) -> "Forecast":
+    """Say what `sweep` would train, and estimate its hours and disk on this machine."""
+    checked, folder, plan = _prepare(spec, overrides, out)
+
+    from lnrc.search.forecast import forecast
+
+    return forecast(plan, folder, checked.resources)
 
 
 def status(folder: str | Path) -> "Status":
@@ -86,6 +101,21 @@ def benchmark(
     known = {*Reading.key_names(), "language"}
     held_out = {"train": Path(file).expanduser(), "dev_size": 1, "test_size": 1}
     return measure(_dataset(options, known).model_copy(update=held_out), threads, steps)
+
+
+def _prepare(
+    spec: str | Path | Mapping[str, Any], overrides: Iterable[str], out: str | Path
+) -> "tuple[Spec, SweepFolder, Plan]":
+    """Find every fault of the input, the quickest to find first."""
+    from lnrc.spec_file import load_spec
+    from lnrc.store.folder import SweepFolder
+
+    checked, folder = load_spec(spec, overrides), SweepFolder(out)
+    folder.check_usable()
+
+    from lnrc.search.plan import make_plan
+
+    return checked, folder, make_plan(checked)
 
 
 def _dataset(options: dict[str, Any], known: set[str] | None = None) -> "Dataset":

@@ -21,6 +21,7 @@ from lnrc.models.re2 import RE2
 from lnrc.models.re2_padded import PaddedNetwork
 from lnrc.spec import Dataset, Protocol
 from lnrc.store.corpora import load_corpora
+from lnrc.training.probe import using_threads
 from lnrc.training.stepper import Stepper
 
 FLOP_PER_TOKEN = 4.185e6
@@ -48,12 +49,8 @@ def measure(dataset: Dataset, threads: int, steps: int) -> Benchmark:
     if threads < 1 or steps < 1:
         raise InputError("The numbers of threads and of steps must be at least 1.")
     corpus, _ = load_corpora({"bench": dataset})["bench"]
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
+    with using_threads(threads):
         pairs, tokens, packed, padded, product = _take_turns(corpus, steps).T
-    finally:
-        torch.set_num_threads(before)
     ceiling = 2 * np.prod(_CEILING_SHAPE) / product
     return Benchmark(
         pairs_per_second=float(statistics.median(pairs / packed)),

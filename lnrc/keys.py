@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_LENGTH = 20
+DIGEST_LENGTH = 20
 
 
 def digest(value: object) -> str:
     """Name a JSON value by its content, whatever the order of its keys."""
     canonical = json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
-    return hashlib.sha256(canonical.encode()).hexdigest()[:_LENGTH]
+    return hashlib.sha256(canonical.encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 def digest_arrays(*arrays: NDArray[Any]) -> str:
@@ -23,13 +23,13 @@ def digest_arrays(*arrays: NDArray[Any]) -> str:
     for array in arrays:
         state.update(f"{array.dtype.str}{array.shape}".encode())
         state.update(np.ascontiguousarray(array).data)
-    return state.hexdigest()[:_LENGTH]
+    return state.hexdigest()[:DIGEST_LENGTH]
 
 
 def digest_file(path: Path) -> str:
     """Name a file by its bytes."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:_LENGTH]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]
 
 
 def derive_seed(*purpose: object) -> int:

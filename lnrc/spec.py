@@ -167,6 +167,7 @@ class Resources(Settings):
     threads: Count = 1
     trials_per_gpu: Count = 4
     max_concurrent: Count | None = None
+    checkpoint_seconds: float = Field(5.0, ge=0)
 
 
 class Spec(Protocol):

@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 import lnrc
 from lnrc.cli.file_options import with_file_options
-from lnrc.cli.printing import print_benchmark, print_check, print_status
+from lnrc.cli.printing import print_benchmark, print_check, print_forecast, print_status
 
 app = typer.Typer(
     add_completion=False,
@@ -63,12 +63,18 @@ def sweep(
     address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Join this Ray cluster, or `auto`.")
     ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List the trainings and estimate them, but run none.")
+    ] = False,
 ) -> None:
     """Run or resume a sweep, then write its report.
 
     Example: lnrc sweep quickstart seeds=3 --out runs/first
     """
     out = out or Path("runs", Path(spec).stem)
+    if dry_run:
+        print_forecast(lnrc.dry_run(spec, overrides or (), out=out))
+        return
     try:
         outcome = lnrc.sweep(spec, overrides or (), out=out, address=address)
     except KeyboardInterrupt:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lnrc.bench import Benchmark
+    from lnrc.search.forecast import Forecast
     from lnrc.store.inspection import Check, FileFacts
     from lnrc.store.results import Status
 
@@ -19,6 +20,21 @@ def print_status(status: "Status") -> None:
         done, total = status.points_done, status.points_total
         print(f"Figure points: {done} of {total} done, {status.points_failed} failed")
     print(f"Trainings run in this folder: {status.trainings}")
+
+
+def print_forecast(forecast: "Forecast") -> None:
+    """Print each cell's trainings, and the estimate for all."""
+    width = max(len(cell.name) for cell in forecast.cells)
+    print(f"{'Cell':<{width}}  Cached  To train")
+    for cell in forecast.cells:
+        problem = f"  {cell.problem}" if cell.problem else ""
+        print(f"{cell.name:<{width}}{cell.cached:>8}{cell.to_train:>10}{problem}")
+    print(f"Cells and figure points: {len(forecast.cells)}")
+    print(f"Trainings: {forecast.cached:,} cached, at most {forecast.to_train:,} to train")
+    if forecast.to_train:
+        time = f"{forecast.hours:.2f} hours ({forecast.hours * 60:,.0f} minutes)"
+        print(f"Time: about {time} on this machine's {forecast.device}, {forecast.at_once} at once")
+        print(f"Disk: about {forecast.disk_bytes / 1e6:,.1f} MB more")
 
 
 def print_benchmark(result: "Benchmark") -> None:

@@ -107,6 +107,8 @@ class Method(Settings):
     title: ClassVar[str]
     needs_noise: ClassVar[bool] = False
     """Whether the method is skipped where no noise is added, as in the paper."""
+    networks: ClassVar[int] = 1
+    """How many networks the learner trains, for estimates of time."""
 
     @classmethod
     def defaults(cls, epochs: int) -> Params:
@@ -129,10 +131,6 @@ class Method(Settings):
     def stages(self, task: Task) -> list[Stage]:
         """Say what to train on. Stages share one network and one optimiser."""
         return [Stage(np.arange(len(task.labels)), task.epochs)]
-
-    def cost(self) -> float:
-        """Estimate the time of a training, as a multiple of Standard's."""
-        return 1.0
 
     def learns_as(self) -> "Method":
         """Give the simplest method with the same learner. It names the training, and runs it."""

@@ -16,6 +16,7 @@ class CoTeaching(Method):
     name: ClassVar[str] = "co-teaching"
     title: ClassVar[str] = "Co-teaching"
     needs_noise: ClassVar[bool] = True
+    networks: ClassVar[int] = 2
 
     rho: NoiseRate
     forget: float = Field(1.0, ge=0, le=2)
@@ -28,10 +29,6 @@ class CoTeaching(Method):
             "forget": Range(low=0.5, high=1.25, step=0.25),
             "ramp": Range(low=0.5, high=min(4, epochs), step=0.5),
         }
-
-    def cost(self) -> float:
-        """Count two networks."""
-        return 2.0
 
     def learner(self, setup: Setup) -> Learner:
         """Build both networks. The first is the one that is tested."""

@@ -65,10 +65,6 @@ class Curriculum(Standard):
         epochs = task.epochs * len(order) / sum(sizes) if self.equal_steps else task.epochs
         return [Stage(order[:size], epochs) for size in sizes]
 
-    def cost(self) -> float:
-        """Sum the stages' shares of the training set."""
-        return 1.0 if self.equal_steps else (self.groups + 1) / 2
-
     def learns_as(self) -> Method:
         """Leave λ, k and N_g out of the training's name: the rows say all."""
         return Standard()

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 
 from lnrc.methods.base import Method
-from lnrc.training.training import Conditions
+from lnrc.methods.standard import Standard
+from lnrc.search.plan import Cell
+from lnrc.search.work import Work, work_of
+from lnrc.store.folder import SweepFolder
+from lnrc.training.training import Conditions, Training
 
 
 @dataclass(frozen=True)
@@ -21,11 +25,33 @@ class Job:
     is_warm_up: bool
     label: str
     examples: int
-    work: float
-    """The expected time, in units of one Standard step on one pair."""
+    work: Work
 
     @property
     def name(self) -> str:
         """Say which training this is."""
         noise = f"{self.conditions.noise_rate * 100:g}% noise"
         return f"{self.dataset}, {noise}, {self.label}, seed {self.seed}"
+
+
+def make_job(
+    cell: Cell, method: Method, seed: int, warm_up: Job | None, folder: SweepFolder
+) -> Job:
+    """Name a training. Its warm-up, if it needs one, must be in the folder."""
+    table = folder.loss_table(warm_up.key) if warm_up else None
+    training, label = Training(cell.corpus, cell.conditions, method, seed, table), cell.place.method
+    if is_warm_up := training.is_warm_up:
+        method, label, warm_up = Standard(), Standard.name, None
+    return Job(
+        key=training.key,
+        dataset=cell.place.dataset,
+        corpus=cell.corpus.digest,
+        conditions=cell.conditions,
+        method=method,
+        seed=seed,
+        warm_up=warm_up.key if warm_up else None,
+        is_warm_up=is_warm_up,
+        label=label,
+        examples=sum(stage["examples"] for stage in training.recipe["stages"]),
+        work=work_of(method, cell.corpus, cell.conditions.protocol.epochs),
+    )

@@ -20,8 +20,17 @@ class Keeper:
         self._tables: dict[str, ray.ObjectRef[Any]] = {}
 
     def save(self, key: str, outcome: Outcome) -> None:
-        """Keep a finished training."""
-        self._folder.save_training(key, outcome)
+        """Keep a finished training, once, though the call may be retried."""
+        if self._folder.training(key) is None:
+            self._folder.save_training(key, outcome)
+
+    def save_checkpoint(self, key: str, state: bytes) -> None:
+        """Keep a training's state after an epoch."""
+        self._folder.save_checkpoint(key, state)
+
+    def checkpoint(self, key: str) -> bytes | None:
+        """Give the state from which a training can carry on."""
+        return self._folder.checkpoint(key)
 
     def loss_table(self, key: str) -> "ray.ObjectRef[Any]":
         """Refer to a warm-up's table, which enters the object store once."""
@@ -34,5 +43,6 @@ def start_keeper(folder: SweepFolder) -> "ActorHandle[Any]":
     """Start the keeper beside the driver."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     actor: Any = ray.remote(Keeper)
-    handle: ActorHandle[Any] = actor.options(num_cpus=0, scheduling_strategy=here).remote(folder)
+    options = {"num_cpus": 0, "max_restarts": -1, "max_task_retries": 3}
+    handle: ActorHandle[Any] = actor.options(scheduling_strategy=here, **options).remote(folder)
     return handle

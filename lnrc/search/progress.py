@@ -1,6 +1,7 @@
 """The one progress display: a live line on a terminal, and a line now and then in a log."""
 
 import time
+from collections.abc import Callable
 from typing import Self
 
 from rich.console import Console
@@ -13,12 +14,16 @@ from lnrc.search.schedule import Schedule
 
 _TERMINAL_SECONDS = 1
 _LOG_SECONDS = 30
+_PATIENCE = 20
 
 
 class Progress:
     """The time left is the work left, at the rate of this run so far."""
 
     def __init__(self, schedule: Schedule) -> None:
+        self.waiting_for: Callable[[], str] | None = None
+        """Says what is missing, when no trial has run for a while."""
+        self._active = time.monotonic()
         self._schedule = schedule
         self._console = Console(stderr=True, highlight=False)
         self._live = Live(console=self._console, auto_refresh=False, redirect_stdout=False)
@@ -38,20 +43,21 @@ class Progress:
         self._show()
         self._live.stop()
 
-    def start(self, job: Job) -> None:
-        """Note that a worker has begun a job."""
+    def start(self, job: Job, examples: int) -> None:
+        """Note that a worker has begun a job, with the examples that an earlier run had seen."""
         self._began = self._began or time.monotonic()
-        self._under_way[job.key] = 0.0
+        self._under_way[job.key] = job.work.total * examples / job.examples
 
     def advance(self, job: Job, examples: int) -> None:
         """Note an epoch of a job."""
-        work = job.work * examples / job.examples
+        work = job.work.total * examples / job.examples
         self._under_way[job.key] += work
         self._work_done += work
 
     def end(self, job: Job) -> None:
         """Note that a job has ended, in whichever way."""
         self._under_way.pop(job.key, None)
+        self._active = time.monotonic()
 
     def refresh(self) -> None:
         """Redraw, unless that was done a moment ago."""
@@ -66,8 +72,10 @@ class Progress:
         words = [f"{share:.0%}", *self._counts()]
         if self._under_way:
             words.append(f"{len(self._under_way)} running")
-        if self._began is None:
-            words.append("waiting for a worker")
+        if not self._under_way and self.waiting_for and self._shown - self._active > _PATIENCE:
+            words.append(f"waiting for {self.waiting_for()}")
+        elif self._began is None:
+            words.append("starting")
         elif self._work_done and left:
             seconds = left * (self._shown - self._began) / self._work_done
             words.append(f"about {duration(seconds)} left")

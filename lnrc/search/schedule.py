@@ -1,15 +1,17 @@
 """Interleaves the cells of a sweep. A training that several cells need runs once, for all."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from lnrc.errors import LnrcError
-from lnrc.search.cell_run import CellRun
+from lnrc.search.cell_run import CellRun, Need
 from lnrc.search.job import Job
+from lnrc.search.journal import Journal
 from lnrc.search.plan import Plan
-from lnrc.search.study import new_journal
 from lnrc.store.folder import SweepFolder
+
+ATTEMPTS = 3
 
 _log = logging.getLogger(__name__)
 
@@ -22,11 +24,15 @@ class Schedule:
         self.running: dict[str, Job] = {}
         self.done: set[str] = set()
         self.failed: set[str] = set()
+        self._folder, self._journal = folder, Journal(folder.studies)
         self._ready: dict[str, Job] = {}
         self._waiting: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._errors: dict[str, str] = {}
-        storage = new_journal(folder.studies)
-        self._runs = {key: CellRun(key, plan, folder, storage) for key in plan.cells}
+        self._losses = Counter[str]()
+        self._needs: dict[str, list[Need]] = {}
+        self._runs = {key: CellRun(key, plan, folder) for key in plan.cells}
+        self._earlier_winners = folder.winners(ignoring=plan.cells)
+        self._contenders: dict[str, set[str]] = {}
         self._advance(self._runs)
 
     @property
@@ -37,13 +43,14 @@ class Schedule:
     @property
     def work_left(self) -> float:
         """Estimate the work of all trainings that have not ended."""
-        return sum(run.work_left for run in self._runs.values())
+        needs = {need.identity: need for needs in self._needs.values() for need in needs}
+        return sum(need.work.total for need in needs.values())
 
     def start_next(self) -> Job | None:
         """Take a job: warm-ups first, since cells wait for them, and then the longest."""
         if not self._ready:
             return None
-        job = max(self._ready.values(), key=lambda job: (job.is_warm_up, job.work))
+        job = max(self._ready.values(), key=lambda job: (job.is_warm_up, job.work.total))
         self.running[job.key] = self._ready.pop(job.key)
         return job
 
@@ -57,24 +64,53 @@ class Schedule:
         self._errors[job.key] = f"The training of {job.label}, seed {job.seed} failed: {reason}"
         self.finish(job)
 
+    def put_back(self, job: Job) -> None:
+        """Queue a job again, ahead of its equals."""
+        self._ready = {job.key: self.running.pop(job.key)} | self._ready
+
+    def lose(self, job: Job, reason: str, got_further: bool) -> None:
+        """Try again a job whose worker was lost, unless that keeps happening at the same point."""
+        self._losses[job.key] = 1 if got_further else self._losses[job.key] + 1
+        if self._losses[job.key] < ATTEMPTS:
+            _log.warning("%s: its worker was lost, so it will run again. %s", job.name, reason)
+            self.put_back(job)
+        else:
+            self.fail(job, f"Its worker was lost {ATTEMPTS} times. {reason}")
+
     def _advance(self, cells: Iterable[str]) -> None:
         for cell in cells:
-            if cell in self.failed:
-                continue
-            run = self._runs[cell]
-            try:
-                jobs = run.advance()
-                for job in jobs:
-                    if job.key in self._errors:
-                        raise LnrcError(self._errors[job.key])
-            except LnrcError as error:
-                _log.error("%s: %s", run.cell.place.name, error)
-                run.fail(str(error))
-                self.failed.add(cell)
-                continue
-            if not jobs:
-                self.done.add(cell)
+            if cell not in self.failed:
+                run, before = self._runs[cell], self._runs[cell].record
+                self._queue(cell, self._jobs_of(cell))
+                if run.record != before:
+                    self._folder.save_cell(cell, run.record)
+                self._journal.publish(cell, run.cell, run.record.trials)
+                self._contenders[cell] = run.contenders()
+        self._folder.keep_weights(self._earlier_winners.union(*self._contenders.values()))
+
+    def _jobs_of(self, cell: str) -> list[Job]:
+        run = self._runs[cell]
+        try:
+            jobs = run.advance()
             for job in jobs:
-                self._waiting[job.key][cell] = None
-                if job.key not in self.running:
-                    self._ready.setdefault(job.key, job)
+                if job.key in self._errors:
+                    raise LnrcError(self._errors[job.key])
+            self._needs[cell] = [need for need in run.needs() if not need.cached] if jobs else []
+        except LnrcError as error:
+            _log.error("%s: %s", run.cell.place.name, error)
+            run.fail(str(error).replace(f"{self._folder.root}/", ""))
+            self.failed.add(cell)
+            self._needs[cell] = []
+            self._ready = {
+                k: v for k, v in self._ready.items() if self._waiting[k].keys() - self.failed
+            }
+            return []
+        if not jobs:
+            self.done.add(cell)
+        return jobs
+
+    def _queue(self, cell: str, jobs: list[Job]) -> None:
+        for job in jobs:
+            self._waiting[job.key][cell] = None
+            if job.key not in self.running:
+                self._ready.setdefault(job.key, job)

@@ -12,7 +12,6 @@ _log = logging.getLogger(__name__)
 
 def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str | None) -> None:
     """Train what the folder lacks. The caller must have claimed it."""
-    folder.save_manifest(plan.manifest)
     schedule = Schedule(plan, folder)
     if schedule.finished:
         _log.info("Nothing to train.")
@@ -20,4 +19,5 @@ def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str
         from lnrc.search.tuner import run_schedule
 
         run_schedule(schedule, folder, resources, address)
-    folder.prune_weights()
+    if not schedule.failed:
+        folder.drop_checkpoints()

@@ -1,11 +1,12 @@
-"""One Ray Tune experiment that runs every job of a schedule.
+"""Running a schedule's jobs as Ray Tune trials, on workers that are reused.
 
 Tune's own state is thrown away: a sweep resumes from its records, with a fresh Tuner.
 """
 
-import logging
-import math
+import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import ray
@@ -13,17 +14,16 @@ from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
-from lnrc.errors import InputError
-from lnrc.search.board import Board
+from lnrc.errors import LnrcError
 from lnrc.search.cluster import connected, environment
-from lnrc.search.job import Job
+from lnrc.search.dispatcher import Dispatcher
 from lnrc.search.keeper import start_keeper
 from lnrc.search.progress import Progress
+from lnrc.search.resources import Share, describe, share_out
 from lnrc.search.schedule import Schedule
-from lnrc.search.worker import Shared, run_trial
+from lnrc.search.worker import Failed, Shared, run_trial
 from lnrc.spec import Resources
 from lnrc.store.folder import SweepFolder
-from lnrc.store.records import Epoch
 
 _TUNE_SETTINGS = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -32,64 +32,53 @@ _TUNE_SETTINGS = {
     "TUNE_GLOBAL_CHECKPOINT_S": str(10**9),
     "RAY_AIR_NEW_OUTPUT": "0",
 }
-# An autoscaler adds nodes only for trials that are waiting, so a cluster gets more than fit.
-_CLUSTER_BACKLOG = 64
-
-_log = logging.getLogger(__name__)
 
 
 def run_schedule(
     schedule: Schedule, folder: SweepFolder, resources: Resources, address: str | None
 ) -> None:
     """Run jobs until none is left."""
-    with (
-        Progress(schedule) as progress,
-        connected(address),
-        environment(_TUNE_SETTINGS),
-        tempfile.TemporaryDirectory(prefix="lnrc-tune-", ignore_cleanup_errors=True) as scratch,
-    ):
-        demand, slots = share_out(resources, ray.cluster_resources(), can_grow=bool(address))
+    with Progress(schedule) as progress, connected(address), environment(_TUNE_SETTINGS):
+        share = share_out(resources, ray.cluster_resources(), can_grow=bool(address))
         corpora = {cell.corpus.digest: cell.corpus for cell in schedule.plan.cells.values()}
         keeper = start_keeper(folder)
-        shared = Shared({k: ray.put(v) for k, v in corpora.items()}, keeper, resources.threads)
+        shared = Shared({key: ray.put(each) for key, each in corpora.items()}, keeper, resources)
+        progress.waiting_for = lambda: (
+            f"a worker with {describe(share.demand)} (Ray has {describe(ray.cluster_resources())})"
+        )
         try:
-            tune.Tuner(
-                tune.with_resources(tune.with_parameters(run_trial, shared=shared), demand),
-                tune_config=tune.TuneConfig(
-                    search_alg=_Jobs(schedule),
-                    num_samples=-1,
-                    max_concurrent_trials=slots,
-                    reuse_actors=True,
-                    trial_dirname_creator=lambda trial: trial.trial_id,
-                ),
-                run_config=tune.RunConfig(
-                    name="sweep",
-                    storage_path=scratch,
-                    verbose=0,
-                    callbacks=[_Events(schedule, folder, progress)],
-                ),
-            ).fit()
+            while not schedule.finished:
+                dispatcher = Dispatcher(schedule, folder, progress, share)
+                _run_experiment(dispatcher, share, shared)
+                if schedule.running:
+                    raise LnrcError("Ray Tune stopped early. The same command carries on.")
+                share = dispatcher.next_share
         finally:
+            progress.waiting_for = None
             ray.kill(keeper)
 
 
-def share_out(
-    resources: Resources, cluster: dict[str, float], can_grow: bool
-) -> tuple[dict[str, float], int]:
-    """Decide what each trial asks for, and how many may be under way at once."""
-    cpus, gpus = cluster.get("CPU", 0), cluster.get("GPU", 0)
-    if not can_grow and resources.device == "cuda" and not gpus:
-        raise InputError("resources.device is cuda, but Ray finds no GPU. Set it to auto or cpu.")
-    if not can_grow and resources.threads > cpus:
-        raise InputError(f"resources.threads is above the {cpus:g} cores here. Lower it.")
-    demand, slots = {"CPU": float(resources.threads)}, int(cpus // resources.threads)
-    if resources.device == "cuda" or (resources.device == "auto" and gpus):
-        # Ray counts in ten-thousandths, so a third must be rounded down for three to fit.
-        demand["GPU"] = math.floor(10_000 / resources.trials_per_gpu) / 10_000
-        slots = min(slots, int(gpus) * resources.trials_per_gpu)
-    if can_grow:
-        slots += _CLUSTER_BACKLOG
-    return demand, min(slots, resources.max_concurrent or slots)
+def _run_experiment(dispatcher: Dispatcher, share: Share, shared: Shared) -> None:
+    events = _Events(dispatcher)
+    with tempfile.TemporaryDirectory(prefix="lnrc-tune-", ignore_cleanup_errors=True) as scratch:
+        tuner = tune.Tuner(
+            tune.with_resources(tune.with_parameters(run_trial, shared=shared), share.demand),
+            tune_config=tune.TuneConfig(
+                search_alg=_Jobs(dispatcher),
+                num_samples=-1,
+                max_concurrent_trials=share.slots,
+                reuse_actors=True,
+                trial_dirname_creator=lambda trial: trial.trial_id,
+            ),
+            run_config=tune.RunConfig("sweep", scratch, verbose=0, callbacks=[events]),
+        )
+        try:
+            tuner.fit()
+        except Exception:
+            if events.error is None:
+                raise
+    if events.error:
+        raise events.error
 
 
 class _Stateless:
@@ -102,14 +91,14 @@ class _Stateless:
 class _Jobs(_Stateless, Searcher):
     """Suggests the next job of any cell, and nothing while all of them wait."""
 
-    def __init__(self, schedule: Schedule) -> None:
-        super().__init__(metric="started", mode="max")
-        self._schedule = schedule
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__(metric="training_iteration", mode="max")
+        self._dispatcher = dispatcher
 
     def suggest(self, trial_id: str) -> Any:
-        if self._schedule.finished:
+        if self._dispatcher.finished:
             return Searcher.FINISHED
-        job = self._schedule.start_next()
+        job = self._dispatcher.next_job()
         return {"job": job} if job else None
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
@@ -117,44 +106,47 @@ class _Jobs(_Stateless, Searcher):
 
 
 class _Events(_Stateless, tune.Callback):
-    """Passes on what trials report, on the driver."""
+    """Passes on what happens to trials. Tune would bury an error raised here, so it is kept."""
 
-    def __init__(self, schedule: Schedule, folder: SweepFolder, progress: Progress) -> None:
-        self._schedule, self._folder, self._progress = schedule, folder, progress
-        self._board = Board(folder.tensorboard)
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self.error: Exception | None = None
+        self._dispatcher = dispatcher
 
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
-        self._progress.refresh()
+        if self.error:
+            raise self.error
+        self._dispatcher.progress.refresh()
 
     def on_trial_result(
         self, iteration: int, trials: list[Trial], trial: Trial, result: dict[str, Any], **info: Any
     ) -> None:
-        job: Job = trial.config["job"]
-        if "started" in result:
-            if table := result["loss_table_object"]:
-                _log.debug("%s reads the loss table in object %s", job.name, table)
-            self._board.start(job)
-            self._progress.start(job)
-        elif "epoch" in result:
-            epoch = Epoch.model_validate_json(result["epoch"])
-            self._board.add_epoch(job, epoch)
-            self._progress.advance(job, epoch.examples)
+        with self._keeping_errors():
+            self._dispatcher.hear(trial.config["job"], result["event"])
 
     def on_trial_complete(
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
-        self._end(trial.config["job"], trial.last_result.get("failure", "It left no record."))
+        with self._keeping_errors():
+            self._dispatcher.end(trial.config["job"])
 
     def on_trial_error(
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
-        cause = str(trial.get_error() or "").strip().rpartition("\n")[2]
-        self._end(trial.config["job"], f"Its worker was lost. {cause}")
+        with self._keeping_errors():
+            self._dispatcher.hear(trial.config["job"], _death(str(trial.get_error())))
+            self._dispatcher.end(trial.config["job"])
 
-    def _end(self, job: Job, reason_if_missing: str) -> None:
-        self._progress.end(job)
-        if record := self._folder.training(job.key):
-            self._board.finish(job, record)
-            self._schedule.finish(job)
-        else:
-            self._schedule.fail(job, reason_if_missing)
+    @contextmanager
+    def _keeping_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.error = self.error or error
+
+
+def _death(traceback: str) -> Failed:
+    """Find the cause in Ray's long account of a worker's death."""
+    if "OutOfMemoryError" in traceback or "low on memory" in traceback:
+        return Failed("memory", "Ray ended the worker because its node was low on memory.")
+    errors = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b[^:\n]*: (.*)", traceback)
+    return Failed("lost", errors[-1][:300] if errors else "")

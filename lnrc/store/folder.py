@@ -1,7 +1,8 @@
 """A sweep folder. It holds no absolute path, and a training exists once its JSON record does."""
 
 import json
-from collections.abc import Iterator
+import shutil
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +14,17 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from lnrc.errors import DamagedRecordError, InputError
+from lnrc.keys import DIGEST_LENGTH
 from lnrc.store import atomic
 from lnrc.store.cache import Arrays, read_arrays, write_arrays
-from lnrc.store.records import FORMAT, CellRecord, Manifest, Record, TrainingRecord, first_best
+from lnrc.store.records import FORMAT, CellRecord, Manifest, Record, TrainingRecord
 
 R = TypeVar("R", bound=Record)
 
+_OWN_NAMES = (
+    "results.csv", "report", "trainings", "cells", "weights", "checkpoints", "tensorboard",
+    "studies.log",
+)  # fmt: skip
 _RETRAIN = "Delete it and run the sweep again, which redoes only what is missing."
 
 
@@ -49,7 +55,7 @@ class SweepFolder:
         elif self.root.is_file():
             raise InputError(f"{self.root} is a file. Give --out a new or an empty folder.")
         elif not self._ledger.exists():
-            for name in ("results.csv", "report", "trainings", "cells", "weights", "tensorboard"):
+            for name in _OWN_NAMES:
                 if (self.root / name).exists():
                     raise InputError(
                         f"{self.root} is not a sweep folder, and a sweep would overwrite its "
@@ -71,7 +77,7 @@ class SweepFolder:
             raise InputError(f"Cannot write to {self.root}: {error.strerror}.") from None
         try:
             self._ledger.touch()
-            for folder in ("trainings", "cells", "weights"):
+            for folder in ("trainings", "cells", "weights", "checkpoints"):
                 for partial in (self.root / folder).glob(f".*{atomic.PARTIAL}"):
                     partial.unlink()
             yield
@@ -120,6 +126,7 @@ class SweepFolder:
         if outcome.weights is not None:
             atomic.write(self.root / "weights" / f"{key}.safetensors", outcome.weights)
         _write(self._training(key, ".json"), outcome.record)
+        self._checkpoint(key).unlink(missing_ok=True)
         with self._ledger.open("a") as ledger:
             print(key, file=ledger)
 
@@ -133,23 +140,40 @@ class SweepFolder:
                 f"Delete {self._training(key, '.json')} and run the sweep again."
             ) from None
 
-    def prune_weights(self) -> None:
-        """Keep the weights of each cell's winner, or of its leading trial, and no others."""
-        kept: set[str] = set()
-        for path in (self.root / "cells").glob("*.json"):
-            cell = _read(path, CellRecord)
-            kept.update(cell.choice.trainings if cell.choice else ())
-            if (best := first_best([trial.dev_accuracy for trial in cell.trials])) is not None:
-                kept.add(cell.trials[best].training)
+    def checkpoint(self, key: str) -> bytes | None:
+        """Read how far an unfinished training has come, if that was saved."""
+        path = self._checkpoint(key)
+        return path.read_bytes() if path.exists() else None
+
+    def save_checkpoint(self, key: str, state: bytes) -> None:
+        """Replace a training's checkpoint."""
+        atomic.write(self._checkpoint(key), state)
+
+    def drop_checkpoints(self) -> None:
+        """Free the space of unfinished trainings that the present spec does not need."""
+        shutil.rmtree(self.root / "checkpoints", ignore_errors=True)
+
+    def winners(self, ignoring: Container[str]) -> set[str]:
+        """Name the trainings that won in other cells than some, such as those of earlier specs."""
+        paths = (path for path in (self.root / "cells").glob("*.json") if path.stem not in ignoring)
+        return {key for path in paths for key in _read(path, CellRecord).winners}
+
+    def keep_weights(self, keys: Container[str]) -> None:
+        """Delete the weights of all other trainings."""
         for path in (self.root / "weights").glob("*.safetensors"):
-            if path.stem not in kept:
+            if path.stem not in keys:
                 path.unlink()
 
     def count_trainings(self) -> int:
         """Count the trainings that ever ran to their end here, repeats included."""
-        logged = self._ledger.read_text().split() if self._ledger.exists() else []
+        lines = self._ledger.read_text(errors="replace").split() if self._ledger.exists() else []
+        # A full disk can leave half a line.
+        logged = [line for line in lines if len(line) == DIGEST_LENGTH]
         kept = {path.stem for path in (self.root / "trainings").glob("*.json")}
         return len(logged) + len(kept.difference(logged))
+
+    def _checkpoint(self, key: str) -> Path:
+        return self.root / "checkpoints" / f"{key}.pt"
 
     def _training(self, key: str, suffix: str) -> Path:
         return self.root / "trainings" / f"{key}{suffix}"

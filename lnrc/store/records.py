@@ -76,7 +76,10 @@ class Trial(Record):
 
 
 class Choice(Record):
-    """The best of the first `trials` suggestions, and its training for seed 0, 1 and so on."""
+    """The best of the first `trials` suggestions, and its training for seed 0, 1 and so on.
+
+    It may hold more seeds than the present spec asks for.
+    """
 
     trials: int
     params: Params
@@ -90,6 +93,13 @@ class CellRecord(Record):
     trials: list[Trial] = []
     choice: Choice | None = None
     error: str | None = None
+
+    @property
+    def winners(self) -> set[str]:
+        """The trainings whose weights are kept: those chosen, and the best trial so far."""
+        best = first_best([trial.dev_accuracy for trial in self.trials])
+        leading = set() if best is None else {self.trials[best].training}
+        return leading.union(self.choice.trainings if self.choice else ())
 
 
 class DatasetRecord(Record):

@@ -84,16 +84,9 @@ def _read_result(folder: SweepFolder, manifest: Manifest, place: Place) -> Resul
     if record and record.error:
         return Result(place, "failed", record.error)
     choice = record.choice if record else None
-    if (
-        record
-        and choice
-        and (choice.trials, len(choice.trainings))
-        == (
-            manifest.trials,
-            manifest.seeds,
-        )
-    ):
-        trainings = [training for key in choice.trainings if (training := folder.training(key))]
+    if record and choice and choice.trials == manifest.trials:
+        keys = choice.trainings[: manifest.seeds]
+        trainings = [training for key in keys if (training := folder.training(key))]
         if len(trainings) == manifest.seeds:
             trials = record.trials[: choice.trials]
             return Result(place, "done", params=choice.params, trials=trials, trainings=trainings)

@@ -1,9 +1,11 @@
 """The loop that every method runs in.
 
-Each epoch draws its order and its dropout from a seed of its own. The best epoch is chosen on the
-noisy dev labels, and test pairs are scored only after that.
+Each epoch draws its order and its dropout from a seed of its own, so a checkpoint needs no random
+state. The best epoch is chosen on the noisy dev labels, and test pairs are scored only after that.
 """
 
+import hashlib
+import io
 import math
 import time
 from collections.abc import Iterator
@@ -24,6 +26,8 @@ from lnrc.training.scoring import Scorer
 from lnrc.training.stepper import Stepper
 from lnrc.training.training import Training
 
+_CHECKSUM_BYTES = 32
+
 
 class Trainer:
     """Runs a training: exhaust `epochs()`, then take the `outcome()`."""
@@ -41,7 +45,7 @@ class Trainer:
         self._learner = training.method.learns_as().learner(setup)
         self._stepper = Stepper(self._learner, corpus, conditions.protocol, device)
         self._dev = Scorer(corpus.sentences, corpus.dev, device)
-        self._history: list[Epoch] = []
+        self.history: list[Epoch] = []
         self._best: dict[str, Tensor] = {}
         self._arrays: Arrays = {}
         if training.is_warm_up:
@@ -56,11 +60,38 @@ class Trainer:
             for size in stage.pass_sizes()
         ]
         for index, (stage, rows, size) in enumerate(passes):
-            order = shuffled(len(rows), "order", self._training.seed, index)
-            epoch = self._run_epoch(index, stage, rows[order[:size]])
-            yield epoch
-            if epoch.dev_accuracy is None:
+            if self.history and self.history[-1].dev_accuracy is None:
                 return
+            if index == len(self.history):
+                order = shuffled(len(rows), "order", self._training.seed, index)
+                yield self._run_epoch(index, stage, rows[order[:size]])
+
+    def checkpoint(self) -> bytes:
+        """Pack all that the next epoch depends on."""
+        state = {
+            "learner": self._learner.state_dict(),
+            "optimiser": self._stepper.optimiser.state_dict(),
+            "best": self._best,
+            "history": [epoch.model_dump() for epoch in self.history],
+            "arrays": {name: torch.tensor(array) for name, array in self._arrays.items()},
+            "seconds": time.monotonic() - self._started,
+        }
+        torch.save(state, buffer := io.BytesIO())
+        return buffer.getvalue() + hashlib.sha256(buffer.getvalue()).digest()
+
+    def resume(self, checkpoint: bytes) -> bool:
+        """Carry on from a checkpoint of the same training, unless it is damaged."""
+        content, checksum = checkpoint[:-_CHECKSUM_BYTES], checkpoint[-_CHECKSUM_BYTES:]
+        if hashlib.sha256(content).digest() != checksum:
+            return False
+        state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
+        self._learner.load_state_dict(state["learner"])
+        self._stepper.optimiser.load_state_dict(state["optimiser"])
+        self._best = state["best"]
+        self.history = [Epoch(**epoch) for epoch in state["history"]]
+        self._arrays = {name: tensor.numpy() for name, tensor in state["arrays"].items()}
+        self._started -= state["seconds"]
+        return True
 
     def outcome(self) -> Outcome:
         """Test the last epoch and the best."""
@@ -69,12 +100,12 @@ class Trainer:
         best = self._best_index()
         log_odds = scorer.log_odds(network)
         last = scorer.scores(log_odds)
-        if best is not None and best != len(self._history) - 1:
+        if best is not None and best != len(self.history) - 1:
             network.load_state_dict(self._best)
             log_odds = scorer.log_odds(network)
         record = TrainingRecord(
             recipe=self._training.recipe,
-            epochs=self._history,
+            epochs=self.history,
             best_epoch=None if best is None else best + 1,
             test=None if best is None else scorer.scores(log_odds),
             last_epoch_test=last,
@@ -107,11 +138,11 @@ class Trainer:
             train_accuracy=float((margins > 0).mean()),
             dev_accuracy=dev.accuracy if dev else None,
         )
-        self._history.append(epoch)
+        self.history.append(epoch)
         if self._best_index() == index:
             self._best = deepcopy(self._learner.network.state_dict())
             self._arrays |= {"dev_log_odds": log_odds, "dev_labels": self._dev.labels}
         return epoch
 
     def _best_index(self) -> int | None:
-        return first_best([epoch.dev_accuracy for epoch in self._history])
+        return first_best([epoch.dev_accuracy for epoch in self.history])

@@ -1,10 +1,17 @@
 """What a sweep trains and chooses. The jobs run in this process; `test_tuner` adds Ray."""
 
+import json
+
 import optuna
 import pandas as pd
+import pytest
 from optuna.storages.journal import JournalFileBackend
 
 import lnrc
+from lnrc.search.plan import make_plan
+from lnrc.search.schedule import Schedule
+from lnrc.spec_file import load_spec
+from lnrc.store.folder import SweepFolder
 from tests.support import sample_rows, sweep_inline, tiny_spec, write_pairs
 
 
@@ -88,3 +95,53 @@ def test_a_cell_whose_trials_all_diverge_fails(tmp_path):
     sweep_inline(tiny_spec(methods=["standard", "curriculum"], learning_rate=1e30), tmp_path)
     reasons = lnrc.status(tmp_path).failures.values()
     assert ["diverged" in reason for reason in reasons] == [True, True]
+
+
+def started(spec, folder):
+    schedule = Schedule(make_plan(load_spec(spec)), SweepFolder(folder))
+    return schedule, list(iter(schedule.start_next, None))
+
+
+def test_warm_ups_go_first_and_then_the_longest(tmp_path):
+    unwarmed = {"name": "curriculum", "params": {"lambda": 0, "groups": 5}}
+    _, jobs = started(tiny_spec(methods=["gce", "co-teaching", unwarmed, "standard"]), tmp_path)
+    assert [job.label for job in jobs] == ["standard", "curriculum", "co-teaching", "gce"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "at_once"),
+    [
+        ({"methods": ["gce"], "seeds": 4}, 4),
+        ({"methods": [{"name": "gce", "space": {"q": [0.1, 0.3, 0.5, 0.7, 0.9]}}], "trials": 5}, 5),
+        ({"methods": ["noise-layer"], "trials": 8}, 3),
+    ],
+)
+def test_seeds_and_points_that_need_no_score_fill_the_slots_of_one_cell(tmp_path, changes, at_once):
+    assert len(started(tiny_spec(**changes), tmp_path)[1]) == at_once
+
+
+def test_a_lost_job_is_given_up_only_if_it_gets_no_further(tmp_path):
+    schedule, (job,) = started(tiny_spec(), tmp_path)
+    for got_further in (False, False, True, False):
+        schedule.lose(job, "", got_further)
+        assert schedule.start_next() == job
+    schedule.lose(job, "", got_further=False)
+    assert schedule.finished
+    assert schedule.failed
+
+
+def test_a_diverged_trial_cannot_win(tmp_path):
+    spec = tiny_spec(methods=[{"name": "noise-layer", "space": {"gain": [1e-30, 1e39]}}], trials=2)
+    sweep_inline(spec, tmp_path)
+    (cell,) = (json.loads(path.read_text()) for path in tmp_path.glob("cells/*"))
+    assert [trial["dev_accuracy"] is None for trial in cell["trials"]] == [False, True]
+    assert cell["choice"]["params"]["gain"] == 1e-30
+
+
+def test_a_torn_journal_is_written_anew(tmp_path):
+    spec = tiny_spec(methods=["gce"], trials=2)
+    sweep_inline(spec, tmp_path)
+    (tmp_path / "studies.log").write_bytes((tmp_path / "studies.log").read_bytes()[:-20])
+    assert sweep_inline(spec, tmp_path) == []
+    storage = optuna.storages.JournalStorage(JournalFileBackend(str(tmp_path / "studies.log")))
+    assert len(optuna.load_study(study_name=None, storage=storage).trials) == 2

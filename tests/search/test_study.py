@@ -1,4 +1,3 @@
-import optuna
 import pytest
 
 from lnrc.search.space import Axis
@@ -8,9 +7,9 @@ from lnrc.spec import Range
 
 def search(score, entry=None, trials=12, replay=()):
     axes = {"x": Axis("x", entry or Range(low=0, high=1), whole=False)}
-    study = Study("study", optuna.storages.InMemoryStorage(), axes, {"x": 0.5}, seed=0)
+    study = Study(axes, {"x": 0.5}, seed=0)
     points = []
-    while len(points) < trials and not study.exhausted:
+    while len(points) < study.length(trials):
         recorded = {"x": replay[len(points)]} if len(points) < len(replay) else None
         points.append(study.ask(recorded)["x"])
         study.tell(score(points[-1]))
@@ -32,13 +31,19 @@ def test_a_replayed_search_goes_on_as_an_unbroken_one():
 
 def test_a_small_space_is_covered_and_then_the_search_ends():
     points = search(lambda x: x, [0.1, 0.5, 0.9], trials=10)
-    assert set(points) == {0.1, 0.5, 0.9}
-    assert len(points) <= 5
+    assert sorted(points) == [0.1, 0.5, 0.9]
+
+
+def test_the_points_that_are_certain_are_tried_whatever_the_scores():
+    axes = {"x": Axis("x", Range(low=0, high=1, step=0.25), whole=False)}
+    certain = [point["x"] for point in Study(axes, {"x": 0.5}, seed=0).certain(4)]
+    for score in (lambda x: x, lambda x: -x, lambda x: None):
+        assert search(score, Range(low=0, high=1, step=0.25), trials=4)[:3] == certain
 
 
 def test_steps_land_on_round_numbers():
     points = search(lambda x: -abs(x - 0.3), Range(low=0, high=1, step=0.1), trials=30)
-    assert set(points) == {step / 10 for step in range(11)}
+    assert sorted(points) == [step / 10 for step in range(11)]
 
 
 @pytest.mark.parametrize(("value", "nearest"), [(6, 4), (2.9, 2), (-1, 2)])

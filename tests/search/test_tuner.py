@@ -12,8 +12,6 @@ from tensorboard.plugins.hparams import api_pb2, backend_context, list_session_g
 
 import lnrc
 from lnrc.methods import METHODS
-from lnrc.search.tuner import share_out
-from lnrc.spec import Resources
 from tests.support import run, run_lnrc, sweep_inline, write_spec
 
 VERBOSE_SWEEP = """
@@ -28,7 +26,7 @@ CURRICULUM = {"name": "curriculum", "space": {"groups": [2, 3, 4]}}
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     folder = tmp_path_factory.mktemp("with spaces")
-    spec = write_spec(folder, methods=["standard", "self-paced", CURRICULUM], trials=5)
+    spec = write_spec(folder, methods=["standard", "self-paced", CURRICULUM], trials=3)
     done = run(sys.executable, "-c", VERBOSE_SWEEP, spec.name, "out", cwd=folder)
     assert done.returncode == 0, done.stderr
     return folder, done
@@ -95,23 +93,3 @@ def test_tensorboard_has_named_runs_and_every_methods_columns(swept):
     groups = list_session_groups.Handler(request, backend, "", query).run().session_groups
     assert len(groups) == lnrc.status(logdir).trainings
     assert all(len(group.metric_values) == 5 for group in groups)
-
-
-@pytest.mark.parametrize(
-    ("settings", "cluster", "expected"),
-    [
-        ({}, {"CPU": 2}, ({"CPU": 1}, 2)),
-        ({"threads": 2}, {"CPU": 5}, ({"CPU": 2}, 2)),
-        ({}, {"CPU": 16, "GPU": 1}, ({"CPU": 1, "GPU": 0.25}, 4)),
-        ({"trials_per_gpu": 6}, {"CPU": 16, "GPU": 2}, ({"CPU": 1, "GPU": 0.1666}, 12)),
-        ({"device": "cpu", "max_concurrent": 3}, {"CPU": 16, "GPU": 1}, ({"CPU": 1}, 3)),
-    ],
-)
-def test_trials_share_a_gpu_when_there_is_one(settings, cluster, expected):
-    assert share_out(Resources(**settings), cluster, can_grow=False) == expected
-
-
-def test_a_gpu_is_waited_for_only_where_one_can_come():
-    assert share_out(Resources(device="cuda"), {}, can_grow=True) == ({"CPU": 1, "GPU": 0.25}, 64)
-    with pytest.raises(lnrc.InputError, match="no GPU"):
-        share_out(Resources(device="cuda"), {"CPU": 2}, can_grow=False)

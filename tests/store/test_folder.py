@@ -1,5 +1,8 @@
 import json
+import shutil
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import lnrc
@@ -49,7 +52,22 @@ def test_a_damaged_record_is_named_and_its_training_counts_again_when_redone(tmp
 def test_only_the_winners_weights_are_kept(tmp_path):
     spec = tiny_spec(methods=["gce"], trials=3, seeds=2)
     assert len(sweep_inline(spec, tmp_path)) == 4
-    lnrc.sweep(spec, out=tmp_path)
+    sweep_inline(spec | {"seeds": 1}, tmp_path)
     (cell,) = (tmp_path / "cells").iterdir()
     winners = json.loads(cell.read_text())["choice"]["trainings"]
+    assert len(winners) == 2
     assert sorted(path.stem for path in (tmp_path / "weights").iterdir()) == sorted(winners)
+
+
+def test_a_folder_of_format_1_opens_whole(tmp_path):
+    stored = Path(__file__).with_name("format1")
+    folder = SweepFolder(shutil.copytree(stored, tmp_path / "copy"))
+    status = lnrc.status(folder.root)
+    assert (status.cells_done, status.points_done, status.complete) == (3, 3, True)
+    (folder.root / "results.csv").unlink()
+    lnrc.report(folder.root)
+    released = pd.read_csv(stored / "results.csv")
+    assert pd.read_csv(folder.root / "results.csv")[released.columns].equals(released)
+    assert (folder.root / "report/fig3.png").exists()
+    standard = folder.cell(folder.manifest().places[0].cell)
+    assert folder.loss_table(standard.choice.trainings[0]).shape == (2, 80)

@@ -126,3 +126,27 @@ def test_empty_texts_keep_everything_finite(tmp_path):
     outcome = train(Training(empty, CONDITIONS, default_method("standard"), 0))
     assert all(np.isfinite(array).all() for array in (empty.overlap, *outcome.arrays.values()))
     assert all(each.isfinite().all() for each in safetensors.torch.load(outcome.weights).values())
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_training_that_is_resumed_after_every_epoch_ends_the_same(corpus, warm_up, name):
+    wanted, checkpoint = training(corpus, warm_up, name), None
+    while True:
+        trainer = Trainer(wanted, CPU)
+        assert checkpoint is None or trainer.resume(checkpoint)
+        if next(trainer.epochs(), None) is None:
+            break
+        checkpoint = trainer.checkpoint()
+    resumed, unbroken = trainer.outcome(), train(wanted)
+    assert resumed.record.model_dump(exclude={"seconds"}) == unbroken.record.model_dump(
+        exclude={"seconds"}
+    )
+    assert resumed.weights == unbroken.weights
+    np.testing.assert_equal(resumed.arrays, unbroken.arrays)
+
+
+def test_a_damaged_checkpoint_is_not_used(corpus, warm_up):
+    trainer = Trainer(training(corpus, warm_up, "standard"), CPU)
+    checkpoint = bytearray(trainer.checkpoint())
+    checkpoint[len(checkpoint) // 2] ^= 1
+    assert not trainer.resume(bytes(checkpoint))

@@ -1,0 +1,63 @@
+"""A few timed steps, from which a sweep's duration is estimated."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+
+from lnrc.data.corpus import Corpus
+from lnrc.keys import shuffled
+from lnrc.methods.base import Learner
+from lnrc.training.scoring import Scorer
+from lnrc.training.stepper import Stepper
+from lnrc.training.training import Conditions
+
+_SECONDS = 2.0
+_SCORED_PAIRS = 500
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The seconds that one pair takes, and the size of the network."""
+
+    train_seconds: float
+    score_seconds: float
+    weight_bytes: int
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    """Set PyTorch's number of threads for a while."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def probe(corpus: Corpus, conditions: Conditions, device: torch.device, threads: int) -> Probe:
+    """Time the standard learner on random batches of a corpus."""
+    network = conditions.model.build(torch.tensor(corpus.vectors, device=device))
+    stepper = Stepper(Learner(network), corpus, conditions.protocol, device)
+    order, size = shuffled(len(corpus.train), "probe"), conditions.protocol.batch_size
+    batches = itertools.cycle(order[start : start + size] for start in range(0, len(order), size))
+    sample = corpus.dev.take(shuffled(len(corpus.dev), "probe")[:_SCORED_PAIRS])
+    scorer = Scorer(corpus.sentences, sample, device)
+    with using_threads(threads):
+        return Probe(
+            train_seconds=_per_pair(lambda: len(stepper.step(next(batches), 0)[1].cpu()), _SECONDS),
+            score_seconds=_per_pair(lambda: len(scorer.log_odds(network)), _SECONDS / 3),
+            weight_bytes=sum(tensor.nbytes for tensor in network.state_dict().values()),
+        )
+
+
+def _per_pair(work: Callable[[], int], seconds: float) -> float:
+    work()
+    pairs, start = 0, time.perf_counter()
+    while not pairs or time.perf_counter() - start < seconds:
+        pairs += work()
+    return (time.perf_counter() - start) / pairs

@@ -1,0 +1,180 @@
+"""Sweeps on real Ray processes, while things go wrong."""
+
+import json
+import os
+import shlex
+import sys
+import threading
+from collections import Counter
+
+import pytest
+import yaml
+from optuna.storages import JournalStorage
+from optuna.storages.journal import JournalFileBackend
+
+import lnrc
+from lnrc.methods import METHODS
+from tests.search.faults import Faulty, logged
+from tests.support import ROOT, isolation, run, run_lnrc, sweep_inline, write_spec
+
+pytestmark = [
+    pytest.mark.ray,
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not isolation(), reason="needs a namespace to end what a kill leaves behind"
+    ),
+]
+SIX = [0.7, 0.1, 0.2, 0.3, 0.4, 0.5]
+
+
+def entry(q, **more):
+    return {"name": "faulty", "label": f"q{q}", "params": {"q": q}, "space": {}} | more
+
+
+def sweep(folder, faults=(), **env):
+    env |= {"FAULTS": json.dumps(faults), "FAULT_LOG": str(folder / "log"), "PYTHONPATH": str(ROOT)}
+    command = sys.executable, "-m", "tests.search.faults", "sweep", "spec.yaml", "--out", "out"
+    return run(*command, cwd=folder, env=os.environ | env)
+
+
+def epochs_begun(folder):
+    return Counter((e["q"], e["epoch"]) for e in logged(folder / "log") if e["kind"] == "epoch")
+
+
+def stored(folder):
+    """All that trainings leave, less their timings."""
+    records = {
+        p.name: json.loads(p.read_text()) | {"seconds": 0} for p in folder.glob("trainings/*.json")
+    }
+    weights = {path.name: path.read_bytes() for path in folder.glob("weights/*")}
+    lnrc.report(folder)
+    return records, weights, (folder / "results.csv").read_text()
+
+
+def test_six_trials_survive_a_killed_worker_a_killed_driver_and_ctrl_c(tmp_path, monkeypatch):
+    search = entry(0, params={"kappa": 0.45, "warm_up": 1}, space={"q": SIX})
+    resources = {"max_concurrent": 1, "checkpoint_seconds": 0}
+    spec = write_spec(tmp_path, methods=[search], trials=6, epochs=3, resources=resources)
+    faults = [
+        {"kind": "kill worker", "q": SIX[1], "epoch": 1},
+        {"kind": "SIGKILL", "q": SIX[2], "epoch": 2},
+        {"kind": "SIGINT", "q": SIX[4], "epoch": 1},
+    ]
+    killed = sweep(tmp_path, faults)
+    assert "its worker was lost, so it will run again" in killed.stderr
+    assert killed.returncode not in (0, 1, 2)
+    assert lnrc.status(tmp_path / "out").trainings == 2
+
+    interrupted = sweep(tmp_path, faults)
+    assert interrupted.returncode == 130
+    assert "carrying on after epoch 2" in interrupted.stderr
+    assert "Traceback" not in interrupted.stderr
+    assert "pending" in (tmp_path / "out/report/table1.md").read_text()
+
+    assert sweep(tmp_path, faults).returncode == 0
+    assert epochs_begun(tmp_path) == {(q, epoch): 1 for q in SIX for epoch in range(3)}
+    assert lnrc.status(tmp_path / "out").trainings == 6
+    assert not (tmp_path / "out/checkpoints").exists()
+
+    monkeypatch.setitem(METHODS, "faulty", Faulty)
+    monkeypatch.setattr(Faulty, "learner", METHODS["gce"].learner)
+    sweep_inline(spec, tmp_path / "unbroken")
+    assert stored(tmp_path / "out") == stored(tmp_path / "unbroken")
+
+
+def test_two_of_four_cells_fail_at_once_and_the_others_finish(tmp_path):
+    write_spec(tmp_path, methods=[entry(q) for q in SIX[:4]], resources={"max_concurrent": 1})
+    faults = [
+        {"kind": "raise", "q": 0.7, "times": 9},
+        {"kind": "kill worker", "q": 0.1, "times": 9},
+    ]
+    done = sweep(tmp_path, faults)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    errors = [line for line in done.stderr.splitlines() if line.startswith("Error: ")]
+    assert "q0.7, seed 0 failed: ValueError: Planted fault." in errors[0]
+    assert "q0.1, seed 0 failed: Its worker was lost 3 times." in errors[1]
+    assert done.stderr.index(errors[1]) < done.stderr.index("2/4 cells · 2 failed")
+    assert [logged(tmp_path / "log").count(fault) for fault in faults] == [1, 3]
+    table = (tmp_path / "out/report/table1.md").read_text()
+    assert table.count("| failed |") == 2
+    assert "Planted fault" in table
+
+
+def test_out_of_memory_ends_in_whole_gpu_trials_on_which_a_curriculum_does_not_deadlock(tmp_path):
+    methods = [entry(0.7), entry(0.1), {"name": "curriculum", "space": {"groups": [2, 3]}}]
+    write_spec(tmp_path, methods=methods, trials=2, seeds=2, resources={"trials_per_gpu": 2})
+    fake = {"RAY_OVERRIDE_RESOURCES": '{"CPU": 2, "GPU": 1}', "CUDA_VISIBLE_DEVICES": "9"}
+    done = sweep(tmp_path, [{"kind": "gpu memory", "q": 0.7}], **fake)
+    assert done.returncode == 0, done.stderr
+    assert "fewer trials at once" in done.stderr
+    assert "a GPU that PyTorch cannot use" in done.stderr
+    assert [e["gpu"] for e in logged(tmp_path / "log") if e["kind"] == "epoch"][-1] == 1
+    recipes = [json.loads(p.read_text())["recipe"] for p in tmp_path.glob("out/trainings/*.json")]
+    assert {recipe["batch_size"] for recipe in recipes} == {40}
+
+    # Now with whole GPUs from the start, where a warm-up and its curriculum must take turns.
+    spec = write_spec(
+        tmp_path, methods=methods[2:], trials=2, noise_rates=[0.1], resources={"trials_per_gpu": 1}
+    )
+    before = lnrc.status(tmp_path / "out").trainings
+    assert sweep(spec.parent, **fake).returncode == 0
+    assert lnrc.status(tmp_path / "out").trainings == before + 3
+
+
+def test_fifty_trials_stop_on_a_full_disk_and_resume(tmp_path):
+    data = {
+        "source": "synthetic",
+        "train_size": 40,
+        "dev_size": 20,
+        "test_size": 20,
+        "vector_size": 900,
+    }
+    write_spec(
+        tmp_path, datasets={"wide": data}, methods=["noise-layer"], trials=50, model={"hidden": 2}
+    )
+    command = f"{shlex.quote(sys.executable)} -m lnrc sweep spec.yaml --out disk/out"
+    script = f"""
+        mkdir disk && mount -t tmpfs -o size=700k none disk || exit 77
+        {command} 2> full.log; echo $? $(wc -l < disk/out/trainings.log)
+        mount -o remount,size=50m disk && {command} > /dev/null && cp -r disk/out out
+    """
+    done = run("bash", "-c", script, cwd=tmp_path)
+    if done.returncode == 77:
+        pytest.skip("cannot mount a small disk")
+    code, finished = map(int, done.stdout.split())
+    message = (tmp_path / "full.log").read_text()
+    assert (code, done.returncode) == (1, 0), done.stderr
+    assert 0 < finished < 50
+    assert "No space left on device. Nothing finished is lost" in message
+    assert "Traceback" not in message
+    assert lnrc.status(tmp_path / "out").trainings == 50
+    vector_bytes = 70 * 900 * 4
+    assert (
+        max(path.stat().st_size for path in tmp_path.glob("out/*/*") if path.is_file())
+        < vector_bytes
+    )
+    assert len(list(tmp_path.glob("out/weights/*"))) == 1
+
+
+def test_a_reader_of_the_studies_sees_them_grow_and_disturbs_nothing(tmp_path):
+    spec = write_spec(tmp_path, methods=["gce", "self-paced"], trials=8)
+    sweep_inline(yaml.safe_load(spec.read_text()) | {"trials": 1}, tmp_path / "out")
+    storage = JournalStorage(JournalFileBackend(str(tmp_path / "out/studies.log")))
+    counts, over = [], threading.Event()
+
+    def read():
+        while not over.wait(0.02):
+            studies = storage.get_all_studies()
+            counts.append(sum(storage.get_n_trials(study._study_id) for study in studies))
+
+    reader = threading.Thread(target=read)
+    reader.start()
+    try:
+        done = run_lnrc("sweep", spec, "--out", tmp_path / "out")
+    finally:
+        over.set()
+        reader.join()
+    assert done.returncode == 0, done.stderr
+    assert (counts[0], counts[-1]) == (2, 16)
+    assert len(set(counts)) > 3
