@@ -79,9 +79,8 @@ def tiny_sweeps(folder: Path) -> None:
             f"{each.overhead:.3f} s of overhead each, driver {each.driver_bytes / 1e6:.0f} MB"
         )
     few, many = runs
-    print(
-        f"{many.trials / few.trials:.1f}× the trials take {many.seconds / few.seconds:.1f}× as long."
-    )
+    count, duration = many.trials / few.trials, many.seconds / few.seconds
+    print(f"{count:.1f}× the trials take {duration:.1f}× as long.")
 
 
 def real_sweep(spec: str, out: Path, overrides: list[str]) -> None:
