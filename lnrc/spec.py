@@ -65,6 +65,7 @@ class Reading(Settings):
     threshold: float | None = None
     separator: _Separator | None = None
     header: bool | None = None
+    ragged: bool = False
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
     max_rejected: float = Field(0.01, ge=0, le=1)
 

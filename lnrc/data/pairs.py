@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from lnrc.data.reading import limits
 from lnrc.data.reading.columns import Columns, find_columns
 from lnrc.data.reading.containers import unpacked
+from lnrc.data.reading.encoding import DAMAGED
 from lnrc.data.reading.formats import open_table
 from lnrc.data.reading.labels import interpret, is_placeholder
-from lnrc.data.reading.table import ABSENT, HEAD, Record, Table, has_width
+from lnrc.data.reading.table import ABSENT, HEAD, Record, Table
 from lnrc.errors import InputError, option
 from lnrc.spec import Reading
 
@@ -60,10 +61,13 @@ class TextPairs:
         count, total = len(self.rejected), len(self) + len(self.rejected)
         if count <= max_rejected * total:
             return None
+        ragged = f" If rows may differ in length, set {option('ragged')}."
         return (
             f"{self.name}: {count:,} of {total:,} rows are rejected, which is more than "
             f"{max_rejected * 100:g}% ({self.first_rejections()}). "
             f"Mend them, or allow a larger share with {option('max_rejected')}."
+            + ragged
+            * ("fields where" in self.rejected[0].reason)
         )
 
     def first_rejections(self) -> str:
@@ -148,11 +152,13 @@ class _Rows:
 
     def _fault(self, fields: list[str]) -> str:
         columns, width = self._columns, len(self._columns.names)
-        if not has_width(fields, width):
+        if not columns.fit(fields):
             return f"{len(fields)} field{'s' * (len(fields) != 1)} where {width} are expected"
         for text in (columns.first, columns.second):
             if fields[text] is ABSENT:
                 return f"no {columns.names[text]}"
+            if fields[text].count(DAMAGED) > max(5, len(fields[text]) / 3):
+                return "a text in another encoding"
         texts = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
         if columns.header and texts == (
             columns.names[columns.first],
@@ -168,7 +174,7 @@ class _Rows:
 
     def _keep(self, record: Record) -> None:
         columns, fields = self._columns, record.fields
-        first, second = fields[columns.first], fields[columns.second]
+        first, second = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
         if (longest := max(len(first), len(second))) > limits.LINE_LENGTH:
             limits.check_length(longest, f"A text of {self._unit} {record.line}")
         self.first.append(first)

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lnrc import InputError
 from lnrc.data.pairs import read_pairs
 from lnrc.spec import Reading
 from tests.support import SHARED, needs_shared, read_content, rows_of, zipped
@@ -154,3 +155,29 @@ def test_the_heads_of_real_files_give_the_expected_counts():
         pairs = read_pairs(SHARED / "layouts" / row["file"], Reading())
         positives = "" if pairs.labels is None else str(pairs.labels.sum())
         assert (str(len(pairs)), positives, pairs.rejected) == (row["pairs"], row["positives"], [])
+
+
+def test_a_row_in_another_encoding_is_rejected(tmp_path):
+    row = "今天的天气怎么样,明天会不会下雨,1\n"
+    pairs = read_content(tmp_path, row.encode() * 300 + row.encode("gb18030"))
+    assert (len(pairs), [each.line for each in pairs.rejected]) == (300, [301])
+
+
+def test_labels_that_first_appear_late_in_json_lines_are_not_overlooked(tmp_path):
+    text = '{"q1": "a b", "q2": "c d"}\n' * 1001 + '{"q1": "e f", "q2": "g h", "label": 1}'
+    pairs = read_content(tmp_path, text)
+    assert (rows_of(pairs), len(pairs.rejected)) == ([("e f", "g h", 1)], 1001)
+
+
+def test_one_record_that_holds_whole_columns(tmp_path):
+    pd.DataFrame([FRAME.to_dict("list")]).to_parquet(file := io.BytesIO())
+    assert rows_of(read_content(tmp_path, file.getvalue())) == ROWS
+
+
+def test_a_list_of_a_json_object_is_named_in_the_path(tmp_path):
+    records = FRAME.to_dict("records")
+    with pytest.raises(InputError, match=r"pairs\.json/train"):
+        read_content(tmp_path, json.dumps({"train": records[:1], "dev": records}))
+    assert rows_of(read_pairs(tmp_path / "pairs/dev", Reading())) == ROWS
+    with pytest.raises(InputError, match="Unknown key 'test'"):
+        read_pairs(tmp_path / "pairs/test", Reading())

@@ -62,6 +62,8 @@ def test_needed_words_are_read_and_the_exact_spelling_wins(tmp_path, content, pa
         (as_text() + b"cut 0.5", "Line 8 has 1 numbers, not 2"),
         (b"8 2\n" + as_text() + b"cut", "Line 9 has 0 numbers"),
         (as_text() + b"long 0.5 0.5 0.5\n", "Line 8 has 3 numbers"),
+        (b"cat" + b" 0.125" * 9 + b" 0.1", "cut short in its last number"),
+        (as_text(end=b"\r"), "carriage return"),
         (as_binary(b"")[:-3], "middle of a vector"),
         (gzip.compress(as_text())[:-9], "cut short"),
         (b"cat nan 0.5\n", "not a number"),

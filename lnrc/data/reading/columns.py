@@ -1,23 +1,20 @@
-"""Which row is the header, and which columns are the texts, the label and the id.
+"""Which columns are the texts, the label and the id.
 
 Names decide where they are known, and content where they are not. Anything ambiguous is an error
 that names the option which settles it.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
 from lnrc.data.reading import labels, names
+from lnrc.data.reading.header import find_header, header_names
 from lnrc.data.reading.labels import is_label
 from lnrc.data.reading.table import Record, has_width, usual_width
+from lnrc.data.reading.values import are_categories, are_serial, is_coded, is_number, is_prose, most
 from lnrc.errors import InputError, option, unknown
 from lnrc.spec import Reading
-
-_MOST_TITLE_ROWS = 30
-_CODE = re.compile(r"[A-Za-z_#:./-]*\d[\w#:./-]*|[0-9a-f-]{16,}|[\d :./TZ+-]+", re.ASCII)
-_NAME = re.compile(r"#?[^\W\d]\w{0,24}(?:[ .:-]+\w{1,15}){0,2}|")
 
 
 @dataclass(frozen=True)
@@ -31,13 +28,20 @@ class Columns:
     label: int | None
     id: int | None
     seen_labels: frozenset[str]
+    ragged: bool
+
+    def fit(self, fields: list[str]) -> bool:
+        """Whether a record has the right number of fields."""
+        if self.ragged:
+            return len(fields) > max(self.first, self.second, self.label or 0, self.id or 0)
+        return has_width(fields, len(self.names))
 
     def plausible(self, fields: list[str]) -> bool:
         """Whether a full record has something like a label in the label's place."""
         if self.label is None:
             return True
         value = fields[self.label]
-        return value in self.seen_labels or is_label(value) or labels.number(value) is not None
+        return value in self.seen_labels or is_label(value) or is_number(value)
 
     def roles(self) -> dict[str, str | None]:
         """Name the column that plays each role."""
@@ -49,11 +53,11 @@ def find_columns(head: list[Record], given_names: list[str] | None, options: Rea
     """Judge the columns from the first records."""
     head = [record for record in head if not record.fault]
     width = len(given_names) if given_names else usual_width(record.fields for record in head)
-    header = None if given_names else _find_header(head, width, options)
+    header = None if given_names else find_header(head, width, options)
     column_names = given_names or [""] * width
     if header:
         head = [record for record in head if record.line > header.line]
-        column_names = _header_names(header.fields, [record.fields for record in head])
+        column_names = header_names(header.fields, [record.fields for record in head])
     rows = [record.fields for record in head if has_width(record.fields, len(column_names))]
     if not rows:
         found = f", and line {head[0].line} has {len(head[0].fields)}" if head else ""
@@ -65,59 +69,18 @@ def find_columns(head: list[Record], given_names: list[str] | None, options: Rea
     identity = sample.named(options.id_column, "id_column")
     first, second = sample.texts(options, taken={label, identity})
     if label is None:
-        label = sample.label(taken={first, second, identity})
+        label = sample.label(options, taken={first, second, identity})
     if identity is None:
         identity = sample.identity(taken={first, second, label})
     if len({first, second, label}) < 3:
         raise InputError("The two texts and the label must be three different columns.")
+    if label is not None and names.is_negated(column_names[label]) and not options.positive_label:
+        raise InputError(
+            f"Its label is {column_names[label]}, so 1 may not be a match. "
+            f"Name the value that is with {option('positive_label')}."
+        )
     seen = frozenset(() if label is None else sample.columns[label])
-    return Columns(header, column_names, first, second, label, identity, seen)
-
-
-def _find_header(head: list[Record], width: int, options: Reading) -> Record | None:
-    if options.header is False:
-        return None
-    wanted = [*(options.text_columns or ()), options.label_column or "", options.id_column or ""]
-    named = {names.normalise(name) for name in wanted if name and not name.isdigit()}
-    top = head[:_MOST_TITLE_ROWS]
-    for record in top:
-        usual = any(usual for *_, usual in names.text_couples(record.fields))
-        labelled = any(is_label(field) for field in record.fields)
-        if (usual and not labelled) or (
-            named and named <= set(map(names.normalise, record.fields))
-        ):
-            return record
-    for index, record in enumerate(top):
-        if sum(map(bool, record.fields)) > 1 and has_width(record.fields, width):
-            below = [r.fields for r in head[index + 1 :] if has_width(r.fields, width)]
-            return record if options.header or _differs(record.fields[:width], below) else None
-    return None
-
-
-def _differs(fields: list[str], below: list[list[str]]) -> bool:
-    """Whether a row holds what could be names, above values of another kind."""
-    if any(map(is_label, fields)) and not names.text_couples(fields):
-        return False
-    if names.label_columns(fields)[0] and not all(map(is_label, filter(None, fields))):
-        return True
-    if not below or not all(_NAME.fullmatch(field) for field in fields):
-        return False
-    columns = [(name, values) for name, *values in zip(fields, *below, strict=False) if name]
-    over_codes = any(_most(values, _is_coded) and not _is_coded(name) for name, values in columns)
-    one_word = all(name.isascii() and " " not in name for name, _ in columns)
-    over_texts = one_word and all(_most(values, _is_prose) for _, values in columns)
-    return over_codes or over_texts
-
-
-def _header_names(header: list[str], rows: list[list[str]]) -> list[str]:
-    width = usual_width(rows)
-    filled = usual_width([header])
-    # R writes no name above its row names.
-    if width == len(header) + 1 and _most([row[0] for row in rows], str.isdigit):
-        firsts = [row[0] for row in rows]
-        if len(set(firsts)) == len(firsts) and not names.id_columns(header[:1]):
-            return ["", *header]
-    return header[: max(filled, min(width, len(header)))]
+    return Columns(header, column_names, first, second, label, identity, seen, options.ragged)
 
 
 @dataclass(frozen=True)
@@ -149,14 +112,15 @@ class _Sample:
         taken = taken | set(names.label_columns(self.names)[0])
         free = [index for index in range(len(self.names)) if index not in taken]
         wordy = [
-            index for index in free if not self._is(index, _is_coded) and any(self.columns[index])
+            index for index in free if not self._is(index, is_coded) and any(self.columns[index])
         ]
-        couples = [c for c in names.text_couples(self.names) if {*c[:2]} <= {*free}]
+        possible = {index for index in free if not self._is(index, is_label) or not wordy}
+        couples = [c for c in names.text_couples(self.names) if {*c[:2]} <= possible]
         varied = [index for index in wordy if not self._is_category(index)]
-        prose = [index for index in varied if self._is(index, _is_prose)]
+        prose = [index for index in varied if self._is(index, is_prose)]
         for found in (
-            [(a, b) for a, b, usual in couples if usual and {a, b} & {*wordy}],
-            [(a, b) for a, b, _ in couples if {a, b} <= {*wordy}],
+            [(a, b) for a, b, usual in couples if usual and {a, b} & {*varied}],
+            [(a, b) for a, b, _ in couples if {a, b} <= {*varied}],
             *(list(combinations(indices, 2)) for indices in (wordy, varied, prose)),
             [(a, b) for a, b, usual in couples if usual],
         ):
@@ -167,21 +131,30 @@ class _Sample:
             f"Name them with {option('text_columns')}."
         )
 
-    def label(self, taken: set[int | None]) -> int | None:
-        """Find the label, if there is one."""
-        free = [i for i in range(len(self.names)) if i not in taken]
-        sure, maybe = ([i for i in found if i in free] for found in names.label_columns(self.names))
-        unnamed = [i for i in free if not self.names[i] and any(self.columns[i])]
+    def label(self, options: Reading, taken: set[int | None]) -> int | None:
+        """Find the label, if there is one. An option that describes labels narrows the choice."""
         ids = [i for i in names.id_columns(self.names) if self.names[i] or any(self.names)]
-        binary = [i for i in free if i not in ids and self._is(i, is_label)]
+        free = [i for i in range(len(self.names)) if i not in taken]
+        described = [
+            i
+            for i in free
+            if i not in ids and labels.fit(self.columns[i], options) and not self._is_serial(i)
+        ]
+        free = described or free
+        sure, maybe = ([i for i in found if i in free] for found in names.label_columns(self.names))
+        # In `source` and `target`, the target is not a label.
+        maybe = [i for i in maybe if self._is(i, is_coded) or not self._is_coupled(i)]
+        unnamed = [i for i in free if not self.names[i] and any(self.columns[i])]
+        binary = [i for i in free if i not in ids and self._is(i, labels.is_label_or_sign)]
         others = [i for i in unnamed if i not in ids and not self._is_serial(i)]
         for found in (
             sure,
             [i for i in maybe if i in binary],
             maybe,
+            described,
             [i for i in binary if not self._is_serial(i)],
             [i for i in binary if all(map(is_label, self.columns[i]))],
-            [i for i in others if self._is(i, _is_number) or self._is_category(i)],
+            [i for i in others if self._is(i, is_number) or self._is_category(i)],
         ):
             if len({tuple(self.columns[i]) for i in found}) > 1:
                 raise InputError(
@@ -200,16 +173,16 @@ class _Sample:
         return None
 
     def _is(self, index: int, kind: Callable[[str], bool]) -> bool:
-        return _most(self.columns[index], kind)
+        return most(self.columns[index], kind)
+
+    def _is_coupled(self, index: int) -> bool:
+        return any(index in couple[:2] for couple in names.text_couples(self.names))
 
     def _is_category(self, index: int) -> bool:
-        values = self.columns[index]
-        return len(set(values)) <= min(10, len(values) / 2) and max(map(len, values)) <= 30
+        return are_categories(self.columns[index])
 
     def _is_serial(self, index: int) -> bool:
-        values = self.columns[index]
-        whole = all(_CODE.fullmatch(value) and "." not in value for value in values)
-        return whole and len(set(values)) > 0.9 * len(values)
+        return are_serial(self.columns[index])
 
     def _show(self, indices: list[int]) -> str:
         shown = (f"{_title(self.names, i)} ({self.columns[i][0][:25]!r})" for i in indices[:12])
@@ -218,20 +191,3 @@ class _Sample:
 
 def _title(column_names: list[str], index: int) -> str:
     return column_names[index] or f"column {index + 1}"
-
-
-def _most(values: list[str], kind: Callable[[str], bool]) -> bool:
-    filled = [value for value in values if value]
-    return sum(map(kind, filled)) > len(filled) / 2
-
-
-def _is_number(value: str) -> bool:
-    return labels.number(value) is not None
-
-
-def _is_coded(value: str) -> bool:
-    return is_label(value) or _is_number(value) or bool(_CODE.fullmatch(value))
-
-
-def _is_prose(value: str) -> bool:
-    return " " in value or not value.isascii()

@@ -1,6 +1,6 @@
 """Opening a file through its compression and archives.
 
-A path may go on into an archive or a workbook, as in `glue.zip/QQP/train.tsv` or `book.xlsx/Pairs`.
+A path may go on into its file, as in `glue.zip/train.tsv`, `book.xlsx/May` or `all.json/dev`.
 """
 
 import bz2
@@ -53,8 +53,8 @@ class Unpacked:
     stream: "io.BufferedReader[Any]"
     layers: list[str]
     """What was unpacked, from the outside in."""
-    sheet: str
-    """The rest of the path, if the content is a workbook."""
+    part: str
+    """The rest of the path, if the content is a workbook or a JSON object."""
     packed_size: int
     packed_position: Callable[[], int]
 
@@ -77,12 +77,12 @@ def unpacked(path: Path, limit: int) -> Iterator[Unpacked]:
     try:
         with ExitStack() as stack:
             raw = stack.enter_context(file.open("rb"))
-            stream, layers, sheet = _unwrap(raw, file, member, stack)
+            stream, layers, part = _unwrap(raw, file, member, stack)
             size = file.stat().st_size
             if not layers:
                 limits.check_size(size, size, limit)
             limited = io.BufferedReader(_Limited(stream, raw, limit), 2**20)
-            yield Unpacked(limited, layers, sheet, size, raw.tell)
+            yield Unpacked(limited, layers, part, size, raw.tell)
     except InputError as error:
         error.args = (f"{path}: {error}",)
         raise
@@ -124,9 +124,9 @@ def _unwrap(
             for magic, verdict in _UNREADABLE.items():
                 if re.match(magic, start):
                     raise InputError(f"It is {verdict}.")
-            if unused:
+            if unused and not re.match(rb"(\xef\xbb\xbf)?\s*\{", start):
                 raise InputError(f"{file} is not an archive, so it holds no {unused}.")
-            return stream, layers, ""
+            return stream, layers, unused
     raise InputError(f"It is packed more than {limits.ARCHIVE_DEPTH} times over. Unpack it first.")
 
 

@@ -20,9 +20,11 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     "\ufeff".encode("gb18030"): "gb18030",
 }
-_DAMAGED = "\ufffd"
+DAMAGED = "\ufffd"
 _MOST_DAMAGED = 0.01
-_NON_ASCII_TO_LINE_END = re.compile(rb"[\x80-\xff][^\n]{0,500}(?:[\x80-\xff]{0,500})")
+_NON_ASCII_TO_LINE_END = re.compile(rb"[a-z]?[\x80-\xff][^\n]{0,500}(?:[\x80-\xff]{0,500})")
+# As Windows-1252 these are capitals and rare marks. Old Macs and DOS keep small letters there.
+_ODD_IN_A_WORD = re.compile(rb"[\x82-\x84\x87-\x8c\x8e\x9f\xd2-\xd5]")
 _UNLIKELY_IN_WINDOWS_1252 = frozenset(b"\x81\x8d\x8f\x90\x9d\xfe\xff")
 
 
@@ -53,7 +55,7 @@ def decode(data: bytes, encoding: str | None) -> Text:
     except UnicodeError as error:
         raise InputError(f"It is not {encoding} ({error}). Set {option('encoding')}.") from None
     utf8 = b"".join(parts).removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a\0")
-    damaged = utf8.count(_DAMAGED.encode())
+    damaged = utf8.count(DAMAGED.encode())
     if max(damaged, utf8.count(0)) > max(5, _MOST_DAMAGED * len(data)):
         raise InputError(
             f"Too much of it is not {encoding} text. If it is text, set {option('encoding')}."
@@ -96,6 +98,12 @@ def _by_non_ascii(sample: bytes) -> str:
         raise InputError(
             f"It is not UTF-8, UTF-16, GB18030 or Windows-1252. Set {option('encoding')}"
             + (f"; it may be {guess.encoding}." if guess else ", if it is text at all.")
+        )
+    in_a_word = re.findall(rb"[a-z]([\x80-\xff])", sample)
+    if sum(map(bool, map(_ODD_IN_A_WORD.match, in_a_word))) > max(2, 0.6 * len(in_a_word)):
+        raise InputError(
+            f"It is not UTF-8 or Windows-1252. Set {option('encoding')}; "
+            "it may be mac_roman or cp850."
         )
     unlikely = sum(byte in _UNLIKELY_IN_WINDOWS_1252 for byte in invalid)
     return "utf-8" if 5 * valid >= len(invalid) or 2 * unlikely >= len(invalid) else "cp1252"

@@ -5,6 +5,7 @@ from lnrc.data.reading.encoding import decode
 from lnrc.data.reading.json_files import json_table
 from lnrc.data.reading.separated import separated_table
 from lnrc.data.reading.table import Table
+from lnrc.errors import InputError
 from lnrc.spec import Reading
 
 
@@ -18,7 +19,9 @@ def open_table(content: Unpacked, options: Reading) -> tuple[Table, int]:
     if data.startswith(b"PK\x03\x04"):
         from lnrc.data.reading.workbook import workbook_table
 
-        return workbook_table(data, content.sheet), 0
+        return workbook_table(data, content.part), 0
     text = decode(data, options.encoding)
-    table = None if options.separator else json_table(text)
+    table = None if options.separator else json_table(text, content.part)
+    if content.part and table is None:
+        raise InputError(f"It is not JSON, so it holds no {content.part}.")
     return table or separated_table(text, options.separator), text.damaged

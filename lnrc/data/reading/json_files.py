@@ -10,7 +10,7 @@ from typing import Any
 from lnrc.data.reading.encoding import Text
 from lnrc.data.reading.nested import TOO_DEEP, nested_table
 from lnrc.data.reading.table import Table
-from lnrc.errors import InputError
+from lnrc.errors import InputError, unknown
 
 _COMMENTS = rb"(?:\s*(?://|#|```).*\n){0,9}"
 _OPENING = re.compile(
@@ -18,18 +18,23 @@ _OPENING = re.compile(
 )
 
 
-def json_table(text: Text) -> Table | None:
-    """Read the text as JSON, if that is what it starts as."""
+def json_table(text: Text, key: str) -> Table | None:
+    """Read the text as JSON, if that is what it starts as. `key` may name a part of it."""
     if not _OPENING.match(text.utf8):
         return None
     lines = list(islice((line for line in BytesIO(text.utf8) if line.strip()), 20))
     # A last item of an array is a whole value too, so the first line, or most, must be one.
     whole = [isinstance(_parse(line), dict | list) for line in lines] if len(lines) > 1 else []
-    if whole and (whole[0] or sum(whole) > len(whole) / 2):
+    if whole and not key and (whole[0] or sum(whole) > len(whole) / 2):
         return nested_table(f"{text.encoding} JSON Lines", lambda: _line_items(text), "line")
     document = _parse(text.utf8)
     if isinstance(document, json.JSONDecodeError):
         raise InputError(f"It is not valid JSON: {document}.")
+    if key:
+        keys = list(document) if isinstance(document, dict) else []
+        if key not in keys:
+            raise InputError(unknown("key", key, keys))
+        document = document[key] if isinstance(document[key], dict | list) else []
     items = _find_records(document)
     return nested_table(f"{text.encoding} JSON", lambda: enumerate(items, 1), "record")
 
@@ -59,13 +64,12 @@ def _find_records(document: Any) -> list[Any]:
         return [document["columns"], *document["data"]]
     tables = [k for k, v in document.items() if _holds_records(v)]
     if len(tables) > 1:
-        raise InputError(f"It holds several lists ({', '.join(tables)}). Save each as a file.")
+        raise InputError(
+            f"It holds several lists ({', '.join(tables)}). "
+            f"Name one in the path, as in pairs.json/{tables[0]}."
+        )
     if tables:
         return list(document[tables[0]])
-    if len(values) > 1 and all(isinstance(value, list) for value in values):
-        if len(set(map(len, values))) > 1:
-            raise InputError("Its columns differ in length, so their rows cannot be matched.")
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if values and all(isinstance(value, dict) for value in values):
         if len(values) == 1 and any(map(_holds_records, values[0].values())):
             return _find_records(values[0])
@@ -80,7 +84,8 @@ def _holds_records(value: object) -> bool:
 def _by_index(document: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
     """Read {column: {row: value}} or {row: {column: value}}. Rows' keys are those with digits."""
     inner = list(dict.fromkeys(key for value in document.values() for key in value))
-    if not all(re.search(r"\d", key) for key in inner):
+    numbered = all(map(str.isdigit, document)) and not all(map(str.isdigit, inner))
+    if numbered or not all(re.search(r"\d", key) for key in inner):
         return [{"id": key} | value for key, value in document.items()]
     return [
         {"id": key} | {name: column[key] for name, column in document.items() if key in column}

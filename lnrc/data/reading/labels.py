@@ -53,6 +53,26 @@ def is_label(value: str) -> bool:
     return len(value) < 30 and _meaning(value) is not None
 
 
+def is_label_or_sign(value: str) -> bool:
+    """Whether a value means yes or no, or is the -1 of a column of ±1."""
+    return is_label(value) or _spelling(value) == "-1"
+
+
+def fit(values: list[str], options: Reading) -> bool:
+    """Whether a column holds the positive label, or scores on both sides of the threshold."""
+    if options.threshold is not None:
+        scores = [score for value in values if (score := _score(value)) is not None]
+        return 2 * len(scores) > len(values) and min(scores) < options.threshold <= max(scores)
+    positive = options.positive_label
+    return positive is not None and _spelling(positive) in map(_spelling, values)
+
+
+def _score(value: str) -> float | None:
+    """Read a number, or the votes in favour from a tally such as (4, 6)."""
+    tally = re.fullmatch(r"\((\d+), ?\d+\)", value)
+    return number(tally[1] if tally else value)
+
+
 def is_placeholder(value: str) -> bool:
     """Whether a value is a usual way to say that a pair has no label."""
     return _spelling(value) in _UNKNOWN
@@ -64,8 +84,13 @@ def interpret(counts: Counter[str], options: Reading) -> dict[str, int] | None:
     if not given:
         return None
     if options.threshold is not None:
-        scores = {value: number(value) for value in counts}
-        return {v: int(s >= options.threshold) for v, s in scores.items() if s is not None}
+        scores = {value: score for value in counts if (score := _score(value)) is not None}
+        if all(score < options.threshold for score in scores.values()):
+            raise InputError(
+                f"No label reaches {options.threshold:g}: they are {_list(counts)}. Correct "
+                f"{option('threshold')}, or name the scores with {option('label_column')}."
+            )
+        return {value: int(score >= options.threshold) for value, score in scores.items()}
     # Beside a single other value, -1 is the negative class and not a missing label.
     minus_one = [value for value in counts if _spelling(value) == "-1"]
     signed = dict.fromkeys(minus_one, 0) if {_spelling(v) for v in given} == {"1"} else {}
@@ -81,7 +106,7 @@ def interpret(counts: Counter[str], options: Reading) -> dict[str, int] | None:
     strays = sum(counts[value] for value in given if value not in known)
     if not known or strays > max(1, _MOST_STRAYS * counts.total()):
         fix = f"Name the one that means a match with {option('positive_label')}"
-        if len(given) > 2 and sum(number(value) is not None for value in given) > len(given) / 2:
+        if len(given) > 2 and sum(_score(value) is not None for value in given) > len(given) / 2:
             fix = f"For graded scores, give the lowest that is a match with {option('threshold')}"
         raise InputError(f"Its labels are {_list(counts)}, which is not yes and no. {fix}.")
     return signed | known

@@ -13,15 +13,21 @@ _SIDES = (
 )  # fmt: skip
 _COUPLES = (
     ("premise", "hypothesis"), ("source", "target"), ("original", "paraphrase"),
-    ("query", "candidate"), ("query", "title"), ("question", "answer"), ("anchor", "target"),
+    ("query", "candidate"), ("query", "title"), ("query", "passage"), ("query", "document"),
+    ("question", "answer"), ("question", "sentence"), ("anchor", "target"),
 )  # fmt: skip
 _LABEL = re.compile(
-    r"(gold|true)?labels?|is(dup|duplicated?|paraphrase|similar|match|same)|duplicate|quality|"
-    r"标签|是否.*"
+    r"(gold|true)?labels?|is(dup|duplicated?|paraphrase|similar|match|same)|duplicate|"
+    r"标签|是否(匹配|相似|相同|重复|一致|同义|等价)"
 )
 _WEAK_LABEL = re.compile(
-    r"target|class|y|gold|match|same|similar|paraphrase|dup|sim|similarity|(\w*)score|类别|相似度"
+    r"target|class|y|gold|match|same|similar|paraphrase|dup|sim|similarity|(\w*)score|quality|"
+    r"relation|\w*judge?ment|类别|相似度?|匹配|重复|结果"
 )
+_NEGATED = re.compile(
+    r"(is)?(different|distinct|dissimilar|mismatch|(not|non)(dup|para|sim|same|match).*)|是否不.+"
+)
+_ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
 _ID = re.compile(r"(pair|test|row|example|gu|uu?)?id|编号|序号")
 _WEAK_ID = re.compile(r"idx|index|row|no|unnamed0|indexlevel0|")
 
@@ -53,6 +59,25 @@ def text_couples(names: list[str]) -> list[tuple[int, int, bool]]:
 def label_columns(names: list[str]) -> tuple[list[int], list[int]]:
     """Find the columns that are surely labels, and those that may be."""
     return _matching(_LABEL, names), _matching(_WEAK_LABEL, names)
+
+
+def is_negated(name: str) -> bool:
+    """Whether a label's name says that yes means no match."""
+    return bool(_NEGATED.fullmatch(normalise(_leaf(name))))
+
+
+def mentions_text(name: str) -> bool:
+    """Whether a name ends with a word for a text, as "Customer question" does."""
+    return bool(_ABOUT_TEXT.fullmatch(name))
+
+
+def are_numbered(names: list[str]) -> bool:
+    """Whether names are those that pandas or R makes up: 0, 1, 2 or V1, V2, V3."""
+    filled = [name for name in names if name]
+    return any(
+        filled == [f"{stem}{start + index}" for index in range(len(filled))]
+        for stem, start in (("", 0), ("V", 1), ("X", 1), ("Column", 1))
+    )
 
 
 def id_columns(names: list[str]) -> list[int]:

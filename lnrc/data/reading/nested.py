@@ -1,9 +1,11 @@
 """Records that are objects or arrays, as in JSON and Parquet, flattened into columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import TypeGuard
 
 from lnrc.data.reading.limits import JSON_DEPTH
+from lnrc.data.reading.names import label_columns
 from lnrc.data.reading.table import ABSENT, HEAD, Record, Table
 from lnrc.errors import InputError
 
@@ -16,10 +18,13 @@ Items = Callable[[], Iterator[tuple[int, object]]]
 def nested_table(format_name: str, items: Items, unit: str) -> Table:
     """Name columns by their paths, as in `pair.text.1`. Arrays of arrays have no names."""
     head = [item for _, item in islice(items(), HEAD)]
+    if len(head) == 1 and _holds_columns(head[0]):
+        return nested_table(format_name, _transposed(head[0]), "record")
     named = sum(isinstance(item, dict) for item in head) >= len(head) / 2
     kind = dict if named else list
-    flat = (_flatten(item) for item in head if isinstance(item, dict))
-    names = list(dict.fromkeys(name for row in flat for name in row))
+    names = _names(head)
+    if named and len(head) == HEAD and not any(label_columns(names)):
+        names = _names(item for _, item in items())
 
     def records(_: object) -> Iterator[Record]:
         for place, item in items():
@@ -47,6 +52,23 @@ def as_text(value: object) -> str:
     if value is None or value != value:
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _names(items: Iterable[object]) -> list[str]:
+    flat = (_flatten(item) for item in items if isinstance(item, dict))
+    return list(dict.fromkeys(name for row in flat for name in row))
+
+
+def _holds_columns(item: object) -> TypeGuard[dict[str, list[object]]]:
+    values = list(item.values()) if isinstance(item, dict) else []
+    return len(values) > 1 and all(isinstance(value, list) for value in values)
+
+
+def _transposed(columns: dict[str, list[object]]) -> Items:
+    if len(set(map(len, columns.values()))) > 1:
+        raise InputError("Its columns differ in length, so their rows cannot be matched.")
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return lambda: enumerate(rows, 1)
 
 
 def _flatten(value: object, path: str = "", depth: int = 0) -> dict[str, str]:

@@ -2,14 +2,15 @@
 
 The `csv` module reads a file one way or the other, and a stray mark makes it swallow the rows that
 follow. Here a field is quoted only if its marks are well formed, and it runs over several lines
-only if those lines are not records in their own right.
+only if those lines are not records in their own right, or the whole file is flawless CSV.
 """
 
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -75,9 +76,10 @@ class _Dialect:
 class _Reader:
     """Reads the records of a file whose separator and width are known."""
 
-    def __init__(self, dialect: _Dialect, width: int, lines: Iterable[str]) -> None:
+    def __init__(self, dialect: _Dialect, width: int, lines: Callable[[], Iterable[str]]) -> None:
         self._dialect, self._width = dialect, width
-        self._marks_are_text = self._judge_marks(lines)
+        self._marks_are_text = self._judge_marks(lines())
+        self._is_flawless = cache(lambda: self._check_flawless(lines()))
 
     def records(self, lines: Iterable[str], plausible: Plausible) -> Iterator[Record]:
         """Give a record for each line that is not empty, or for each run of quoted lines."""
@@ -106,7 +108,8 @@ class _Reader:
         """Follow an open quotation to its end. Returns the fields and the further lines taken."""
 
         def stands_alone(line: str) -> bool:
-            return has_width(fields := self._one(line), self._width) and plausible(fields)
+            fits = has_width(fields := self._one(line), self._width) and plausible(fields)
+            return fits and (any(map(is_label, fields)) or not self._is_flawless())
 
         if not self._dialect.parse(first).is_open:
             return None
@@ -124,9 +127,19 @@ class _Reader:
                 if whole and not (stands_alone(first) and stands_alone(line)):
                     return parsed.fields, index + 1
                 break
-            if '"' not in line and stands_alone(line):
+            if '"' not in line and stands_alone(line) and not self._is_flawless():
                 break
         return None
+
+    def _check_flawless(self, lines: Iterable[str]) -> bool:
+        """Whether a program must have written the file. Text between tabs is often left bare."""
+        if (separator := self._dialect.separator) not in (",", ";"):
+            return False
+        try:
+            rows = csv.reader(lines, delimiter=separator, strict=True)
+            return all(len(row) == self._width for row in rows if row)
+        except csv.Error:
+            return False
 
     def _judge_marks(self, lines: Iterable[str]) -> bool:
         """Decide whether the marks of `"Hello"` belong to the text, by the habits of the file."""
@@ -159,7 +172,7 @@ def separated_table(text: Text, separator: str | None) -> Table:
             f"Its lines do not split into columns: the first is {head[0][:80]!r}. "
             f"Each pair needs two texts. Set {option('separator')}."
         )
-    reader = _Reader(best.dialect, best.width, text.lines())
+    reader = _Reader(best.dialect, best.width, text.lines)
     name = _NAMES.get(best.dialect.separator, repr(best.dialect.separator))
     return Table(
         f"{text.encoding} text separated by {name}",
@@ -191,7 +204,7 @@ def _guess(separator: str, head: list[str]) -> _Guess:
             widths.add(usual_width(csv.reader(head, delimiter=separator, skipinitialspace=True)))
     guesses = []
     for width in widths - {0, 1}:
-        reader = _Reader(dialect, width, head)
+        reader = _Reader(dialect, width, lambda: head)
         records = [record.fields for record in reader.records(head, lambda fields: False)]
         fitting = [fields for fields in records if has_width(fields, width)]
         share = len(fitting) / max(1, len(records))

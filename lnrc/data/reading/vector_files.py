@@ -27,6 +27,8 @@ class VectorFile:
         first = self._line().removeprefix(b"\xef\xbb\xbf")
         if first.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise InputError("It is UTF-16. Save the vectors as UTF-8.")
+        if b"\r" in first.strip():
+            raise InputError("Its lines end with a bare carriage return. Save it with line feeds.")
         if len(fields := first.split()) == 2 and all(field.isdigit() for field in fields):
             self._promised, self.size = map(int, fields)
             self._binary = not _is_text(stream.peek(), self.size)
@@ -80,6 +82,10 @@ class VectorFile:
         self._line_number += len(self._head)
         for line_number, raw in enumerate(chain(self._head, iter(self._line, b"")), start):
             line = raw.rstrip(_BLANK)
+            if len(line) == len(raw) and _ends_short(line.split()[-self.size :]):
+                raise InputError(
+                    f"Line {line_number} is cut short in its last number. Get it again."
+                )
             if line.count(b" ") == self.size and b"  " not in line and b"\t" not in line:
                 word, _, numbers = line.partition(b" ")
                 yield word, numbers
@@ -122,6 +128,12 @@ def _is_text(start: bytes, size: int) -> bool:
     """Whether the bytes after the first word are digits. Those of real floats never all are."""
     numbers = start.lstrip().partition(b"\n")[0].split()[1:][-size:]
     return not start or (len(numbers) > 1 and all(map(_is_number, numbers[:-1])))
+
+
+def _ends_short(numbers: list[bytes]) -> bool:
+    """Whether the last of many numbers has fewer decimals than every other."""
+    *others, last = [len(number.partition(b".")[2]) for number in numbers] or [0]
+    return len(others) >= 9 and last < min(others)
 
 
 def _is_number(field: bytes) -> bool:

@@ -80,3 +80,72 @@ def test_an_index_is_not_taken_for_a_label(tmp_path):
     pairs = read_content(tmp_path, table("test_id,question1,question2", "{i},{a},{b}"))
     assert (pairs.labels, pairs.ids) == (None, ["0", "1", "2"])
     assert read_content(tmp_path, table("", "{i},{a},{b}")).labels is None
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "query,rewrite,duplicate",
+        "original,rewrite,paraphrase",
+        "原句,改写句,相似",
+        "anchor,positive,label",
+        "0,1,2",
+        "V1,V2,V3",
+    ],
+)
+def test_a_header_that_looks_like_values_is_not_a_pair(tmp_path, header):
+    pairs = read_content(tmp_path, table(header, "{a},{b},{y}"))
+    assert (rows_of(pairs), pairs.rejected) == (ROWS, [])
+
+
+@pytest.mark.parametrize("header", ["anchor,positive", "原句,改写句", "0,1", "Query,FAQ entry"])
+def test_the_header_of_unlabelled_pairs_is_not_a_pair(tmp_path, header):
+    assert len(read_content(tmp_path, table(header, "{a},{b}"))) == len(ROWS)
+
+
+def test_the_only_yes_of_a_file_may_be_in_its_first_row(tmp_path):
+    pairs = read_content(tmp_path, "Hello,Hi,yes\nGo on,Stop it,no\nSit down,Get up,no")
+    assert pairs.labels.tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("header", "template", "options"),
+    [
+        ("q1,q2,label,score", "{a},{b},{n},{y}4.5", {"threshold": 10}),
+        ("", "{a};{b};({y}2,20)", {"threshold": 10}),
+        ("q1,q2,score,verdict", "{a},{b},3.{i},kind_{y}", {"positive_label": "kind_1"}),
+        ("q1,q2,is_different", "{a},{b},{n}", {"positive_label": 0}),
+    ],
+)
+def test_an_option_about_labels_finds_their_column(tmp_path, header, template, options):
+    assert rows_of(read_content(tmp_path, table(header, template), **options)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("header", "template", "options", "fix"),
+    [
+        ("q1,q2,quality,target", "{a},{b},{n},{y}", {}, "--label-column"),
+        ("q1,q2,verified,relation", "{a},{b},{n},kind_{y}", {}, "--positive-label"),
+        ("q1,q2,is_different", "{a},{b},{n}", {}, "--positive-label"),
+        ("q1,q2,label", "{a},{b},{y}", {"threshold": 4}, "--threshold"),
+        ("query,title,passage,label", "{a},Page {i},{b},{y}", {}, "--text-columns"),
+    ],
+)
+def test_rival_readings_are_not_guessed_at(tmp_path, header, template, options, fix):
+    with pytest.raises(InputError, match=fix):
+        read_content(tmp_path, table(header, template), **options)
+
+
+def test_categories_are_not_texts_whatever_their_names(tmp_path):
+    rows = "\n".join(f"en,de,Text {i} here,Text {i} there,{i % 2 * 2 - 1}" for i in range(6))
+    pairs = read_content(tmp_path, "source,target,sentence,rewrite,rel\n" + rows)
+    assert rows_of(pairs)[:2] == [
+        ("Text 0 here", "Text 0 there", 0),
+        ("Text 1 here", "Text 1 there", 1),
+    ]
+
+
+def test_ragged_rows_are_kept_on_request(tmp_path):
+    text = table("", "{y}\t{a}\t{b}") + "\t2012\tnews"
+    assert "--ragged" in read_content(tmp_path, text).excess_rejections(0.01)
+    assert rows_of(read_content(tmp_path, text, ragged=True)) == ROWS

@@ -54,3 +54,9 @@ def test_another_encoding_is_not_guessed_but_can_be_named(encoding):
 def test_a_wrong_encoding_is_refused():
     with pytest.raises(InputError, match="not utf-8"):
         decode(CHINESE.encode("gb18030"), "utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["mac_roman", "cp850"])
+def test_older_western_encodings_are_not_taken_for_windows(encoding):
+    with pytest.raises(InputError, match="mac_roman or cp850"):
+        decode(("Un café,Le thé est prêt,1\n" * 3).encode(encoding), None)

@@ -54,3 +54,15 @@ def test_only_real_line_ends_end_a_line(tmp_path):
     odd = "a\rb\u2028c\x85d\x0ce"
     assert read_content(tmp_path, HEADER + f"{odd}\tf\t1\ng\th\t0\n").first == [odd, "g"]
     assert len(read_content(tmp_path, (HEADER + "a\tb\t1\nc\td\t0\n").replace("\n", "\r"))) == 2
+
+
+def test_flawless_csv_keeps_quoted_lines_that_look_like_records(tmp_path):
+    unlabelled = read_content(tmp_path, 'q1,q2\nHi?,"Hello?\nThanks, Bob"\na b,c d\n')
+    assert unlabelled.second == ["Hello?\nThanks, Bob", "c d"]
+    labelled = read_content(tmp_path, 'q1,q2,label\n"a\nb, c, 1\nd",e f,0\ng h,i j,1\n')
+    assert labelled.first == ["a\nb, c, 1\nd", "g h"]
+
+
+def test_stray_marks_that_happen_to_make_valid_csv_swallow_nothing(tmp_path):
+    pairs = read_content(tmp_path, 'q1,q2,label\n"Open,b,1\nc,d,0\na 5",nail,0\n')
+    assert pairs.first == ['"Open', "c", 'a 5"']
