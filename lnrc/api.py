@@ -92,15 +92,23 @@ def check(file: str | Path, *others: str | Path, **options: Any) -> "Check":
 
 
 def benchmark(
-    file: str | Path, *, threads: int = 1, steps: int = 20, **options: Any
+    file: str | Path,
+    *,
+    threads: int = 1,
+    steps: int = 20,
+    device: str = "cpu",
+    precision: str = "float32",
+    **options: Any,
 ) -> "Benchmark":
     """Time RE2's training step on the pairs of a file. `options` say how to read it."""
-    from lnrc.bench import measure
+    from lnrc.bench import Bench, measure
     from lnrc.spec import Reading
 
     known = {*Reading.key_names(), "language"}
-    held_out = {"train": Path(file).expanduser(), "dev_size": 1, "test_size": 1}
-    return measure(_dataset(options, known).model_copy(update=held_out), threads, steps)
+    bench = Bench.parse(
+        {"threads": threads, "steps": steps, "device": device, "precision": precision}
+    )
+    return measure(Path(file).expanduser(), _dataset(options, known), bench)
 
 
 def _prepare(

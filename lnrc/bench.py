@@ -1,14 +1,20 @@
 """How close RE2's training step comes to what the machine can do.
 
-The packed step, the padded step and a bare matrix product take turns, so that a change in the
-machine's speed falls on all three. Each figure is a median over the turns.
+The packed step, the padded step, scoring and a bare matrix product take turns, so that a change in
+the machine's speed falls on all four. Each figure is a median over the turns.
+
+`python -m lnrc.bench FILE` reads texts that have spaces between their tokens, and so needs none of
+Ray, Optuna, NLTK and jieba.
 """
 
-import statistics
+import argparse
+import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -17,69 +23,126 @@ from lnrc.data.corpus import Corpus
 from lnrc.errors import InputError
 from lnrc.keys import shuffled
 from lnrc.methods.base import Learner
+from lnrc.models.products import product
 from lnrc.models.re2 import RE2
 from lnrc.models.re2_padded import PaddedNetwork
-from lnrc.spec import Dataset, Protocol
+from lnrc.settings import Count, Settings
+from lnrc.spec import Dataset, Precision, Protocol
 from lnrc.store.corpora import load_corpora
-from lnrc.training.probe import using_threads
+from lnrc.training.hardware import using_threads
+from lnrc.training.scoring import Scorer
 from lnrc.training.stepper import Stepper
+from lnrc.training.training import Conditions
 
 FLOP_PER_TOKEN = 4.185e6
 """The matrix products of a forward and a backward pass of the paper's RE2, for one real token."""
 
 _CEILING_SHAPE = 2500, 900, 450
-_UNTIMED_STEPS = 2
+_SCORED_PAIRS = 2000
+
+
+class Bench(Settings):
+    """What to time on."""
+
+    threads: Count = 1
+    steps: Count = 20
+    device: Literal["cpu", "cuda"] = "cpu"
+    precision: Precision = "float32"
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    """The figures of one run, on the CPU in float32."""
+    """The figures of one run. The padded RE2 is in float32, whatever the precision."""
 
     pairs_per_second: float
     speedup_over_padded: float
     share_of_ceiling: float
+    scoring_speedup: float
     ceiling_gflops: float
+    default_product_gflops: float
+    """The rate of `torch.mm`. The ceiling is this or that of RE2's own product, the higher."""
     tokens_per_pair: float
     threads: int
     steps: int
+    device: str
+    precision: str
 
 
-def measure(dataset: Dataset, threads: int, steps: int) -> Benchmark:
+def measure(file: Path, options: Dataset, bench: Bench) -> Benchmark:
     """Time whole steps, with batching and the optimiser, on random batches of a file's pairs."""
-    if threads < 1 or steps < 1:
-        raise InputError("The numbers of threads and of steps must be at least 1.")
+    if bench.device == "cuda" and not torch.cuda.is_available():
+        raise InputError("PyTorch finds no GPU. Leave out --device, or install a CUDA build.")
+    dataset = options.model_copy(update={"train": file, "dev_size": 1, "test_size": 1})
     corpus, _ = load_corpora({"bench": dataset})["bench"]
-    with using_threads(threads):
-        pairs, tokens, packed, padded, product = _take_turns(corpus, steps).T
-    ceiling = 2 * np.prod(_CEILING_SHAPE) / product
+    with using_threads(bench.threads):
+        pairs, tokens, packed, padded, scoring, own, default = _take_turns(corpus, bench).T
+    flop = 2 * np.prod(_CEILING_SHAPE)
+    ceiling = flop / np.minimum(own, default)
     return Benchmark(
-        pairs_per_second=float(statistics.median(pairs / packed)),
-        speedup_over_padded=float(statistics.median(padded / packed)),
-        share_of_ceiling=float(statistics.median(tokens * FLOP_PER_TOKEN / packed / ceiling)),
-        ceiling_gflops=float(statistics.median(ceiling) / 1e9),
+        pairs_per_second=float(np.median(pairs / packed)),
+        speedup_over_padded=float(np.median(padded / packed)),
+        share_of_ceiling=float(np.median(tokens * FLOP_PER_TOKEN / packed / ceiling)),
+        scoring_speedup=float(np.median(packed / pairs / scoring)),
+        ceiling_gflops=float(np.median(ceiling) / 1e9),
+        default_product_gflops=float(np.median(flop / default) / 1e9),
         tokens_per_pair=float(tokens.sum() / pairs.sum()),
-        threads=threads,
-        steps=steps,
+        **bench.model_dump(),
     )
 
 
-def _take_turns(corpus: Corpus, steps: int) -> np.ndarray:
-    """For each turn: the pairs, their tokens, and the seconds of the three contenders."""
-    protocol, cpu, vectors = Protocol(), torch.device("cpu"), torch.tensor(corpus.vectors)
-    packed = Stepper(Learner(RE2().build(vectors)), corpus, protocol, cpu)
-    padded = Stepper(Learner(PaddedNetwork(RE2().build(vectors))), corpus, protocol, cpu)
+def _take_turns(corpus: Corpus, bench: Bench) -> np.ndarray:
+    """For each turn: the pairs, their tokens, and the seconds of each contender."""
+    device, model = torch.device(bench.device), RE2()
+    plain, conditions = (
+        Conditions(model, Protocol(precision=each)) for each in ("float32", bench.precision)
+    )
+    vectors = torch.tensor(corpus.vectors)
+    packed = Stepper(Learner(model.build(vectors)), corpus, conditions, device)
+    padded = Stepper(Learner(PaddedNetwork(model.build(vectors))), corpus, plain, device)
+    sample = corpus.train.take(shuffled(len(corpus.train), "scored")[:_SCORED_PAIRS])
+    scorer = Scorer(corpus, sample, conditions, device)
+    score = partial(scorer.log_odds, model.build(vectors).to(device))
     m, k, n = _CEILING_SHAPE
-    product = partial(torch.mm, torch.randn(m, k), torch.randn(k, n), out=torch.empty(m, n))
+    dtype = getattr(torch, bench.precision)
+    left, right = (torch.randn(rows, k, dtype=dtype, device=device) for rows in (m, n))
+    products = partial(product, left, right), partial(torch.mm, left, right.T)
+
+    def batch(turn: int) -> np.ndarray:
+        return shuffled(len(corpus.train), "bench", turn)[: plain.protocol.batch_size]
+
+    def seconds(work: Callable[[], object]) -> float:
+        torch.get_device_module(device).synchronize()
+        start = time.perf_counter()
+        work()
+        torch.get_device_module(device).synchronize()
+        return time.perf_counter() - start
+
+    # A worker compiles a kernel for each shape once. Other batches than the timed ones do so here.
+    for turn in range(2 * bench.steps):
+        packed.step(batch(-1 - turn), 0)
     turns = []
-    for turn in range(_UNTIMED_STEPS + steps):
-        rows = shuffled(len(corpus.train), "bench", turn)[: protocol.batch_size]
+    for rows in map(batch, range(1 + bench.steps)):
         tokens = corpus.sentences.lengths(corpus.train.pairs[rows]).sum()
-        seconds = [_time(partial(stepper.step, rows, 0)) for stepper in (packed, padded)]
-        turns.append([len(rows), tokens, *seconds, min(_time(product) for _ in range(3))])
-    return np.array(turns[_UNTIMED_STEPS:])
+        rates = [np.median([seconds(each) for _ in range(3)]) for each in products]
+        steps = [seconds(partial(each.step, rows, 0)) for each in (packed, padded)]
+        turns.append([len(rows), tokens, *steps, seconds(score) / len(sample), *rates])
+    return np.array(turns[1:])
 
 
-def _time(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+def _main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m lnrc.bench", description="Time RE2's training step."
+    )
+    parser.add_argument("file", type=Path, help="labelled pairs, with spaces between their tokens")
+    for name, default in Bench():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    arguments = vars(parser.parse_args())
+    try:
+        result = measure(arguments.pop("file"), Dataset(language="spaces"), Bench.parse(arguments))
+    except InputError as error:
+        parser.error(str(error))
+    print(json.dumps(asdict(result), indent=2))
+
+
+if __name__ == "__main__":
+    _main()

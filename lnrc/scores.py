@@ -11,6 +11,8 @@ from scipy.stats import rankdata
 Floats = NDArray[np.float64]
 Labels = NDArray[np.int8]
 
+PAPER_LAMBDA, PAPER_K = 0.8, 6
+
 
 def loss_score(loss_table: NDArray[np.float32], epochs: int) -> Floats:
     """NM_loss: each pair's mean cross-entropy over the first epochs."""
@@ -21,6 +23,11 @@ def loss_score(loss_table: NDArray[np.float32], epochs: int) -> Floats:
 def similarity_score(overlap: Floats, labels: Labels) -> Floats:
     """NM_sim: a positive is suspect for the words that differ, a negative for those shared."""
     return np.where(labels == 1, 1 - overlap, overlap)
+
+
+def noise_metric(by_loss: Floats, by_similarity: Floats, loss_weight: float) -> Floats:
+    """NM: the mix of the two scores, whose weight is the paper's λ."""
+    return loss_weight * by_loss + (1 - loss_weight) * by_similarity
 
 
 def ranks(scores: Floats) -> Floats:

@@ -29,7 +29,8 @@ NoiseRate = Annotated[float, AfterValidator(_check_noise_rate)]
 NAMED_PAIRS = ("synthetic", "qqp", "lcqmc")
 NAMED_VECTORS = ("glove-840b", "sogou")
 
-Language = Literal["en", "zh"]
+Language = Literal["en", "zh", "spaces"]
+Precision = Literal["float32", "bfloat16"]
 _AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 _AS_NAMED = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
 
@@ -149,6 +150,7 @@ class Protocol(Settings):
     batch_size: Count = 100
     learning_rate: PositiveFloat = 0.001
     clip_norm: PositiveFloat = 10.0
+    precision: Precision = "float32"
 
 
 class Figures(Settings):

@@ -138,6 +138,10 @@ def bench(
     file: Annotated[Path, Argument(metavar="FILE", help="Labelled pairs.")],
     threads: Annotated[int, Option(metavar="N", help="CPU threads.")] = 1,
     steps: Annotated[int, Option(metavar="N", help="Steps to time.")] = 20,
+    device: Annotated[str, Option(metavar="cpu|cuda", help="Where to train.")] = "cpu",
+    precision: Annotated[
+        str, Option(metavar="float32|bfloat16", help="The type to compute in.")
+    ] = "float32",
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -145,7 +149,10 @@ def bench(
 
     Example: lnrc bench pairs.tsv --threads 1
     """
-    _print(lnrc.benchmark(file, threads=threads, steps=steps, **options), print_benchmark, as_json)
+    result = lnrc.benchmark(
+        file, threads=threads, steps=steps, device=device, precision=precision, **options
+    )
+    _print(result, print_benchmark, as_json)
 
 
 def _print(result: Any, for_people: Callable[[Any], None], as_json: bool) -> None:

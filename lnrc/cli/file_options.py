@@ -17,7 +17,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "header": (bool, None, "Whether the first row names the columns."),
     "ragged": (bool, None, "Keep any row that reaches the texts and the label."),
     "encoding": (str, "NAME", "The encoding, such as big5."),
-    "language": (str, "en|zh", "The language of the texts."),
+    "language": (str, "en|zh|spaces", "The language; `spaces` for texts that are tokenised."),
     "max_rejected": (float, "SHARE", "The share of rows that may be rejected; 0.01 by default."),
 }
 

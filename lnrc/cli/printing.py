@@ -38,10 +38,11 @@ def print_forecast(forecast: "Forecast") -> None:
 
 
 def print_benchmark(result: "Benchmark") -> None:
-    """Print the three figures of speed."""
+    """Print the figures of speed."""
     print(f"{result.pairs_per_second:,.0f} pairs a second, of {result.tokens_per_pair:.1f} tokens")
     print(f"{result.speedup_over_padded:.1f} times the padded RE2")
     print(f"{result.share_of_ceiling:.0%} of the ceiling of {result.ceiling_gflops:.0f} GFLOP/s")
+    print(f"Scoring is {result.scoring_speedup:.1f} times as fast as training")
 
 
 def print_check(check: "Check") -> None:

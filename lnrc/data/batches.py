@@ -1,7 +1,7 @@
 """Batches without padding: all the tokens of all the pairs, end to end.
 
 Every index is worked out here, on the host, so a network never reads a value back from its device.
-Shapes: B pairs, T tokens, S slots of the padded groups.
+Shapes: B pairs, T tokens, U distinct words, S slots of the padded groups.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.data.sentences import Indices, Sentences
+from lnrc.data.sentences import EMPTY, Indices, Sentences
+
+ROW_MULTIPLE = 64
+"""Tokens and words are filled up to a multiple of this, so that products come in few shapes."""
 
 # More groups waste fewer slots, but each costs a dozen small kernels.
 _GROUP_SHARES = (0.0, 0.35, 0.65, 0.85, 0.95, 1.0)
@@ -29,17 +32,25 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class PackedPairs:
-    """The first and the second sentence of pair 0, then those of pair 1, and so on."""
+    """The first and the second sentence of pair 0, then those of pair 1, and so on.
+
+    After the `real_tokens` come a few fillers, which belong to no sentence.
+    """
 
     tokens_T: Tensor
+    real_tokens: int
+    words_U: Tensor
+    word_T: Tensor
+    """Each token's place among the batch's distinct words."""
     starts_2B: Tensor
-    position_T: Tensor
-    """How many tokens of the same sentence come before each token."""
+    sentence_T: Tensor
+    """Each token's sentence, from 0. Fillers have the number 2B."""
     groups: tuple[Group, ...]
     token_S: Tensor
     """The token in each slot. A padding slot repeats the last token of its sentence."""
     padding_S: Tensor
     slot_T: Tensor
+    """Each token's slot. Fillers share the last, which is in no group."""
 
     def __len__(self) -> int:
         return len(self.starts_2B) // 2
@@ -50,21 +61,30 @@ def pack(sentences: Sentences, pairs_B2: Indices, device: torch.device) -> Packe
     chosen = sentences.take(pairs_B2.ravel())
     starts, lengths = chosen.bounds[:-1], np.diff(chosen.bounds)
     groups, token_S, padding_S = _group(starts.reshape(-1, 2), lengths.reshape(-1, 2))
-    slot_T = np.empty(len(chosen.tokens), np.int64)
+    tokens_T = _filled(chosen.tokens, EMPTY)
+    words_U, word_T = np.unique(tokens_T, return_inverse=True)
+    slot_T = np.full(len(tokens_T), len(token_S) - 1)
     slot_T[token_S[~padding_S]] = np.flatnonzero(~padding_S)
 
     def send(array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(device, non_blocking=True)
 
     return PackedPairs(
-        tokens_T=send(chosen.tokens),
+        tokens_T=send(tokens_T),
+        real_tokens=len(chosen.tokens),
+        words_U=send(_filled(words_U, EMPTY)),
+        word_T=send(word_T),
         starts_2B=send(starts),
-        position_T=send(np.arange(len(chosen.tokens)) - np.repeat(starts, lengths)),
+        sentence_T=send(_filled(np.repeat(np.arange(len(lengths)), lengths), len(lengths))),
         groups=groups,
         token_S=send(token_S),
         padding_S=send(padding_S),
         slot_T=send(slot_T),
     )
+
+
+def _filled(array: NDArray[Any], filler: int) -> NDArray[Any]:
+    return np.pad(array, (0, -len(array) % ROW_MULTIPLE), constant_values=filler)
 
 
 def _group(
@@ -81,4 +101,6 @@ def _group(
             position, length = np.arange(width), lengths_B2[members, side, None]
             tokens.append(starts_B2[members, side, None] + np.minimum(position, length - 1))
             padding.append(position >= length)
+    tokens.append(np.array([0]))
+    padding.append(np.array([True]))
     return tuple(groups), np.concatenate(tokens, axis=None), np.concatenate(padding, axis=None)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lnrc.data.noise import flip
 from lnrc.data.sentences import Indices, Sentences
+from lnrc.data.strings import Strings
 from lnrc.keys import digest_arrays
 
 
@@ -28,11 +29,19 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """Sentences are cut to the length limit; `overlap` was measured before the cut."""
+class Texts:
+    """Sentences, as their `words`' numbers cut to the length limit, and `raw` as they were read."""
 
     sentences: Sentences
+    raw: Strings
+    words: Strings
     vectors: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Corpus(Texts):
+    """Texts, and pairs of them in three splits. `overlap` was measured before the cut."""
+
     train: Split
     dev: Split
     test: Split
@@ -44,7 +53,8 @@ class Corpus:
         """Name the corpus by all that a network reads or is scored on."""
         splits = (self.train, self.dev, self.test)
         arrays = (array for split in splits for array in (split.pairs, split.labels))
-        return digest_arrays(self.sentences.tokens, self.sentences.bounds, self.vectors, *arrays)
+        texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
+        return digest_arrays(*texts, self.vectors, *arrays)
 
     def with_noise(self, rate: float, seed: int) -> Self:
         """Flip labels of train and dev, never of test. The clean labels are not in the result."""

@@ -22,6 +22,8 @@ _WORD_WITH_STOP = re.compile(r"[^.]*\w\w\.")
 
 def tokenise(text: str, language: Language) -> list[str]:
     """Split lower-cased text into words and punctuation marks."""
+    if language == "spaces":
+        return text.lower().split()
     return (_english() if language == "en" else _chinese())(text.lower())
 
 
@@ -44,8 +46,8 @@ def tokenise_all(texts: Sequence[str], language: Language) -> Iterator[list[str]
 
 def tokeniser_version(language: Language) -> str:
     """Name everything besides the text that decides the tokens."""
-    library = "nltk" if language == "en" else "jieba"
-    return f"{_VERSION} {library} {version(library)}"
+    library = {"en": "nltk", "zh": "jieba"}.get(language)
+    return f"{_VERSION} {library} {version(library)}" if library else f"{_VERSION} {language}"
 
 
 def detect_language(texts: Sequence[str]) -> Language:

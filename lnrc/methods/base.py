@@ -7,13 +7,12 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from lnrc.data.batches import PackedPairs
 from lnrc.data.sentences import Indices
 from lnrc.settings import Params, Settings
 from lnrc.spec import Space
@@ -57,7 +56,8 @@ class Setup:
 class Batch:
     """One step's pairs, their noisy labels and their rows in the training set."""
 
-    pairs: PackedPairs
+    pairs: Any
+    """What the model's `collate` made of them."""
     labels: Tensor
     rows: Tensor
     elapsed: float
@@ -85,7 +85,7 @@ class Learner(nn.Module):
 
     def forward(self, batch: Batch) -> Step:
         """Run the network, and ask `objective` what to make of its logits."""
-        logits = self.network(batch.pairs)
+        logits = self.network(batch.pairs).float()
         return Step(self.objective(logits, batch), logits)
 
     def objective(self, logits: Tensor, batch: Batch) -> Tensor:

@@ -47,9 +47,9 @@ class _Peers(Learner):
         self.method = method
 
     def forward(self, batch: Batch) -> Step:
-        logits = self.network(batch.pairs)
+        logits = self.network(batch.pairs).float()
         own = cross_entropies(logits, batch.labels)
-        peers = cross_entropies(self.peer(batch.pairs), batch.labels)
+        peers = cross_entropies(self.peer(batch.pairs).float(), batch.labels)
         kept = self.method.kept(len(own), batch.elapsed)
         return Step(own[_easiest(peers, kept)].mean() + peers[_easiest(own, kept)].mean(), logits)
 

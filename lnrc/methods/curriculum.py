@@ -14,8 +14,6 @@ from lnrc.methods.standard import Standard
 from lnrc.settings import Count, Params
 from lnrc.spec import Range, Space
 
-_PAPER_K = 6
-
 
 class Curriculum(Standard):
     """The standard learner on growing rows. `groups` is the paper's N_g."""
@@ -23,9 +21,9 @@ class Curriculum(Standard):
     name: ClassVar[str] = "curriculum"
     title: ClassVar[str] = "Curriculum"
 
-    loss_weight: float = Field(0.8, ge=0, le=1, alias="lambda")
+    loss_weight: float = Field(scores.PAPER_LAMBDA, ge=0, le=1, alias="lambda")
     groups: Count = 3
-    k: Count = _PAPER_K
+    k: Count = scores.PAPER_K
     equal_steps: bool = False
     rank_scores: bool = False
     per_class: bool = False
@@ -34,12 +32,12 @@ class Curriculum(Standard):
     @classmethod
     def defaults(cls, epochs: int) -> Params:
         """Clip k to the epochs of the warm-up."""
-        return {"k": min(_PAPER_K, epochs)}
+        return {"k": min(scores.PAPER_K, epochs)}
 
     @classmethod
     def space(cls, epochs: int) -> Space:
         """Search the grids of the paper's figures, with λ in finer steps."""
-        if epochs >= _PAPER_K:
+        if epochs >= scores.PAPER_K:
             k = Range(low=2, high=min(10, epochs - epochs % 2), step=2)
         else:
             k = Range(low=min(2, epochs), high=epochs)
@@ -88,4 +86,4 @@ class Curriculum(Standard):
             by_loss = scores.loss_score(task.loss_table, self.k)
         if self.rank_scores:
             by_loss, by_similarity = scores.ranks(by_loss), scores.ranks(by_similarity)
-        return self.loss_weight * by_loss + (1 - self.loss_weight) * by_similarity
+        return scores.noise_metric(by_loss, by_similarity, self.loss_weight)

@@ -5,30 +5,40 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
+from lnrc.errors import InputError
 from lnrc.methods.base import Batch, Learner, Method, Setup
 from lnrc.spec import NoiseRate
 
 
 class Forward(Method):
-    """The network predicts the true label, which is then flipped with probability `rho`."""
+    """The network predicts the true label, which is then flipped with probability `rho`.
+
+    Positives are flipped at `rho` + `skew`, and negatives at `rho` - `skew`.
+    """
 
     name: ClassVar[str] = "forward"
     title: ClassVar[str] = "Forward"
     needs_noise: ClassVar[bool] = True
 
     rho: NoiseRate
+    skew: float = 0.0
+
+    def check(self, epochs: int) -> None:
+        """Refuse a rate below 0."""
+        if abs(self.skew) > self.rho:
+            raise InputError(f"skew is {self.skew:g}, but must lie within ±rho ({self.rho:g}).")
 
     def learner(self, setup: Setup) -> Learner:
         """Build a learner that scores the flipped prediction."""
-        return _Corrected(self.rho, setup)
+        return _Corrected(self.rho - self.skew, self.rho + self.skew, setup)
 
 
 class _Corrected(Learner):
     log_transition: Tensor
 
-    def __init__(self, rho: float, setup: Setup) -> None:
+    def __init__(self, negative: float, positive: float, setup: Setup) -> None:
         super().__init__(setup.new_network())
-        transition = torch.tensor([[1 - rho, rho], [rho, 1 - rho]])
+        transition = torch.tensor([[1 - negative, negative], [positive, 1 - positive]])
         self.register_buffer("log_transition", transition.log())
 
     def objective(self, logits: Tensor, batch: Batch) -> Tensor:

@@ -17,6 +17,11 @@ def align(
     keys_TH: Tensor, temperature: Tensor, values: tuple[Tensor, ...], pairs: PackedPairs
 ) -> tuple[Tensor, ...]:
     """For each token, average each of `values` over the other sentence, by attention."""
+    if keys_TH.dtype == torch.bfloat16 and keys_TH.is_cpu:
+        # In bfloat16, each new shape of these small products would compile a kernel.
+        with torch.autocast("cpu", enabled=False):
+            exact = align(keys_TH.float(), temperature, tuple(v.float() for v in values), pairs)
+        return tuple(part.bfloat16() for part in exact)
     keys_SH: Tensor = _ToSlots.apply(keys_TH, pairs)
     bias_S = torch.zeros_like(pairs.padding_S, dtype=keys_TH.dtype)
     bias_S.masked_fill_(pairs.padding_S, -torch.inf)
@@ -25,14 +30,15 @@ def align(
         _sides(keys_SH, pairs), _sides(bias_S[:, None], pairs), strict=True
     ):
         scores = left @ right.mT * temperature
-        weights += [(scores + right_bias.mT).softmax(2), (scores + left_bias).mT.softmax(2)]
+        for masked in (scores + right_bias.mT, (scores + left_bias).mT):
+            weights.append(masked.softmax(2, dtype=keys_TH.dtype))
     return tuple(_Average.apply(part, pairs, *weights) for part in values)
 
 
 def _sides(values_SC: Tensor, pairs: PackedPairs) -> Iterator[tuple[Tensor, Tensor]]:
     """View each group's slots as its first and its second sentences."""
     sizes = [group.pairs * width for group in pairs.groups for width in (group.left, group.right)]
-    parts = iter(values_SC.split(sizes))
+    parts = iter(values_SC.split([*sizes, 1]))
     for count, left, right in pairs.groups:
         yield next(parts).view(count, left, -1), next(parts).view(count, right, -1)
 
@@ -58,7 +64,7 @@ class _Average(torch.autograd.Function):
         values_SC = values_TC.index_select(0, pairs.token_S)
         ctx.pairs = pairs
         ctx.save_for_backward(values_SC, *weights)
-        result_SC = torch.empty_like(values_SC)
+        result_SC = _slots_like(values_SC)
         for weight, (result, values) in zip(
             weights, _opposite(result_SC, values_SC, pairs), strict=True
         ):
@@ -74,12 +80,19 @@ class _Average(torch.autograd.Function):
         by_weights = [own @ other.mT for own, other in _opposite(gradient_SC, values_SC, pairs)]
         if not ctx.needs_input_grad[0]:
             return None, None, *by_weights
-        by_values_SC = torch.empty_like(values_SC)
+        by_values_SC = _slots_like(values_SC)
         for weight, (gradient, result) in zip(
             weights, _opposite(gradient_SC, by_values_SC, pairs), strict=True
         ):
             torch.bmm(weight.mT, gradient, out=result)
         return by_values_SC.index_select(0, pairs.slot_T), None, *by_weights
+
+
+def _slots_like(values_SC: Tensor) -> Tensor:
+    """Make room for a result. The groups will write all of it but the fillers' slot."""
+    slots_SC = torch.empty_like(values_SC)
+    slots_SC[-1].zero_()
+    return slots_SC
 
 
 def _opposite(

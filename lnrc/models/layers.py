@@ -3,10 +3,12 @@
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lnrc.data.batches import PackedPairs
+from lnrc.models.products import Part, affine
 
 
 class Affine(nn.Module):
@@ -23,22 +25,13 @@ class Affine(nn.Module):
         """Scale each output's direction to the length of its gain."""
         return torch._weight_norm(self.direction, self.gain)
 
-    def forward(self, *parts: Tensor) -> Tensor:
+    def forward(self, *parts: Part) -> Tensor:
         """Map the concatenation of `parts`."""
         return affine(parts, self.weight(), self.bias)
 
 
-def affine(parts: tuple[Tensor, ...], weight: Tensor, bias: Tensor) -> Tensor:
-    """Map the concatenation of `parts` without making it, so a frozen part costs no gradient."""
-    blocks = weight.split([part.shape[1] for part in parts], dim=1)
-    result = torch.addmm(bias, parts[0], blocks[0].T)
-    for part, block in zip(parts[1:], blocks[1:], strict=True):
-        result.addmm_(part, block.T)
-    return result
-
-
 class Dropout(nn.Module):
-    """Dropout that spends 16 random bits on each unit, since PyTorch's own is slow on a CPU."""
+    """Dropout with a quicker source of masks than PyTorch has on a CPU."""
 
     def __init__(self, rate: float) -> None:
         super().__init__()
@@ -48,13 +41,43 @@ class Dropout(nn.Module):
         """Zero units independently while training, and scale up the rest."""
         if not self.training or self.rate == 0:
             return values
-        if values.device.type != "cpu":
+        if not values.is_cpu:
             return nn.functional.dropout(values, self.rate)
-        dropped = min(round(self.rate * 2**16), 2**16 - 1)
-        words = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-        draws = words.view(torch.int16)[: values.numel()].view(values.shape)
-        mask = draws.ge_(dropped - 2**15).to(values.dtype).mul_(2**16 / (2**16 - dropped))
-        return values * mask
+        mask = _draw_mask(values.numel(), self.rate).view(values.shape).to(values.dtype)
+        result: Tensor = _Mask.apply(values, mask, 1 / (1 - self.rate))
+        return result
+
+
+def _draw_mask(units: int, rate: float) -> Tensor:
+    """Spend a random byte on each unit, which rounds the rate down to 256ths.
+
+    The rest is made up by a Poisson number of hits on random units: that leaves each unit
+    independent of the others, and the rate exact. The seed comes from PyTorch's generator.
+    """
+    random = np.random.RandomState(source := np.random.SFC64(int(torch.randint(2**62, ()))))
+    level = math.floor(rate * 256)
+    kept = source.random_raw(-(-units // 8)).view(np.uint8)[:units] >= level
+    hits = random.poisson(units * math.log((1 - level / 256) / (1 - rate)))
+    kept[random.randint(units, size=hits)] = False
+    return torch.from_numpy(kept.view(np.uint8))
+
+
+class _Mask(torch.autograd.Function):
+    """Mask and scale in one pass over the memory."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, mask: Tensor, scale: float) -> Tensor:
+        ctx.mask, ctx.scale = mask, scale
+        out = None if ctx.needs_input_grad[0] else mask
+        return torch.addcmul(values.new_zeros(()), values, mask, value=scale, out=out)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return (
+            torch.addcmul(gradient.new_zeros(()), gradient, ctx.mask, value=ctx.scale),
+            None,
+            None,
+        )
 
 
 class Convolution(nn.Module):
@@ -67,12 +90,13 @@ class Convolution(nn.Module):
         super().__init__()
         self.window = Affine(3 * inputs, outputs)
 
-    def forward(self, values_TC: Tensor, pairs: PackedPairs) -> Tensor:
+    def forward(self, parts: tuple[Part, ...], pairs: PackedPairs) -> Tensor:
         """Multiply each token by all three taps at once, then pass two on to its neighbours."""
         taps = torch.cat(self.window.weight().chunk(3, dim=1))
-        joined = (pairs.position_T[1:, None] > 0).to(values_TC.dtype)
-        total: Tensor = _SumTaps.apply(values_TC @ taps.T, joined)
-        return total.add_(self.window.bias)
+        products = affine(parts, taps)
+        joined = (pairs.sentence_T.diff() == 0)[:, None].to(products.dtype)
+        total: Tensor = _SumTaps.apply(products, joined, self.window.bias.to(products.dtype))
+        return total
 
 
 class _SumTaps(torch.autograd.Function):
@@ -82,16 +106,16 @@ class _SumTaps(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, taps: Tensor, joined: Tensor) -> Tensor:
+    def forward(ctx: Any, taps: Tensor, joined: Tensor, bias: Tensor) -> Tensor:
         ctx.save_for_backward(joined)
         to_next, to_self, to_previous = taps.chunk(3, dim=1)
-        total = to_self.clone()
+        total = to_self + bias
         total[1:].addcmul_(to_next[:-1], joined)
         total[:-1].addcmul_(to_previous[1:], joined)
         return total
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, Tensor]:
         (joined,) = ctx.saved_tensors
         taps = gradient.new_empty(len(gradient), 3 * gradient.shape[1])
         to_next, to_self, to_previous = taps.chunk(3, dim=1)
@@ -100,11 +124,4 @@ class _SumTaps(torch.autograd.Function):
         torch.mul(gradient[:-1], joined, out=to_previous[1:])
         to_next[-1].zero_()
         to_previous[0].zero_()
-        return taps, None
-
-
-def max_pool(values_TH: Tensor, pairs: PackedPairs) -> Tensor:
-    """Take each sentence's maximum, as a tensor of shape (pairs, 2, H)."""
-    tokens = torch.arange(len(values_TH), device=values_TH.device)
-    pooled = nn.functional.embedding_bag(tokens, values_TH, pairs.starts_2B, mode="max")
-    return pooled.view(len(pairs), 2, -1)
+        return taps, None, gradient

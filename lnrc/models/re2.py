@@ -6,7 +6,7 @@ Shapes: B pairs, T tokens, H hidden units, C input channels.
 """
 
 import math
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import torch
 from pydantic import Field
@@ -16,10 +16,12 @@ from torch.nn.functional import gelu
 from lnrc.data.batches import PackedPairs
 from lnrc.models.attention import align
 from lnrc.models.base import Model
-from lnrc.models.layers import Affine, Convolution, Dropout, affine, max_pool
+from lnrc.models.layers import Affine, Convolution, Dropout
+from lnrc.models.pooling import map_and_pool
+from lnrc.models.products import Lookup, Part, affine
 from lnrc.settings import Count
 
-Parts = tuple[Tensor, ...]
+Parts = tuple[Part, ...]
 
 
 class RE2(Model):
@@ -55,21 +57,29 @@ class Network(nn.Module):
 
     def forward(self, pairs: PackedPairs) -> Tensor:
         """Return logits of shape (B, 2)."""
-        words_TC = self.drop(self.vectors.index_select(0, pairs.tokens_T))
-        first, *later = self.blocks
-        output_TH = residual_TH = first((words_TC,), pairs)
-        for index, block in enumerate(later):
-            if index:
-                residual_TH = (residual_TH + output_TH) / math.sqrt(2)
-            output_TH = block((residual_TH, words_TC), pairs)
-        left_BH, right_BH = max_pool(output_TH, pairs).unbind(1)
+        words_TC = self._embed(pairs)
+        *earlier, last = cast(list[Block], list(self.blocks))
+        residual: tuple[Tensor, ...] = ()
+        for block in earlier:
+            output_TH = gelu(block.fuse(*block((*residual, words_TC), pairs)))
+            residual = ((residual[0] + output_TH) / math.sqrt(2) if residual else output_TH,)
+        compared = last((*residual, words_TC), pairs)
+        left_BH, right_BH = map_and_pool(last.fuse, compared, pairs).unbind(1)
         features = torch.cat([left_BH, right_BH, (left_BH - right_BH).abs(), left_BH * right_BH], 1)
         logits_B2: Tensor = self.logits(self.drop(gelu(self.head(self.drop(features)))))
         return logits_B2
 
+    def _embed(self, pairs: PackedPairs) -> Part:
+        """Without dropout a word's tokens are all alike, so its products need be made only once."""
+        table_UC, device = self.vectors.index_select(0, pairs.words_U), self.vectors.device.type
+        if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
+            table_UC = table_UC.to(torch.get_autocast_dtype(device))
+        words_TC = Lookup(table_UC, pairs.word_T)
+        return self.drop(words_TC.rows()) if self.training and self.drop.rate else words_TC
+
 
 class Block(nn.Module):
-    """Encode each sentence, align it with the other, compare and fuse."""
+    """Encode each sentence, align it with the other, and compare. The network applies `fuse`."""
 
     def __init__(self, model: RE2, inputs: int) -> None:
         super().__init__()
@@ -85,21 +95,23 @@ class Block(nn.Module):
         self.product = Affine(2 * joined, hidden)
         self.fuse = Affine(3 * hidden, hidden)
 
-    def forward(self, inputs: Parts, pairs: PackedPairs) -> Tensor:
-        """Map the parts of each token's input to its H outputs."""
-        encoded = inputs[0] if len(inputs) == 1 else torch.cat(inputs, 1)
+    def forward(self, inputs: Parts, pairs: PackedPairs) -> tuple[Tensor, ...]:
+        """Map the parts of each token's input to the parts that `fuse` reads."""
+        encoded = inputs
         for convolution in self.encoder:
-            encoded = self.drop(gelu(convolution(encoded, pairs)))
-        own = (*inputs, encoded)
+            encoded = (self.drop(gelu(convolution(encoded, pairs))),)
+        own = (*inputs, *encoded)
         keys_TH = gelu(self.key(*map(self.drop, own)))
-        aligned = align(keys_TH, self.temperature, own, pairs)
-        return gelu(self.fuse(*(self.drop(gelu(part)) for part in self._compare(own, aligned))))
+        values = tuple(part.rows() if isinstance(part, Lookup) else part for part in own)
+        aligned = align(keys_TH, self.temperature, values, pairs)
+        products = tuple(a * b for a, b in zip(values, aligned, strict=True))
+        compared = self._compare(own, aligned), self.product(*own, *products)
+        return tuple(self.drop(gelu(part)) for part in compared)
 
-    def _compare(self, own: Parts, aligned: Parts) -> Parts:
+    def _compare(self, own: Parts, aligned: Parts) -> Tensor:
         # U·a + V·(a - a') = (U + V)·a - V·a', so the first two maps are one map of [a; a'].
         on_own, on_difference = self.difference.weight().chunk(2, dim=1)
         folded = torch.cat([on_own + on_difference, -on_difference], 1)
         weight = torch.cat([self.plain.weight(), folded])
         bias = torch.cat([self.plain.bias, self.difference.bias])
-        products = (a * b for a, b in zip(own, aligned, strict=True))
-        return affine((*own, *aligned), weight, bias), self.product(*own, *products)
+        return affine((*own, *aligned), weight, bias)

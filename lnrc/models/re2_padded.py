@@ -26,7 +26,7 @@ class PaddedNetwork(nn.Module):
 
     def forward(self, pairs: PackedPairs) -> Tensor:
         """Return logits of shape (B, 2)."""
-        sentences = pairs.tokens_T.tensor_split(pairs.starts_2B[1:].tolist())
+        sentences = pairs.tokens_T[: pairs.real_tokens].tensor_split(pairs.starts_2B[1:].tolist())
         tokens = [pad_sequence(list(sentences[side::2]), True, -1) for side in (0, 1)]
         masks = [(side >= 0)[..., None] for side in tokens]
         words = [self._drop(self.network.vectors[side]) for side in tokens]

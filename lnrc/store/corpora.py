@@ -16,6 +16,7 @@ from lnrc.data.pairs import read_pairs
 from lnrc.data.reading.containers import split_path
 from lnrc.data.sentences import EMPTY, Indices
 from lnrc.data.splits import SPLITS, choose_rows
+from lnrc.data.strings import Strings
 from lnrc.data.synthetic import synthetic_pairs
 from lnrc.data.vectors import VectorTable
 from lnrc.errors import InputError
@@ -120,6 +121,8 @@ def _select(pool: _Pool, dataset: Dataset) -> tuple[Corpus, DatasetRecord]:
     parts = np.split(pairs.reshape(-1, 2), np.cumsum([len(split) for split in splits.values()]))
     corpus = Corpus(
         sentences=replace(sentences, tokens=tokens[1:].astype(np.int32)),
+        raw=Strings.of(source.texts[number] for number in used.tolist()),
+        words=Strings.of(source.words[number] for number in words.tolist()),
         vectors=pool.vectors.values[words],
         overlap=jaccard(source.sentences, splits["train"].pairs),
         **{name: replace(splits[name], pairs=parts[index]) for index, name in enumerate(SPLITS)},

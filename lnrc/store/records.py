@@ -4,9 +4,12 @@ Users keep these files, so a field may be added with a default, but any other ch
 `FORMAT` and a migration.
 """
 
+import base64
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from lnrc.settings import Params
@@ -39,6 +42,31 @@ class Scores(Record):
     predicted_positives: float
 
 
+class StageShares(Record):
+    """The shares of a stage's pairs whose label was flipped, and whose noisy label is positive."""
+
+    flipped: float
+    positives: float
+
+
+class NoiseScores(Record):
+    """Histograms of the paper's noise metric, in equal bins from 0 to `highest` and beyond."""
+
+    highest: float
+    clean: list[int]
+    flipped: list[int]
+
+
+def pack_bits(bits: NDArray[np.bool_]) -> str:
+    """Write eight truth values to a byte, as base64."""
+    return base64.b64encode(np.packbits(bits).tobytes()).decode()
+
+
+def unpack_bits(text: str, count: int) -> NDArray[np.bool_]:
+    """Read what `pack_bits` wrote."""
+    return np.unpackbits(np.frombuffer(base64.b64decode(text), np.uint8), count=count).astype(bool)
+
+
 class TrainingRecord(Record):
     """A training that ran to its end. One that diverged at once has no best epoch and no scores."""
 
@@ -49,6 +77,10 @@ class TrainingRecord(Record):
     last_epoch_test: Scores | None
     seconds: float
     device: str
+    test_correct: str | None = None
+    """Whether the best epoch gets each test pair right, as `pack_bits` writes it."""
+    stages: list[StageShares] = []
+    noise_scores: NoiseScores | None = None
 
     @property
     def dev_accuracy(self) -> float | None:

@@ -33,6 +33,7 @@ class Source:
 
     pairs: list[Indices]
     sentences: Sentences
+    texts: list[str]
     words: list[str]
     language: Language
 
@@ -54,7 +55,7 @@ def tokenise_files(files: Sequence[TextPairs], language: Language | None) -> Sou
 
     arrays = cached("tokens", [digest(texts), tokeniser_version(language)], compute)
     sentences = Sentences(arrays["tokens"], arrays["bounds"])
-    return Source(pairs, sentences, json.loads(arrays["words"].tobytes()), language)
+    return Source(pairs, sentences, texts, json.loads(arrays["words"].tobytes()), language)
 
 
 def load_vectors(words: list[str], options: Wording) -> vectors.VectorTable:

@@ -21,7 +21,8 @@ from lnrc.keys import derive_seed, shuffled
 from lnrc.methods.base import Setup
 from lnrc.store.cache import Arrays
 from lnrc.store.folder import Outcome
-from lnrc.store.records import Epoch, TrainingRecord, first_best
+from lnrc.store.records import Epoch, TrainingRecord, first_best, pack_bits
+from lnrc.training.hindsight import compare_noise_scores, describe_stages
 from lnrc.training.scoring import Scorer
 from lnrc.training.stepper import Stepper
 from lnrc.training.training import Training
@@ -43,8 +44,8 @@ class Trainer:
             lambda: conditions.model.build(vectors), len(corpus.train), conditions.protocol.epochs
         )
         self._learner = training.method.learns_as().learner(setup)
-        self._stepper = Stepper(self._learner, corpus, conditions.protocol, device)
-        self._dev = Scorer(corpus.sentences, corpus.dev, device)
+        self._stepper = Stepper(self._learner, corpus, conditions, device)
+        self._dev = Scorer(corpus, corpus.dev, conditions, device)
         self.history: list[Epoch] = []
         self._best: dict[str, Tensor] = {}
         self._arrays: Arrays = {}
@@ -96,7 +97,7 @@ class Trainer:
     def outcome(self) -> Outcome:
         """Test the last epoch and the best."""
         corpus, network = self._training.corpus, self._learner.network
-        scorer = Scorer(corpus.sentences, corpus.test, self._device)
+        scorer = Scorer(corpus, corpus.test, self._training.conditions, self._device)
         best = self._best_index()
         log_odds = scorer.log_odds(network)
         last = scorer.scores(log_odds)
@@ -111,6 +112,9 @@ class Trainer:
             last_epoch_test=last,
             seconds=round(time.monotonic() - self._started, 3),
             device=self._device.type,
+            test_correct=pack_bits((log_odds > 0) == corpus.test.labels),
+            stages=describe_stages(self._training),
+            noise_scores=compare_noise_scores(self._training, self._arrays.get("loss_table")),
         )
         arrays = dict(self._arrays, test_log_odds=log_odds, test_labels=corpus.test.labels)
         return Outcome(record, arrays, safetensors.torch.save(self._best) if self._best else None)

@@ -2,8 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -11,6 +10,7 @@ import torch
 from lnrc.data.corpus import Corpus
 from lnrc.keys import shuffled
 from lnrc.methods.base import Learner
+from lnrc.training.hardware import using_threads
 from lnrc.training.scoring import Scorer
 from lnrc.training.stepper import Stepper
 from lnrc.training.training import Conditions
@@ -28,25 +28,14 @@ class Probe:
     weight_bytes: int
 
 
-@contextmanager
-def using_threads(count: int) -> Iterator[None]:
-    """Set PyTorch's number of threads for a while."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def probe(corpus: Corpus, conditions: Conditions, device: torch.device, threads: int) -> Probe:
     """Time the standard learner on random batches of a corpus."""
     network = conditions.model.build(torch.tensor(corpus.vectors, device=device))
-    stepper = Stepper(Learner(network), corpus, conditions.protocol, device)
+    stepper = Stepper(Learner(network), corpus, conditions, device)
     order, size = shuffled(len(corpus.train), "probe"), conditions.protocol.batch_size
     batches = itertools.cycle(order[start : start + size] for start in range(0, len(order), size))
     sample = corpus.dev.take(shuffled(len(corpus.dev), "probe")[:_SCORED_PAIRS])
-    scorer = Scorer(corpus.sentences, sample, device)
+    scorer = Scorer(corpus, sample, conditions, device)
     with using_threads(threads):
         return Probe(
             train_seconds=_per_pair(lambda: len(stepper.step(next(batches), 0)[1].cpu()), _SECONDS),

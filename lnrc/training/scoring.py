@@ -5,31 +5,38 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from lnrc.data.batches import pack
-from lnrc.data.corpus import Split
-from lnrc.data.sentences import Sentences
+from lnrc.data.corpus import Split, Texts
 from lnrc.store.records import Scores
+from lnrc.training.hardware import computing_in
+from lnrc.training.training import Conditions
 
-_BATCH_SIZE = 100
+# On a CPU, larger batches fall out of the cache.
+_BATCH_TOKENS = {"cpu": 2500, "cuda": 20_000}
 
 
 class Scorer:
-    """Holds a split's batches, built once and sorted by length."""
+    """Holds a split's batches: built once, sorted by length, and of like numbers of tokens."""
 
-    def __init__(self, sentences: Sentences, split: Split, device: torch.device) -> None:
+    def __init__(
+        self, texts: Texts, split: Split, conditions: Conditions, device: torch.device
+    ) -> None:
         self.labels = split.labels
-        order = np.argsort(sentences.lengths(split.pairs).max(axis=1), kind="stable")
+        self._precision, self._device = conditions.protocol.precision, device
+        lengths_N2 = texts.sentences.lengths(split.pairs)
+        order = np.argsort(lengths_N2.max(axis=1), kind="stable")
         self._position = np.argsort(order)
+        batch_N = lengths_N2[order].sum(axis=1).cumsum() // _BATCH_TOKENS[device.type]
         self._batches = [
-            pack(sentences, split.pairs[order[start : start + _BATCH_SIZE]], device)
-            for start in range(0, len(order), _BATCH_SIZE)
+            conditions.model.collate(texts, pairs, device)
+            for pairs in np.split(split.pairs[order], np.flatnonzero(np.diff(batch_N)) + 1)
         ]
 
     @torch.no_grad()
     def log_odds(self, network: nn.Module) -> NDArray[np.float32]:
         """Return the log-odds of a positive for each pair, in the split's order."""
         network.eval()
-        logits = torch.cat([network(batch) for batch in self._batches])
+        with computing_in(self._precision, self._device):
+            logits = torch.cat([network(batch) for batch in self._batches]).float()
         return (logits[:, 1] - logits[:, 0]).cpu().numpy()[self._position]
 
     def scores(self, log_odds: NDArray[np.float32]) -> Scores | None:

@@ -3,35 +3,39 @@
 import torch
 from torch import Tensor
 
-from lnrc.data.batches import pack
 from lnrc.data.corpus import Corpus
 from lnrc.data.sentences import Indices
 from lnrc.methods.base import Batch, Learner
-from lnrc.spec import Protocol
+from lnrc.training.hardware import computing_in
+from lnrc.training.training import Conditions
 
 
 class Stepper:
     """Owns the optimiser of a learner."""
 
     def __init__(
-        self, learner: Learner, corpus: Corpus, protocol: Protocol, device: torch.device
+        self, learner: Learner, corpus: Corpus, conditions: Conditions, device: torch.device
     ) -> None:
+        self._model, protocol = conditions.model, conditions.protocol
         self.learner = learner.to(device)
-        self.optimiser = torch.optim.Adam(learner.parameters(), protocol.learning_rate, fused=True)
+        self.optimiser = torch.optim.Adam(
+            learner.parameters(), protocol.learning_rate, fused=device.type != "meta"
+        )
         self._clipped = [list(part.parameters()) for part in learner.clipped_apart()]
         self._labels = torch.tensor(corpus.train.labels, dtype=torch.int64, device=device)
         self._corpus, self._protocol, self._device = corpus, protocol, device
 
     def step(self, rows: Indices, elapsed: float) -> tuple[Tensor, Tensor]:
         """Train on some rows. Returns the objective and each pair's margin, on the device."""
-        pairs = pack(self._corpus.sentences, self._corpus.train.pairs[rows], self._device)
+        pairs = self._model.collate(self._corpus, self._corpus.train.pairs[rows], self._device)
         rows_B = torch.from_numpy(rows).to(self._device, non_blocking=True)
         labels_B = self._labels[rows_B]
         self.optimiser.zero_grad()
-        objective, logits_B2 = self.learner(Batch(pairs, labels_B, rows_B, elapsed))
+        with computing_in(self._protocol.precision, self._device):
+            objective, logits_B2 = self.learner(Batch(pairs, labels_B, rows_B, elapsed))
         objective.backward()
         for parameters in self._clipped:
-            torch.nn.utils.clip_grad_norm_(parameters, self._protocol.clip_norm, foreach=True)
+            torch.nn.utils.clip_grad_norm_(parameters, self._protocol.clip_norm)
         self.optimiser.step()
         log_odds_B = (logits_B2[:, 1] - logits_B2[:, 0]).detach()
         return objective.detach(), torch.where(labels_B == 1, log_odds_B, -log_odds_B)

@@ -14,7 +14,7 @@ from lnrc.methods.standard import Standard
 from lnrc.models.base import Model
 from lnrc.spec import Protocol
 
-NUMERICS = 1
+NUMERICS = 2
 """Raise this when a change alters what a training computes. The golden losses tell when."""
 
 
@@ -24,7 +24,7 @@ class Conditions:
 
     model: Model
     protocol: Protocol
-    noise_rate: float
+    noise_rate: float = 0.0
 
     def recipe(self, corpus: Corpus) -> dict[str, Any]:
         """State the conditions as JSON."""
@@ -35,7 +35,6 @@ class Conditions:
             "model": {"name": self.model.name, **self.model.model_dump()},
             "optimiser": "adam",
             "schedule": "constant",
-            "precision": "float32",
             **self.protocol.model_dump(),
         }
 

@@ -4,18 +4,26 @@ import torch
 from lnrc.models.layers import Affine, Dropout
 
 
-def test_dropout_keeps_its_rate_its_mean_and_its_independence():
+# The second rate is below 1/256, and so is made of the Poisson hits alone.
+@pytest.mark.parametrize("rate", [0.2, 0.0035, 0.9])
+def test_dropout_keeps_its_rate_its_mean_and_its_independence(rate):
     torch.manual_seed(0)
-    dropout, ones = Dropout(0.2), torch.ones(1001, 401)
-    first, second = dropout(ones), dropout(ones)
-    assert first.unique().tolist() == pytest.approx([0, 1.25], abs=1e-4)
+    dropout, ones = Dropout(rate), torch.ones(4001, 1001, requires_grad=True)
+    first, second = dropout(ones), dropout(ones.detach())
+    assert first.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
+    assert torch.autograd.grad(first.sum(), ones)[0].equal(first)
+
+    def happens_at(events, chance):
+        error = (chance / events.numel()) ** 0.5
+        return events.double().mean() == pytest.approx(chance, abs=4 * error)
+
     dropped = (first == 0).flatten()
-    # Four neighbouring units share one random word, so each of its four lanes is checked.
-    for lane in range(4):
-        assert dropped[lane::4].float().mean() == pytest.approx(0.2, abs=0.005)
-        both = dropped[: -lane - 1] & dropped[lane + 1 :]
-        assert both.float().mean() == pytest.approx(0.04, abs=0.002)
-    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.04, abs=0.002)
+    assert happens_at(dropped, rate)
+    # Eight neighbouring units share one random word, so each of its lanes is checked.
+    for lane in range(8):
+        assert happens_at(dropped[lane::8], rate)
+        assert happens_at(dropped[: -lane - 1] & dropped[lane + 1 :], rate**2)
+    assert happens_at((first == 0) & (second == 0), rate**2)
     assert dropout.eval()(ones) is ones
 
 

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
@@ -17,9 +19,9 @@ def batch(lengths):
     return Sentences.number(texts)[0], np.arange(len(texts)).reshape(-1, 2)
 
 
-def network(**settings):
+def network(dropout=0, **settings):
     torch.manual_seed(0)
-    built = RE2(hidden=6, dropout=0, **settings).build(torch.randn(41, 5)).double()
+    built = RE2(hidden=6, dropout=dropout, **settings).build(torch.randn(41, 5)).double()
     for parameter in built.parameters():
         # Biases start at zero, which would hide a misplaced one.
         parameter.data += 0.1 * torch.randn_like(parameter)
@@ -46,6 +48,34 @@ def test_logits_and_gradients_equal_the_padded_oracles(blocks, lengths):
         logits = each(pairs)
         results.append([logits, *torch.autograd.grad(logits, list(packed.parameters()), weights)])
     torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("learnt_from", [1.0, 0.5], ids=["all pairs", "half of the pairs"])
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_the_full_size_network_in_float32_equals_the_oracle(blocks, learnt_from):
+    """Only at this size and type do the products go to oneDNN, and skip rows with no gradient."""
+    torch.manual_seed(0)
+    packed = RE2(blocks=blocks, dropout=0).build(0.4 * torch.randn(41, 300))
+    pairs = pack(*batch(np.random.RandomState(0).randint(1, 20, (30, 2))), CPU)
+    weights = torch.randn(30, 2) * (torch.rand(30, 1) < learnt_from)
+    results = []
+    for each in (packed, PaddedNetwork(deepcopy(packed).double())):
+        logits = each(pairs)
+        gradients = torch.autograd.grad(logits, list(each.parameters()), weights.to(logits.dtype))
+        results.append([logits, *gradients])
+    for ours, exact in zip(*results, strict=True):
+        assert (ours - exact).norm() < 1e-4 * exact.norm()
+
+
+def test_with_dropout_the_gradient_is_that_of_the_logits():
+    built, pairs = network(blocks=2, dropout=0.3), pack(*batch([(3, 9), (7, 2), (4, 4)]), CPU)
+    names, values = zip(*built.named_parameters(), strict=True)
+
+    def logits(*parameters):
+        torch.manual_seed(1)
+        return torch.func.functional_call(built, dict(zip(names, parameters, strict=True)), pairs)
+
+    assert torch.autograd.gradcheck(logits, values, fast_mode=True)
 
 
 def test_a_pairs_logits_do_not_depend_on_its_batch():

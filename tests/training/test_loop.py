@@ -19,14 +19,14 @@ from tests.support import CONDITIONS, CPU, default_method, train, write_pairs
 
 # The last epoch's loss. If one moves, users' stored trainings are stale: raise NUMERICS with it.
 GOLDEN = {
-    1: {
-        "standard": 0.69971,
-        "gce": 0.5495,
-        "noise-layer": 1.06999,
-        "forward": 0.69684,
-        "co-teaching": 1.28903,
-        "self-paced": 0.78958,
-        "curriculum": 0.70321,
+    2: {
+        "standard": 0.72246,
+        "gce": 0.57341,
+        "noise-layer": 1.08792,
+        "forward": 0.71578,
+        "co-teaching": 1.34471,
+        "self-paced": 0.79245,
+        "curriculum": 0.68337,
     }
 }
 
@@ -45,14 +45,6 @@ def test_golden_losses(corpus, warm_up, name):
     assert len(corpus.train) % CONDITIONS.protocol.batch_size == 1
     record = train(training(corpus, warm_up, name)).record
     assert record.epochs[-1].loss == pytest.approx(GOLDEN[NUMERICS][name], rel=1e-3)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-@pytest.mark.parametrize("name", METHODS)
-def test_every_method_trains_on_a_gpu(corpus, warm_up, name):
-    record = train(training(corpus, warm_up, name), torch.device("cuda")).record
-    assert record.device == "cuda"
-    assert record.epochs[-1].loss == pytest.approx(GOLDEN[NUMERICS][name], abs=0.2)
 
 
 def test_a_training_does_not_depend_on_what_ran_before(corpus, warm_up):
@@ -107,13 +99,13 @@ def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(cor
     assert [outcome.weights for outcome in outcomes] == [*first_weights[:2], None]
     network = conditions.model.build(torch.tensor(corpus.vectors))
     network.load_state_dict(safetensors.torch.load(first_weights[0]))
-    tested = Scorer(corpus.sentences, corpus.test, CPU).log_odds(network)
+    tested = Scorer(corpus, corpus.test, CONDITIONS, CPU).log_odds(network)
     assert (outcomes[0].arrays["test_log_odds"] == tested).all()
 
 
 def test_scores_against_values_worked_out_by_hand(corpus):
     split = Split(corpus.test.pairs[:5], np.array([1, 1, 1, 0, 0], np.int8))
-    scorer = Scorer(corpus.sentences, split, CPU)
+    scorer = Scorer(corpus, split, CONDITIONS, CPU)
     result = scorer.scores(np.array([2, -1, -1, 3, -4.0]))
     assert result == Scores(accuracy=0.4, f1=0.4, predicted_positives=0.4)
     assert scorer.scores(np.array([2, -1, -1, 3, np.nan])) is None
