@@ -14,9 +14,9 @@ def _rows() -> list[dict[str, str]]:
 
 
 def published_accuracy(place: Place, dataset: DatasetRecord) -> float | None:
-    """Find the paper's figure for a cell, by its data set's name. Synthetic data has none."""
-    wanted = place.dataset, place.noise_rate, place.paper_row
-    for row in () if dataset.synthetic else _rows():
+    """Find the paper's figure for a cell, by its data set's name. Synthetic data has none,"""
+    wanted = place.dataset, place.noise.rate, place.paper_row
+    for row in () if dataset.synthetic or place.noise.kind != "uniform" else _rows():
         if (row["dataset"], float(row["noise_rate"]), row["method"]) == wanted:
             return float(row["accuracy"])
     return None

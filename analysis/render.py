@@ -18,9 +18,13 @@ _LATEX = {
     "±": r"$\pm$",
     "†": r"$^\dagger$",
     "‡": r"$^\ddagger$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "°": r"$^\circ$",
     "–": "--",
     "\n": " ",
 } | {character: "\\" + character for character in "&%$#_{}"}
+_LATEX |= {subscript: f"$_{digit}$" for digit, subscript in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 
 
 def _latex(text: object) -> str:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from lnrc.analysis import pictures
 from lnrc.analysis.figures import build_figures
 from lnrc.analysis.render import render
 from lnrc.analysis.spreadsheets import results_csv, table_csv
@@ -17,31 +18,32 @@ def write_report(folder: SweepFolder) -> Path:
     manifest = folder.manifest()
     results = read_results(folder, manifest)
     tables = [build_table(number, manifest, results) for number in (1, 2)]
-    figures = build_figures(manifest, results)
+    figures, others = build_figures(manifest, results), pictures.build_pictures(manifest, results)
 
     files: dict[str, str | bytes] = {}
     for table in tables:
         files[f"table{table.number}.md"] = render("table.md", table=table)
         files[f"table{table.number}.tex"] = render("table.tex", table=table)
         files[f"table{table.number}.csv"] = table_csv(table)
-    for figure in figures:
-        files |= {f"fig{figure.number}.png": figure.png, f"fig{figure.number}.pdf": figure.pdf}
+    for picture in (*figures, *others):
+        files |= {f"{picture.name}.png": picture.png, f"{picture.name}.pdf": picture.pdf}
     files["index.html"] = render(
         "index.html",
         manifest=manifest,
         results=results,
         tables=tables,
         figures=figures,
+        pictures=others,
         settings=_settings,
     )
 
     report = folder.root / "report"
-    atomic.write(folder.root / "results.csv", results_csv(manifest, results))
+    atomic.write(folder.root / "results.csv", results_csv(results))
     for name, content in files.items():
         atomic.write(report / name, content)
-    for earlier in (*report.glob("fig[123].png"), *report.glob("fig[123].pdf")):
-        if earlier.name not in files:
-            earlier.unlink()
+    for stem in ("fig1", "fig2", "fig3", *pictures.NAMES):
+        for earlier in {f"{stem}.png", f"{stem}.pdf"} - files.keys():
+            (report / earlier).unlink(missing_ok=True)
     return report / "index.html"
 
 

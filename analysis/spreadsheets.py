@@ -1,29 +1,30 @@
 """The CSV files: `results.csv`, and each table's cells as numbers."""
 
 import json
+from dataclasses import astuple
 
 import pandas as pd
 
 from lnrc.analysis.tables import Table
-from lnrc.store.records import Manifest
 from lnrc.store.results import Result
 
 _RESULT_COLUMNS = (
     "dataset", "noise_rate", "model", "method", "seed", "params", "best_epoch",
-    "dev_accuracy", "test_accuracy", "test_f1", "examples_seen", "predicted_positives",
+    "dev_accuracy", "test_accuracy", "test_f1", "examples_seen", "predicted_positives", "noise",
 )  # fmt: skip
 _TABLE_COLUMNS = (
     "dataset", "noise_rate", "method", "accuracy", "std", "seeds", "published", "state", "note",
+    "noise", "among_best", "gain", "gain_low", "gain_high", "p_holm",
 )  # fmt: skip
 
 
-def results_csv(manifest: Manifest, results: list[Result]) -> str:
+def results_csv(results: list[Result]) -> str:
     """Write a row for each seed of each finished cell. Scores run from 0 to 1."""
     rows = [
         (
             result.place.dataset,
-            result.place.noise_rate,
-            manifest.model["name"],
+            result.place.noise.rate,
+            result.place.model,
             result.place.method,
             seed,
             json.dumps(result.params, sort_keys=True),
@@ -33,6 +34,7 @@ def results_csv(manifest: Manifest, results: list[Result]) -> str:
             scores.f1,
             training.examples_seen,
             scores.predicted_positives,
+            result.place.noise.tag,
         )
         for result in results
         if not result.place.varies
@@ -48,9 +50,11 @@ def table_csv(table: Table) -> str:
         place, summary = entry.result.place, entry.summary
         ours = (summary.mean, summary.spread, summary.seeds) if summary else (None, None, 0)
         note = "Predicts one class." if summary and summary.one_class else entry.result.reason
-        where = place.dataset, place.noise_rate, place.method
-        rows.append((*where, *ours, entry.published, entry.result.state, note))
-    return _csv(pd.DataFrame(rows, columns=_TABLE_COLUMNS).round({"accuracy": 4, "std": 4}))
+        where = place.dataset, place.noise.rate, place.method
+        gain = astuple(entry.against_standard) if entry.against_standard else (None,) * 4
+        facts = entry.published, entry.result.state, note, place.noise.tag, entry.among_best
+        rows.append((*where, *ours, *facts, *gain))
+    return _csv(pd.DataFrame(rows, columns=_TABLE_COLUMNS).round(4))
 
 
 def _csv(frame: pd.DataFrame) -> str:

@@ -1,35 +1,71 @@
-"""What is said of a cell's seeds."""
+"""Paired differences between methods, with intervals and Holm's correction.
 
-import statistics
+Two things are random: the test pairs, and the seeds. Methods share both, so differences are taken
+pair by pair and seed by seed. Their variance is split between the two by a two-way analysis of
+variance, and each part is weighed by its own Student quantile (Banerjee 1961). With few seeds that
+covers at least as stated, where Welch's single quantile covers less.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lnrc.store.results import Result
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq
+from scipy.special import stdtrit
 
-_ONE_CLASS = 0.005
+ALPHA = 0.05
+_SMALLEST_P = 1e-12
+
+Correct = NDArray[np.bool_]
+"""Whether a method is right, by seed and test pair."""
 
 
 @dataclass(frozen=True)
-class Summary:
-    """Test accuracy in percent. One seed has no spread."""
+class Difference:
+    """In points of accuracy, with a 95% interval. With one seed, it is over test pairs alone."""
 
     mean: float
-    spread: float | None
-    """The sample standard deviation over seeds."""
-    seeds: int
-    one_class: bool
-    """Whether some seed's network gives nearly all test pairs the same label."""
+    low: float
+    high: float
+    p: float
 
 
-def summarise(result: Result) -> Summary | None:
-    """Sum up a cell, if it is done."""
-    if not result.scores:
-        return None
-    accuracies = [100 * scores.accuracy for scores in result.scores]
-    return Summary(
-        mean=statistics.fmean(accuracies),
-        spread=statistics.stdev(accuracies) if len(accuracies) > 1 else None,
-        seeds=len(accuracies),
-        one_class=any(
-            not _ONE_CLASS < scores.predicted_positives < 1 - _ONE_CLASS for scores in result.scores
-        ),
-    )
+def paired_difference(ours: Correct, theirs: Correct) -> Difference:
+    """Compare two methods that share their seeds and their test pairs."""
+    points = 100 * (ours.astype(float) - theirs)
+    mean, parts = float(points.mean()), _variances(points)
+
+    def reach(alpha: float) -> float:
+        return float(np.sqrt(sum(v * stdtrit(df, alpha / 2) ** 2 for v, df in parts)))
+
+    if mean == 0 or not parts:
+        p = 1.0
+    elif reach(_SMALLEST_P) <= abs(mean):
+        p = _SMALLEST_P
+    else:
+        log_p = brentq(lambda log: reach(np.exp(log)) - abs(mean), np.log(_SMALLEST_P), 0)
+        p = float(np.exp(log_p))
+    return Difference(mean, mean - reach(ALPHA), mean + reach(ALPHA), p)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust a family's p-values, to bound the chance of any false finding among them."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return [min(1.0, float(each)) for each in adjusted[np.argsort(order)]]
+
+
+def _variances(points: NDArray[np.float64]) -> list[tuple[float, int]]:
+    """Split the variance of the mean into parts, each with its degrees of freedom."""
+    seeds, pairs = points.shape
+    if pairs == 1:
+        return []
+    by_pair, by_seed = points.mean(axis=0), points.mean(axis=1)
+    over_pairs = by_pair.var(ddof=1) / pairs
+    if seeds == 1:
+        return [(over_pairs, pairs - 1)]
+    # What belongs to neither a pair nor a seed is in both margins, and must count only once.
+    rest = points - by_pair - by_seed[:, None] + points.mean()
+    shared = np.square(rest).sum() / ((seeds - 1) * (pairs - 1)) / points.size
+    return [(max(0, over_pairs - shared), pairs - 1), (by_seed.var(ddof=1) / seeds, seeds - 1)]

@@ -2,34 +2,13 @@
 
 from dataclasses import dataclass
 
-from lnrc.analysis.published import published_accuracy, published_table, published_train_pairs
-from lnrc.analysis.statistics import Summary, summarise
+from lnrc.analysis.drawing import dataset_title
+from lnrc.analysis.entries import Entry, column_entries
+from lnrc.analysis.published import published_table, published_train_pairs
 from lnrc.store.records import Manifest
 from lnrc.store.results import Result
 
 _TITLES = {1: "Test accuracy (%) by noise rate", 2: "Test accuracy (%) by training set size"}
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A cell as a table shows it."""
-
-    result: Result
-    summary: Summary | None
-    published: float | None
-
-    @property
-    def ours(self) -> str:
-        """Our figure with its marks, or a word for why there is none."""
-        if self.summary is None:
-            return "–" if self.result.state == "skipped" else self.result.state
-        spread = "" if self.summary.spread is None else f" ± {self.summary.spread:.2f}"
-        return f"{self.summary.mean:.2f}{spread}{'‡' * self.summary.one_class}"
-
-    @property
-    def theirs(self) -> str:
-        """The paper's figure in brackets, if it has one."""
-        return "" if self.published is None else f"({self.published:.2f})"
 
 
 @dataclass(frozen=True)
@@ -87,30 +66,39 @@ def _entries(blocks: list[Block]) -> list[Entry]:
 
 
 def _block(name: str, manifest: Manifest, results: list[Result]) -> Block:
-    dataset = manifest.datasets[name]
     own = [result for result in results if result.place.dataset == name and not result.place.varies]
+    kinds = list(dict.fromkeys(result.place.noise.kind for result in own))
+    noises = sorted(
+        {result.place.noise for result in own}, key=lambda n: (kinds.index(n.kind), n.rate, n.skew)
+    )
+    columns = [column_entries([r for r in own if r.place.noise == n], manifest) for n in noises]
     rows = []
-    for method in dict.fromkeys(result.place.method for result in own):
-        cells = sorted(
-            (r for r in own if r.place.method == method), key=lambda r: r.place.noise_rate
-        )
-        entries = [Entry(r, summarise(r), published_accuracy(r.place, dataset)) for r in cells]
-        rows.append(Row(cells[0].place.title + "†" * cells[0].place.told_noise_rate, entries))
-    rates = [f"{entry.result.place.noise_rate * 100:g}" for entry in rows[0].entries]
-    return Block(name + " (synthetic)" * dataset.synthetic, rates, rows)
+    for entries in zip(*columns, strict=True):
+        told = any(entry.result.place.told_noise_rate for entry in entries)
+        rows.append(Row(entries[0].result.place.title + "†" * told, list(entries)))
+    return Block(dataset_title(name, manifest), [noise.heading for noise in noises], rows)
 
 
 def _method_notes(manifest: Manifest, entries: list[Entry]) -> list[str]:
-    seeds = f"Mean ± standard deviation of {manifest.seeds} seeds."
+    seeds = "Mean ± standard deviation, with the number of seeds as a subscript."
+    alone = "One seed, so no spread is known, and tests allow for the choice of test pairs alone."
+    kinds = {entry.result.place.noise.kind for entry in entries}
     search = f"Parameters are the best of up to {manifest.trials} trials on the first seed."
     gaps = {entry.result.state: entry.result.reason for entry in entries}
     notes = {
-        seeds if manifest.seeds > 1 else "One seed, so no spread is known.": True,
+        seeds if manifest.seeds > 1 else alone: True,
         search if manifest.trials > 1 else "Parameters are not tuned.": True,
         "Every choice, of the epoch too, is made on noisy dev labels.": True,
         "In brackets: the figure published by Li et al., from one run on their own split.": any(
             entry.theirs for entry in entries
         ),
+        "Bold: cannot be told from the best of its column. ↑↓: differs from Standard. Both by "
+        "paired tests at 5%, with Holm's correction in each column.": any(
+            entry.among_best for entry in entries
+        ),
+        "A column a/b flips a% of the negatives and b% of the positives.": "class" in kinds,
+        "With given labels, the test labels are unverified too.": "given" in kinds,
+        "° Not tuned.": any(entry.untuned for entry in entries),
         "† Told the true noise rate.": any(e.result.place.told_noise_rate for e in entries),
         "‡ A network predicts one class for nearly every test pair.": any(
             entry.summary.one_class for entry in entries if entry.summary

@@ -22,8 +22,9 @@ import yaml
 from lnrc.data.corpus import Corpus
 from lnrc.data.pairs import read_pairs
 from lnrc.keys import shuffled
-from lnrc.methods import CoTeaching, Method, Standard
+from lnrc.methods import Method, Standard
 from lnrc.methods.base import Setup
+from lnrc.methods.co_teaching import CoTeaching
 from lnrc.models.products import product
 from lnrc.models.re2 import RE2
 from lnrc.spec import Dataset, Protocol, Reading

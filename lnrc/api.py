@@ -86,7 +86,7 @@ def check(file: str | Path, *others: str | Path, **options: Any) -> "Check":
 
     dataset = _dataset(options)
     files = [read_pairs(Path(each).expanduser(), dataset) for each in (file, *others)]
-    source = tokenise_files(files, dataset.language)
+    source = tokenise_files(files, dataset)
     vectors = load_vectors(source.words, dataset) if dataset.vectors else None
     return inspect_files(files, source, vectors, dataset)
 

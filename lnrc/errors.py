@@ -1,5 +1,6 @@
 """The errors that a user can act on. Each message names the cause and the fix."""
 
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -23,6 +24,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     options = f"Choose from: {', '.join(choices)}." if choices else "There is none to set."
     return f"Unknown {kind} {name!r}.{hint} {options}"
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    """Word the fault if a name occurs more than once."""
+    faults = (f"{name!r} is listed {n} times." for name, n in Counter(names).items() if n > 1)
+    return next(faults, None)
 
 
 def option(key: str) -> str:

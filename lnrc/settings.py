@@ -1,7 +1,7 @@
 """The base of all frozen, validated settings, and the plain wording of their errors."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -42,6 +42,18 @@ class Settings(BaseModel):
                 if key not in cls.key_names():
                     raise ValueError(unknown("key", key, cls.key_names()))
         return values
+
+
+class Component(Settings):
+    """A method or a model."""
+
+    name: ClassVar[str]
+    code: ClassVar[str | None] = None
+    """The digest of a plug-in's source, which is set when it is loaded."""
+
+    def recipe(self) -> Params:
+        """State all that decides what the component does."""
+        return {"name": self.name, **self.model_dump()} | ({"code": self.code} if self.code else {})
 
 
 def _describe(fault: ErrorDetails) -> str:

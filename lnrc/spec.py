@@ -1,31 +1,14 @@
 """What a sweep is, as frozen and validated data. `docs/sweeps.md` describes every key."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
+from lnrc.errors import repeated
+from lnrc.noise_spec import Noise, NoiseRate, as_noise
 from lnrc.settings import Count, Params, Settings, Value
 
-
-def _check_noise_rate(rate: float) -> float:
-    if not 0 <= rate < 0.5:
-        raise ValueError(
-            f"A noise rate must be at least 0 and below 0.5, not {rate:g}: at 0.5 the labels "
-            "carry no information. Write 20% as 0.2."
-        )
-    return rate
-
-
-def _distinct(values: Iterable[Hashable], fix: str) -> None:
-    for value, count in Counter(values).items():
-        if count > 1:
-            raise ValueError(f"{value!r} is listed {count} times. {fix}")
-
-
-NoiseRate = Annotated[float, AfterValidator(_check_noise_rate)]
 NAMED_PAIRS = ("synthetic", "qqp", "lcqmc")
 NAMED_VECTORS = ("glove-840b", "sogou")
 
@@ -56,6 +39,15 @@ _Separator = Annotated[
 ]
 
 
+def _check_size(size: float) -> float:
+    if not (isinstance(size, int) and size > 0) and not 0 < size < 1:
+        raise ValueError(f"Give a whole number of pairs above 0, or a share below 1, not {size}.")
+    return size
+
+
+Size = Annotated[int | float, AfterValidator(_check_size)]
+
+
 class Reading(Settings):
     """How to read a file of pairs. What is left out is detected."""
 
@@ -81,6 +73,7 @@ class Wording(Settings):
     """How texts become tokens and vectors."""
 
     language: Language | None = None
+    clean_text: bool = False
     max_tokens: Count = 64
     vectors: Path | None = None
     vector_size: Count = 300
@@ -94,9 +87,12 @@ class Dataset(Reading, Wording):
     train: Path | None = None
     dev: Path | None = None
     test: Path | None = None
-    train_size: Count | None = None
-    dev_size: Count | None = None
-    test_size: Count | None = None
+    sample: Count | None = None
+    train_size: Size | None = None
+    dev_size: Size | None = None
+    test_size: Size | None = None
+    max_words: Count | None = None
+    swap_before_split: bool = False
     split_by: Literal["pair", "question"] = "pair"
     split_seed: int = 0
     table: Literal[1, 2] | None = None
@@ -129,6 +125,8 @@ class MethodEntry(Settings):
     label: str | None = None
     params: Params = Field(default_factory=dict)
     space: Space | None = None
+    model: Annotated[Params, _AS_NAMED] = Field(default_factory=dict)
+    training: Params = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
@@ -144,13 +142,21 @@ class MethodEntry(Settings):
 
 
 class Protocol(Settings):
-    """What all methods of a sweep have in common. The defaults are the paper's."""
+    """How any model is trained. The defaults are the paper's, and a model may have its own."""
 
     epochs: Count = 10
     batch_size: Count = 100
     learning_rate: PositiveFloat = 0.001
     clip_norm: PositiveFloat = 10.0
     precision: Precision = "float32"
+    optimiser: Literal["adam", "adamw", "adamax", "adagrad", "nesterov", "qhadam"] = "adam"
+    schedule: Literal["constant", "staircase", "linear"] = "constant"
+    balance_classes: bool = False
+    swap_pairs: bool = False
+
+    def recipe(self) -> dict[str, Any]:
+        """Leave out the switches that are off, so that a new one makes no training stale."""
+        return {key: value for key, value in self if value is not False}
 
 
 class Figures(Settings):
@@ -178,27 +184,27 @@ class Spec(Protocol):
 
     title: str = "Sweep"
     datasets: dict[str, Dataset] = Field(min_length=1)
-    noise_rates: Annotated[list[NoiseRate], _AS_LIST] = Field([0.0], min_length=1)
+    noise_rates: Annotated[list[Annotated[Noise, BeforeValidator(as_noise)]], _AS_LIST] = Field(
+        [Noise()], min_length=1
+    )
     methods: Annotated[list[Annotated[MethodEntry, _AS_NAMED]], _AS_LIST] = Field(min_length=1)
     model: Annotated[Params, _AS_NAMED] = Field(default_factory=dict)
     trials: Count = 1
     seeds: Count = 1
     skip_clean: bool = True
     figures: Figures | None = None
+    curves: bool = False
     resources: Resources = Resources()
 
     @property
-    def protocol(self) -> Protocol:
-        """The keys that decide a training."""
-        return Protocol(**self.model_dump(include=set(Protocol.model_fields)))
+    def training(self) -> Params:
+        """The keys of the protocol that the spec sets."""
+        return self.model_dump(include=self.model_fields_set & set(Protocol.model_fields))
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _distinct(self.noise_rates, "List each noise rate once.")
-        _distinct(
-            (entry.label or entry.name for entry in self.methods),
-            "Give each entry of one method its own `label`.",
-        )
+        if problem := repeated(noise.tag for noise in self.noise_rates):
+            raise ValueError(f"{problem} List each noise rate once.")
         if self.figures and self.figures.dataset not in self.datasets:
             raise ValueError(
                 f"figures.dataset is {self.figures.dataset!r}, which is not among the datasets "

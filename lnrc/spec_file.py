@@ -1,6 +1,7 @@
 """Reading a spec from a preset or a YAML file, with KEY=VALUE overrides."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -111,6 +112,7 @@ def _section(tree: Tree, key: str) -> Tree:
 
 def _anchor_paths(tree: Tree, folder: Path) -> None:
     """Spell out each data set and source as a mapping, with absolute paths."""
+    _anchor_code(tree, folder)
     named = {*NAMED_PAIRS, *_section(tree, "sources")}
     for section in (_section(tree, "sources"), _section(tree, "datasets")):
         for name, entry in section.items():
@@ -120,6 +122,30 @@ def _anchor_paths(tree: Tree, folder: Path) -> None:
                 is_name = key == "vectors" and entry.get(key) in NAMED_VECTORS
                 if isinstance(entry.get(key), str | os.PathLike) and not is_name:
                     entry[key] = folder / Path(entry[key]).expanduser()
+
+
+def _anchor_code(tree: Tree, folder: Path) -> None:
+    """Make the paths of plug-ins and of pretrained models absolute."""
+
+    def anchored(entry: Any, key: str) -> Any:
+        if isinstance(entry, list | tuple):
+            return [anchored(each, key) for each in entry]
+        if isinstance(entry, Mapping):
+            return {
+                k: anchored(v, key if k == "name" else k) if k in ("name", "model") else v
+                for k, v in entry.items()
+            }
+        if not isinstance(entry, str | os.PathLike):
+            return entry
+        name = os.fspath(entry)
+        path = folder / Path(name.removeprefix("hf:")).expanduser()
+        if name.endswith(".py") or ".py:" in name:
+            return str(path)
+        looks_like_path = re.match(r"(hf:)?[./~]|[^:]*/", name)
+        is_folder = looks_like_path or (name.startswith("hf:") and path.is_dir())
+        return f"hf:{path}" if is_folder and key == "model" else name
+
+    tree.update({key: anchored(tree[key], key) for key in ("methods", "model") if key in tree})
 
 
 def _inherit_sources(tree: Tree, where: str) -> None:

@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from lnrc.spec import Dataset
 from lnrc.store.corpora import load_corpora
+from tests.support import save_tiny_transformer
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -33,6 +34,11 @@ def _no_real_download(monkeypatch):
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("LNRC_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def tiny_transformer(tmp_path_factory):
+    return save_tiny_transformer(tmp_path_factory.mktemp("transformer"))
 
 
 @pytest.fixture(scope="session")

@@ -16,9 +16,10 @@ from lnrc.data.pairs import read_pairs
 from lnrc.data.synthetic import synthetic_pairs
 from lnrc.methods import METHODS
 from lnrc.models.re2 import RE2
+from lnrc.noise_spec import Noise
 from lnrc.search.plan import make_plan
 from lnrc.search.schedule import Schedule
-from lnrc.spec import Protocol, Reading
+from lnrc.spec import Protocol, Reading, Spec
 from lnrc.spec_file import load_spec
 from lnrc.store.folder import SweepFolder
 from lnrc.training.loop import Trainer
@@ -27,7 +28,9 @@ from lnrc.training.training import Conditions, Training
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 CPU = torch.device("cpu")
-CONDITIONS = Conditions(RE2(hidden=8), Protocol(epochs=3, batch_size=40, learning_rate=0.01), 0.2)
+CONDITIONS = Conditions(
+    RE2(hidden=8), Protocol(epochs=3, batch_size=40, learning_rate=0.01), Noise(rate=0.2)
+)
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data is not in ../shared")
 
@@ -87,6 +90,27 @@ def zipped(members):
     return buffer.getvalue()
 
 
+def save_tiny_transformer(folder, outputs=2, seed=0):
+    """Build a BERT from a config, with the synthetic corpus's words as its pieces."""
+    import transformers
+
+    words = sorted({word for row in sample_rows() for word in f"{row[0]} {row[1]}".split()})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    vocabulary = {piece: number for number, piece in enumerate(pieces)}
+    transformers.BertTokenizer(vocabulary, model_max_length=128).save_pretrained(folder)
+    config = transformers.BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=16,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=16,
+        num_labels=outputs,
+    )
+    torch.manual_seed(seed)
+    transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    return folder
+
+
 def default_method(name, epochs=3, **params):
     kind = METHODS[name]
     told = {"rho": 0.2} if "rho" in kind.key_names() else {}
@@ -101,7 +125,11 @@ def train(training, device=CPU):
 
 def sweep_inline(spec, out, fails=lambda job: False, stop_after=None):
     """Run a sweep's jobs in this process, in the place of Ray. Returns the jobs that ran."""
-    plan, folder, ran = make_plan(load_spec(spec)), SweepFolder(out), []
+    plan, folder, ran = (
+        make_plan(spec if isinstance(spec, Spec) else load_spec(spec)),
+        SweepFolder(out),
+        [],
+    )
     corpora = {cell.corpus.digest: cell.corpus for cell in plan.cells.values()}
     with folder.claim():
         folder.save_manifest(plan.manifest)

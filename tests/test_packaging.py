@@ -61,7 +61,11 @@ def test_the_quickstart_runs_from_the_wheel(wheel, tmp_path):
     assert {path.name for path in (tmp_path / "runs/quickstart/report").iterdir()} == {
         "index.html",
         *(f"table{number}.{kind}" for number in (1, 2) for kind in ("md", "tex", "csv")),
-        *(f"fig{number}.{kind}" for number in (1, 2, 3) for kind in ("png", "pdf")),
+        *(
+            f"{stem}.{kind}"
+            for stem in ("fig1", "fig2", "fig3", "stages", "scores")
+            for kind in ("png", "pdf")
+        ),
     }
 
 

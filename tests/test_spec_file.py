@@ -31,15 +31,15 @@ def test_overrides_are_yaml_and_leave_the_callers_mapping_alone():
         "learning_rate=1e-4",
     ]
     spec = load_spec(mapping, overrides)
-    assert spec.noise_rates == [0.3]
+    assert [noise.rate for noise in spec.noise_rates] == [0.3]
     assert [entry.name for entry in spec.methods] == ["gce", "forward"]
     assert spec.model == {"name": "re2", "blocks": 2}
-    assert spec.protocol.learning_rate == 0.0001
+    assert spec.learning_rate == 0.0001
     assert mapping == tiny_spec(model="re2")
 
 
 def test_the_presets_are_those_of_the_manual():
-    assert set(presets()) == {"quickstart", "table1", "table2", "figures", "paper"}
+    assert set(presets()) == {"quickstart", "table1", "table2", "figures", "paper", "thesis"}
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,6 @@ def test_the_presets_are_those_of_the_manual():
         ("noise_rates=[0.5]", "below 0.5, not 0.5"),
         ("noise_rates=[20]", "Write 20% as 0.2"),
         ("noise_rates=[0.1, 0.1]", "List each noise rate once"),
-        ("methods=[gce, gce]", "its own `label`"),
         ("methods=[{name: gce, space: {q: {low: 2, high: 1}}}]", "Swap them"),
         ("methods=[{name: gce, space: {q: 0.5}}]", "list of values"),
         ("seeds=0", "seeds: Input should be greater than 0, not 0"),

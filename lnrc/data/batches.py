@@ -55,13 +55,22 @@ class PackedPairs:
     def __len__(self) -> int:
         return len(self.starts_2B) // 2
 
+    def padded(self) -> tuple[Tensor, Tensor]:
+        """Give word numbers of shape (B, 2, longest sentence), and which of them are real."""
+        longest = max(max(group.left, group.right) for group in self.groups)
+        ends_2B = torch.nn.functional.pad(self.starts_2B[1:], (0, 1), value=self.real_tokens)
+        places = self.starts_2B[:, None] + torch.arange(longest, device=ends_2B.device)
+        real = places < ends_2B[:, None]
+        tokens = self.tokens_T[places * real] * real
+        return tokens.view(len(self), 2, -1), real.view(len(self), 2, -1)
+
 
 def pack(sentences: Sentences, pairs_B2: Indices, device: torch.device) -> PackedPairs:
     """Lay out pairs, given as the numbers of their two sentences."""
     chosen = sentences.take(pairs_B2.ravel())
     starts, lengths = chosen.bounds[:-1], np.diff(chosen.bounds)
     groups, token_S, padding_S = _group(starts.reshape(-1, 2), lengths.reshape(-1, 2))
-    tokens_T = _filled(chosen.tokens, EMPTY)
+    tokens_T = filled(chosen.tokens, EMPTY)
     words_U, word_T = np.unique(tokens_T, return_inverse=True)
     slot_T = np.full(len(tokens_T), len(token_S) - 1)
     slot_T[token_S[~padding_S]] = np.flatnonzero(~padding_S)
@@ -72,10 +81,10 @@ def pack(sentences: Sentences, pairs_B2: Indices, device: torch.device) -> Packe
     return PackedPairs(
         tokens_T=send(tokens_T),
         real_tokens=len(chosen.tokens),
-        words_U=send(_filled(words_U, EMPTY)),
+        words_U=send(filled(words_U, EMPTY)),
         word_T=send(word_T),
         starts_2B=send(starts),
-        sentence_T=send(_filled(np.repeat(np.arange(len(lengths)), lengths), len(lengths))),
+        sentence_T=send(filled(np.repeat(np.arange(len(lengths)), lengths), len(lengths))),
         groups=groups,
         token_S=send(token_S),
         padding_S=send(padding_S),
@@ -83,7 +92,8 @@ def pack(sentences: Sentences, pairs_B2: Indices, device: torch.device) -> Packe
     )
 
 
-def _filled(array: NDArray[Any], filler: int) -> NDArray[Any]:
+def filled(array: NDArray[Any], filler: int) -> NDArray[Any]:
+    """Lengthen an array to a multiple of `ROW_MULTIPLE`."""
     return np.pad(array, (0, -len(array) % ROW_MULTIPLE), constant_values=filler)
 
 

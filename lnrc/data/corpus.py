@@ -1,16 +1,18 @@
 """A data set as arrays: all that a training reads, and nothing that depends on a path."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lnrc.data.noise import flip
+from lnrc.data.overlap import jaccard
 from lnrc.data.sentences import Indices, Sentences
 from lnrc.data.strings import Strings
 from lnrc.keys import digest_arrays
+from lnrc.noise_spec import Noise
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Corpus(Texts):
     test: Split
     overlap: NDArray[np.float64]
     """The Jaccard index of each training pair."""
+    mirrored: bool = False
+    """Whether each pair was also given swapped, before the split."""
 
     @cached_property
     def digest(self) -> str:
@@ -56,10 +60,11 @@ class Corpus(Texts):
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
         return digest_arrays(*texts, self.vectors, *arrays)
 
-    def with_noise(self, rate: float, seed: int) -> Self:
+    def with_noise(self, noise: Noise, seed: int) -> Self:
         """Flip labels of train and dev, never of test. The clean labels are not in the result."""
-        return replace(
-            self,
-            train=replace(self.train, labels=flip(self.train.labels, rate, seed, "train")),
-            dev=replace(self.dev, labels=flip(self.dev.labels, rate, seed, "dev")),
-        )
+
+        def flipped(split: Split, name: str) -> Split:
+            overlap = partial(jaccard, self.sentences, split.pairs)
+            return replace(split, labels=flip(split.labels, overlap, noise, seed, name))
+
+        return replace(self, train=flipped(self.train, "train"), dev=flipped(self.dev, "dev"))

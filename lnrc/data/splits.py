@@ -34,6 +34,8 @@ def choose_rows(dataset: Dataset, files: dict[str, Indices]) -> dict[str, tuple[
         file = split if split in files else "train"
         rows = left[file]
         wanted = getattr(dataset, f"{split}_size") or (len(rows) if file == split else tenth)
+        if wanted < 1:
+            wanted = max(1, round(wanted * len(files[file])))
         if not len(rows):
             raise InputError(
                 f"No pair is left for {split}: the {file} file has {len(files[file]):,} in all. "

@@ -16,7 +16,7 @@ _VERSION = 1
 _CHUNK = 2000
 # Fewer sentences than this do not repay the start of a process.
 _SENTENCES_PER_PROCESS = 20_000
-_HAN = re.compile(r"[\u3400-\u9fff]")
+HAN = re.compile(r"[\u3400-\u9fff]")
 _WORD_WITH_STOP = re.compile(r"[^.]*\w\w\.")
 
 
@@ -53,7 +53,7 @@ def tokeniser_version(language: Language) -> str:
 def detect_language(texts: Sequence[str]) -> Language:
     """Tell Chinese, where most texts have a Han character, from text with spaces between words."""
     sample = texts[:: max(1, len(texts) // 2000)]
-    return "zh" if sum(bool(_HAN.search(text)) for text in sample) > len(sample) / 2 else "en"
+    return "zh" if sum(bool(HAN.search(text)) for text in sample) > len(sample) / 2 else "en"
 
 
 def _tokenise_chunk(language: Language, texts: Sequence[str]) -> list[list[str]]:

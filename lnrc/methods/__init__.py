@@ -9,6 +9,8 @@ from lnrc.methods.noise_layer import NoiseLayer
 from lnrc.methods.self_paced import SelfPaced
 from lnrc.methods.standard import Standard
 
+__all__ = ["METHODS", "Method", "Standard"]
+
 METHODS: dict[str, type[Method]] = {
     method.name: method
     for method in (Standard, GCE, NoiseLayer, Forward, CoTeaching, SelfPaced, Curriculum)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from lnrc.data.sentences import Indices
-from lnrc.settings import Params, Settings
+from lnrc.settings import Component, Params
 from lnrc.spec import Space
 
 
@@ -95,16 +95,19 @@ class Learner(nn.Module):
     def begin_epoch(self, epoch: int) -> None:
         """Refresh any state before an epoch. Epochs count from 0, across stages."""
 
+    def end_step(self) -> None:
+        """Refresh any state after the optimiser's step."""
+
     def clipped_apart(self) -> list[nn.Module]:
         """List the parts whose gradients each have their own norm."""
         return [self]
 
 
-class Method(Settings):
+class Method(Component):
     """Frozen hyperparameters. A field named `rho` is given the cell's noise rate by default."""
 
-    name: ClassVar[str]
-    title: ClassVar[str]
+    title: ClassVar[str] = ""
+    """The method's row in tables, if that is not its name."""
     needs_noise: ClassVar[bool] = False
     """Whether the method is skipped where no noise is added, as in the paper."""
     networks: ClassVar[int] = 1
@@ -139,6 +142,27 @@ class Method(Settings):
     @abstractmethod
     def learner(self, setup: Setup) -> Learner:
         """Say how to learn."""
+
+
+class Loss(Method):
+    """A method that only changes the loss."""
+
+    @abstractmethod
+    def losses(self, logits: Tensor, labels: Tensor) -> Tensor:
+        """Return each pair's loss."""
+
+    def learner(self, setup: Setup) -> Learner:
+        """Learn by the mean of the losses."""
+        return _ByLoss(self, setup)
+
+
+class _ByLoss(Learner):
+    def __init__(self, method: Loss, setup: Setup) -> None:
+        super().__init__(setup.new_network())
+        self.method = method
+
+    def objective(self, logits: Tensor, batch: Batch) -> Tensor:
+        return self.method.losses(logits, batch.labels).mean()
 
 
 def cross_entropies(logits: Tensor, labels: Tensor) -> Tensor:

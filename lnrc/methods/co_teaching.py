@@ -7,7 +7,8 @@ from pydantic import Field, PositiveFloat
 from torch import Tensor, nn
 
 from lnrc.methods.base import Batch, Learner, Method, Setup, Step, cross_entropies
-from lnrc.spec import NoiseRate, Range, Space
+from lnrc.noise_spec import NoiseRate
+from lnrc.spec import Range, Space
 
 
 class CoTeaching(Method):

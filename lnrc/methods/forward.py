@@ -7,7 +7,7 @@ from torch import Tensor
 
 from lnrc.errors import InputError
 from lnrc.methods.base import Batch, Learner, Method, Setup
-from lnrc.spec import NoiseRate
+from lnrc.noise_spec import NoiseRate
 
 
 class Forward(Method):

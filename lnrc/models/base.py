@@ -1,7 +1,7 @@
 """What every model offers."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
@@ -9,13 +9,25 @@ from torch import Tensor, nn
 from lnrc.data.batches import pack
 from lnrc.data.corpus import Texts
 from lnrc.data.sentences import Indices
-from lnrc.settings import Settings
+from lnrc.settings import Component, Params
 
 
-class Model(Settings):
+class Model(Component):
     """The frozen hyperparameters of a network."""
 
-    name: ClassVar[str]
+    protocol: ClassVar[Params] = {}
+    """The keys of a spec, such as `epochs`, for which the model has defaults of its own."""
+    pads: ClassVar[bool] = False
+    """Whether a batch costs as much as its longest pair, so like lengths should go together."""
+
+    @property
+    def label(self) -> str:
+        """What results call the model."""
+        return self.name
+
+    def pinned(self) -> Self:
+        """Fix, as parameters, whatever outside the code could change between runs."""
+        return self
 
     @abstractmethod
     def build(self, vectors: Tensor) -> nn.Module:

@@ -4,6 +4,7 @@ import re
 import shutil
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from tensorboard.compat.proto.event_pb2 import Event
@@ -11,7 +12,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.hparams import summary_v2 as hparams
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from lnrc.methods import METHODS
+from lnrc.methods import METHODS, Method
 from lnrc.search.job import Job
 from lnrc.settings import Params, Value
 from lnrc.store.records import Epoch, TrainingRecord
@@ -23,12 +24,12 @@ _METRICS = ("train/loss", "train/accuracy", "dev/accuracy", "dev/best_accuracy",
 class Board:
     """Test scores are left out on purpose: this is where people choose parameters by eye."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, methods: Iterable[type[Method]]) -> None:
         self._root = root
         self._epochs = Counter[str]()
         # Without a schema, the HParams table would have the columns of one method only.
         schema = hparams.hparams_config_pb(
-            [hparams.HParam(name, domain) for name, domain in _columns().items()],
+            [hparams.HParam(name, domain) for name, domain in _columns(methods).items()],
             [hparams.Metric(tag) for tag in _METRICS],
         )
         _begin(root, schema)
@@ -67,7 +68,7 @@ class Board:
         changed = job.method.model_dump(exclude_defaults=True)
         shown = {k: v for k, v in job.method.model_dump().items() if k in searched or k in changed}
         words = [f"{k}={_short(v)}" for k, v in (shown | {"seed": job.seed}).items()]
-        parts = job.dataset, f"noise={job.conditions.noise_rate:g}", job.label
+        parts = job.dataset, f"noise={job.conditions.noise.tag}", job.label
         safe = (re.sub(r"[^\w=.+-]|^\.", "_", part)[:80] for part in parts)
         return self._root.joinpath(*safe, ",".join([*words, job.key[:6]]))
 
@@ -79,14 +80,14 @@ def _short(value: Value) -> str:
 def _conditions(job: Job) -> Params:
     return {
         "dataset": job.dataset,
-        "noise_rate": job.conditions.noise_rate,
-        "model": job.conditions.model.name,
+        "noise_rate": job.conditions.noise.rate,
+        "model": job.conditions.model.label,
         "method": job.label,
         "seed": job.seed,
     }
 
 
-def _columns() -> dict[str, hparams.Domain | None]:
+def _columns(methods: Iterable[type[Method]]) -> dict[str, hparams.Domain | None]:
     """List the parameters of every method. A column with no domain holds text."""
     number = hparams.RealInterval(float("-inf"), float("inf"))
     domains: dict[object, hparams.Domain] = {
@@ -95,7 +96,7 @@ def _columns() -> dict[str, hparams.Domain | None]:
         bool: hparams.Discrete([False, True]),
     }
     columns = {"dataset": None, "noise_rate": number, "model": None, "method": None, "seed": number}
-    for method in METHODS.values():
+    for method in (*METHODS.values(), *methods):
         for name, field in zip(method.key_names(), method.model_fields.values(), strict=True):
             columns[name] = domains.get(field.annotation)
     return columns

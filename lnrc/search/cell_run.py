@@ -35,7 +35,7 @@ class CellRun:
         self.record = folder.cell(key) or CellRecord(recipe=cell.recipe())
         self._folder, self._seeds, self._budget = folder, plan.manifest.seeds, plan.manifest.trials
         # Not from the cell's key, which depends on the test labels.
-        seed = derive_seed("search", cell.search.kind.name, cell.place.noise_rate)
+        seed = derive_seed("search", cell.search.kind.name, cell.place.noise.rate)
         self._study = Study(cell.search.axes, cell.search.first, seed)
         self._length = self._study.length(self._budget)
         self._certain = [cell.search.method(point) for point in self._study.certain(self._budget)]
@@ -155,7 +155,7 @@ class CellRun:
         return job.key in self._finished
 
     def _work(self, method: Method) -> Work:
-        return work_of(method, self.cell.corpus, self.cell.conditions.protocol.epochs)
+        return work_of(method, self.cell.corpus, self.cell.conditions.protocol)
 
     def _update(self, **changes: object) -> None:
         self.record = self.record.model_copy(update=changes)

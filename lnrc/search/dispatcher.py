@@ -25,7 +25,9 @@ class Dispatcher:
         self.next_share = share
         self.progress = progress
         self._schedule, self._folder, self._share = schedule, folder, share
-        self._board = Board(folder.tensorboard)
+        self._board = Board(
+            folder.tensorboard, (c.search.kind for c in schedule.plan.cells.values())
+        )
         self._failures: dict[str, Failed] = {}
         self._got_further: set[str] = set()
         self._warned: set[str] = set()

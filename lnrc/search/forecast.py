@@ -51,7 +51,7 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
     share = share_out(resources, hardware, can_grow=False)
     device = torch.device("cuda" if share.trials_per_gpu else "cpu")
     cells, cached = {}, set[Hashable]()
-    probes: dict[str, Probe] = {}
+    probes: dict[Hashable, Probe] = {}
     seconds: dict[Hashable, float] = {}
     disk, longest_search = 0, 0.0
     for key, cell in plan.cells.items():
@@ -61,9 +61,10 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
         cells[key] = len(needs) - len(left), len(left), problem
         if not left:
             continue
-        if cell.corpus.digest not in probes:
-            probes[cell.corpus.digest] = probe(cell.corpus, cell.conditions, device, share.cpus)
-        rates = probes[cell.corpus.digest]
+        kind = cell.corpus.digest, cell.conditions.model, cell.conditions.protocol
+        if kind not in probes:
+            probes[kind] = probe(cell.corpus, cell.conditions, device, share.cpus)
+        rates = probes[kind]
         times = {need.identity: _seconds(need, rates) for need in left}
         new = [need for need in left if need.identity not in seconds]
         disk += _disk(cell, new, rates, plan.manifest.seeds)

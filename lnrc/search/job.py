@@ -30,8 +30,7 @@ class Job:
     @property
     def name(self) -> str:
         """Say which training this is."""
-        noise = f"{self.conditions.noise_rate * 100:g}% noise"
-        return f"{self.dataset}, {noise}, {self.label}, seed {self.seed}"
+        return f"{self.dataset}, {self.conditions.noise.phrase}, {self.label}, seed {self.seed}"
 
 
 def make_job(
@@ -41,7 +40,9 @@ def make_job(
     table = folder.loss_table(warm_up.key) if warm_up else None
     training, label = Training(cell.corpus, cell.conditions, method, seed, table), cell.place.method
     if is_warm_up := training.is_warm_up:
-        method, label, warm_up = Standard(), Standard.name, None
+        # Variants of Standard, such as with another optimiser, keep their labels.
+        label = label if method == Standard() else Standard.name
+        method, warm_up = Standard(), None
     return Job(
         key=training.key,
         dataset=cell.place.dataset,
@@ -53,5 +54,5 @@ def make_job(
         is_warm_up=is_warm_up,
         label=label,
         examples=sum(stage["examples"] for stage in training.recipe["stages"]),
-        work=work_of(method, cell.corpus, cell.conditions.protocol.epochs),
+        work=work_of(method, cell.corpus, cell.conditions.protocol),
     )

@@ -34,7 +34,7 @@ class Journal:
         if key not in self._studies:
             place = cell.place
             point = f" {place.varies}={place.params[place.varies]}" if place.varies else ""
-            name = f"{place.dataset} noise={place.noise_rate:g} {place.method}{point} {key[:6]}"
+            name = f"{place.dataset} noise={place.noise.tag} {place.method}{point} {key[:6]}"
             self._studies[key] = optuna.create_study(
                 study_name=name, storage=self._storage, direction="maximize", load_if_exists=True
             )

@@ -20,13 +20,17 @@ from lnrc.data.strings import Strings
 from lnrc.data.synthetic import synthetic_pairs
 from lnrc.data.vectors import VectorTable
 from lnrc.errors import InputError
+from lnrc.keys import shuffled
 from lnrc.spec import NAMED_PAIRS, NAMED_VECTORS, Dataset
 from lnrc.store.downloads import check_obtainable, fetch
 from lnrc.store.inspection import inspect_files
 from lnrc.store.records import DatasetRecord
 from lnrc.store.sources import Source, load_vectors, locate_vectors, tokenise_files
 
-_SUBSET_KEYS = {"train_size", "dev_size", "test_size", "split_by", "split_seed", "table"}
+_SUBSET_KEYS = {
+    "sample", "train_size", "dev_size", "test_size", "max_words", "swap_before_split", "split_by",
+    "split_seed", "table",
+}  # fmt: skip
 
 _log = logging.getLogger(__name__)
 
@@ -86,13 +90,14 @@ def _load_pool(dataset: Dataset) -> _Pool:
     labels = [file.required_labels() for file in texts.values()]
 
     language = dataset.language or (named.language if named else None)
-    source = tokenise_files([*texts.values()], language)
+    source = tokenise_files([*texts.values()], dataset.model_copy(update={"language": language}))
     vectors = load_vectors(source.words, dataset)
     if dataset.vectors and not vectors.found.any():
         raise InputError(f"{dataset.vectors} has none of the words. Is it in their language?")
     check = inspect_files([*texts.values()], source, None, dataset)
     for file, facts in zip(texts.values(), (check, *check.others), strict=True):
-        _log.info("%s: %s", file.name, facts.describe())
+        if file.name != "synthetic":
+            _log.info("%s: %s", file.name, facts.describe())
         if file.rejected:
             _log.warning("%s: rejected %s.", file.name, file.first_rejections())
     if vectors.undecodable:
@@ -109,8 +114,17 @@ def _load_pool(dataset: Dataset) -> _Pool:
 def _select(pool: _Pool, dataset: Dataset) -> tuple[Corpus, DatasetRecord]:
     """Keep the chosen pairs, and only the sentences and words that they use."""
     source = pool.source
-    rows = choose_rows(dataset, {name: file.pairs for name, file in pool.files.items()})
-    splits = {split: pool.files[rows[split][0]].take(rows[split][1]) for split in SPLITS}
+    files = pool.files | {"train": _before_split(pool.files, dataset)}
+    rows = choose_rows(dataset, {name: file.pairs for name, file in files.items()})
+    splits = {split: files[rows[split][0]].take(rows[split][1]) for split in SPLITS}
+    too_long = source.sentences.lengths(splits["train"].pairs).max(axis=1) > (
+        dataset.max_words or np.inf
+    )
+    if too_long.all():
+        raise InputError(
+            f"Every training pair has over {dataset.max_words} words. Raise max_words."
+        )
+    splits["train"] = splits["train"].take(np.flatnonzero(~too_long))
     if len(np.unique(splits["train"].labels)) < 2:
         raise InputError(
             f"All {len(splits['train']):,} training pairs have the same label. Give pairs of both."
@@ -125,6 +139,7 @@ def _select(pool: _Pool, dataset: Dataset) -> tuple[Corpus, DatasetRecord]:
         words=Strings.of(source.words[number] for number in words.tolist()),
         vectors=pool.vectors.values[words],
         overlap=jaccard(source.sentences, splits["train"].pairs),
+        mirrored=dataset.swap_before_split,
         **{name: replace(splits[name], pairs=parts[index]) for index, name in enumerate(SPLITS)},
     )
     positives = float(corpus.test.labels.mean())
@@ -140,11 +155,30 @@ def _select(pool: _Pool, dataset: Dataset) -> tuple[Corpus, DatasetRecord]:
         majority_accuracy=max(positives, 1 - positives),
         vector_coverage=coverage if dataset.vectors else None,
         rejected_rows=pool.rejected_rows,
+        long_pairs_left_out=int(too_long.sum()),
         pairs_also_in_train=sum(
             quality.count_shared_pairs(splits[split].pairs, splits["train"].pairs)
             for split in ("dev", "test")
         ),
     )
+
+
+def _before_split(files: dict[str, Split], dataset: Dataset) -> Split:
+    """Draw the sample from the train file, and add its mirror image if that comes first."""
+    whole = files["train"]
+    if dataset.sample:
+        if dataset.sample > len(whole):
+            raise InputError(f"sample is above the {len(whole):,} pairs of the file. Lower it.")
+        whole = whole.take(
+            np.sort(shuffled(len(whole), "sample", dataset.split_seed)[: dataset.sample])
+        )
+    if not dataset.swap_before_split:
+        return whole
+    if len(files) > 1:
+        raise InputError(
+            "swap_before_split makes dev and test from the train file. Remove their files."
+        )
+    return Split(np.concatenate([whole.pairs, whole.pairs[:, ::-1]]), np.tile(whole.labels, 2))
 
 
 def _renumber(values: Indices) -> tuple[Indices, Indices]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from lnrc.noise_spec import Noise
 from lnrc.settings import Params
 from lnrc.spec import Protocol
 
@@ -77,9 +78,9 @@ class TrainingRecord(Record):
     last_epoch_test: Scores | None
     seconds: float
     device: str
-    test_correct: str | None = None
+    test_correct: str
     """Whether the best epoch gets each test pair right, as `pack_bits` writes it."""
-    stages: list[StageShares] = []
+    stages: list[StageShares]
     noise_scores: NoiseScores | None = None
 
     @property
@@ -147,11 +148,12 @@ class DatasetRecord(Record):
     majority_accuracy: float
     vector_coverage: float | None
     rejected_rows: int = 0
+    long_pairs_left_out: int = 0
     pairs_also_in_train: int = 0
 
     def describe(self) -> str:
         """Sum the data set up in one line."""
-        leaked = self.pairs_also_in_train
+        leaked, long = self.pairs_also_in_train, self.long_pairs_left_out
         vectors = (
             "seeded word vectors"
             if self.vector_coverage is None
@@ -162,6 +164,7 @@ class DatasetRecord(Record):
             f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, "
             f"{vectors}, majority class {self.majority_accuracy:.2%}"
             + f"; rows rejected: {self.rejected_rows:,}" * bool(self.rejected_rows)
+            + f"; training pairs left out by max_words: {long:,}" * bool(long)
             + f"; dev and test pairs also in train: {leaked:,}" * bool(leaked)
         )
 
@@ -170,7 +173,8 @@ class Place(Record):
     """Where a cell stands in a table or, if `varies` is set, on the axis of a figure."""
 
     dataset: str
-    noise_rate: float
+    noise: Noise
+    model: str
     method: str
     title: str
     cell: str | None = None
@@ -181,10 +185,20 @@ class Place(Record):
     params: Params = {}
 
     @property
+    def column(self) -> tuple[str, Noise]:
+        """What the cells that can be compared have in common."""
+        return self.dataset, self.noise
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether this is the cell that the others of its column are compared with."""
+        return self.method == "standard"
+
+    @property
     def name(self) -> str:
         """Say which cell this is."""
         point = f", {self.varies} = {self.params[self.varies]}" if self.varies else ""
-        return f"{self.dataset}, {self.noise_rate * 100:g}% noise, {self.method}{point}"
+        return f"{self.dataset}, {self.noise.phrase}, {self.method}{point}"
 
 
 class Manifest(Record):
@@ -198,3 +212,4 @@ class Manifest(Record):
     seeds: int
     datasets: dict[str, DatasetRecord]
     places: list[Place]
+    curves: bool = False

@@ -27,6 +27,11 @@ class Result:
         """The test scores, by seed."""
         return [training.test for training in self.trainings if training.test]
 
+    @property
+    def accuracies(self) -> list[float]:
+        """The test accuracies in percent, by seed."""
+        return [100 * scores.accuracy for scores in self.scores]
+
 
 @dataclass(frozen=True)
 class Status:

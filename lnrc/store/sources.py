@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from lnrc.data import vectors
+from lnrc.data.cleaning import clean
 from lnrc.data.named import NAMED
 from lnrc.data.pairs import TextPairs
 from lnrc.data.reading.containers import split_path
@@ -38,7 +39,7 @@ class Source:
     language: Language
 
 
-def tokenise_files(files: Sequence[TextPairs], language: Language | None) -> Source:
+def tokenise_files(files: Sequence[TextPairs], wording: Wording) -> Source:
     """Tokenise each distinct sentence of some files once."""
     numbers: dict[str, int] = {}
     pairs = []
@@ -47,13 +48,15 @@ def tokenise_files(files: Sequence[TextPairs], language: Language | None) -> Sou
         flat = (numbers.setdefault(text, len(numbers)) for pair in sides for text in pair)
         pairs.append(np.fromiter(flat, np.int64).reshape(-1, 2))
     texts = list(numbers)
-    language = language or detect_language(texts)
+    language = wording.language or detect_language(texts)
+
+    cleaned = [clean(text) for text in texts] if wording.clean_text else texts
 
     def compute() -> Arrays:
-        sentences, words = Sentences.number(tokenise_all(texts, language))
+        sentences, words = Sentences.number(tokenise_all(cleaned, language))
         return vars(sentences) | {"words": np.frombuffer(json.dumps(words).encode(), np.uint8)}
 
-    arrays = cached("tokens", [digest(texts), tokeniser_version(language)], compute)
+    arrays = cached("tokens", [digest(cleaned), tokeniser_version(language)], compute)
     sentences = Sentences(arrays["tokens"], arrays["bounds"])
     return Source(pairs, sentences, texts, json.loads(arrays["words"].tobytes()), language)
 

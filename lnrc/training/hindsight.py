@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from lnrc import scores
 from lnrc.store.records import NoiseScores, StageShares
+from lnrc.training.augmentation import resolve
 from lnrc.training.training import Training
 
 _BINS, _HIGHEST = 40, 2.0
@@ -13,9 +14,9 @@ _BINS, _HIGHEST = 40, 2.0
 def describe_stages(training: Training) -> list[StageShares]:
     """Say how clean and how balanced each stage was."""
     labels, flipped = training.corpus.train.labels, _flipped(training)
+    stages = (resolve(stage.rows, training.corpus)[0] for stage in training.stages)
     return [
-        StageShares(flipped=flipped[stage.rows].mean(), positives=labels[stage.rows].mean())
-        for stage in training.stages
+        StageShares(flipped=flipped[rows].mean(), positives=labels[rows].mean()) for rows in stages
     ]
 
 

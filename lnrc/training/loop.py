@@ -9,7 +9,6 @@ import io
 import math
 import time
 from collections.abc import Iterator
-from copy import deepcopy
 
 import numpy as np
 import safetensors.torch
@@ -22,12 +21,14 @@ from lnrc.methods.base import Setup
 from lnrc.store.cache import Arrays
 from lnrc.store.folder import Outcome
 from lnrc.store.records import Epoch, TrainingRecord, first_best, pack_bits
+from lnrc.training.augmentation import resolve
 from lnrc.training.hindsight import compare_noise_scores, describe_stages
 from lnrc.training.scoring import Scorer
 from lnrc.training.stepper import Stepper
 from lnrc.training.training import Training
 
 _CHECKSUM_BYTES = 32
+_NEIGHBOURS = 50
 
 
 class Trainer:
@@ -46,6 +47,11 @@ class Trainer:
         self._learner = training.method.learns_as().learner(setup)
         self._stepper = Stepper(self._learner, corpus, conditions, device)
         self._dev = Scorer(corpus, corpus.dev, conditions, device)
+        self._passes = [
+            (number, stage.rows, size)
+            for number, stage in enumerate(training.stages, 1)
+            for size in stage.pass_sizes()
+        ]
         self.history: list[Epoch] = []
         self._best: dict[str, Tensor] = {}
         self._arrays: Arrays = {}
@@ -55,17 +61,12 @@ class Trainer:
 
     def epochs(self) -> Iterator[Epoch]:
         """Train and validate, an epoch at a time. A network that has diverged stops."""
-        passes = [
-            (number, stage.rows, size)
-            for number, stage in enumerate(self._training.stages, 1)
-            for size in stage.pass_sizes()
-        ]
-        for index, (stage, rows, size) in enumerate(passes):
+        for index, (stage, rows, size) in enumerate(self._passes):
             if self.history and self.history[-1].dev_accuracy is None:
                 return
             if index == len(self.history):
                 order = shuffled(len(rows), "order", self._training.seed, index)
-                yield self._run_epoch(index, stage, rows[order[:size]])
+                yield self._run_epoch(index, stage, self._batches(rows[order[:size]], index))
 
     def checkpoint(self) -> bytes:
         """Pack all that the next epoch depends on."""
@@ -119,15 +120,28 @@ class Trainer:
         arrays = dict(self._arrays, test_log_odds=log_odds, test_labels=corpus.test.labels)
         return Outcome(record, arrays, safetensors.torch.save(self._best) if self._best else None)
 
-    def _run_epoch(self, index: int, stage: int, rows: Indices) -> Epoch:
+    def _batches(self, rows: Indices, index: int) -> list[Indices]:
+        """Cut rows into batches. Where padding costs, nearby batches trade pairs by length."""
+        corpus, conditions = self._training.corpus, self._training.conditions
+        size = conditions.protocol.batch_size
+        if not conditions.model.pads:
+            return np.split(rows, range(size, len(rows), size))
+        lengths = corpus.sentences.lengths(resolve(rows, corpus)[1]).sum(axis=1)
+        rows = rows[np.lexsort([lengths, np.arange(len(rows)) // (size * _NEIGHBOURS)])]
+        batches = np.split(rows, range(size, len(rows), size))
+        return [batches[i] for i in shuffled(len(batches), "batches", self._training.seed, index)]
+
+    def _run_epoch(self, index: int, stage: int, batches: list[Indices]) -> Epoch:
         torch.manual_seed(derive_seed("dropout", self._training.seed, index))
         self._learner.train()
         self._learner.begin_epoch(index)
-        size = self._training.conditions.protocol.batch_size
-        steps = [
-            self._stepper.step(rows[start : start + size], index + start / len(rows))
-            for start in range(0, len(rows), size)
-        ]
+        rows, _ = resolve(np.concatenate(batches), self._training.corpus)
+        sizes = [size for *_, size in self._passes]
+        steps, done = [], 0
+        for batch in batches:
+            share_done = (sum(sizes[:index]) + done + len(batch) / 2) / sum(sizes)
+            steps.append(self._stepper.step(batch, index + done / len(rows), share_done))
+            done += len(batch)
         loss = float(sum(objective * len(part) for objective, part in steps)) / len(rows)
         margins = torch.cat([part for _, part in steps]).cpu().numpy()
         if "loss_table" in self._arrays:
@@ -144,7 +158,7 @@ class Trainer:
         )
         self.history.append(epoch)
         if self._best_index() == index:
-            self._best = deepcopy(self._learner.network.state_dict())
+            self._best = {k: v.clone() for k, v in self._learner.network.state_dict().items()}
             self._arrays |= {"dev_log_odds": log_odds, "dev_labels": self._dev.labels}
         return epoch
 

@@ -1,6 +1,6 @@
 """A training, and its name: the digest of all that decides its result and of nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,9 @@ from lnrc.keys import digest, digest_arrays
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
 from lnrc.models.base import Model
+from lnrc.noise_spec import Noise
 from lnrc.spec import Protocol
+from lnrc.training.augmentation import augment
 
 NUMERICS = 2
 """Raise this when a change alters what a training computes. The golden losses tell when."""
@@ -24,18 +26,16 @@ class Conditions:
 
     model: Model
     protocol: Protocol
-    noise_rate: float = 0.0
+    noise: Noise = field(default_factory=Noise)
 
     def recipe(self, corpus: Corpus) -> dict[str, Any]:
         """State the conditions as JSON."""
         return {
             "numerics": NUMERICS,
             "data": corpus.digest,
-            "noise_rate": self.noise_rate,
-            "model": {"name": self.model.name, **self.model.model_dump()},
-            "optimiser": "adam",
-            "schedule": "constant",
-            **self.protocol.model_dump(),
+            **self.noise.recipe(),
+            "model": self.model.recipe(),
+            **self.protocol.recipe(),
         }
 
 
@@ -52,22 +52,26 @@ class Training:
     @cached_property
     def corpus(self) -> Corpus:
         """The corpus with this seed's noise, which is the same for every method."""
-        return self.clean.with_noise(self.conditions.noise_rate, self.seed)
+        return self.clean.with_noise(self.conditions.noise, self.seed)
 
     @cached_property
     def stages(self) -> list[Stage]:
-        """The method's stages, with their rows sorted by index."""
-        corpus, epochs = self.corpus, self.conditions.protocol.epochs
-        task = Task(corpus.train.labels, corpus.overlap, epochs, self.seed, self.loss_table)
-        return [Stage(np.sort(stage.rows), stage.epochs) for stage in self.method.stages(task)]
+        """The method's stages, with their rows sorted by index and augmented."""
+        corpus, protocol = self.corpus, self.conditions.protocol
+        task = Task(
+            corpus.train.labels, corpus.overlap, protocol.epochs, self.seed, self.loss_table
+        )
+        return [
+            Stage(augment(stage.rows, corpus, protocol, self.seed), stage.epochs)
+            for stage in self.method.stages(task)
+        ]
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
         """All that decides the result, as JSON."""
-        learner = self.method.learns_as()
         return {
             **self.conditions.recipe(self.clean),
-            "learner": {"name": learner.name, **learner.model_dump()},
+            "learner": self.method.learns_as().recipe(),
             "stages": [
                 {
                     "rows": digest_arrays(stage.rows),

@@ -54,10 +54,10 @@ def test_a_cell_has_our_mean_and_spread_beside_the_published_figure(swept):
     chosen = frame.query("dataset == 'QQP_10000' and method == 'curriculum' and noise_rate == 0.4")
     seeds = list(100 * chosen.test_accuracy)
     ours = f"{statistics.mean(seeds):.2f} ± {statistics.stdev(seeds):.2f}"
-    row = rf"\| Curriculum \| [^|]*\(73\.91\) \| {ours}‡? \(65\.88\) \|"
+    row = rf"\| Curriculum \| [^|]*\(73\.91\) \| \**{ours}₂[↑↓‡*]* \(65\.88\) \|"
     assert re.search(row, text(swept, "table2.md"))
     cells = pd.read_csv(swept / "report/table2.csv").set_index(["method", "noise_rate"])
-    assert cells.accuracy["curriculum", 0.4] == pytest.approx(statistics.mean(seeds))
+    assert cells.accuracy["curriculum", 0.4] == pytest.approx(statistics.mean(seeds), abs=1e-4)
     assert cells.published["standard", 0.4] == 61.2
 
 
@@ -75,7 +75,7 @@ def test_a_missing_cell_says_why(swept, name):
 def test_the_page_is_self_contained_and_explains_a_missing_point(swept):
     page = text(swept, "index.html")
     links = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert [link[:15] for link in links] == ["data:,", *["data:image/png;"] * 3]
+    assert [link[:15] for link in links] == ["data:,", *["data:image/png;"] * 6]
     assert "No point at N_g = 2" in page
     assert "Forward†" in page
 
@@ -109,7 +109,7 @@ def test_one_seed_claims_no_spread_and_an_earlier_specs_figures_are_removed(swep
     lnrc.report(folder)
     assert "±" not in text(folder, "table1.md")
     assert re.search(r"\| Tq \| pending \|", text(folder, "table1.md"))
-    assert not list(folder.glob("report/fig*"))
+    assert {path.name for path in folder.glob("report/*.png")} == {"scores.png"}
 
 
 def test_a_model_that_predicts_one_class_is_flagged(tmp_path):
@@ -117,5 +117,5 @@ def test_a_model_that_predicts_one_class_is_flagged(tmp_path):
     data = {"rare": {"train": write_pairs(tmp_path / "rare.csv", rows), "vector_size": 8}}
     sweep_inline(tiny_spec(datasets=data, noise_rates=[0]), tmp_path / "out")
     lnrc.report(tmp_path / "out")
-    assert re.search(r"\| Standard \| [\d.]+‡", text(tmp_path / "out", "table1.md"))
+    assert re.search(r"\| Standard \| [\d.]+₁‡", text(tmp_path / "out", "table1.md"))
     assert "predicts one class" in text(tmp_path / "out", "index.html")

@@ -19,7 +19,7 @@ def test_the_quickstart_network_learns_what_no_overlap_threshold_can():
     overlap, labels = cell.corpus.overlap, cell.corpus.train.labels
     by_overlap = max(((overlap >= cut) == labels).mean() for cut in np.unique(overlap))
     positives = cell.corpus.test.labels.mean()
-    assert cell.conditions.noise_rate == 0
+    assert cell.conditions.noise.rate == 0
     outcome = train(Training(cell.corpus, cell.conditions, default_method("standard"), 0))
     assert by_overlap < 0.75
     assert outcome.record.test.accuracy > max(by_overlap, max(positives, 1 - positives) + 0.05)

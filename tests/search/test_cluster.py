@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import pytest
@@ -22,10 +23,12 @@ def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_result
     driver = tmp_path / "driver"
     driver.mkdir()
     write_pairs(driver / "pairs.csv", sample_rows()[:600])
+    shutil.copy(ROOT / "examples/elr.py", driver)
+    curriculum = {"name": "curriculum", "space": {"groups": [2, 3, 4]}}
     spec = write_spec(
         driver,
         datasets={"mine": {"train": "pairs.csv", "vector_size": 8}},
-        methods=["standard", {"name": "curriculum", "space": {"groups": [2, 3, 4]}}],
+        methods=["standard", curriculum, {"name": "elr.py", "space": {}}],
         trials=3,
         epochs=4,
         resources={"checkpoint_seconds": 0},
@@ -39,8 +42,8 @@ def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_result
     alone = sweep_inline(spec, tmp_path / "alone")
     lnrc.report(tmp_path / "alone")
     assert (driver / "out/results.csv").read_text() == (tmp_path / "alone/results.csv").read_text()
-    assert lnrc.status(driver / "out").trainings == len(alone) == 4
-    assert len(list(driver.glob("out/tensorboard/*/*/*/*/events*"))) == 4
+    assert lnrc.status(driver / "out").trainings == len(alone) == 5
+    assert len(list(driver.glob("out/tensorboard/*/*/*/*/events*"))) == 5
 
 
 def test_an_address_for_rays_client_is_refused(tmp_path):

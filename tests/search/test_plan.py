@@ -57,9 +57,40 @@ def test_a_method_is_marked_only_if_it_is_told_the_true_rate():
     assert [cell.search.first.get("rho") for cell in result.cells.values()] == [None, 0.2, 0.1]
 
 
+def test_methods_are_told_the_rate_of_each_class_or_an_assumed_one():
+    noises = [{"negative": 0.1, "positive": 0.3}, {"overlap": 0.25}, {"assumed": 0.15}]
+    result = plan(methods=["forward", "gce"], noise_rates=noises)
+    told = [cell.search.first for cell in result.cells.values() if "rho" in cell.search.first]
+    assert told == [{"rho": 0.2, "skew": 0.1}, {"rho": 0.25, "skew": 0}, {"rho": 0.15, "skew": 0}]
+    places = result.manifest.places
+    assert all(place.cell for place in places)
+    assert [(place.noise.heading, place.told_noise_rate) for place in places[::2]] == [
+        ("10/30", True),
+        ("25 by overlap", True),
+        ("given", False),
+    ]
+
+
+def test_an_entry_goes_before_the_spec_and_the_spec_before_the_model():
+    own = {"name": "standard", "label": "own", "model": {"cell": "lstm"}, "training": {"epochs": 5}}
+    other = {"name": "standard", "label": "other", "model": "re2"}
+    cells = plan(model={"name": "bigru", "hidden": 4}, methods=["standard", own, other]).cells
+    found = [(cell.conditions.model, cell.conditions.protocol) for cell in cells.values()]
+    assert [(m.hidden, getattr(m, "cell", None), p.epochs, p.optimiser) for m, p in found] == [
+        (4, "gru", 2, "qhadam"),
+        (4, "lstm", 5, "qhadam"),
+        (150, None, 2, "adam"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
+        ({"methods": ["forward"], "noise_rates": ["given"]}, "Write {assumed: 0.2}"),
+        ({"noise_rates": [{"negative": 0.1}]}, "no kind of noise"),
+        ({"noise_rates": [{"overlap": 0.6}]}, "below 0.5"),
+        ({"methods": ["gce", "gce"]}, "its own `label`"),
+        ({"methods": [{"name": "gce", "training": {"epoch": 1}}]}, "Did you mean 'epochs'"),
         ({"methods": ["coteaching"]}, "Did you mean 'co-teaching'"),
         ({"model": "re3"}, "Did you mean 're2'"),
         ({"model": {"hiden": 3}}, "Did you mean 'hidden'"),

@@ -9,6 +9,7 @@ import torch
 from lnrc import scores
 from lnrc.data.corpus import Split
 from lnrc.methods import METHODS
+from lnrc.noise_spec import Noise
 from lnrc.spec import Dataset
 from lnrc.store.corpora import load_corpora
 from lnrc.store.records import Scores, first_best
@@ -63,7 +64,7 @@ def test_the_loss_table_holds_the_losses_seen_in_training(warm_up):
 def test_the_loss_table_is_in_the_order_of_the_rows(corpus):
     still = CONDITIONS.protocol.model_copy(update={"learning_rate": 1e-12})
     model = CONDITIONS.model.model_copy(update={"dropout": 0.0})
-    conditions = replace(CONDITIONS, protocol=still, model=model, noise_rate=0.0)
+    conditions = replace(CONDITIONS, protocol=still, model=model, noise=Noise())
     same = replace(corpus, test=corpus.train)
     arrays = train(Training(same, conditions, default_method("standard"), 0)).arrays
     margins = arrays["test_log_odds"] * (2 * corpus.train.labels - 1)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lnrc.models.re2 import RE2
+from lnrc.noise_spec import Noise
 from lnrc.training.training import Training
 from tests.support import CONDITIONS, default_method
 
@@ -35,7 +36,7 @@ def test_so_are_the_data_the_model_the_noise_and_the_seed(corpus):
         key(corpus),
         key(replace(corpus, vectors=corpus.vectors * 2)),
         key(corpus, conditions=replace(CONDITIONS, model=RE2(hidden=8, dropout=0.1))),
-        key(corpus, conditions=replace(CONDITIONS, noise_rate=0.3)),
+        key(corpus, conditions=replace(CONDITIONS, noise=Noise(rate=0.3))),
         key(corpus, seed=1),
     }
     assert len(keys) == 5

@@ -1,0 +1,114 @@
+"""What all pictures share. Lines differ by marker and dash, so each can be read in grey."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import matplotlib.figure
+import numpy as np
+from matplotlib.axes import Axes
+
+from lnrc.store.records import Manifest, Place
+
+_COLOURS = ("#1f4e79", "#d55e00", "#009e73", "#222222", "#cc79a7", "#b8860b", "#56a0d9")
+_MARKERS = "osD^vP*Xhp<"
+_DASHES = ("-", "--", ":", "-.")
+_PANELS_ACROSS = 3
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A drawn picture. `name` is the stem of its files."""
+
+    name: str
+    title: str
+    caption: str
+    png: bytes
+    pdf: bytes
+
+    @classmethod
+    def of(cls, name: str, title: str, caption: str, figure: matplotlib.figure.Figure) -> Self:
+        """Add one legend for all panels, and save with no date, so that the bytes repeat."""
+        lines = {
+            label: line
+            for axes in figure.axes
+            for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
+        }
+        legend = figure.legend(
+            lines.values(),
+            lines.keys(),
+            loc="outside lower center",
+            ncols=3 if figure.get_figwidth() < 6 else 5,
+            frameon=False,
+            fontsize=9,
+            handlelength=3,
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+        png, pdf = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        return cls(name, title, caption, png.getvalue(), pdf.getvalue())
+
+    @property
+    def data_url(self) -> str:
+        """The picture in a form that a page can hold."""
+        return "data:image/png;base64," + base64.b64encode(self.png).decode()
+
+
+def panels(
+    titles: Sequence[str], across: int = _PANELS_ACROSS
+) -> tuple[matplotlib.figure.Figure, list[Axes]]:
+    """Make a figure with a titled panel for each title."""
+    across = min(across, len(titles))
+    down = -(-len(titles) // across)
+    figure = matplotlib.figure.Figure((0.8 + 3.9 * across, 0.7 + 2.9 * down), layout="constrained")
+    made = [figure.add_subplot(down, across, number) for number in range(1, len(titles) + 1)]
+    for axes, title in zip(made, titles, strict=True):
+        axes.set_title(title, fontsize=10, parse_math=False)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", color="0.9")
+        axes.set_axisbelow(True)
+    return figure, made
+
+
+def style(index: int) -> dict[str, Any]:
+    """Give the look of the line with some number."""
+    return {
+        "color": _COLOURS[index % len(_COLOURS)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "linestyle": _DASHES[index % len(_DASHES)],
+    }
+
+
+def plot_seeds(
+    axes: Axes, x: Sequence[float], seeds: Sequence[Sequence[float]], label: str, index: int
+) -> None:
+    """Plot the mean of each point's seeds, in a band of one standard deviation. None is a gap."""
+    means = np.array([np.mean(each) if len(each) else np.nan for each in seeds])
+    look = style(index)
+    axes.plot(x, means, label=label, markersize=4.5, markevery=max(1, len(x) // 10), **look)
+    if any(len(each) > 1 for each in seeds):
+        spreads = np.array([np.std(each, ddof=1) if len(each) > 1 else 0 for each in seeds])
+        axes.fill_between(
+            x, means - spreads, means + spreads, color=look["color"], alpha=0.15, lw=0
+        )
+
+
+def dataset_title(name: str, manifest: Manifest) -> str:
+    """Name a data set, and say so if it is synthetic."""
+    return name + " (synthetic)" * manifest.datasets[name].synthetic
+
+
+def column_title(place: Place, manifest: Manifest) -> str:
+    """Name a cell's data set and noise."""
+    return f"{dataset_title(place.dataset, manifest)}, {place.noise.phrase}"
+
+
+def seeds_note(manifest: Manifest) -> str:
+    """Say what the lines and bands are."""
+    if manifest.seeds == 1:
+        return "One seed."
+    return f"Mean of {manifest.seeds} seeds, in a band of one standard deviation."

@@ -1,0 +1,121 @@
+"""What is said of each cell, alone and against the others of its column."""
+
+import statistics
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lnrc.analysis.published import published_accuracy
+from lnrc.analysis.statistics import ALPHA, Difference, holm, paired_difference
+from lnrc.store.records import Manifest, unpack_bits
+from lnrc.store.results import Result
+
+_ONE_CLASS = 0.005
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Means over a cell's seeds, in percent. One seed has no spread."""
+
+    mean: float
+    spread: float | None
+    """The sample standard deviation of the accuracy."""
+    seeds: int
+    f1: float
+    last_epoch: float | None
+    examples_seen: int
+    one_class: bool
+    """Whether some seed's network gives nearly all test pairs the same label."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A cell as a table shows it."""
+
+    result: Result
+    summary: Summary | None
+    published: float | None
+    untuned: bool
+    """Whether the cell had one trial, in a sweep where others may have more."""
+    against_standard: Difference | None = None
+    """Its p-value is adjusted for the column."""
+    among_best: bool = False
+
+    @property
+    def verdict(self) -> str:
+        """An arrow if the cell differs from Standard."""
+        difference = self.against_standard
+        if difference is None or difference.p >= ALPHA:
+            return ""
+        return "↑" if difference.mean > 0 else "↓"
+
+    @property
+    def ours(self) -> str:
+        """Our figure with its marks, or a word for why there is none."""
+        if (summary := self.summary) is None:
+            return "–" if self.result.state == "skipped" else self.result.state
+        spread = "" if summary.spread is None else f" ± {summary.spread:.2f}"
+        marks = self.verdict + "‡" * summary.one_class + "°" * self.untuned
+        return f"{summary.mean:.2f}{spread}{str(summary.seeds).translate(_SUBSCRIPTS)}{marks}"
+
+    @property
+    def theirs(self) -> str:
+        """The paper's figure in brackets, if it has one."""
+        return "" if self.published is None else f"({self.published:.2f})"
+
+
+def column_entries(column: list[Result], manifest: Manifest) -> list[Entry]:
+    """Sum up the cells of one data set and noise, and compare those that are done."""
+    dataset = manifest.datasets[column[0].place.dataset]
+    entries = [
+        Entry(
+            result,
+            _summarise(result),
+            published_accuracy(result.place, dataset),
+            untuned=manifest.trials > 1 and len(result.trials) == 1 and bool(result.params),
+        )
+        for result in column
+    ]
+    correct = {
+        index: np.array(
+            [unpack_bits(each.test_correct, dataset.test_pairs) for each in result.trainings]
+        )
+        for index, result in enumerate(column)
+        if result.state == "done"
+    }
+
+    def against(reference: int) -> dict[int, Difference]:
+        raw = {
+            i: paired_difference(correct[i], correct[reference]) for i in correct if i != reference
+        }
+        adjusted = holm([difference.p for difference in raw.values()])
+        return {i: replace(raw[i], p=p) for i, p in zip(raw, adjusted, strict=True)}
+
+    standard = next((index for index in correct if column[index].place.is_standard), None)
+    for index, difference in ({} if standard is None else against(standard)).items():
+        entries[index] = replace(entries[index], against_standard=difference)
+    if len(correct) > 1:
+        best = max(correct, key=lambda index: correct[index].sum())
+        for index in [best, *(i for i, each in against(best).items() if each.p >= ALPHA)]:
+            entries[index] = replace(entries[index], among_best=True)
+    return entries
+
+
+def _summarise(result: Result) -> Summary | None:
+    if not (accuracies := result.accuracies):
+        return None
+    last = [
+        100 * each.last_epoch_test.accuracy for each in result.trainings if each.last_epoch_test
+    ]
+    return Summary(
+        mean=statistics.fmean(accuracies),
+        spread=statistics.stdev(accuracies) if len(accuracies) > 1 else None,
+        seeds=len(accuracies),
+        f1=statistics.fmean(100 * scores.f1 for scores in result.scores),
+        last_epoch=statistics.fmean(last) if len(last) == len(accuracies) else None,
+        examples_seen=round(statistics.fmean(each.examples_seen for each in result.trainings)),
+        one_class=any(
+            not _ONE_CLASS < scores.predicted_positives < 1 - _ONE_CLASS for scores in result.scores
+        ),
+    )

@@ -1,0 +1,107 @@
+"""A pretrained transformer, fine-tuned as a cross-encoder: it reads both sentences as one text."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import Tensor, nn
+
+from lnrc.data.corpus import Texts
+from lnrc.data.sentences import Indices
+from lnrc.errors import InputError
+from lnrc.models.base import Model
+from lnrc.models.pretrained import find_revision, loading
+from lnrc.settings import Count, Params
+
+
+class Transformer(Model):
+    """`source` is a name on the hub or a folder, and `max_length` counts a pair's word pieces."""
+
+    name: ClassVar[str] = "hf"
+    pads: ClassVar[bool] = True
+    protocol: ClassVar[Params] = {
+        "epochs": 3,
+        "batch_size": 32,
+        "learning_rate": 3e-5,
+        "clip_norm": 1.0,
+        "optimiser": "adamw",
+        "schedule": "linear",
+    }
+
+    source: str
+    revision: str = ""
+    max_length: Count = 128
+
+    @property
+    def label(self) -> str:
+        """The model's name, without the path to its folder."""
+        return f"hf:{Path(self.source).name if self._is_local else self.source}"
+
+    def recipe(self) -> Params:
+        """Leave a folder's place and name out: the revision says what is in it."""
+        return super().recipe() | ({"source": "folder"} if self._is_local else {})
+
+    def pinned(self) -> Self:
+        """Fix the revision, and make sure that the model loads."""
+        pinned = self.model_copy(update={"revision": find_revision(self.source, self.revision)})
+        if (most := pinned._tokeniser().model_max_length) < self.max_length:
+            raise InputError(f"{self.label} reads {most} word pieces at most. Lower max_length.")
+        pinned.build(torch.empty(0))
+        return pinned
+
+    def build(self, vectors: Tensor) -> nn.Module:
+        """Load the weights. A head of one or two outputs is kept, and any other is made anew."""
+        if self._is_local and find_revision(self.source) != self.revision:
+            raise InputError(f"The files in {self.source} have changed. Run the command again.")
+        with loading(self.source) as transformers:
+            config = transformers.AutoConfig.from_pretrained(self.source, revision=self.revision)
+            config.num_labels = min(config.num_labels, 2)
+            config.pad_token_id = self._tokeniser().pad_token_id
+            classifier = transformers.AutoModelForSequenceClassification.from_pretrained(
+                self.source,
+                revision=self.revision,
+                config=config,
+                dtype=torch.float32,
+                ignore_mismatched_sizes=True,
+            )
+        return _Network(classifier).train()
+
+    def collate(self, texts: Texts, pairs: Indices, device: torch.device) -> dict[str, Tensor]:
+        """Split the raw texts into the model's own word pieces."""
+        first, second = ([texts.raw[number] for number in side] for side in pairs.T.tolist())
+        encoded = self._tokeniser()(
+            first,
+            second,
+            padding=True,
+            truncation=True,
+            max_length=self.max_length,
+            return_tensors="pt",
+        )
+        return {name: tensor.to(device, non_blocking=True) for name, tensor in encoded.items()}
+
+    @property
+    def _is_local(self) -> bool:
+        return Path(self.source).is_absolute()
+
+    def _tokeniser(self) -> Any:
+        return _load_tokeniser(self.source, self.revision)
+
+
+class _Network(nn.Module):
+    def __init__(self, classifier: nn.Module) -> None:
+        super().__init__()
+        self.classifier = classifier
+
+    def forward(self, inputs: dict[str, Tensor]) -> Tensor:
+        logits: Tensor = self.classifier(**inputs).logits
+        # A single output is the log-odds of a match.
+        return nn.functional.pad(logits, (2 - logits.shape[1], 0))
+
+
+@cache
+def _load_tokeniser(source: str, revision: str) -> Any:
+    with loading(source) as transformers:
+        tokeniser = transformers.AutoTokenizer.from_pretrained(source, revision=revision)
+    tokeniser.pad_token = tokeniser.pad_token or tokeniser.eos_token
+    return tokeniser

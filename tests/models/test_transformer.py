@@ -1,0 +1,65 @@
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+import torch
+
+import lnrc
+from lnrc.methods import Standard
+from lnrc.registry import make_model
+from lnrc.spec import Protocol
+from lnrc.training.loop import Trainer
+from lnrc.training.stepper import Stepper
+from lnrc.training.training import Conditions, Training
+from tests.support import CPU, save_tiny_transformer, sweep_inline, write_spec
+
+
+def test_a_folder_is_named_by_its_files_and_not_by_its_place(tiny_transformer, tmp_path):
+    shutil.copytree(tiny_transformer, tmp_path / "encoder")
+    spec = write_spec(tmp_path, model="./encoder", epochs=1)
+    (job,) = sweep_inline(spec, tmp_path / "out")
+    assert (job.conditions.protocol.optimiser, job.conditions.protocol.batch_size) == ("adamw", 40)
+    lnrc.report(tmp_path / "out")
+    assert pd.read_csv(tmp_path / "out/results.csv").model.tolist() == ["hf:encoder"]
+    assert not any(str(tmp_path) in path.read_text() for path in tmp_path.glob("out/**/*.json"))
+
+    (tmp_path / "encoder").rename(tmp_path / "moved")
+    spec = write_spec(tmp_path, model="hf:moved", epochs=1)
+    assert sweep_inline(spec, tmp_path / "out") == []
+    save_tiny_transformer(tmp_path / "moved", seed=1)
+    assert len(sweep_inline(spec, tmp_path / "out")) == 1
+
+
+@pytest.mark.parametrize("outputs", [1, 2, 3])
+def test_any_head_gives_two_logits(corpus, tmp_path, outputs):
+    model = make_model({"name": f"hf:{save_tiny_transformer(tmp_path, outputs=outputs)}"})
+    logits = model.build(torch.empty(0))(model.collate(corpus, corpus.train.pairs[:4], CPU))
+    assert logits.shape == (4, 2)
+    assert logits[:, 0].any() == (outputs > 1)
+
+
+def test_batches_are_grouped_by_length_and_hold_each_row_once(
+    corpus, tiny_transformer, monkeypatch
+):
+    batches, step = [], Stepper.step
+    monkeypatch.setattr(Stepper, "step", lambda *all: batches.append(all[1]) or step(*all))
+    model = make_model({"name": f"hf:{tiny_transformer}"})
+    training = Training(corpus, Conditions(model, Protocol(batch_size=20)), Standard(), 0)
+    next(Trainer(training, CPU).epochs())
+    assert sorted(row for batch in batches for row in batch) == list(range(121))
+    lengths = [corpus.sentences.lengths(corpus.train.pairs[rows]).sum(axis=1) for rows in batches]
+    assert sum(each.max() - each.min() for each in lengths) <= max(map(max, lengths)) - min(
+        map(min, lengths)
+    )
+
+
+def test_faults_are_named(tiny_transformer, tmp_path, monkeypatch):
+    for name, message in [(tmp_path / "absent", "no folder"), (tmp_path, "cannot be loaded")]:
+        with pytest.raises(lnrc.InputError, match=message):
+            make_model({"name": f"hf:{name}"})
+    with pytest.raises(lnrc.InputError, match="Lower max_length"):
+        make_model({"name": f"hf:{tiny_transformer}", "max_length": 999})
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(lnrc.InputError, match="needs the transformers extra"):
+        make_model({"name": f"hf:{tiny_transformer}"})

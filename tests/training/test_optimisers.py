@@ -1,0 +1,66 @@
+from dataclasses import replace
+from typing import get_args
+
+import pytest
+import torch
+
+from lnrc.methods import Standard
+from lnrc.spec import Protocol
+from lnrc.training.loop import Trainer
+from lnrc.training.optimisers import QHAdam, learning_rate
+from lnrc.training.training import Training
+from tests.support import CONDITIONS, CPU, train
+
+
+def descend(kind, gradients, **options):
+    weight = torch.zeros_like(gradients[0], requires_grad=True)
+    optimiser = kind([weight], lr=0.1, **options)
+    for gradient in gradients:
+        weight.grad = gradient.clone()
+        optimiser.step()
+    return weight.detach()
+
+
+def test_qhadam_is_adam_when_both_nus_are_one():
+    gradients = torch.randn(30, 5, generator=torch.Generator().manual_seed(0)).double()
+    ours = descend(QHAdam, gradients, nus=(1, 1), betas=(0.9, 0.999))
+    torch.testing.assert_close(ours, descend(torch.optim.Adam, gradients))
+
+
+def test_qhadam_against_values_worked_out_by_hand():
+    # The first step is 0.1. For the gradients 1 and 4, m̂ = 2.25 / 0.75 and ŝ = 8.25 / 0.75.
+    second = 0.1 * (0.3 * 4 + 0.7 * 3) / (0.4 * 16 + 0.6 * 11) ** 0.5
+    weight = descend(QHAdam, torch.tensor([[1.0], [4.0]]), nus=(0.7, 0.6), betas=(0.5, 0.5))
+    assert weight.item() == pytest.approx(-0.1 - second)
+
+
+def test_schedules():
+    stairs, linear = (Protocol(learning_rate=2, schedule=each) for each in ("staircase", "linear"))
+    assert [learning_rate(stairs, e, 0) for e in (0, 1.9, 2, 5)] == pytest.approx([2, 2, 1.8, 1.62])
+    assert [learning_rate(linear, 0, s) for s in (0.05, 0.1, 0.55, 1)] == pytest.approx(
+        [1, 2, 1, 0]
+    )
+
+
+def with_protocol(corpus, **changes):
+    protocol = CONDITIONS.protocol.model_copy(update=changes)
+    return Training(corpus, replace(CONDITIONS, protocol=protocol), Standard(), 0)
+
+
+def test_each_optimiser_and_schedule_trains_differently_and_resumes(corpus):
+    options = [
+        {key: value}
+        for key in ("optimiser", "schedule")
+        for value in get_args(Protocol.model_fields[key].annotation)
+        if value != "constant"
+    ]
+    losses = set()
+    for changes in options:
+        training = with_protocol(corpus, **changes)
+        first, second = Trainer(training, CPU), Trainer(training, CPU)
+        next(first.epochs())
+        second.resume(first.checkpoint())
+        last = list(second.epochs())[-1]
+        assert last == train(training).record.epochs[-1]
+        losses.add(last.loss)
+    assert len(losses) == len(options) == 8
