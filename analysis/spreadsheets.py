@@ -6,6 +6,7 @@ from dataclasses import astuple
 import pandas as pd
 
 from lnrc.analysis.tables import Table
+from lnrc.spreadsheet import as_csv
 from lnrc.store.results import Result
 
 _RESULT_COLUMNS = (
@@ -40,7 +41,7 @@ def results_csv(results: list[Result]) -> str:
         if not result.place.varies
         for seed, (training, scores) in enumerate(zip(result.trainings, result.scores, strict=True))
     ]
-    return _csv(pd.DataFrame(rows, columns=_RESULT_COLUMNS))
+    return as_csv(pd.DataFrame(rows, columns=_RESULT_COLUMNS))
 
 
 def table_csv(table: Table) -> str:
@@ -54,8 +55,4 @@ def table_csv(table: Table) -> str:
         gain = astuple(entry.against_standard) if entry.against_standard else (None,) * 4
         facts = entry.published, entry.result.state, note, place.noise.tag, entry.among_best
         rows.append((*where, *ours, *facts, *gain))
-    return _csv(pd.DataFrame(rows, columns=_TABLE_COLUMNS).round(4))
-
-
-def _csv(frame: pd.DataFrame) -> str:
-    return frame.to_csv(index=False, lineterminator="\n")
+    return as_csv(pd.DataFrame(rows, columns=_TABLE_COLUMNS).round(4))

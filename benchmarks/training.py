@@ -21,6 +21,7 @@ import yaml
 
 from lnrc.data.corpus import Corpus
 from lnrc.data.pairs import read_pairs
+from lnrc.evidence.guide import Guide
 from lnrc.keys import shuffled
 from lnrc.methods import Method, Standard
 from lnrc.methods.base import Setup
@@ -40,7 +41,9 @@ WORKER_PAIRS = 400_000
 def steps_of(method: Method, corpus: Corpus) -> Callable[[], None]:
     """Give a function that takes the same few steps each time."""
     torch.set_num_threads(1)
-    learner = method.learner(Setup(partial(RE2().build, torch.tensor(corpus.vectors)), 0, 1))
+    new_network = partial(RE2().build, torch.tensor(corpus.vectors))
+    guide = partial(Guide.fit, corpus, corpus.train)
+    learner = method.learner(Setup(new_network, len(corpus.train), 1, guide))
     stepper = Stepper(learner, corpus, Conditions(RE2(), Protocol()), torch.device("cpu"))
 
     def work() -> None:

@@ -1,9 +1,24 @@
 """Train sentence-pair classifiers when many labels are wrong.
 
-The names in `__all__` are the public API. Every module below this one is internal.
+The names in `__all__`, here and in `lnrc.plugin`, are the public API. All else is internal.
 """
 
-from lnrc.api import benchmark, check, dry_run, report, status, sweep
+from lnrc.api.files import benchmark, check
+from lnrc.api.models import audit, export, predict, train
+from lnrc.api.sweeps import dry_run, report, status, sweep
 from lnrc.errors import InputError, LnrcError
 
-__all__ = ["InputError", "LnrcError", "benchmark", "check", "dry_run", "report", "status", "sweep"]
+__all__ = [
+    "InputError",
+    "LnrcError",
+    "audit",
+    "benchmark",
+    "check",
+    "dry_run",
+    "export",
+    "predict",
+    "report",
+    "status",
+    "sweep",
+    "train",
+]

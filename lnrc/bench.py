@@ -29,7 +29,7 @@ from lnrc.models.re2_padded import PaddedNetwork
 from lnrc.settings import Count, Settings
 from lnrc.spec import Dataset, Precision, Protocol
 from lnrc.store.corpora import load_corpora
-from lnrc.training.hardware import using_threads
+from lnrc.training.hardware import choose_device, using_threads
 from lnrc.training.scoring import Scorer
 from lnrc.training.stepper import Stepper
 from lnrc.training.training import Conditions
@@ -70,12 +70,11 @@ class Benchmark:
 
 def measure(file: Path, options: Dataset, bench: Bench) -> Benchmark:
     """Time whole steps, with batching and the optimiser, on random batches of a file's pairs."""
-    if bench.device == "cuda" and not torch.cuda.is_available():
-        raise InputError("PyTorch finds no GPU. Leave out --device, or install a CUDA build.")
+    device = choose_device(bench.device)
     dataset = options.model_copy(update={"train": file, "dev_size": 1, "test_size": 1})
     corpus, _ = load_corpora({"bench": dataset})["bench"]
     with using_threads(bench.threads):
-        pairs, tokens, packed, padded, scoring, own, default = _take_turns(corpus, bench).T
+        pairs, tokens, packed, padded, scoring, own, default = _take_turns(corpus, bench, device).T
     flop = 2 * np.prod(_CEILING_SHAPE)
     ceiling = flop / np.minimum(own, default)
     return Benchmark(
@@ -90,9 +89,9 @@ def measure(file: Path, options: Dataset, bench: Bench) -> Benchmark:
     )
 
 
-def _take_turns(corpus: Corpus, bench: Bench) -> np.ndarray:
+def _take_turns(corpus: Corpus, bench: Bench, device: torch.device) -> np.ndarray:
     """For each turn: the pairs, their tokens, and the seconds of each contender."""
-    device, model = torch.device(bench.device), RE2()
+    model = RE2()
     plain, conditions = (
         Conditions(model, Protocol(precision=each)) for each in ("float32", bench.precision)
     )
@@ -100,7 +99,7 @@ def _take_turns(corpus: Corpus, bench: Bench) -> np.ndarray:
     packed = Stepper(Learner(model.build(vectors)), corpus, conditions, device)
     padded = Stepper(Learner(PaddedNetwork(model.build(vectors))), corpus, plain, device)
     sample = corpus.train.take(shuffled(len(corpus.train), "scored")[:_SCORED_PAIRS])
-    scorer = Scorer(corpus, sample, conditions, device)
+    scorer = Scorer(corpus, sample.pairs, conditions, device)
     score = partial(scorer.log_odds, model.build(vectors).to(device))
     m, k, n = _CEILING_SHAPE
     dtype = getattr(torch, bench.precision)

@@ -153,6 +153,7 @@ class Protocol(Settings):
     schedule: Literal["constant", "staircase", "linear"] = "constant"
     balance_classes: bool = False
     swap_pairs: bool = False
+    refit_threshold: bool = False
 
     def recipe(self) -> dict[str, Any]:
         """Leave out the switches that are off, so that a new one makes no training stale."""

@@ -8,6 +8,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import yaml
@@ -31,6 +32,8 @@ CPU = torch.device("cpu")
 CONDITIONS = Conditions(
     RE2(hidden=8), Protocol(epochs=3, batch_size=40, learning_rate=0.01), Noise(rate=0.2)
 )
+
+WITH_NETWORK = [name for name, method in METHODS.items() if method.networks]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data is not in ../shared")
 
@@ -88,6 +91,13 @@ def zipped(members):
         for name, content in members.items():
             archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def flipped_rows(count, rate):
+    """The first synthetic rows with a share of the labels flipped, and which those are."""
+    flips = np.random.RandomState(0).permutation(count) < rate * count
+    rows = [(a, b, y ^ int(flip)) for (a, b, y), flip in zip(sample_rows(), flips, strict=False)]
+    return rows, flips
 
 
 def save_tiny_transformer(folder, outputs=2, seed=0):

@@ -36,7 +36,7 @@ def test_the_worked_example_joins_a_finished_sweep_and_an_edit_makes_it_stale(tm
 
 def test_the_worked_example_against_values_worked_out_by_hand():
     method = find_method(str(ROOT / "examples/elr.py"))(strength=2, momentum=0.5)
-    learner = method.learner(Setup(torch.nn.Identity, 3, 1))
+    learner = method.learner(Setup(torch.nn.Identity, 3, 1, None))
     batch = Batch(torch.tensor([[0.25, 0.75]]).log(), torch.tensor([1]), torch.tensor([2]), 0)
     # ‖p‖² is 0.625, and the target is p / 2 after one step and 3p / 4 after two.
     for share in (0.5, 0.75):

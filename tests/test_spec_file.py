@@ -2,7 +2,7 @@ import pytest
 
 from lnrc import InputError
 from lnrc.spec_file import load_spec, presets
-from tests.support import tiny_spec
+from tests.support import ROOT, tiny_spec
 
 
 def test_paths_are_relative_to_the_file_and_overrides_to_the_working_directory(
@@ -39,7 +39,10 @@ def test_overrides_are_yaml_and_leave_the_callers_mapping_alone():
 
 
 def test_the_presets_are_those_of_the_manual():
-    assert set(presets()) == {"quickstart", "table1", "table2", "figures", "paper", "thesis"}
+    manual = (ROOT / "docs/sweeps.md").read_text()
+    for name in presets():
+        assert load_spec(name).methods
+        assert f"`{name}`" in manual or f"`{name.partition('-')[0]}-*`" in manual
 
 
 @pytest.mark.parametrize(

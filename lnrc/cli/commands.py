@@ -1,9 +1,6 @@
 """The commands. Results go to standard output, and progress to standard error."""
 
-import json
 import logging
-from collections.abc import Callable
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +10,15 @@ from typer import Argument, Option
 
 import lnrc
 from lnrc.cli.file_options import with_file_options
-from lnrc.cli.printing import print_benchmark, print_check, print_forecast, print_status
+from lnrc.cli.model_commands import audit, export, predict, train
+from lnrc.cli.printing import (
+    print_benchmark,
+    print_check,
+    print_forecast,
+    print_result,
+    print_status,
+)
+from lnrc.cli.shared_options import AsJson, Overrides, PartialVectors, SpecName, Vectors
 
 app = typer.Typer(
     add_completion=False,
@@ -23,7 +28,6 @@ app = typer.Typer(
 )
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a sweep.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 _log = logging.getLogger(__name__)
 
@@ -48,15 +52,8 @@ def _lnrc(
 
 @app.command()
 def sweep(
-    spec: Annotated[
-        str,
-        Argument(
-            metavar="SPEC", help="A YAML file, or quickstart, table1, table2, figures or paper."
-        ),
-    ],
-    overrides: Annotated[
-        list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Changes to the spec.")
-    ] = None,
+    spec: SpecName,
+    overrides: Overrides = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The sweep's folder. [default: runs/SPEC]")
     ] = None,
@@ -91,16 +88,21 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
 
     Example: lnrc status runs/quickstart --json
     """
-    _print(lnrc.status(folder), print_status, as_json)
+    print_result(lnrc.status(folder), print_status, as_json)
 
 
 @app.command()
-def report(folder: Folder) -> None:
+def report(
+    folder: Folder,
+    keep: Annotated[
+        Path | None, Option(metavar="DIR", help="Also copy the records that it needs here.")
+    ] = None,
+) -> None:
     """Rebuild results.csv and report/ from a sweep's records.
 
     Example: lnrc report runs/quickstart
     """
-    print(f"Report: {lnrc.report(folder)}")
+    print(f"Report: {lnrc.report(folder, keep=keep)}")
 
 
 @app.command()
@@ -109,12 +111,8 @@ def check(
     files: Annotated[
         list[Path], Argument(metavar="FILE...", help="Pairs. Several files are also compared.")
     ],
-    vectors: Annotated[
-        str | None, Option(metavar="FILE", help="Word vectors, or glove-840b or sogou.")
-    ] = None,
-    partial_vectors: Annotated[
-        bool, Option("--partial-vectors", help="Accept fewer vectors than the header says.")
-    ] = False,
+    vectors: Vectors = None,
+    partial_vectors: PartialVectors = False,
     max_tokens: Annotated[int, Option(metavar="N", help="Longer texts are over-long.")] = 64,
     as_json: AsJson = False,
     **options: Any,
@@ -126,7 +124,7 @@ def check(
     found = lnrc.check(
         *files, vectors=vectors, partial_vectors=partial_vectors, max_tokens=max_tokens, **options
     )
-    _print(found, print_check, as_json)
+    print_result(found, print_check, as_json)
     for facts in (found, *found.others):
         if facts.error:
             raise lnrc.InputError(facts.error)
@@ -152,11 +150,8 @@ def bench(
     result = lnrc.benchmark(
         file, threads=threads, steps=steps, device=device, precision=precision, **options
     )
-    _print(result, print_benchmark, as_json)
+    print_result(result, print_benchmark, as_json)
 
 
-def _print(result: Any, for_people: Callable[[Any], None], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(asdict(result), indent=2))
-    else:
-        for_people(result)
+for command in (audit, train, predict, export):
+    app.command()(command)

@@ -1,14 +1,73 @@
 """The results of commands, for people to read."""
 
-from typing import TYPE_CHECKING
+import json
+from collections.abc import Callable
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lnrc.auditing.audit import Audit
+    from lnrc.auditing.review import Review
     from lnrc.bench import Benchmark
     from lnrc.search.forecast import Forecast
+    from lnrc.shipping.train import Trained
     from lnrc.store.inspection import Check, FileFacts
     from lnrc.store.results import Status
 
 _MOST_REJECTIONS_SHOWN = 50
+
+
+def print_result(result: Any, for_people: Callable[[Any], None], as_json: bool) -> None:
+    """Print a result for people, or as JSON."""
+    if as_json:
+        shown = {each.name: getattr(result, each.name) for each in fields(result) if each.repr}
+        print(json.dumps(shown, indent=2, default=vars))
+    else:
+        for_people(result)
+
+
+def print_audit(audit: "Audit") -> None:
+    """Print how many labels are suspect."""
+    print(f"Flagged: {audit.flagged:,} of {audit.pairs:,} labels are more likely wrong than right")
+    if audit.estimated_noise_rate is None:
+        print("No noise rate can be estimated: the words of these pairs do not predict the labels")
+    else:
+        print(f"Estimated noise rate: {audit.estimated_noise_rate:.1%}. Hard pairs inflate it")
+    _print_review(audit.review)
+    print(f"The worst cases: {audit.page}")
+
+
+def print_trained(trained: "Trained") -> None:
+    """Print a model's scores beside those of always answering with the majority class."""
+    _print_review(trained.review)
+    print(
+        f"Trained {trained.method} on {trained.train_pairs:,} pairs, to epoch {trained.best_epoch}"
+    )
+    if rates := trained.estimated_noise_rates:
+        print(f"Estimated noise: {rates[0]:.1%} of negatives and {rates[1]:.1%} of positives")
+    print(f"{'':<22}Accuracy      F1  PR area  Precision  Recall")
+    for name, found in (("Dev", trained.dev), ("Test", trained.test)):
+        if found:
+            share = found.positives
+            model = found.accuracy, found.f1, found.average_precision, found.precision, found.recall
+            majority = found.majority_accuracy, (share > 0.5) * 2 * share / (1 + share), share
+            for title, scores in (
+                (f"{name}, {found.pairs:,} pairs", model),
+                ("  majority class", majority),
+            ):
+                cells = (
+                    f"{score:>{n}.1%}" for score, n in zip(scores, (8, 8, 9, 11, 8), strict=False)
+                )
+                print(f"{title:<22}{''.join(cells)}")
+    print("Scores are against unverified labels, and the dev pairs also chose the model.")
+    print(f"Model, with a threshold of {trained.threshold:g}: {trained.folder}")
+
+
+def _print_review(review: "Review | None") -> None:
+    if review:
+        print(f"Reviewed: {review.reviewed:,} rows, of which {review.changed:,} get another label")
+    if review and review.precision is not None:
+        print(f"The audit's precision on {review.flagged:,} reviewed flags: {review.precision:.1%}")
 
 
 def print_status(status: "Status") -> None:

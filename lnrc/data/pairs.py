@@ -1,22 +1,34 @@
 """The one reader of pairs. Every record of a file is kept or is rejected with its reason."""
 
+import logging
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lnrc.data.reading import limits
-from lnrc.data.reading.columns import Columns, find_columns
+from lnrc.data.reading.columns import find_columns
 from lnrc.data.reading.containers import unpacked
 from lnrc.data.reading.encoding import DAMAGED
 from lnrc.data.reading.formats import open_table
+from lnrc.data.reading.frames import frame_table
 from lnrc.data.reading.labels import interpret, is_placeholder
 from lnrc.data.reading.table import ABSENT, HEAD, Record, Table
 from lnrc.errors import InputError, option
 from lnrc.spec import Reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Readable: TypeAlias = "Path | pd.DataFrame"
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, order=True)
@@ -50,15 +62,22 @@ class TextPairs:
     second: list[str]
     labels: NDArray[np.int8] | None
     layout: Layout
+    positions: Sequence[int]
+    """Each pair's place among the file's records, rejected ones included, from 0."""
     ids: list[str] | None = None
     rejected: list[Rejection] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.first)
 
-    def excess_rejections(self, max_rejected: float) -> str | None:
+    def columns(self) -> dict[str, Any]:
+        """Give the first columns of any output about these pairs."""
+        ids = {} if self.ids is None else {"id": self.ids}
+        return {"row": self.positions, **ids, "text_a": self.first, "text_b": self.second}
+
+    def excess_rejections(self, max_rejected: float, records: int | None = None) -> str | None:
         """Word the error if more than a share of the records were rejected."""
-        count, total = len(self.rejected), len(self) + len(self.rejected)
+        count, total = len(self.rejected), records or len(self) + len(self.rejected)
         if count <= max_rejected * total:
             return None
         ragged = f" If rows may differ in length, set {option('ragged')}."
@@ -86,56 +105,93 @@ class TextPairs:
         )
 
 
-def read_pairs(path: Path, options: Reading) -> TextPairs:
-    """Read a file of any supported format."""
-    with unpacked(path, limits.PAIR_BYTES) as content:
-        table, damaged = open_table(content, options)
-        head = list(islice(table.records(lambda fields: False), HEAD))
-        if not any(record.fields for record in head):
-            raise InputError("It holds no pair.")
-        columns = find_columns(head, table.names, options)
-        rows = _Rows(table, columns)
+def read_pairs(source: Readable, options: Reading) -> TextPairs:
+    """Read a file of any supported format, or a DataFrame."""
+    with _opened(source, options) as (name, rows):
+        rows.read()
         counts = Counter(rows.values)
         meanings = interpret(counts, options)
         if meanings is not None:
             rows.reject_strays(meanings)
-    layout = Layout(
-        format=", in ".join([table.format, *reversed(content.layers)]),
-        unit=table.unit,
-        header=columns.header.line if columns.header else None,
-        title_rows=rows.title_rows,
-        columns=columns.roles(),
-        labels={v: meanings[v] for v, _ in counts.most_common(10) if meanings and v in meanings},
-        damaged_bytes=damaged,
-    )
+    common = {v: meanings[v] for v, _ in counts.most_common(10) if meanings and v in meanings}
     labels = None if meanings is None else np.array([meanings[v] for v in rows.values], np.int8)
-    ids = None if columns.id is None else rows.ids
-    return TextPairs(str(path), rows.first, rows.second, labels, layout, ids, sorted(rows.rejected))
+    return replace(rows.pairs(name), labels=labels, layout=replace(rows.layout, labels=common))
+
+
+def stream_pairs(source: Readable, options: Reading, size: int) -> Iterator[TextPairs]:
+    """Read pairs a batch at a time, whatever their labels. Too many rejections raise at the end."""
+    with _opened(source, options) as (name, rows):
+        while rows.read(size):
+            yield rows.pairs(name)
+    rest = rows.pairs(name)
+    if error := rest.excess_rejections(options.max_rejected, rows.seen):
+        raise InputError(error)
+    if rest.rejected:
+        _log.warning("%s: rejected, and so not in the output: %s.", name, rest.first_rejections())
+
+
+@contextmanager
+def _opened(source: Readable, options: Reading) -> Iterator[tuple[str, "_Rows"]]:
+    if isinstance(source, Path):
+        with unpacked(source, limits.PAIR_BYTES) as content:
+            table, damaged = open_table(content, options)
+            described = ", in ".join([table.format, *reversed(content.layers)])
+            yield str(source), _Rows(replace(table, format=described), options, damaged)
+    else:
+        yield "The DataFrame", _Rows(frame_table(source), options, 0)
 
 
 class _Rows:
-    """The columns that matter, of all records of a table."""
+    """The columns that matter, of the records of a table that were last read."""
 
-    def __init__(self, table: Table, columns: Columns) -> None:
+    def __init__(self, table: Table, options: Reading, damaged: int) -> None:
+        head = list(islice(table.records(lambda fields: False), HEAD))
+        if not any(record.fields for record in head):
+            raise InputError("It holds no pair.")
+        self._columns = columns = find_columns(head, table.names, options)
+        self._records = table.records(columns.plausible)
+        self.layout = Layout(
+            format=table.format,
+            unit=table.unit,
+            header=columns.header.line if columns.header else None,
+            columns=columns.roles(),
+            damaged_bytes=damaged,
+        )
+        self.rejected: list[Rejection] = []
+        self.seen = 0
+        """The records so far that are pairs or were rejected."""
+
+    def read(self, most: int | None = None) -> bool:
+        """Read on, in the place of the last pairs. Says whether there were any more."""
         self.first: list[str] = []
         self.second: list[str] = []
         self.values: list[str] = []
         self.ids: list[str] = []
-        self.rejected: list[Rejection] = []
-        self.title_rows = 0
         self._lines: list[int] = []
-        self._columns, self._unit = columns, table.unit
-        header_line = columns.header.line if columns.header else 0
-        for record in table.records(columns.plausible):
+        self._positions: list[int] = []
+        header_line = self.layout.header or 0
+        for record in self._records:
             if record.line == header_line:
                 continue
             fault = record.fault or self._fault(record.fields)
             if record.line < header_line and (fault or not self._is_pair(record.fields)):
-                self.title_rows += 1
-            elif fault:
+                self.layout = replace(self.layout, title_rows=self.layout.title_rows + 1)
+                continue
+            if fault:
                 self.rejected.append(Rejection(record.line, fault))
             else:
                 self._keep(record)
+            self.seen += 1
+            if len(self.first) == most:
+                break
+        return bool(self.first)
+
+    def pairs(self, name: str) -> TextPairs:
+        """Give the pairs last read, without labels, and all rejections so far."""
+        ids, rejected = None if self._columns.id is None else self.ids, sorted(self.rejected)
+        return TextPairs(
+            name, self.first, self.second, None, self.layout, self._positions, ids, rejected
+        )
 
     def reject_strays(self, meanings: dict[str, int]) -> None:
         """Reject the pairs whose label has no meaning."""
@@ -147,7 +203,14 @@ class _Rows:
                 reason = f"the label {value[:40]!r} {verdict}" if value else "no label"
                 self.rejected.append(Rejection(line, reason))
         kept = [value in meanings for value in self.values]
-        for column in (self.first, self.second, self.values, self.ids, self._lines):
+        for column in (
+            self.first,
+            self.second,
+            self.values,
+            self.ids,
+            self._lines,
+            self._positions,
+        ):
             column[:] = compress(column, kept)  # type: ignore[arg-type]
 
     def _fault(self, fields: list[str]) -> str:
@@ -176,10 +239,11 @@ class _Rows:
         columns, fields = self._columns, record.fields
         first, second = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
         if (longest := max(len(first), len(second))) > limits.LINE_LENGTH:
-            limits.check_length(longest, f"A text of {self._unit} {record.line}")
+            limits.check_length(longest, f"A text of {self.layout.unit} {record.line}")
         self.first.append(first)
         self.second.append(second)
         self._lines.append(record.line)
+        self._positions.append(self.seen)
         if columns.label is not None:
             self.values.append(fields[columns.label])
         if columns.id is not None:

@@ -9,6 +9,11 @@ from numpy.typing import NDArray
 from lnrc.data.sentences import Indices
 
 
+def distinct_pairs(pairs: Indices) -> Indices:
+    """Number the rows from 0, with one number for all copies of a pair."""
+    return np.unique(_unordered(pairs), return_inverse=True)[1]
+
+
 def count_repeats(pairs: Indices) -> int:
     """Count the rows whose pair occurs in an earlier row."""
     return len(pairs) - len(np.unique(_unordered(pairs)))

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from lnrc.data.corpus import Split
+from lnrc.data.quality import distinct_pairs
 from lnrc.data.sentences import Indices
 from lnrc.errors import InputError
 from lnrc.keys import shuffled
@@ -12,6 +14,7 @@ from lnrc.spec import Dataset
 
 SPLITS = ("train", "dev", "test")
 _MOST_HELD_OUT = 10_000
+_FEWEST_PAIRS = 10
 
 
 def choose_rows(dataset: Dataset, files: dict[str, Indices]) -> dict[str, tuple[str, Indices]]:
@@ -51,6 +54,15 @@ def choose_rows(dataset: Dataset, files: dict[str, Indices]) -> dict[str, tuple[
             taken = _whole_groups(files[file][rows], wanted, dataset.split_seed)
         chosen[split], left[file] = (file, np.sort(rows[taken])), rows[~taken]
     return chosen
+
+
+def hold_out_dev(whole: Split) -> tuple[Split, Split]:
+    """Hold out a tenth of the distinct pairs, with all their copies, and 10,000 at most."""
+    pair = distinct_pairs(whole.pairs)
+    if (count := int(pair.max()) + 1) < _FEWEST_PAIRS:
+        raise InputError(f"Training needs {_FEWEST_PAIRS} distinct pairs, and there are {count}.")
+    held = shuffled(count, "dev")[pair] < min(_MOST_HELD_OUT, count // 10)
+    return whole.take(np.flatnonzero(~held)), whole.take(np.flatnonzero(held))
 
 
 def _whole_groups(pairs: Indices, wanted: int, seed: int) -> NDArray[np.bool_]:

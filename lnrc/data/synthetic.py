@@ -48,7 +48,12 @@ def synthetic_pairs() -> TextPairs:
             pairs.setdefault(frozenset((first, second)), (first, second, label))
     firsts, seconds, labels = zip(*pairs.values(), strict=True)
     return TextPairs(
-        "synthetic", list(firsts), list(seconds), np.array(labels, np.int8), Layout("generated")
+        "synthetic",
+        list(firsts),
+        list(seconds),
+        np.array(labels, np.int8),
+        Layout("generated"),
+        range(_SIZE),
     )
 
 

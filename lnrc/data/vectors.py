@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from lnrc.errors import InputError
 from lnrc.keys import derive_seed
 from lnrc.meter import meter
 
-VERSION = 1
+VERSION = 2
 _GLOVE_SCALE = 0.4
 _SCALE_SAMPLE = 1000
 
@@ -26,14 +27,16 @@ class VectorTable:
 
     values: NDArray[np.float32]
     found: NDArray[np.bool_]
+    scale: float
+    """The standard deviation of the seeded vectors."""
     undecodable: int = 0
     """The words of the file that were skipped because they are not UTF-8."""
 
 
-def seeded_vectors(words: Sequence[str], size: int) -> VectorTable:
+def seeded_vectors(words: Sequence[str], size: int, scale: float = _GLOVE_SCALE) -> VectorTable:
     """Give each word a random vector that depends on its spelling alone."""
-    table = VectorTable(np.zeros((len(words), size), np.float32), np.zeros(len(words), bool))
-    _seed_missing(table, words, _GLOVE_SCALE)
+    table = VectorTable(np.zeros((len(words), size), np.float32), np.zeros(len(words), bool), scale)
+    _seed_missing(table, words)
     return table
 
 
@@ -82,9 +85,16 @@ def read_vectors(path: Path, words: Sequence[str], partial: bool = False) -> Vec
     if scale > 2 * _GLOVE_SCALE:
         values *= _GLOVE_SCALE / scale
         scale = _GLOVE_SCALE
-    table = VectorTable(values, found, undecodable)
-    _seed_missing(table, words, scale)
+    table = VectorTable(values, found, scale, undecodable)
+    _seed_missing(table, words)
     return table
+
+
+def first_words(path: Path, count: int) -> list[str]:
+    """List the words at the top of a file, where the commonest are, in lower case."""
+    with unpacked(path, limits.VECTOR_BYTES) as content:
+        entries = islice(VectorFile(content.stream).entries(partial=True), count)
+        return [token.decode(errors="replace").lower() for token, _ in entries]
 
 
 def _size_of(path: Path) -> int:
@@ -92,9 +102,9 @@ def _size_of(path: Path) -> int:
         return VectorFile(content.stream).size
 
 
-def _seed_missing(table: VectorTable, words: Sequence[str], scale: float) -> None:
+def _seed_missing(table: VectorTable, words: Sequence[str]) -> None:
     generator = np.random.RandomState()
     for row in np.flatnonzero(~table.found).tolist():
         if words[row]:
             generator.seed(derive_seed("word", words[row]))
-            table.values[row] = generator.normal(0, scale, table.values.shape[1])
+            table.values[row] = generator.normal(0, table.scale, table.values.shape[1])

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from lnrc.data.sentences import Indices
+from lnrc.evidence.guide import Guide
 from lnrc.settings import Component, Params
 from lnrc.spec import Space
 
@@ -50,6 +51,8 @@ class Setup:
     new_network: Callable[[], nn.Module]
     pairs: int
     epochs: int
+    guide: Callable[[], Guide]
+    """Fits the lexical model to the noisy training labels."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +82,11 @@ class Step(NamedTuple):
 class Learner(nn.Module):
     """Turns a batch into an objective. Keep any state in parameters and buffers."""
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, guide: Guide | None = None) -> None:
         super().__init__()
         self.network = network
+        self.guide = guide
+        """If there is one, its lexical model has a part in the answer."""
 
     def forward(self, batch: Batch) -> Step:
         """Run the network, and ask `objective` what to make of its logits."""
@@ -111,7 +116,7 @@ class Method(Component):
     needs_noise: ClassVar[bool] = False
     """Whether the method is skipped where no noise is added, as in the paper."""
     networks: ClassVar[int] = 1
-    """How many networks the learner trains, for estimates of time."""
+    """How many networks the learner trains. With none, its guide alone is tested."""
 
     @classmethod
     def defaults(cls, epochs: int) -> Params:

@@ -1,6 +1,7 @@
 """What every model offers."""
 
 from abc import abstractmethod
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import torch
@@ -28,6 +29,10 @@ class Model(Component):
     def pinned(self) -> Self:
         """Fix, as parameters, whatever outside the code could change between runs."""
         return self
+
+    def packed(self, folder: Path) -> Params:
+        """Write what a saved model needs besides its weights, and give its entry."""
+        return self.recipe()
 
     @abstractmethod
     def build(self, vectors: Tensor) -> nn.Module:

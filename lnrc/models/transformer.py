@@ -32,6 +32,8 @@ class Transformer(Model):
     source: str
     revision: str = ""
     max_length: Count = 128
+    pretrained: bool = True
+    """Without, only the architecture and the tokeniser are taken."""
 
     @property
     def label(self) -> str:
@@ -50,18 +52,24 @@ class Transformer(Model):
         pinned.build(torch.empty(0))
         return pinned
 
+    def packed(self, folder: Path) -> Params:
+        """Keep the architecture and the tokeniser, so that the saved model needs no download."""
+        self._config().save_pretrained(folder / "transformer")
+        self._tokeniser().save_pretrained(folder / "transformer")
+        return self.recipe() | {"source": "transformer", "revision": "", "pretrained": False}
+
     def build(self, vectors: Tensor) -> nn.Module:
         """Load the weights. A head of one or two outputs is kept, and any other is made anew."""
         if self._is_local and find_revision(self.source) != self.revision:
             raise InputError(f"The files in {self.source} have changed. Run the command again.")
         with loading(self.source) as transformers:
-            config = transformers.AutoConfig.from_pretrained(self.source, revision=self.revision)
-            config.num_labels = min(config.num_labels, 2)
-            config.pad_token_id = self._tokeniser().pad_token_id
-            classifier = transformers.AutoModelForSequenceClassification.from_pretrained(
+            kind = transformers.AutoModelForSequenceClassification
+            if not self.pretrained:
+                return _Network(kind.from_config(self._config(), dtype=torch.float32))
+            classifier = kind.from_pretrained(
                 self.source,
                 revision=self.revision,
-                config=config,
+                config=self._config(),
                 dtype=torch.float32,
                 ignore_mismatched_sizes=True,
             )
@@ -83,6 +91,13 @@ class Transformer(Model):
     @property
     def _is_local(self) -> bool:
         return Path(self.source).is_absolute()
+
+    def _config(self) -> Any:
+        with loading(self.source) as transformers:
+            config = transformers.AutoConfig.from_pretrained(self.source, revision=self.revision)
+        config.num_labels = min(config.num_labels, 2)
+        config.pad_token_id = self._tokeniser().pad_token_id
+        return config
 
     def _tokeniser(self) -> Any:
         return _load_tokeniser(self.source, self.revision)

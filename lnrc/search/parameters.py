@@ -66,7 +66,7 @@ def _told(kind: type[Method], noise: Noise, entry: MethodEntry) -> Params:
     if noise.kind == "given" and noise.assumed is None and "rho" not in (entry.space or {}):
         raise InputError(
             "It needs a noise rate, and that of the given labels is unknown. "
-            "Write {assumed: 0.2} in noise_rates, or set rho in its params."
+            "Write {assumed: 0.2} in a spec's noise_rates, or give `lnrc train` --noise-rate."
         )
     skew: Params = {"skew": noise.skew} if "skew" in kind.key_names() else {}
     return {"rho": noise.assumed or noise.rate, **skew}

@@ -10,6 +10,7 @@ from lnrc.contract import check_method, check_model
 from lnrc.data.corpus import Corpus
 from lnrc.errors import InputError, repeated
 from lnrc.keys import digest, digest_arrays
+from lnrc.methods import Method
 from lnrc.methods.curriculum import Curriculum
 from lnrc.noise_spec import Noise
 from lnrc.registry import find_method, make_model
@@ -92,6 +93,14 @@ def make_plan(spec: Spec) -> Plan:
         curves=spec.curves,
     )
     return Plan(manifest, cells)
+
+
+def lone_training(spec: Spec) -> tuple[Conditions, Method]:
+    """Check a spec of one cell, and give its first trial. Its data is not read."""
+    (wanted,) = _table_places(spec, _conditions(spec, spec.methods[0]))
+    _check_plug_ins([wanted])
+    assert wanted.search is not None
+    return wanted.conditions, wanted.search.method({})
 
 
 def _conditions(spec: Spec, entry: MethodEntry) -> Conditions:

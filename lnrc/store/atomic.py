@@ -1,11 +1,14 @@
 """Writing a file so that a reader finds the old one or the new one, never a part."""
 
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
+
+from lnrc.errors import InputError
 
 PARTIAL = ".partial"
 
@@ -23,6 +26,37 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(folder: Path, outdated: Container[str]) -> Iterator[Path]:
+    """Give a new folder that takes the place of `folder` once it is whole.
+
+    Whatever the old one holds, other than the `outdated` names, is moved over.
+    """
+    folder = folder.resolve()
+    new, old = (folder.with_name(f".{folder.name}.{uuid4().hex}{PARTIAL}") for _ in range(2))
+    new.mkdir(parents=True)
+    try:
+        yield new
+    except BaseException:
+        shutil.rmtree(new)
+        raise
+    if folder.exists():
+        folder.rename(old)
+    new.rename(folder)
+    if old.exists():
+        for path in old.iterdir():
+            if path.name not in outdated and not (folder / path.name).exists():
+                path.rename(folder / path.name)
+        shutil.rmtree(old)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse an output that could not be written, before the work for it is done."""
+    nearest = next(parent for parent in path.resolve().parents if parent.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write {path}: {nearest} is not a writable folder.")
 
 
 def write(path: Path, content: str | bytes) -> None:

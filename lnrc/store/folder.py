@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from lnrc.errors import DamagedRecordError, InputError
-from lnrc.keys import DIGEST_LENGTH
+from lnrc.keys import DIGEST_LENGTH, digest
 from lnrc.store import atomic
 from lnrc.store.cache import Arrays, read_arrays, write_arrays
 from lnrc.store.records import FORMAT, CellRecord, Manifest, Record, TrainingRecord
@@ -129,6 +129,32 @@ class SweepFolder:
         self._checkpoint(key).unlink(missing_ok=True)
         with self._ledger.open("a") as ledger:
             print(key, file=ledger)
+
+    def weights(self, record: TrainingRecord) -> bytes:
+        """Read a winner's weights."""
+        path = self.root / "weights" / f"{digest(record.recipe)}.safetensors"
+        if not path.is_file():
+            raise InputError(
+                f"{path} is missing: only winners' weights are kept. Delete "
+                f"{self._training(path.stem, '.json')} and run the sweep again."
+            )
+        return path.read_bytes()
+
+    def copy_records(self, destination: Path) -> None:
+        """Copy the manifest, its cells and their winners' records, in the place of earlier ones."""
+        cells = {place.cell for place in self.manifest().places if place.cell}
+        records = {key: record for key in cells if (record := self.cell(key))}
+        paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
+        chosen = (record.choice.trainings for record in records.values() if record.choice)
+        paths += [self._training(key, ".json") for keys in chosen for key in keys]
+        copy = SweepFolder(destination)
+        copy.check_usable()
+        if copy._ledger.exists():
+            raise InputError(f"A sweep has run in {destination}. Give --keep another folder.")
+        with atomic.replacing_folder(destination, {"cells", "trainings", "sweep.json"}) as new:
+            for path in filter(Path.exists, paths):
+                compact = json.dumps(json.loads(path.read_bytes()), separators=(",", ":"))
+                atomic.write(new / path.relative_to(self.root), compact + "\n")
 
     def loss_table(self, key: str) -> NDArray[np.float32]:
         """Read the margins of a Standard training, by epoch and pair."""

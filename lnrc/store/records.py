@@ -68,6 +68,18 @@ def unpack_bits(text: str, count: int) -> NDArray[np.bool_]:
     return np.unpackbits(np.frombuffer(base64.b64decode(text), np.uint8), count=count).astype(bool)
 
 
+class Blend(Record):
+    """The weights that make the tested log-odds from the network's and the lexical model's."""
+
+    network: float = 1.0
+    lexical: float = 0.0
+    bias: float = 0.0
+
+    def log_odds(self, network: NDArray[Any], lexical: NDArray[Any]) -> NDArray[np.float32]:
+        """Blend. A part that a method lacks is given as zeros."""
+        return np.asarray(self.network * network + self.lexical * lexical + self.bias, np.float32)
+
+
 class TrainingRecord(Record):
     """A training that ran to its end. One that diverged at once has no best epoch and no scores."""
 
@@ -82,6 +94,9 @@ class TrainingRecord(Record):
     """Whether the best epoch gets each test pair right, as `pack_bits` writes it."""
     stages: list[StageShares]
     noise_scores: NoiseScores | None = None
+    blend: Blend = Blend()
+    estimated_rates: tuple[float, float] | None = None
+    """The flip rates of negatives and of positives, if the method could estimate them."""
 
     @property
     def dev_accuracy(self) -> float | None:

@@ -72,7 +72,9 @@ def load_vectors(words: list[str], options: Wording) -> vectors.VectorTable:
         return vars(vectors.read_vectors(path, words, options.partial_vectors))
 
     arrays = cached("vectors", [vectors.VERSION, origin, digest(words)], compute)
-    return vectors.VectorTable(arrays["values"], arrays["found"], int(arrays["undecodable"]))
+    return vectors.VectorTable(
+        arrays["values"], arrays["found"], float(arrays["scale"]), int(arrays["undecodable"])
+    )
 
 
 def locate_vectors(options: Wording) -> Path | None:

@@ -1,11 +1,21 @@
-"""Threads and precision."""
+"""Devices, threads and precision."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
+from lnrc.errors import InputError, unknown
 from lnrc.spec import Precision
+
+
+def choose_device(name: str) -> torch.device:
+    """Take a GPU if one is asked for or, with `auto`, if there is one."""
+    if name not in (known := ("auto", "cpu", "cuda")):
+        raise InputError(unknown("device", name, known))
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("PyTorch finds no GPU. Leave out --device, or install a CUDA build.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 @contextmanager

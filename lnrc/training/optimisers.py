@@ -53,7 +53,7 @@ class QHAdam(optim.Optimizer):
 
 def make_optimiser(parameters: list[torch.nn.Parameter], protocol: Protocol) -> optim.Optimizer:
     """Build the protocol's optimiser, fused where PyTorch has such a kernel."""
-    fused = not parameters[0].is_meta
+    fused = not any(each.is_meta for each in parameters)
     kinds: dict[str, Callable[..., optim.Optimizer]] = {
         "adam": partial(optim.Adam, fused=fused),
         "adamw": partial(optim.AdamW, fused=fused),
@@ -62,7 +62,7 @@ def make_optimiser(parameters: list[torch.nn.Parameter], protocol: Protocol) -> 
         "nesterov": partial(optim.SGD, momentum=0.9, nesterov=True),
         "qhadam": QHAdam,
     }
-    return kinds[protocol.optimiser](parameters, lr=protocol.learning_rate)
+    return kinds[protocol.optimiser]([{"params": parameters}], lr=protocol.learning_rate)
 
 
 def learning_rate(protocol: Protocol, elapsed: float, share_done: float) -> float:

@@ -35,7 +35,7 @@ def probe(corpus: Corpus, conditions: Conditions, device: torch.device, threads:
     order, size = shuffled(len(corpus.train), "probe"), conditions.protocol.batch_size
     batches = itertools.cycle(order[start : start + size] for start in range(0, len(order), size))
     sample = corpus.dev.take(shuffled(len(corpus.dev), "probe")[:_SCORED_PAIRS])
-    scorer = Scorer(corpus, sample, conditions, device)
+    scorer = Scorer(corpus, sample.pairs, conditions, device)
     with using_threads(threads):
         return Probe(
             train_seconds=_per_pair(lambda: len(stepper.step(next(batches), 0)[1].cpu()), _SECONDS),

@@ -103,6 +103,28 @@ def test_a_moved_folder_gives_the_same_report_from_its_json_alone(swept, tmp_pat
         assert (moved / "report" / path.name).read_bytes() == path.read_bytes(), path.name
 
 
+def test_the_kept_records_alone_give_the_same_report(swept, tmp_path):
+    lnrc.report(swept, keep=tmp_path / "kept")
+    assert {path.suffix for path in (tmp_path / "kept").rglob("*.*")} == {".json"}
+    assert lnrc.report(tmp_path / "kept").read_text() == text(swept, "index.html")
+    with pytest.raises(lnrc.InputError, match="A sweep has run in"):
+        lnrc.report(swept, keep=swept)
+
+
+def test_each_kind_of_noise_has_its_own_column(tmp_path):
+    noises = [0.2, {"negative": 0.1, "positive": 0.3}, {"overlap": 0.2}, "given"]
+    assert len(sweep_inline(tiny_spec(noise_rates=noises), tmp_path)) == 4
+    lnrc.report(tmp_path)
+    assert "| 20 | 10/30 | 20 by overlap | given |" in text(tmp_path, "table1.md")
+    assert "test labels are unverified" in text(tmp_path, "table1.md")
+    assert pd.read_csv(tmp_path / "results.csv").noise.tolist() == [
+        "0.2",
+        "0.1-0.3",
+        "overlap-0.2",
+        "given",
+    ]
+
+
 def test_one_seed_claims_no_spread_and_an_earlier_specs_figures_are_removed(swept, tmp_path):
     folder = shutil.copytree(swept, tmp_path / "copy")
     sweep_inline(tiny_spec(methods=["standard", "gce"]), folder, stop_after=1)

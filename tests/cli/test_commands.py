@@ -1,12 +1,13 @@
 import json
 import logging
+import re
 import sys
 
 import pytest
 
 from lnrc.cli.commands import app
 from lnrc.cli.main import main
-from tests.support import sweep_inline, write_spec
+from tests.support import ROOT, sample_rows, sweep_inline, write_pairs, write_spec
 
 
 @pytest.fixture
@@ -42,7 +43,9 @@ def test_a_wrong_spec_exits_with_2_and_one_message_before_anything_starts(call, 
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("command", ["status", "report", "sweep", "bench", "check"])
+@pytest.mark.parametrize(
+    "command", ["status", "report", "sweep", "bench", "check", "audit", "train"]
+)
 def test_a_path_that_does_not_exist_is_bad_input(call, command):
     code, _, err = call(command, "nowhere")
     assert code == 2
@@ -76,6 +79,23 @@ def test_a_failed_cell_makes_the_exit_1(call, tmp_path):
     code, out, _ = call("sweep", spec, "--out", "out")
     assert code == 1
     assert "Every trial diverged" in out
+
+
+def test_the_readmes_three_commands(call, tmp_path):
+    write_pairs(tmp_path / "pairs.csv", sample_rows()[:120])
+    (tmp_path / "new.csv").write_text("q1,q2\nhow do i buy a car ?,how can one buy a car ?\n")
+    lines = re.findall(
+        r"(?m)^lnrc ((?:audit|train|predict) [^#\n]*)", (ROOT / "README.md").read_text()
+    )
+    results = [call(*line.split()) for line in lines]
+    assert [code for code, _, _ in results] == [0, 0, 0]
+    assert "majority class" in results[1][1]
+    assert "unverified" in results[1][1]
+    assert (tmp_path / "audit.html").exists()
+    assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 2
+    assert json.loads(call("audit", "pairs.csv", "--quick", "--json")[1])["pairs"] == 120
+    trained = json.loads(call("train", "pairs.csv", "--method", "lexical", "--json")[1])
+    assert (trained["train_pairs"], trained["dev"]["pairs"]) == (108, 12)
 
 
 @pytest.mark.parametrize("command", [each.callback.__name__ for each in app.registered_commands])

@@ -1,14 +1,15 @@
 """Each method's objective on logits that are given, against values worked out by hand."""
 
 import math
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
 
-from lnrc.methods import METHODS
 from lnrc.methods.base import Batch, Setup
-from tests.support import default_method
+from tests.support import WITH_NETWORK, default_method
 
 
 class Fixed(nn.Module):
@@ -26,8 +27,9 @@ def with_probabilities(*of_label_one):
 
 
 def learner(name, *logits, epochs=6, **params):
+    guide = SimpleNamespace(posterior=lambda: np.full(len(logits[0]), 0.5), labels=1)
     networks = iter([Fixed(each) for each in (*logits, *logits)])
-    setup = Setup(lambda: next(networks), len(logits[0]), epochs)
+    setup = Setup(lambda: next(networks), len(logits[0]), epochs, lambda: guide)
     return default_method(name, epochs, **params).learns_as().learner(setup)
 
 
@@ -61,7 +63,7 @@ def test_limits_that_equal_cross_entropy(name, params, networks):
 @pytest.mark.parametrize(
     ("name", "params"),
     [
-        *((name, {}) for name in METHODS),
+        *((name, {}) for name in WITH_NETWORK),
         ("forward", {"rho": 0}),
         ("gce", {"kappa": 0.5}),
         ("self-paced", {"weighting": "linear"}),
@@ -73,7 +75,18 @@ def test_extreme_logits_and_a_batch_of_one_stay_finite(name, params, rows):
     for epoch in (0, 5):
         built.begin_epoch(epoch)
         assert math.isfinite(step(built, epoch))
-        assert all(parameter.grad.isfinite().all() for parameter in built.parameters())
+        assert all(p.grad.isfinite().all() for p in built.parameters() if p.requires_grad)
+
+
+def test_guided_learns_between_label_and_posterior_and_tests_the_mean_of_its_weights():
+    built = learner("guided", with_probabilities(0.5), with_probabilities(0.8), memory=2)
+    assert step(built, 0) == pytest.approx(-0.75 * math.log(0.8) - 0.25 * math.log(0.2))
+    # A step is an epoch here. The memory is 0 at first, 1 after three epochs, and then 2.
+    for elapsed, weight, mean in [(0, 4, 4), (3, 8, 6), (30, 0, 4)]:
+        step(built, elapsed)
+        built.student.logits.data.fill_(weight)
+        built.end_step()
+        assert built.network.logits.tolist() == [pytest.approx([mean, mean])]
 
 
 def test_gce():

@@ -34,4 +34,7 @@ def test_a_batch_equals_its_sentences_read_one_by_one_with_no_padding(corpus, ce
 def test_off_the_cpu_it_reads_no_value_back(corpus):
     model = BiGRU(hidden=5)
     network = model.build(torch.tensor(corpus.vectors)).to("meta")
-    assert network(model.collate(corpus, corpus.train.pairs[:9], torch.device("meta"))).shape == (9, 2)
+    assert network(model.collate(corpus, corpus.train.pairs[:9], torch.device("meta"))).shape == (
+        9,
+        2,
+    )

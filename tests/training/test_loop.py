@@ -7,14 +7,13 @@ import safetensors.torch
 import torch
 
 from lnrc import scores
-from lnrc.data.corpus import Split
 from lnrc.methods import METHODS
 from lnrc.noise_spec import Noise
 from lnrc.spec import Dataset
 from lnrc.store.corpora import load_corpora
-from lnrc.store.records import Scores, first_best
+from lnrc.store.records import Blend, Scores, first_best
 from lnrc.training.loop import Trainer
-from lnrc.training.scoring import Scorer
+from lnrc.training.scoring import Scorer, score
 from lnrc.training.training import NUMERICS, Training
 from tests.support import CONDITIONS, CPU, default_method, train, write_pairs
 
@@ -28,6 +27,8 @@ GOLDEN = {
         "co-teaching": 1.34471,
         "self-paced": 0.79245,
         "curriculum": 0.68337,
+        "lexical": 0.68581,
+        "guided": 0.70175,
     }
 }
 
@@ -83,13 +84,13 @@ def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(cor
     outcomes, first_weights = [], []
     for curve in ([0.8, 0.6], [0.7, 0.7], [math.nan]):
         trainer = Trainer(Training(corpus, conditions, default_method("standard"), 0), CPU)
+        right = 2.0 * trainer._training.corpus.dev.labels - 1
         planted = iter(
-            None if math.isnan(value) else Scores(accuracy=value, f1=0, predicted_positives=0)
-            for value in curve
+            (Blend(), right * np.sign(value - np.arange(0.5, 60) / 60)) for value in curve
         )
-        monkeypatch.setattr(trainer._dev, "scores", lambda _, planted=planted: next(planted))
+        monkeypatch.setattr(trainer._dev, "fit", planted.__next__)
         states = [
-            safetensors.torch.save(trainer._learner.network.state_dict()) for _ in trainer.epochs()
+            safetensors.torch.save(trainer.learner.network.state_dict()) for _ in trainer.epochs()
         ]
         assert len(set(states)) == len(curve)
         first_weights.append(states[0])
@@ -100,16 +101,15 @@ def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(cor
     assert [outcome.weights for outcome in outcomes] == [*first_weights[:2], None]
     network = conditions.model.build(torch.tensor(corpus.vectors))
     network.load_state_dict(safetensors.torch.load(first_weights[0]))
-    tested = Scorer(corpus, corpus.test, CONDITIONS, CPU).log_odds(network)
+    tested = Scorer(corpus, corpus.test.pairs, CONDITIONS, CPU).log_odds(network)
     assert (outcomes[0].arrays["test_log_odds"] == tested).all()
 
 
-def test_scores_against_values_worked_out_by_hand(corpus):
-    split = Split(corpus.test.pairs[:5], np.array([1, 1, 1, 0, 0], np.int8))
-    scorer = Scorer(corpus, split, CONDITIONS, CPU)
-    result = scorer.scores(np.array([2, -1, -1, 3, -4.0]))
+def test_scores_against_values_worked_out_by_hand():
+    labels = np.array([1, 1, 1, 0, 0], np.int8)
+    result = score(np.array([2, -1, -1, 3, -4.0]), labels)
     assert result == Scores(accuracy=0.4, f1=0.4, predicted_positives=0.4)
-    assert scorer.scores(np.array([2, -1, -1, 3, np.nan])) is None
+    assert score(np.array([2, -1, -1, 3, np.nan]), labels) is None
 
 
 def test_empty_texts_keep_everything_finite(tmp_path):

@@ -40,7 +40,7 @@ def _spelling(value: str) -> str:
     return re.sub(r"(?<=\w)[ _-]+(?=\w)", "", text)
 
 
-def _meaning(value: str) -> int | None:
+def meaning(value: str) -> int | None:
     """Give 1 or 0 for a value that means the same in any file."""
     spelling = _spelling(value)
     if re.fullmatch(_POSITIVE, spelling):
@@ -50,7 +50,7 @@ def _meaning(value: str) -> int | None:
 
 def is_label(value: str) -> bool:
     """Whether a value means yes or no."""
-    return len(value) < 30 and _meaning(value) is not None
+    return len(value) < 30 and meaning(value) is not None
 
 
 def is_label_or_sign(value: str) -> bool:
@@ -102,7 +102,7 @@ def interpret(counts: Counter[str], options: Reading) -> dict[str, int] | None:
                 f"Correct {option('positive_label')}."
             )
         return signed | {value: int(_spelling(value) == positive) for value in given}
-    known = {value: label for value in given if (label := _meaning(value)) is not None}
+    known = {value: label for value in given if (label := meaning(value)) is not None}
     strays = sum(counts[value] for value in given if value not in known)
     if not known or strays > max(1, _MOST_STRAYS * counts.total()):
         fix = f"Name the one that means a match with {option('positive_label')}"

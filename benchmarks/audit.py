@@ -1,0 +1,110 @@
+"""How well each score finds planted flips: average precision on 10,000 training pairs.
+
+Usage: python benchmarks/audit.py OUT.csv NAME PAIRS VECTORS NOISE SEED...
+
+NOISE is an entry of `noise_rates`, such as 0.2 or '{overlap: 0.2}'. Each seed adds a row to OUT.csv,
+and the means of all its rows are printed. It needs the `benchmarks` extra.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+import yaml
+from cleanlab.rank import get_label_quality_scores
+from scipy.sparse import csr_array, hstack
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import cross_val_predict
+
+from lnrc import scores
+from lnrc.api.models import AUDIT_EPOCHS
+from lnrc.auditing.suspicion import suspect
+from lnrc.data.corpus import Corpus
+from lnrc.evidence.guide import Guide
+from lnrc.methods import Standard
+from lnrc.models import RE2
+from lnrc.noise_spec import Noise, as_noise
+from lnrc.spec import Dataset, Protocol
+from lnrc.store.corpora import load_corpora
+from lnrc.training.local import train_here
+from lnrc.training.training import Conditions, Training
+
+CPU = torch.device("cpu")
+
+
+def by_cleanlab(labels: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """Turn held-out probabilities into suspicion, by cleanlab's default score."""
+    return -get_label_quality_scores(labels, np.column_stack([1 - positive, positive]))
+
+
+def tf_idf_probabilities(corpus: Corpus) -> np.ndarray:
+    """Cross-validate a logistic regression on the product and the difference of TF-IDF vectors."""
+    tokens, bounds = corpus.sentences.tokens, corpus.sentences.bounds.astype(np.int32)
+    counts = csr_array((np.ones(len(tokens)), tokens, bounds), copy=True)
+    counts.sum_duplicates()
+    vectors = csr_array(TfidfTransformer().fit_transform(counts))
+    first, second = (vectors[side] for side in corpus.train.pairs.T)
+    features = hstack([first * second, abs(first - second)], "csr")
+    model = LogisticRegression(max_iter=1000)
+    return cross_val_predict(model, features, corpus.train.labels, method="predict_proba")[:, 1]
+
+
+def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
+    """Plant flips, and score each way of finding them. None sees a clean label or the rate."""
+    corpus = clean.with_noise(noise, seed)
+    labels, flipped = corpus.train.labels, corpus.train.labels != clean.train.labels
+    warm_up = Conditions(RE2(), Protocol(epochs=scores.PAPER_K))
+    margins = train_here(Training(corpus, warm_up, Standard(), seed), CPU).loss_table
+    quick = suspect(corpus, None, None, CPU)
+    full = suspect(corpus, replace(warm_up, protocol=Protocol(epochs=AUDIT_EPOCHS)), None, CPU)
+    lexical = Guide.fit(corpus, corpus.train).witnesses["lexical"].scores
+    suspicions = {
+        "cleanlab": by_cleanlab(labels, tf_idf_probabilities(corpus)),
+        "cleanlab_on_lexical": by_cleanlab(labels, 1 / (1 + np.exp(-lexical))),
+        "aum": -margins.mean(axis=0),
+        "paper": scores.noise_metric(
+            scores.loss_score(margins, scores.PAPER_K),
+            scores.similarity_score(corpus.overlap, labels),
+            scores.PAPER_LAMBDA,
+        ),
+        "quick": quick.wrong,
+        "audit": full.wrong,
+    }
+    precisions = {name: average_precision_score(flipped, each) for name, each in suspicions.items()}
+    return precisions | {"estimated_rate": full.wrong.mean()}
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 7:
+        sys.exit(__doc__)
+    out, name, pairs, vectors, kind, *seeds = sys.argv[1:]
+    noise, file = as_noise(yaml.safe_load(kind)), Path(pairs)
+    # With its own dev and test, the draw of training pairs is that of the sweeps.
+    dataset = Dataset(
+        train=file,
+        dev=file,
+        test=file,
+        vectors=Path(vectors),
+        train_size=10_000,
+        dev_size=1,
+        test_size=1,
+    )
+    loaded, _ = load_corpora({name: dataset})[name]
+    for seed in map(int, seeds):
+        row = {"dataset": name, "noise": noise.tag, "seed": seed} | compare(loaded, noise, seed)
+        pd.DataFrame([row]).round(4).to_csv(
+            out, mode="a", header=not Path(out).exists(), index=False
+        )
+    print(
+        pd.read_csv(out)
+        .drop(columns="seed")
+        .groupby(["dataset", "noise"])
+        .mean()
+        .round(3)
+        .to_string()
+    )

@@ -1,0 +1,58 @@
+"""Looking at files of pairs."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lnrc.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from lnrc.bench import Benchmark
+    from lnrc.spec import Dataset
+    from lnrc.store.inspection import Check
+
+
+def check(file: str | Path, *others: str | Path, **options: Any) -> "Check":
+    """Say how files of pairs are read, and what they share. `options` are a data set's keys.
+
+    Too many rejected rows do not raise here, so that they can be seen: see the result's `error`.
+    """
+    from lnrc.data.pairs import read_pairs
+    from lnrc.store.inspection import inspect_files
+    from lnrc.store.sources import load_vectors, tokenise_files
+
+    dataset = file_options(options)
+    files = [read_pairs(Path(each).expanduser(), dataset) for each in (file, *others)]
+    source = tokenise_files(files, dataset)
+    vectors = load_vectors(source.words, dataset) if dataset.vectors else None
+    return inspect_files(files, source, vectors, dataset)
+
+
+def benchmark(
+    file: str | Path,
+    *,
+    threads: int = 1,
+    steps: int = 20,
+    device: str = "cpu",
+    precision: str = "float32",
+    **options: Any,
+) -> "Benchmark":
+    """Time RE2's training step on the pairs of a file. `options` say how to read it."""
+    from lnrc.bench import Bench, measure
+    from lnrc.spec import Reading
+
+    known = {*Reading.key_names(), "language"}
+    bench = Bench.parse(
+        {"threads": threads, "steps": steps, "device": device, "precision": precision}
+    )
+    return measure(Path(file).expanduser(), file_options(options, known), bench)
+
+
+def file_options(options: dict[str, Any], known: Iterable[str] | None = None) -> "Dataset":
+    """Validate the keys that say how files are read."""
+    from lnrc.spec import Dataset, Reading, Wording
+
+    known = set(known or [*Reading.key_names(), *Wording.key_names()])
+    for key in options.keys() - known:
+        raise InputError(unknown("option", key, sorted(known)))
+    return Dataset.parse(options)

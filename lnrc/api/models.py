@@ -1,0 +1,183 @@
+"""Auditing labels, training a model and using it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from lnrc.api.files import file_options
+from lnrc.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from lnrc.auditing.audit import Audit
+    from lnrc.data.pairs import Readable
+    from lnrc.methods import Method
+    from lnrc.shipping.train import Trained
+    from lnrc.training.training import Conditions
+
+    Pairs = str | Path | pd.DataFrame
+
+Entry = str | Mapping[str, Any]
+
+AUDIT_EPOCHS = 4
+
+
+def audit(
+    pairs: "Pairs",
+    *,
+    out: str | Path | None = None,
+    quick: bool = False,
+    encoder: str | None = None,
+    model: Entry = "re2",
+    epochs: int = AUDIT_EPOCHS,
+    device: str = "auto",
+    **options: Any,
+) -> "Audit":
+    """Rank the pairs of a file or a DataFrame by how likely their label is wrong.
+
+    The result's `table` has the rows. With `out`, they are written as CSV, with a page beside it.
+    `quick` skips the network. `options` say how the file is read.
+    """
+    from lnrc.auditing.audit import audit_file
+    from lnrc.training.hardware import choose_device
+
+    source, dataset = _source(pairs), file_options(options)
+    target = _target(out, source) if out else None
+    network = None if quick else _recipe("guided", model, {"epochs": epochs})[0]
+    return audit_file(source, dataset, network, encoder, choose_device(device), target)
+
+
+def train(
+    pairs: "Pairs",
+    overrides: Iterable[str] = (),
+    *,
+    out: str | Path,
+    dev: "Pairs | None" = None,
+    test: "Pairs | None" = None,
+    method: Entry = "guided",
+    model: Entry = "re2",
+    epochs: int | None = None,
+    noise_rate: float | None = None,
+    corrections: str | Path | None = None,
+    target_precision: float | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    **options: Any,
+) -> "Trained":
+    """Train on a file or a DataFrame, and write the model to the folder `out`.
+
+    `method` and `model` are written as in a spec, and `overrides` are KEY=VALUE strings for the
+    model and the training. `noise_rate` is for methods that must be told one.
+    """
+    from lnrc.shipping.train import Order, train_model
+    from lnrc.training.hardware import choose_device
+
+    dataset = file_options(options)
+    keys = {
+        "epochs": epochs,
+        "noise_rates": None if noise_rate is None else {"assumed": noise_rate},
+    }
+    conditions, chosen = _recipe(method, model, keys, overrides)
+    reviewed = None if corrections is None else Path(corrections).expanduser()
+    order = Order(conditions, chosen, seed, choose_device(device), reviewed, target_precision)
+    given = {"train": pairs, "dev": dev, "test": test}
+    sources = {name: _source(each) for name, each in given.items() if each is not None}
+    return train_model(sources, dataset, order, Path(out).expanduser())
+
+
+@overload
+def predict(model: str | Path, pairs: "Pairs", *, out: str | Path, **options: Any) -> int: ...
+@overload
+def predict(model: str | Path, pairs: "Pairs", **options: Any) -> "pd.DataFrame": ...
+def predict(
+    model: str | Path,
+    pairs: "Pairs",
+    *,
+    out: str | Path | None = None,
+    batch_size: int = 10_000,
+    plug_in: str | None = None,
+    device: str = "auto",
+    **options: Any,
+) -> "pd.DataFrame | int":
+    """Score the pairs of a file or a DataFrame with the model in a folder.
+
+    Returns a row for each pair, under the DataFrame's index if one was given. With `out`, the rows
+    are streamed to that CSV file, and their number is returned.
+    """
+    import pandas as pd
+
+    from lnrc.shipping.bundle import load_bundle
+    from lnrc.shipping.predict import predictions, write_predictions
+    from lnrc.spec import Reading
+    from lnrc.training.hardware import choose_device
+
+    source, reading = _source(pairs), file_options(options, Reading.key_names())
+    target = _target(out, source) if out else None
+    bundle = load_bundle(Path(model).expanduser(), plug_in)
+    batches = predictions(bundle, source, reading, batch_size, choose_device(device))
+    if target:
+        return write_predictions(batches, target)
+    frame = pd.concat(batches, ignore_index=True)
+    return frame if isinstance(source, Path) else frame.set_axis(source.index[frame.row])
+
+
+def export(
+    spec: str | Path | Mapping[str, Any],
+    overrides: Iterable[str] = (),
+    *,
+    sweep: str | Path,
+    out: str | Path,
+    dataset: str | None = None,
+    noise: str | float | None = None,
+    method: str | None = None,
+    seed: int = 0,
+) -> str:
+    """Write a winner of the sweep in the folder `sweep` as a model. Returns its cell's name.
+
+    Without `method`, the one with the best dev accuracy is taken.
+    """
+    from lnrc.shipping.export import export_model
+    from lnrc.spec_file import load_spec
+    from lnrc.store.folder import SweepFolder
+
+    tag = f"{noise:g}" if isinstance(noise, int | float) else noise
+    wanted = {"dataset": dataset, "noise": tag, "method": method}
+    return export_model(
+        load_spec(spec, overrides), SweepFolder(sweep), wanted, seed, Path(out).expanduser()
+    )
+
+
+def _recipe(
+    method: Entry, model: Entry, keys: dict[str, Any], overrides: Iterable[str] = ()
+) -> "tuple[Conditions, Method]":
+    """Check a method and a model as those of a sweep are checked."""
+    from lnrc.search.plan import lone_training
+    from lnrc.spec import Protocol
+    from lnrc.spec_file import load_spec
+
+    overrides = list(overrides)
+    for key in (override.partition("=")[0] for override in overrides):
+        if key.partition(".")[0] not in ("model", *Protocol.key_names()):
+            known = ", ".join(Protocol.key_names())
+            raise InputError(f"{key} cannot be set here. Use model.PARAMETER, or one of: {known}.")
+    tree = {"datasets": {"pairs": {}}, "methods": [method], "model": model, "noise_rates": "given"}
+    tree |= {key: value for key, value in keys.items() if value is not None}
+    return lone_training(load_spec(tree, overrides))
+
+
+def _source(pairs: "Pairs") -> "Readable":
+    return Path(pairs).expanduser() if isinstance(pairs, str | os.PathLike) else pairs
+
+
+def _target(out: str | Path, source: "Readable") -> Path:
+    from lnrc.store.atomic import check_writable
+
+    target = Path(out).expanduser()
+    if target.is_dir():
+        raise InputError(f"{target} is a folder. Give --out the name of a CSV file.")
+    if isinstance(source, Path) and target.resolve() == source.resolve():
+        raise InputError(f"{target} is the input. Give --out another name.")
+    check_writable(target)
+    return target

@@ -1,0 +1,1 @@
+"""Finding the labels to fix, and taking a reviewer's answers back in."""

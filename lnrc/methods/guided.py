@@ -1,0 +1,60 @@
+"""The project's own method. It is never told the noise rate.
+
+The network learns a mix of each given label and the guide's posterior for the true one. What is
+tested is a running mean of its weights, and the loop blends that with the guide's lexical model.
+"""
+
+from typing import ClassVar
+
+import torch
+from pydantic import Field, PositiveFloat
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from lnrc.methods.base import Batch, Learner, Method, Setup, Step
+
+
+class Guided(Method):
+    """`trust` is the posterior's share of the target, and the mean spans `memory` epochs.
+
+    Where words say little the guide mistakes that for noise, and full trust would mute the labels.
+    """
+
+    name: ClassVar[str] = "guided"
+    title: ClassVar[str] = "Guided"
+
+    trust: float = Field(0.5, ge=0, le=1)
+    memory: PositiveFloat = 2.0
+
+    def learner(self, setup: Setup) -> Learner:
+        """Build the network that learns, and its mean."""
+        return _Averaging(self, setup)
+
+
+class _Averaging(Learner):
+    targets: Tensor
+
+    def __init__(self, method: Guided, setup: Setup) -> None:
+        guide = setup.guide()
+        super().__init__(setup.new_network().requires_grad_(False), guide)
+        self.student = setup.new_network()
+        mixed = method.trust * guide.posterior() + (1 - method.trust) * guide.labels
+        positive = torch.tensor(mixed, dtype=torch.float32)
+        self.register_buffer("targets", torch.stack([1 - positive, positive], 1), persistent=False)
+        self._memory, self._pairs, self._pull = method.memory, setup.pairs, 1.0
+
+    def forward(self, batch: Batch) -> Step:
+        # Early weights are poor, so at first the memory is only a part of the time so far.
+        step = len(batch.rows) / self._pairs
+        self._pull = step / (step + min(self._memory, batch.elapsed / 3))
+        logits = self.student(batch.pairs).float()
+        return Step(cross_entropy(logits, self.targets[batch.rows]), logits)
+
+    @torch.no_grad()
+    def end_step(self) -> None:
+        for mean, now in zip(self.network.parameters(), self.student.parameters(), strict=True):
+            mean.lerp_(now, self._pull)
+        for kept, own in zip(self.network.buffers(), self.student.buffers(), strict=True):
+            # The word vectors are one tensor in both.
+            if kept is not own:
+                kept.copy_(own)

@@ -1,0 +1,1 @@
+"""A model to ship: training one from a file, its folder, and its predictions."""

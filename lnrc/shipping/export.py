@@ -1,0 +1,66 @@
+"""`lnrc export`: a sweep's winner as a model's folder.
+
+A sweep folder holds no text and no word vector, so the spec must lead to the data again.
+"""
+
+from pathlib import Path
+
+from lnrc.errors import InputError
+from lnrc.evidence.guide import Guide
+from lnrc.search.plan import make_plan
+from lnrc.shipping.bundle import check_destination, save_bundle
+from lnrc.shipping.packing import pack
+from lnrc.spec import Spec
+from lnrc.store.folder import SweepFolder
+from lnrc.store.results import Result, read_results
+
+
+def export_model(
+    spec: Spec, folder: SweepFolder, wanted: dict[str, str | None], seed: int, out: Path
+) -> str:
+    """Export the cell with the best dev accuracy among those wanted. Returns its name."""
+    check_destination(out)
+    folder.manifest()
+    plan = make_plan(spec)
+    if not 0 <= seed < spec.seeds:
+        raise InputError(f"The sweep's seeds run from 0 to {spec.seeds - 1}. Correct --seed.")
+    result = _choose(read_results(folder, plan.manifest), wanted)
+    cell, record = plan.cells[str(result.place.cell)], result.trainings[seed]
+    corpus = cell.corpus.with_noise(cell.conditions.noise, seed)
+    name, kind = result.place.dataset, cell.search.kind
+    wording = spec.datasets[name].model_copy(
+        update={"language": plan.manifest.datasets[name].language}
+    )
+    bundle = pack(
+        corpus,
+        wording,
+        kind.name,
+        record.blend,
+        network=(cell.conditions.model, folder.weights(record)) if kind.networks else None,
+        lexical=Guide.fit(corpus, corpus.train).lexical if record.blend.lexical else None,
+    )
+    save_bundle(bundle, out)
+    return result.place.name
+
+
+def _choose(results: list[Result], wanted: dict[str, str | None]) -> Result:
+    def facts(result: Result) -> dict[str, str]:
+        place = result.place
+        return {"dataset": place.dataset, "noise": place.noise.tag, "method": place.method}
+
+    left = [result for result in results if result.state == "done" and not result.place.varies]
+    if not left:
+        raise InputError(
+            "The folder has no finished cell of this spec and data. Give the spec and the "
+            "overrides that the sweep had."
+        )
+    for key, value in wanted.items():
+        choices = list(dict.fromkeys(facts(result)[key] for result in left))
+        if value not in (None, *choices) or (
+            value is None and key != "method" and len(choices) > 1
+        ):
+            raise InputError(
+                f"Give --{key} one of these, which are finished: {', '.join(choices)}."
+            )
+        left = [result for result in left if value in (None, facts(result)[key])]
+    return max(left, key=lambda result: sum(each.dev_accuracy or 0 for each in result.trainings))

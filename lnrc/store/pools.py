@@ -1,0 +1,84 @@
+"""Labelled files, tokenised and with their vectors: all that a corpus is drawn from."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lnrc.data.corpus import Corpus, Split
+from lnrc.data.overlap import jaccard
+from lnrc.data.pairs import TextPairs
+from lnrc.data.sentences import EMPTY, Indices
+from lnrc.data.splits import SPLITS
+from lnrc.data.strings import Strings
+from lnrc.data.vectors import VectorTable
+from lnrc.errors import InputError
+from lnrc.spec import Dataset
+from lnrc.store.inspection import inspect_files
+from lnrc.store.sources import Source, load_vectors, tokenise_files
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`files` number their sentences as `source` does."""
+
+    files: dict[str, Split]
+    source: Source
+    vectors: VectorTable
+    rejected_rows: int
+
+    def corpus(self, splits: Mapping[str, Split], max_tokens: int) -> Corpus:
+        """Keep the chosen pairs, and only the sentences and words that they use."""
+        source, chosen = self.source, [splits[name] for name in SPLITS]
+        if len(np.unique(splits["train"].labels)) < 2:
+            raise InputError(
+                f"All {len(splits['train']):,} training pairs have the same label. "
+                "Give pairs of both."
+            )
+        used, pairs = _renumber(np.concatenate([split.pairs.ravel() for split in chosen]))
+        sentences = source.sentences.take(used, max_tokens)
+        words, tokens = _renumber(np.concatenate([[EMPTY], sentences.tokens]))
+        parts = np.split(pairs.reshape(-1, 2), np.cumsum([len(split) for split in chosen[:-1]]))
+        train, dev, test = map(Split, parts, (split.labels for split in chosen))
+        return Corpus(
+            sentences=replace(sentences, tokens=tokens[1:].astype(np.int32)),
+            raw=Strings.of(source.texts[number] for number in used.tolist()),
+            words=Strings.of(source.words[number] for number in words.tolist()),
+            vectors=self.vectors.values[words],
+            train=train,
+            dev=dev,
+            test=test,
+            overlap=jaccard(source.sentences, splits["train"].pairs),
+        )
+
+
+def make_pool(files: Mapping[str, TextPairs], options: Dataset) -> Pool:
+    """Refuse files that cannot be learnt from, and say what the others hold."""
+    for file in files.values():
+        if error := file.excess_rejections(options.max_rejected):
+            raise InputError(error)
+    labels = [file.required_labels() for file in files.values()]
+    source = tokenise_files([*files.values()], options)
+    vectors = load_vectors(source.words, options)
+    if options.vectors and not vectors.found.any():
+        raise InputError(f"{options.vectors} has none of the words. Is it in their language?")
+    check = inspect_files([*files.values()], source, None, options)
+    for file, facts in zip(files.values(), (check, *check.others), strict=True):
+        if file.layout.format != "generated":
+            _log.info("%s: %s", file.name, facts.describe())
+        if file.rejected:
+            _log.warning("%s: rejected %s.", file.name, file.first_rejections())
+    if vectors.undecodable:
+        _log.warning("%s: words skipped as not UTF-8: %d.", options.vectors, vectors.undecodable)
+    splits = dict(zip(files, map(Split, source.pairs, labels), strict=True))
+    return Pool(splits, source, vectors, sum(len(file.rejected) for file in files.values()))
+
+
+def _renumber(values: Indices) -> tuple[Indices, Indices]:
+    """Number values by first appearance, so that rows left out cannot change a digest."""
+    distinct, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return distinct[order], np.argsort(order)[inverse]

@@ -1,0 +1,16 @@
+# Whether the curriculum's lead comes from its order, its longer training or its search.
+title: Controls and searches at 40% noise, on 10,000 pairs of QQP
+sources:
+  qqp: {vectors: glove-840b}
+datasets:
+  QQP_10000: {source: qqp, train_size: 10000}
+noise_rates: [0.4]
+methods:
+  - standard
+  - curriculum
+  - co-teaching
+  - {name: curriculum, label: Default curriculum, space: {}}
+  - {name: curriculum, label: Equal steps, params: {equal_steps: true}, space: {}}
+  - {name: curriculum, label: Random order, params: {order: random}, space: {}}
+  - {name: standard, label: Refitted threshold, training: {refit_threshold: true}}
+trials: 6

@@ -1,0 +1,151 @@
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score
+
+import lnrc
+from tests.support import flipped_rows, sample_rows, write_pairs
+
+QUICK = {"quick": True, "vector_size": 8}
+ROWS, FLIPS = flipped_rows(2000, 0.2)
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audit")
+    lnrc.audit(write_pairs(folder / "pairs.csv", ROWS), out=folder / "audit.csv", **QUICK)
+    return folder
+
+
+def test_planted_flips_come_first_and_their_rate_is_estimated(audited):
+    audit = lnrc.audit(audited / "pairs.csv", model={"hidden": 8}, epochs=2, vector_size=8)
+    table = audit.table
+    assert " ".join(table.columns) == (
+        "row text_a text_b given_label predicted_label label_quality is_label_issue reason "
+        "corrected_label"
+    )
+    assert table.label_quality.is_monotonic_increasing
+    assert table.sort_values("row")[["text_a", "text_b", "given_label"]].to_numpy().tolist() == [
+        *map(list, ROWS)
+    ]
+    assert average_precision_score(FLIPS[table.row], -table.label_quality) > 0.55
+    assert FLIPS[table.row[table.is_label_issue]].mean() > 0.6
+    assert audit.estimated_noise_rate == pytest.approx(0.2, abs=0.05)
+    assert table.is_label_issue.equals(table.given_label != table.predicted_label)
+    assert table.reason[0].endswith("training dynamics; cross-fitted model")
+    assert table.reason.iloc[-1] == "none"
+
+
+def test_clean_labels_get_few_flags_but_repeats_and_triangles_are_named(tmp_path):
+    a, b, c = (f"how do i buy {word} car ?" for word in ("one", "some", "any"))
+    planted = [(a, b, 1), (b, c, 1), (a, c, 0), (*sample_rows()[0][1::-1], 1 - sample_rows()[0][2])]
+    audit = lnrc.audit(write_pairs(tmp_path / "a.csv", [*sample_rows()[:2000], *planted]), **QUICK)
+    table = audit.table.set_index("row")
+    assert audit.flagged < 20
+    assert "broken triangle" in table.reason[2002]
+    assert table.reason[[0, 2003]].str.startswith("contradictory repeat").all()
+    assert table.is_label_issue[[0, 2003]].tolist() == [False, True]
+    assert 2002 in table.index[:40]
+
+
+def test_errors_that_follow_word_overlap_are_found_less_well(audited, tmp_path):
+    def overlap(a, b):
+        return len(set(a.split()) & set(b.split())) / len(set(a.split()) | set(b.split()))
+
+    rows = [(a, b, int(overlap(a, b) > 0.45)) for a, b, _ in ROWS]
+    wrong = pd.Series(
+        [ruled[2] != true[2] for ruled, true in zip(rows, sample_rows(), strict=False)]
+    )
+    audit = lnrc.audit(write_pairs(tmp_path / "a.csv", rows), **QUICK)
+    assert wrong.mean() > 0.15
+    assert audit.estimated_noise_rate < 0.05
+
+
+def test_an_encoder_is_one_more_witness(audited, tiny_transformer):
+    table = lnrc.audit(audited / "pairs.csv", encoder=str(tiny_transformer), **QUICK).table
+    assert table.reason.str.contains("sentence encoder").any()
+    assert table.row.tolist() != pd.read_csv(audited / "audit.csv").row.tolist()
+
+
+def test_ids_rejected_rows_and_markup(tmp_path):
+    odd = [("=HYPERLINK(1)", "<script>x</script>", 1), ("=HYPERLINK(1)", "<script>x</script>", 0)]
+    frame = pd.DataFrame([*ROWS[:98], *odd], columns=["q1", "q2", "label"]).astype(
+        {"label": object}
+    )
+    frame.loc[3, "label"] = "maybe"
+    frame.insert(0, "id", [f"p{n}" for n in range(100)])
+    lnrc.audit(frame, out=tmp_path / "audit.csv", **QUICK)
+    table = pd.read_csv(tmp_path / "audit.csv")
+    assert sorted(table.row) == [n for n in range(100) if n != 3]
+    assert table.id.tolist() == [f"p{row}" for row in table.row]
+    assert "'=HYPERLINK(1)" in table.text_a.tolist()
+    page = (tmp_path / "audit.html").read_text()
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+
+
+def reviewed(audited, count=100):
+    table = pd.read_csv(audited / "audit.csv")
+    table.loc[: count - 1, "corrected_label"] = [sample_rows()[row][2] for row in table.row[:count]]
+    return table
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda table, path: table.to_csv(path, index=False),
+        lambda table, path: table[:150][::-1].to_csv(
+            path, sep=";", decimal=",", encoding="utf-8-sig"
+        ),
+        lambda table, path: table.to_excel(path, engine="openpyxl"),
+    ],
+    ids=["csv", "sorted and cut", "xlsx"],
+)
+def test_corrections_reach_the_training_and_never_the_test_rows(audited, tmp_path, save):
+    table, path = reviewed(audited), tmp_path / "review.xlsx"
+    save(table, path)
+    wrong = FLIPS[table.row[:100]]
+    options = {
+        "method": "lexical",
+        "vector_size": 8,
+        "test": audited / "pairs.csv",
+        "out": tmp_path / "m",
+    }
+    done = lnrc.train(audited / "pairs.csv", corrections=path, **options)
+    assert (done.review.reviewed, done.review.changed, done.review.precision) == (
+        100,
+        wrong.sum(),
+        wrong.mean(),
+    )
+    assert done.test.positives == sum(label for *_, label in ROWS) / 2000
+
+    mended = [sample_rows()[n] if n in set(table.row[:100]) else row for n, row in enumerate(ROWS)]
+    by_hand = lnrc.train(write_pairs(tmp_path / "mended.csv", mended), **options)
+    assert (by_hand.dev, by_hand.test) == (done.dev, done.test)
+
+
+def test_a_second_audit_keeps_the_reviewers_work_and_reports_its_precision(audited, tmp_path):
+    table, out = reviewed(audited, 30), tmp_path / "audit.csv"
+    table.to_csv(out, index=False)
+    audit = lnrc.audit(audited / "pairs.csv", out=out, **QUICK)
+    assert audit.review.precision == FLIPS[table.row[:30]].mean()
+    assert pd.read_csv(out).corrected_label.equals(table.corrected_label)
+    with pytest.raises(lnrc.InputError, match="To keep what is in it"):
+        lnrc.audit(write_pairs(tmp_path / "other.csv", ROWS[1:]), out=out, **QUICK)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table: table.assign(corrected_label="wrong"), "'wrong' is not a label"),
+        (
+            lambda table: table.assign(row=table.row[::-1].to_numpy()),
+            "Give the file that was audited",
+        ),
+        (lambda table: table.drop(columns="row"), "no column row"),
+        (lambda table: pd.concat([table, table.assign(corrected_label=1)]), "both labels"),
+    ],
+)
+def test_a_faulty_review_is_refused(audited, tmp_path, change, message):
+    change(reviewed(audited)).to_csv(tmp_path / "review.csv", index=False)
+    with pytest.raises(lnrc.InputError, match=message):
+        lnrc.train(audited / "pairs.csv", corrections=tmp_path / "review.csv", out=tmp_path / "m")
