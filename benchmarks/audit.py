@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/audit.py OUT.csv NAME PAIRS VECTORS NOISE SEED...
 
-NOISE is an entry of `noise_rates`, such as 0.2 or '{overlap: 0.2}'. Each seed adds a row to OUT.csv,
-and the means of all its rows are printed. It needs the `benchmarks` extra.
+NOISE is an entry of `noise_rates`, such as 0.2 or '{overlap: 0.2}'. Each seed adds a row to
+OUT.csv, and the means of all its rows are printed. It needs the `benchmarks` extra.
 """
 
 import sys

@@ -201,7 +201,7 @@ def test_a_sweeps_winner_is_exported(file, tmp_path):
     assert (
         lnrc.export(spec, noise=0.2, **where) == f"mine, 20% noise, {results.dev_accuracy.idxmax()}"
     )
-    # A saved network averages both orders of a pair, so only the lexical model scores just the same.
+    # A saved network averages both orders of a pair, so only the lexical model scores the same.
     for method, tolerance in (("lexical", 0), ("guided", 0.03)):
         lnrc.export(spec, noise=0.2, method=method, **where)
         accuracy = (lnrc.predict(where["out"], NEW).predicted_label == NEW.label).mean()
@@ -213,7 +213,10 @@ def test_a_sweeps_winner_is_exported(file, tmp_path):
 
 
 def test_training_needs_no_ray(file, tmp_path):
-    code = "import sys, lnrc; sys.modules['ray'] = None; lnrc.train(sys.argv[1], out=sys.argv[2], epochs=1, model={'hidden': 4})"
+    code = (
+        "import sys; sys.modules['ray'] = None; import lnrc;"
+        "lnrc.train(sys.argv[1], out=sys.argv[2], epochs=1, model={'hidden': 4})"
+    )
     subprocess.run([sys.executable, "-c", code, file, tmp_path / "model"], check=True)
     assert (tmp_path / "model/model.json").exists()
 
