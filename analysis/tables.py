@@ -69,7 +69,8 @@ def _block(name: str, manifest: Manifest, results: list[Result]) -> Block:
     own = [result for result in results if result.place.dataset == name and not result.place.varies]
     kinds = list(dict.fromkeys(result.place.noise.kind for result in own))
     noises = sorted(
-        {result.place.noise for result in own}, key=lambda n: (kinds.index(n.kind), n.rate, n.skew)
+        {result.place.noise for result in own},
+        key=lambda n: (kinds.index(n.kind), n.rate, n.skew, n.assumed or 0),
     )
     columns = [column_entries([r for r in own if r.place.noise == n], manifest) for n in noises]
     rows = []
@@ -92,10 +93,9 @@ def _method_notes(manifest: Manifest, entries: list[Entry]) -> list[str]:
         "In brackets: the figure published by Li et al., from one run on their own split.": any(
             entry.theirs for entry in entries
         ),
-        "Bold: cannot be told from the best of its column. ↑↓: differs from Standard. Both by "
-        "paired tests at 5%, with Holm's correction in each column.": any(
-            entry.among_best for entry in entries
-        ),
+        "Bold: cannot be told from the best of its column, by paired tests at 5% with Holm's "
+        "correction.": any(entry.among_best for entry in entries),
+        "↑↓: differs from Standard, by the same tests.": any(e.against_standard for e in entries),
         "A column a/b flips a% of the negatives and b% of the positives.": "class" in kinds,
         "With given labels, the test labels are unverified too.": "given" in kinds,
         "° Not tuned.": any(entry.untuned for entry in entries),

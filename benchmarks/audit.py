@@ -62,7 +62,7 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
     margins = train_here(Training(corpus, warm_up, Standard(), seed), CPU).loss_table
     quick = suspect(corpus, None, None, CPU)
     full = suspect(corpus, replace(warm_up, protocol=Protocol(epochs=AUDIT_EPOCHS)), None, CPU)
-    lexical = Guide.fit(corpus, corpus.train).witnesses["lexical"].scores
+    lexical = Guide.fit(corpus).witnesses["lexical"].scores
     suspicions = {
         "cleanlab": by_cleanlab(labels, tf_idf_probabilities(corpus)),
         "cleanlab_on_lexical": by_cleanlab(labels, 1 / (1 + np.exp(-lexical))),

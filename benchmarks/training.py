@@ -42,7 +42,7 @@ def steps_of(method: Method, corpus: Corpus) -> Callable[[], None]:
     """Give a function that takes the same few steps each time."""
     torch.set_num_threads(1)
     new_network = partial(RE2().build, torch.tensor(corpus.vectors))
-    guide = partial(Guide.fit, corpus, corpus.train)
+    guide = partial(Guide.fit, corpus)
     learner = method.learner(Setup(new_network, len(corpus.train), 1, guide))
     stepper = Stepper(learner, corpus, Conditions(RE2(), Protocol()), torch.device("cpu"))
 

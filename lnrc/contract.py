@@ -7,17 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-import numpy as np
 import torch
 
 from lnrc.data.corpus import Corpus
-from lnrc.errors import InputError
+from lnrc.errors import InputError, LnrcError
 from lnrc.methods import Method, Standard
-from lnrc.methods.base import Task
 from lnrc.models import RE2, Model
 from lnrc.noise_spec import Noise
 from lnrc.registry import explain
-from lnrc.settings import Component, Value
+from lnrc.settings import Component
 from lnrc.spec import Dataset, Protocol
 from lnrc.store.corpora import load_corpora
 from lnrc.store.folder import Outcome
@@ -34,7 +32,9 @@ class _BreachError(Exception):
     pass
 
 
-def check_method(method: Method, epochs: int = 3) -> None:
+def check_method(
+    method: Method, epochs: int = 3, model: Model | None = None, vector_size: int = 300
+) -> None:
     """Raise `InputError` unless a method trains, stays finite and resumes as if unbroken."""
     with _checking(method):
         simpler = method.learns_as()
@@ -42,29 +42,22 @@ def check_method(method: Method, epochs: int = 3) -> None:
             type(simpler) is type(method) or type(simpler).learner is type(method).learner,
             "its `learner` would never run, since `learns_as` names another. Return self there",
         )
-        conditions = _conditions(RE2(hidden=8), epochs)
+        corpus, conditions = _corpus(vector_size), _conditions(model or RE2(hidden=8), epochs)
         table = None
         if method.needs_warm_up:
-            table = _train(Training(_corpus(), conditions, Standard(), 0)).arrays["loss_table"]
-        training = Training(_corpus(), conditions, method, 0, table)
-        stages = method.stages(
-            Task(training.corpus.train.labels, _corpus().overlap, epochs, 0, table)
-        )
+            table = _train(Training(corpus, conditions, Standard(), 0)).arrays["loss_table"]
+        training = Training(corpus, conditions, method, 0, table)
         _require(
-            all(len(each.rows) and np.isin(each.rows, range(_PAIRS)).all() for each in stages),
-            "each stage must have rows, numbered from 0 and below the number of pairs",
-        )
-        _require(
-            training.key == Training(_corpus(), conditions, method, 0, table).key,
+            training.key == Training(corpus, conditions, method, 0, table).key,
             "its stages differ from call to call. Draw random numbers from `task.seed`",
         )
         _check_training(training)
 
 
-def check_model(model: Model) -> None:
+def check_model(model: Model, vector_size: int = 300) -> None:
     """Raise `InputError` unless a model scores each pair by itself, trains and resumes."""
     with _checking(model), torch.no_grad():
-        corpus = _corpus()
+        corpus = _corpus(vector_size)
         network, pairs = model.build(torch.tensor(corpus.vectors)).eval(), corpus.train.pairs[:5]
         together = network(model.collate(corpus, pairs, _CPU))
         _require(
@@ -122,13 +115,14 @@ def _require(holds: object, otherwise: str) -> None:
 @contextmanager
 def _checking(component: Component) -> Iterator[None]:
     try:
-        for name, value in component.model_dump().items():
-            _require(isinstance(value, Value), f"{name} must be a number, a truth value or a text")
+        component.check_parameters()
         with using_threads(1):
             yield
     except Exception as error:
-        cause = str(error) if isinstance(error, _BreachError) else explain(error)
-        raise InputError(f"{component.name} breaks the contract of a plug-in: {cause}.") from error
+        cause = str(error) if isinstance(error, _BreachError | LnrcError) else explain(error)
+        raise InputError(
+            f"{component.name} breaks the contract of a plug-in: {cause.rstrip('.')}."
+        ) from error
 
 
 def _conditions(model: Model, epochs: int) -> Conditions:
@@ -136,8 +130,8 @@ def _conditions(model: Model, epochs: int) -> Conditions:
 
 
 @cache
-def _corpus() -> Corpus:
+def _corpus(vector_size: int) -> Corpus:
     dataset = Dataset(
-        source="synthetic", train_size=_PAIRS, dev_size=20, test_size=20, vector_size=8
+        source="synthetic", train_size=_PAIRS, dev_size=20, test_size=20, vector_size=vector_size
     )
     return load_corpora({"contract": dataset})["contract"][0]

@@ -38,17 +38,20 @@ class Noise(Settings):
         """The column's name in a table whose unit is the percent."""
         rates = self.by_class if self.kind == "class" else [self.rate]
         percent = "/".join(f"{100 * rate:g}" for rate in rates)
-        return {"overlap": f"{percent} by overlap", "given": "given"}.get(self.kind, percent)
+        given = "given" if self.assumed is None else f"given ({100 * self.assumed:g} assumed)"
+        return {"overlap": f"{percent} by overlap", "given": given}.get(self.kind, percent)
 
     @property
     def phrase(self) -> str:
         """The column's name in a sentence."""
         percent, _, rest = self.heading.partition(" ")
-        return "given labels" if self.kind == "given" else f"{percent}% noise {rest}".strip()
+        return f"{'given labels' if self.kind == 'given' else percent + '% noise'} {rest}".strip()
 
     @property
     def tag(self) -> str:
         """The column's name in a path."""
+        if self.assumed is not None:
+            return f"assumed-{self.assumed:g}"
         if self.kind == "class":
             return "{:g}-{:g}".format(*self.by_class)
         return {"overlap": f"overlap-{self.rate:g}", "given": "given"}.get(

@@ -23,6 +23,7 @@ from lnrc.keys import digest, digest_file
 from lnrc.methods import METHODS, Method
 from lnrc.models import MODELS, Model
 from lnrc.settings import Component, Params
+from lnrc.spec import Protocol
 
 C = TypeVar("C", bound=Component)
 
@@ -46,7 +47,10 @@ def make_model(entry: Params) -> Model:
     if name.startswith("hf:"):
         name, params["source"] = "hf", name.removeprefix("hf:")
     kind = _find(name, Model, MODELS)  # type: ignore[type-abstract]
-    return kind.parse(params, f"model {kind.name}").pinned()
+    model = kind.parse(params, f"model {kind.name}")
+    model.check_parameters()
+    Protocol.parse(model.protocol, f"The protocol of {kind.name}")
+    return model.pinned()
 
 
 def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:
@@ -119,7 +123,6 @@ def _load(origin: _Origin) -> ModuleType:
     return module
 
 
-@cache
 def _enrol(kind: type[C], origin: _Origin, member: str) -> type[C]:
     """Digest a class's code, and teach pickle to bring it along.
 
@@ -134,10 +137,14 @@ def _enrol(kind: type[C], origin: _Origin, member: str) -> type[C]:
             folders = getattr(module, "__path__", ())
             inside = sorted(path for folder in folders for path in Path(folder).rglob("*.py"))
             files += inside or [Path(str(module.__file__))]
-    kind.code = digest([origin.source, member, *map(digest_file, files)])
+    code = digest([origin.source, kind.__name__, *map(digest_file, files)])
+    if vars(kind).get("code", code) != code:
+        raise InputError(f"{origin.location} has changed since it was imported. Restart Python.")
+    kind.code = code
     copyreg.pickle(kind, lambda each: (_revive, (origin, member, each.model_dump())))
     return kind
 
 
 def _revive(origin: _Origin, member: str, values: dict[str, Any]) -> Any:
-    return _enrol(getattr(_load(origin), member), origin, member).model_validate(values)
+    kind = getattr(_load(origin), member)
+    return (kind if "code" in vars(kind) else _enrol(kind, origin, member)).model_validate(values)

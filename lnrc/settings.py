@@ -51,6 +51,14 @@ class Component(Settings):
     code: ClassVar[str | None] = None
     """The digest of a plug-in's source, which is set when it is loaded."""
 
+    def check_parameters(self) -> None:
+        """Refuse a parameter that could not stand in a spec, or that hides an attribute."""
+        for name, value in self:
+            if any(name in vars(base).get("__class_vars__", ()) for base in type(self).__mro__):
+                raise InputError(f"{name} is not a parameter. Set it with no type annotation.")
+            if not isinstance(value, Value):
+                raise InputError(f"{name} must be a number, a truth value or a text.")
+
     def recipe(self) -> Params:
         """State all that decides what the component does."""
         return {"name": self.name, **self.model_dump()} | ({"code": self.code} if self.code else {})

@@ -85,6 +85,38 @@ def test_modules_and_entry_points(tmp_path, monkeypatch, name):
     assert job.method.recipe().keys() == {"name", "code"}
 
 
+SELECTING = """
+from lnrc.plugin import Learner, Method, Stage
+class Selecting(Method):
+    name = "selecting"
+    above: float = 0.3
+    def learner(self, setup): return Learner(setup.new_network())
+    def stages(self, task):
+        return [Stage([0], 0), Stage(task.overlap > self.above, task.epochs)]
+"""
+
+
+def test_stages_may_be_masks_and_an_empty_one_fails_its_cell_alone(tmp_path):
+    (tmp_path / "mine.py").write_text(SELECTING)
+    later = {"name": "mine.py", "label": "later", "space": {"above": [0.3, 2]}}
+    spec = write_spec(tmp_path, methods=["mine.py", later], trials=2)
+    (job,) = sweep_inline(spec, tmp_path / "out")
+    assert 20 < job.examples < 160
+    status = lnrc.status(tmp_path / "out")
+    assert (status.cells_done, status.cells_failed) == (1, 1)
+    assert "each must have rows" in str(status.failures)
+
+
+def test_a_package_that_is_edited_after_its_import_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "edited").mkdir()
+    (tmp_path / "edited/__init__.py").write_text(LOSS)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert find_method("edited:MeanAbsolute") is find_method("edited:MeanAbsolute")
+    (tmp_path / "edited/__init__.py").write_text(LOSS.replace("1 - ", "2 - "))
+    with pytest.raises(lnrc.InputError, match="Restart Python"):
+        find_method("edited:MeanAbsolute")
+
+
 def learner_with(body):
     return dedent(f"""
         import random, torch
@@ -111,6 +143,7 @@ def learner_with(body):
         (LOSS + "class Other(MeanAbsolute): pass", "has 2 subclasses.*mine.py:MeanAbsolute"),
         (LOSS.replace('"mae"', '"gce"'), "a name of its own"),
         (LOSS.replace("def losses", "def loses"), "must define losses"),
+        (LOSS + "    title: str = 'Mine'", "with no type annotation"),
         (LOSS + "    sizes: tuple = (1, 2)", "sizes must be a number"),
         (LOSS + "    @classmethod\n    def space(cls, epochs): 1 / 0", "ZeroDivisionError"),
         (LOSS + "    def stages(self, task): return [Stage([9999], 1)]", "NameError.*Stage"),
@@ -119,8 +152,9 @@ def learner_with(body):
         (learner_with("return loss * random.random()"), "two trainings with one seed differ"),
         (learner_with("self.steps += 1; return loss * self.steps"), "Keep all state in buffers"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
+@pytest.mark.filterwarnings("ignore:Field name")
 def test_a_faulty_plug_in_gives_one_message_before_any_training(tmp_path, source, message):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(lnrc.InputError, match=message) as caught:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from lnrc.auditing.audit import Audit
-    from lnrc.data.pairs import Readable
+    from lnrc.data.reading.formats import Readable
     from lnrc.methods import Method
     from lnrc.shipping.train import Trained
     from lnrc.training.training import Conditions
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Entry = str | Mapping[str, Any]
 
 AUDIT_EPOCHS = 4
+_OTHER_FORMATS = {".gz", ".html", ".json", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx", ".zip"}
 
 
 def audit(
@@ -37,14 +38,14 @@ def audit(
 ) -> "Audit":
     """Rank the pairs of a file or a DataFrame by how likely their label is wrong.
 
-    The result's `table` has the rows. With `out`, they are written as CSV, with a page beside it.
-    `quick` skips the network. `options` say how the file is read.
+    The result's `table` has the rows. With `out`, they are written as CSV or xlsx, with a page
+    beside it. `quick` skips the network. `options` say how the file is read.
     """
     from lnrc.auditing.audit import audit_file
     from lnrc.training.hardware import choose_device
 
     source, dataset = _source(pairs), file_options(options)
-    target = _target(out, source) if out else None
+    target = _target(out, source, ".csv", ".xlsx") if out else None
     network = None if quick else _recipe("guided", model, {"epochs": epochs})[0]
     return audit_file(source, dataset, network, encoder, choose_device(device), target)
 
@@ -60,7 +61,7 @@ def train(
     model: Entry = "re2",
     epochs: int | None = None,
     noise_rate: float | None = None,
-    corrections: str | Path | None = None,
+    corrections: "Pairs | None" = None,
     target_precision: float | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -80,7 +81,7 @@ def train(
         "noise_rates": None if noise_rate is None else {"assumed": noise_rate},
     }
     conditions, chosen = _recipe(method, model, keys, overrides)
-    reviewed = None if corrections is None else Path(corrections).expanduser()
+    reviewed = None if corrections is None else _source(corrections)
     order = Order(conditions, chosen, seed, choose_device(device), reviewed, target_precision)
     given = {"train": pairs, "dev": dev, "test": test}
     sources = {name: _source(each) for name, each in given.items() if each is not None}
@@ -108,13 +109,16 @@ def predict(
     """
     import pandas as pd
 
+    from lnrc.auditing.review import is_review
     from lnrc.shipping.bundle import load_bundle
     from lnrc.shipping.predict import predictions, write_predictions
     from lnrc.spec import Reading
     from lnrc.training.hardware import choose_device
 
     source, reading = _source(pairs), file_options(options, Reading.key_names())
-    target = _target(out, source) if out else None
+    target = _target(out, source, ".csv") if out else None
+    if target and is_review(target):
+        raise InputError(f"{target} is an audit, which may hold a review. Give --out another name.")
     bundle = load_bundle(Path(model).expanduser(), plug_in)
     batches = predictions(bundle, source, reading, batch_size, choose_device(device))
     if target:
@@ -138,11 +142,13 @@ def export(
 
     Without `method`, the one with the best dev accuracy is taken.
     """
+    from lnrc.data.reading.labels import number
     from lnrc.shipping.export import export_model
     from lnrc.spec_file import load_spec
     from lnrc.store.folder import SweepFolder
 
-    tag = f"{noise:g}" if isinstance(noise, int | float) else noise
+    rate = number(str(noise))
+    tag = None if noise is None else str(noise) if rate is None else f"{rate:g}"
     wanted = {"dataset": dataset, "noise": tag, "method": method}
     return export_model(
         load_spec(spec, overrides), SweepFolder(sweep), wanted, seed, Path(out).expanduser()
@@ -157,26 +163,32 @@ def _recipe(
     from lnrc.spec import Protocol
     from lnrc.spec_file import load_spec
 
-    overrides = list(overrides)
+    overrides = [overrides] if isinstance(overrides, str) else list(overrides)
     for key in (override.partition("=")[0] for override in overrides):
         if key.partition(".")[0] not in ("model", *Protocol.key_names()):
             known = ", ".join(Protocol.key_names())
             raise InputError(f"{key} cannot be set here. Use model.PARAMETER, or one of: {known}.")
     tree = {"datasets": {"pairs": {}}, "methods": [method], "model": model, "noise_rates": "given"}
     tree |= {key: value for key, value in keys.items() if value is not None}
-    return lone_training(load_spec(tree, overrides))
+    try:
+        return lone_training(load_spec(tree, overrides))
+    except InputError as error:
+        message = str(error).removeprefix("spec: ").replace("noise_rates.0:", "--noise-rate:")
+        raise InputError(message) from None
 
 
 def _source(pairs: "Pairs") -> "Readable":
     return Path(pairs).expanduser() if isinstance(pairs, str | os.PathLike) else pairs
 
 
-def _target(out: str | Path, source: "Readable") -> Path:
+def _target(out: str | Path, source: "Readable", *suffixes: str) -> Path:
     from lnrc.store.atomic import check_writable
 
     target = Path(out).expanduser()
     if target.is_dir():
         raise InputError(f"{target} is a folder. Give --out the name of a CSV file.")
+    if target.suffix.lower() in _OTHER_FORMATS.difference(suffixes):
+        raise InputError(f"{target} cannot be written in that format. Use {' or '.join(suffixes)}.")
     if isinstance(source, Path) and target.resolve() == source.resolve():
         raise InputError(f"{target} is the input. Give --out another name.")
     check_writable(target)

@@ -10,12 +10,13 @@ import torch
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lnrc.auditing.encoder import Encoder
-from lnrc.auditing.review import COLUMN, Review, Verdicts, read_review
+from lnrc.auditing.review import COLUMN, Review, Verdicts, is_review, read_review
 from lnrc.auditing.suspicion import Suspicion, suspect
-from lnrc.data.pairs import Readable, TextPairs, read_pairs
+from lnrc.data.pairs import TextPairs, read_pairs
+from lnrc.data.reading.formats import Readable
 from lnrc.errors import InputError
 from lnrc.spec import Dataset
-from lnrc.spreadsheet import as_csv
+from lnrc.spreadsheet import as_csv, as_workbook
 from lnrc.store import atomic
 from lnrc.store.pools import make_pool
 from lnrc.training.training import Conditions
@@ -50,14 +51,12 @@ def audit_file(
     out: Path | None,
 ) -> Audit:
     """Rank a file's labels. What a reviewer has written in an earlier `out` is kept."""
-    if out and out.suffix.lower() in (".html", ".xlsx"):
-        raise InputError(f"The audit is a CSV file. Give --out {out.with_suffix('.csv')}.")
     pairs = read_pairs(source, options)
     _earlier_verdicts(out, pairs)
     pool = make_pool({"train": pairs}, options)
     whole = pool.files["train"]
     if len(whole) < _FEW_PAIRS:
-        _log.warning("With only %d pairs, the ranking and the estimate are rough.", len(whole))
+        _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
     # Every pair trains, and no epoch is chosen, so one pair stands in for dev and test.
     one = whole.take(np.arange(1))
     corpus = pool.corpus({"train": whole, "dev": one, "test": one}, options.max_tokens)
@@ -65,6 +64,8 @@ def audit_file(
     # Read once more, since the reviewer may have gone on in the meantime.
     verdicts = _earlier_verdicts(out, pairs)
     table = _table(pairs, found, verdicts)
+    if not isinstance(source, Path):
+        table = table.set_axis(source.index[table.row])
     audit = Audit(
         pairs=len(table),
         flagged=int(table.is_label_issue.sum()),
@@ -76,15 +77,14 @@ def audit_file(
     )
     if out:
         page = _page(audit, Path(pairs.name).name, out.name)
-        atomic.write(out, as_csv(table))
+        atomic.write(out, as_workbook(table) if out.suffix.lower() == ".xlsx" else as_csv(table))
         atomic.write(out.with_suffix(".html"), page)
     return audit
 
 
 def _earlier_verdicts(out: Path | None, pairs: TextPairs) -> Verdicts:
-    # Without the zeros of UTF-16, the header reads the same in every encoding.
-    if not (out and out.exists() and COLUMN.encode() in out.read_bytes()[:999].replace(b"\0", b"")):
-        return Verdicts({})
+    if out is None or not is_review(out):
+        return Verdicts()
     try:
         return read_review(out, pairs)
     except InputError as error:
@@ -101,7 +101,8 @@ def _table(pairs: TextPairs, found: Suspicion, verdicts: Verdicts) -> pd.DataFra
         "is_label_issue": flagged,
         "reason": found.reasons,
     }
-    table = pd.DataFrame(pairs.columns() | columns).assign(**{COLUMN: reviewed})
+    notes = {name: pd.Series(texts) for name, texts in verdicts.notes.items()}
+    table = pd.DataFrame(pairs.columns() | columns).assign(**{COLUMN: reviewed}, **notes)
     return table.iloc[np.argsort(-found.wrong, kind="stable")].reset_index(drop=True)
 
 

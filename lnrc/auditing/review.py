@@ -2,21 +2,25 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from lnrc.data.pairs import TextPairs
-from lnrc.data.reading import limits
-from lnrc.data.reading.containers import unpacked
-from lnrc.data.reading.formats import open_table
+from lnrc.data.reading.formats import Readable, opened_table
 from lnrc.data.reading.labels import meaning, number
+from lnrc.data.reading.table import Table
 from lnrc.errors import InputError
 from lnrc.evidence.flips import Labels
 from lnrc.spec import Reading
 
 COLUMN = "corrected_label"
-_NEEDED = "row", "text_a", "text_b", "given_label", "is_label_issue", COLUMN
+_LABELS = COLUMN, "given_label", "predicted_label"
+_OWN = {"", "row", "id", "text_a", "text_b", "label_quality", "is_label_issue", "reason", *_LABELS}
+# A workbook cuts very long texts.
+_COMPARED = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,9 @@ class Verdict(NamedTuple):
 class Verdicts:
     """The reviewed pairs, by their index among a file's pairs."""
 
-    by_pair: dict[int, Verdict]
+    by_pair: dict[int, Verdict] = field(default_factory=dict)
+    notes: dict[str, dict[int, str]] = field(default_factory=dict)
+    """What is written in any columns that the reviewer has added."""
 
     def apply(self, pairs: TextPairs) -> Labels:
         """Copy a file's labels, with the reviewer's in their place."""
@@ -60,50 +66,71 @@ class Verdicts:
         )
 
 
-def read_review(path: Path, pairs: TextPairs) -> Verdicts:
+def is_review(path: Path) -> bool:
+    """Whether a file has the reviewer's column, in any encoding, or is a workbook that may."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(1000)
+    return start.startswith(b"PK") or COLUMN.encode() in start.replace(b"\0", b"").lower()
+
+
+def read_review(source: Readable, pairs: TextPairs) -> Verdicts:
     """Match the filled-in rows to a file's pairs. The rows may be sorted, or some deleted."""
-    index_of: dict[float | None, int] = {
-        position: index for index, position in enumerate(pairs.positions)
-    }
-    verdicts: dict[int, Verdict] = {}
-    with unpacked(path, limits.PAIR_BYTES) as content:
-        table, _ = open_table(content, Reading())
-        records = table.records(lambda fields: True)
-        names = table.names or next((record.fields for record in records), [])
-        if missing := [name for name in _NEEDED if name not in names]:
-            raise InputError(f"It has no column {missing[0]}, so it is not an audit's file.")
-        for line, fields, fault in records:
-            row, where = dict(zip(names, fields, strict=False)), f"In {table.unit} {line}"
-            if fault or any(fields[len(names) :]) or len(fields) < names.index(COLUMN) - 1:
-                raise InputError(f"{where} the fields do not match the header. Mend it.")
-            if not (answer := row.get(COLUMN)):
+    index_of: dict[float | None, int] = {place: i for i, place in enumerate(pairs.positions)}
+    verdicts = Verdicts()
+    with opened_table(source, Reading()) as (_, table, _):
+        for where, row in _rows(table):
+            notes = {name: text for name, text in row.items() if text and name not in _OWN}
+            if not (row[COLUMN] or notes):
                 continue
-            label, given = pairs.layout.labels.get(answer), meaning(row["given_label"])
-            if (
-                label := label if meaning(answer) is None else meaning(answer)
-            ) is None or given is None:
-                raise InputError(f"{where} {answer!r} is not a label. Write 1, 0 or nothing.")
             index = index_of.get(number(row["row"]))
-            if index is None or not _has_texts(row, pairs.first[index], pairs.second[index]):
+            if index is None or not _is_pair(row, pairs.first[index], pairs.second[index]):
                 raise InputError(
                     f"{where} the texts are not those of row {row['row']} of {pairs.name}. "
-                    "Give the file that was audited."
+                    "Give the file that was audited, and keep the texts as they are."
                 )
-            verdict = Verdict(label, given, meaning(row["is_label_issue"]) == 1)
-            if verdicts.setdefault(index, verdict).label != label:
-                raise InputError(f"Row {row['row']} is given both labels. Keep one.")
-    return Verdicts(verdicts)
+            for name, text in notes.items():
+                verdicts.notes.setdefault(name, {})[index] = text
+            if row[COLUMN]:
+                label, given, predicted = (_label(row[name], pairs, where) for name in _LABELS)
+                verdict = Verdict(label, given, flagged=given != predicted)
+                if verdicts.by_pair.setdefault(index, verdict).label != label:
+                    raise InputError(f"Row {row['row']} is given both labels. Keep one.")
+    return verdicts
 
 
-def _has_texts(row: dict[str, str], first: str, second: str) -> bool:
-    """Compare letters and digits alone, and allow for one text that a spreadsheet has rewritten."""
+def _rows(table: Table) -> Iterator[tuple[str, dict[str, str]]]:
+    records = table.records(lambda fields: True)
+    header = table.names or next((record.fields for record in records), [])
+    names = [name.lower() if name.lower() in _OWN else name for name in header]
+    if missing := [name for name in ("row", "text_a", "text_b", *_LABELS) if name not in names]:
+        raise InputError(f"It has no column {missing[0]}, so it is not an audit's file.")
+    for line, fields, fault in records:
+        where = f"In {table.unit} {line}"
+        if fault or any(fields[len(names) :]) or len(fields) <= names.index("predicted_label"):
+            raise InputError(f"{where} the fields do not match the header. Mend it.")
+        yield where, dict(zip_longest(names, fields[: len(names)], fillvalue=""))
+
+
+def _label(text: str, pairs: TextPairs, where: str) -> int:
+    """Read a usual word for yes or no, or one of the audited file's own labels."""
+    for label in (meaning(text), pairs.layout.labels.get(text)):
+        if label is not None:
+            return label
+    raise InputError(f"{where} {text!r} is not a label. Write 1, 0 or nothing.")
+
+
+def _is_pair(row: dict[str, str], first: str, second: str) -> bool:
+    """Compare letters and digits alone. One of the texts may show a spreadsheet's damage."""
 
     def bare(text: str) -> str:
-        return re.sub(r"\W", "", text).casefold()
+        return re.sub(r"\W", "", text[:_COMPARED]).casefold()[: _COMPARED // 2]
 
-    found = [bare(row["text_a"]), bare(row["text_b"])]
-    same = [each == bare(text) for each, text in zip(found, (first, second), strict=True)]
-    rewritable = [
-        not text.isascii() or not re.search("[A-Za-z]{4}", text) for text in (first, second)
-    ]
-    return any(same) and all(map(max, same, rewritable))
+    def is_damaged(cell: str, text: str) -> bool:
+        lost = len(re.findall("[?\ufffd]", cell)) > len(re.findall("[?\ufffd]", text))
+        return lost or (bool(re.search(r"\d", text)) and not re.search(r"[^\W\d]{4}", cell))
+
+    texts = (row["text_a"], first), (row["text_b"], second)
+    differing = [(cell, text) for cell, text in texts if bare(cell) != bare(text)]
+    return len(differing) < 2 and all(is_damaged(*each) for each in differing)

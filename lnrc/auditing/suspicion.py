@@ -41,7 +41,7 @@ def suspect(
         assert guide is not None
         against["training dynamics"] = margins < 0
     else:
-        guide = Guide.fit(corpus, corpus.train)
+        guide = Guide.fit(corpus)
     lexical = guide.witnesses["lexical"].scores
     against["cross-fitted model"] = signs * lexical < 0
     if encoder:

@@ -22,7 +22,8 @@ MaxTokens = Annotated[int, Option(metavar="N", help="Longer texts are cut.")]
 def audit(
     file: Labelled,
     out: Annotated[
-        Path, Option(metavar="CSV", help="The ranking. A page is written beside it.")
+        Path,
+        Option(metavar="CSV", help="The ranking, as .csv or .xlsx. A page is written beside it."),
     ] = Path("audit.csv"),
     quick: Annotated[bool, Option("--quick", help="Skip the network.")] = False,
     encoder: Annotated[
@@ -128,8 +129,8 @@ def predict(
 
     Example: lnrc predict model new.csv --out predictions.csv
     """
-    # The model knows its own language.
-    options.pop("language", None)
+    if options.pop("language", None):
+        raise lnrc.InputError("A model keeps the language that it was trained on. Drop --language.")
     count = lnrc.predict(
         model, file, out=out, batch_size=batch_size, plug_in=plug_in, device=device, **options
     )

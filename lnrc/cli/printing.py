@@ -65,7 +65,7 @@ def print_trained(trained: "Trained") -> None:
 
 def _print_review(review: "Review | None") -> None:
     if review:
-        print(f"Reviewed: {review.reviewed:,} rows, of which {review.changed:,} get another label")
+        print(f"Rows reviewed: {review.reviewed:,}; labels changed: {review.changed:,}")
     if review and review.precision is not None:
         print(f"The audit's precision on {review.flagged:,} reviewed flags: {review.precision:.1%}")
 

@@ -31,6 +31,14 @@ class Split:
 
 
 @dataclass(frozen=True)
+class Reviewed:
+    """Which training labels a person has checked, and what all of them were before."""
+
+    checked: NDArray[np.bool_]
+    before: NDArray[np.int8]
+
+
+@dataclass(frozen=True)
 class Texts:
     """Sentences, as their `words`' numbers cut to the length limit, and `raw` as they were read."""
 
@@ -51,6 +59,7 @@ class Corpus(Texts):
     """The Jaccard index of each training pair."""
     mirrored: bool = False
     """Whether each pair was also given swapped, before the split."""
+    reviewed: Reviewed | None = None
 
     @cached_property
     def digest(self) -> str:

@@ -3,30 +3,22 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lnrc.data.reading import limits
 from lnrc.data.reading.columns import find_columns
-from lnrc.data.reading.containers import unpacked
 from lnrc.data.reading.encoding import DAMAGED
-from lnrc.data.reading.formats import open_table
-from lnrc.data.reading.frames import frame_table
+from lnrc.data.reading.formats import Readable, opened_table
 from lnrc.data.reading.labels import interpret, is_placeholder
+from lnrc.data.reading.names import text_couples
 from lnrc.data.reading.table import ABSENT, HEAD, Record, Table
 from lnrc.errors import InputError, option
 from lnrc.spec import Reading
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-Readable: TypeAlias = "Path | pd.DataFrame"
 
 _log = logging.getLogger(__name__)
 
@@ -101,13 +93,14 @@ class TextPairs:
         raise InputError(
             f"{self.name} has no labels: they are absent, empty or all -1. If a column holds them, "
             f"name it with {option('label_column')}. If this is a test file whose labels are "
-            "withheld, leave `test` out, and test pairs are held out of `train`."
+            "withheld, leave `test` out: scores then come from pairs held out of `train`."
         )
 
 
 def read_pairs(source: Readable, options: Reading) -> TextPairs:
     """Read a file of any supported format, or a DataFrame."""
-    with _opened(source, options) as (name, rows):
+    with opened_table(source, options) as (name, table, damaged):
+        rows = _Rows(table, options, damaged)
         rows.read()
         counts = Counter(rows.values)
         meanings = interpret(counts, options)
@@ -120,7 +113,13 @@ def read_pairs(source: Readable, options: Reading) -> TextPairs:
 
 def stream_pairs(source: Readable, options: Reading, size: int) -> Iterator[TextPairs]:
     """Read pairs a batch at a time, whatever their labels. Too many rejections raise at the end."""
-    with _opened(source, options) as (name, rows):
+    with opened_table(source, options) as (name, table, damaged):
+        rows = _Rows(table, options, damaged)
+        if options.header is None and rows.layout.header and not rows.has_usual_header:
+            header = f"{rows.layout.unit} {rows.layout.header}"
+            _log.warning(
+                "%s: %s is taken as a header. If it is a pair, give --no-header.", name, header
+            )
         while rows.read(size):
             yield rows.pairs(name)
     rest = rows.pairs(name)
@@ -128,17 +127,6 @@ def stream_pairs(source: Readable, options: Reading, size: int) -> Iterator[Text
         raise InputError(error)
     if rest.rejected:
         _log.warning("%s: rejected, and so not in the output: %s.", name, rest.first_rejections())
-
-
-@contextmanager
-def _opened(source: Readable, options: Reading) -> Iterator[tuple[str, "_Rows"]]:
-    if isinstance(source, Path):
-        with unpacked(source, limits.PAIR_BYTES) as content:
-            table, damaged = open_table(content, options)
-            described = ", in ".join([table.format, *reversed(content.layers)])
-            yield str(source), _Rows(replace(table, format=described), options, damaged)
-    else:
-        yield "The DataFrame", _Rows(frame_table(source), options, 0)
 
 
 class _Rows:
@@ -157,6 +145,7 @@ class _Rows:
             columns=columns.roles(),
             damaged_bytes=damaged,
         )
+        self.has_usual_header = columns.label is not None or bool(text_couples(columns.names))
         self.rejected: list[Rejection] = []
         self.seen = 0
         """The records so far that are pairs or were rejected."""

@@ -56,13 +56,21 @@ def choose_rows(dataset: Dataset, files: dict[str, Indices]) -> dict[str, tuple[
     return chosen
 
 
-def hold_out_dev(whole: Split) -> tuple[Split, Split]:
-    """Hold out a tenth of the distinct pairs, with all their copies, and 10,000 at most."""
+def held_out_for_dev(whole: Split) -> NDArray[np.bool_]:
+    """Mark a tenth of each class's distinct pairs, with all their copies, and 10,000 at most."""
     pair = distinct_pairs(whole.pairs)
     if (count := int(pair.max()) + 1) < _FEWEST_PAIRS:
         raise InputError(f"Training needs {_FEWEST_PAIRS} distinct pairs, and there are {count}.")
-    held = shuffled(count, "dev")[pair] < min(_MOST_HELD_OUT, count // 10)
-    return whole.take(np.flatnonzero(~held)), whole.take(np.flatnonzero(held))
+    label = np.zeros(count, np.int8)
+    label[pair] = whole.labels
+    order, share, held = (
+        shuffled(count, "dev"),
+        min(0.1, _MOST_HELD_OUT / count),
+        np.zeros(count, bool),
+    )
+    for own in (order[label[order] == each] for each in (0, 1)):
+        held[own[: max(round(share * len(own)), len(own) > 1)]] = True
+    return held[pair]
 
 
 def _whole_groups(pairs: Indices, wanted: int, seed: int) -> NDArray[np.bool_]:

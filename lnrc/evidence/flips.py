@@ -27,6 +27,11 @@ class Rates(NamedTuple):
     negative: float
     positive: float
 
+    def less(self, mended: float) -> "Rates":
+        """Give the rates that are left once a share of all labels has been put right."""
+        left = 1 - mended / (sum(self) / 2)
+        return Rates(*(max(_LOWEST_RATE, left * rate) for rate in self))
+
     def evidence(self, labels: Labels) -> Floats:
         """Give what each given label adds to the log-odds."""
         if_negative = np.log(self.positive / (1 - self.negative))

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lnrc.data.corpus import Split, Texts
+from lnrc.data.corpus import Corpus, Split
 from lnrc.data.quality import distinct_pairs
 from lnrc.data.sentences import Indices
 from lnrc.evidence.flips import Floats, Labels, Rates, combine, estimate_rates, regress
@@ -36,19 +37,24 @@ class Guide:
     """Whether it predicts the labels at all. If not, any noise rate fits, and one is assumed."""
     rates: Rates
     labels: Labels
+    checked: NDArray[np.bool_]
+    """The labels that are known to be right."""
     witnesses: dict[str, Witness]
 
     @classmethod
-    def fit(cls, texts: Texts, split: Split) -> Self:
+    def fit(cls, corpus: Corpus) -> Self:
         """Cross-fit the lexical model, estimate the rates from it, and do both once more."""
-        model, design = Lexical.prepare(texts, split.pairs)
+        split, review = corpus.train, corpus.reviewed
+        model, design = Lexical.prepare(corpus, split.pairs)
         fold, rates, labels = _folds(split), _FIRST_GUESS, split.labels
-        held_out = np.zeros(len(split))
+        # A review mends the surest pairs first, and those are the ones that tell the rates.
+        unmended, held_out = review.before if review else labels, np.zeros(len(split))
         for _ in range(2):
             for own in (fold == number for number in range(_FOLDS)):
                 held_out[own] = (design @ regress(design, labels, rates, 1.0 - own))[own]
             informative = _correlation_z(held_out, labels) > _ENOUGH_Z
-            rates = estimate_rates(held_out, labels) if informative else _IF_UNKNOWN
+            rates = estimate_rates(held_out, unmended) if informative else _IF_UNKNOWN
+            rates = rates.less(float((unmended != labels).mean()))
         witnesses = {
             "bias": Witness(np.ones(len(split)), 0, 0.3),
             "lexical": Witness(held_out, float(informative), 0.3),
@@ -56,7 +62,8 @@ class Guide:
             **_popularity(split),
         }
         model = replace(model, weights=regress(design, labels, rates))
-        return cls(model, informative, rates, labels, witnesses)
+        checked = review.checked if review else np.zeros(len(split), bool)
+        return cls(model, informative, rates, labels, checked, witnesses)
 
     def with_witnesses(self, **more: Witness) -> Self:
         """Add witnesses, or replace some."""
@@ -71,7 +78,8 @@ class Guide:
 
     def posterior(self) -> Floats:
         """Give each pair's chance of being a true positive, its own label taken into account."""
-        return self.rates.posterior(self.log_odds(), self.labels)
+        inferred = self.rates.posterior(self.log_odds(), self.labels)
+        return np.where(self.checked, self.labels, inferred)
 
 
 def _folds(split: Split) -> Indices:

@@ -6,10 +6,12 @@ Neither sees a clean label or steps an optimiser, and the loop never asks which 
 import math
 from abc import abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
@@ -91,7 +93,8 @@ class Learner(nn.Module):
     def forward(self, batch: Batch) -> Step:
         """Run the network, and ask `objective` what to make of its logits."""
         logits = self.network(batch.pairs).float()
-        return Step(self.objective(logits, batch), logits)
+        with _in_float32(logits):
+            return Step(self.objective(logits, batch), logits)
 
     def objective(self, logits: Tensor, batch: Batch) -> Tensor:
         """Return the mean cross-entropy."""
@@ -168,6 +171,11 @@ class _ByLoss(Learner):
 
     def objective(self, logits: Tensor, batch: Batch) -> Tensor:
         return self.method.losses(logits, batch.labels).mean()
+
+
+def _in_float32(logits: Tensor) -> AbstractContextManager[object]:
+    """Suspend a lower precision, for a loss."""
+    return nullcontext() if logits.is_meta else torch.autocast(logits.device.type, enabled=False)
 
 
 def cross_entropies(logits: Tensor, labels: Tensor) -> Tensor:

@@ -36,7 +36,6 @@ class _Layered(Learner):
         self.psi = nn.Parameter(method.gain * torch.eye(2))
 
     def objective(self, logits: Tensor, batch: Batch) -> Tensor:
-        # A matrix product would be rounded under bfloat16.
         noisy_logits = (logits.softmax(1)[:, None] * self.psi).sum(2)
         loss = nn.functional.cross_entropy(noisy_logits, batch.labels)
         return loss + self.beta / 2 * self.psi.square().sum()

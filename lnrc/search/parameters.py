@@ -10,6 +10,8 @@ from lnrc.search.space import Axis
 from lnrc.settings import Params
 from lnrc.spec import MethodEntry
 
+_FIRST_RATE = 0.2
+
 
 @dataclass(frozen=True)
 class Search:
@@ -35,6 +37,7 @@ def make_search(entry: MethodEntry, kind: type[Method], noise: Noise, epochs: in
 
     try:
         given |= _told(kind, noise, entry) | kind.defaults(epochs) | entry.params
+        kind.parse(given).check_parameters()
         first, axes = checked({}), {}
         default_space = {k: v for k, v in kind.space(epochs).items() if k not in entry.params}
         for name, values in sorted((default_space if entry.space is None else entry.space).items()):
@@ -42,7 +45,7 @@ def make_search(entry: MethodEntry, kind: type[Method], noise: Noise, epochs: in
                 raise InputError(f"{name} is in both `params` and `space`. Keep one.")
             if name not in first:
                 raise InputError(f"space: {unknown('parameter', name, first)}")
-            if isinstance(values, list):
+            if isinstance(values, list | tuple):
                 values = [checked({name: value})[name] for value in values]
             elif isinstance(first[name], str | bool):
                 raise InputError(f"{name} is not a number. Give its space as a list of values.")
@@ -63,7 +66,10 @@ def _told(kind: type[Method], noise: Noise, entry: MethodEntry) -> Params:
     """Give a method the noise rates that it has parameters for, unless its entry assumes one."""
     if "rho" not in kind.key_names() or "rho" in entry.params:
         return {}
-    if noise.kind == "given" and noise.assumed is None and "rho" not in (entry.space or {}):
+    if "rho" in (entry.space or {}):
+        # A search must not start from the true rate.
+        return {"rho": _FIRST_RATE}
+    if noise.kind == "given" and noise.assumed is None:
         raise InputError(
             "It needs a noise rate, and that of the given labels is unknown. "
             "Write {assumed: 0.2} in a spec's noise_rates, or give `lnrc train` --noise-rate."

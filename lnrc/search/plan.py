@@ -70,7 +70,7 @@ def make_plan(spec: Spec) -> Plan:
             "Every cell is skipped, because these methods are not run at a noise rate of 0. "
             "Add a rate such as noise_rates=[0.2], or set skip_clean=false."
         )
-    _check_plug_ins(wanted)
+    _check_plug_ins(wanted, spec)
     loaded = load_corpora(spec.datasets)
     for name, (_, record) in loaded.items():
         _log.info("%s: %s", name, record.describe())
@@ -98,7 +98,7 @@ def make_plan(spec: Spec) -> Plan:
 def lone_training(spec: Spec) -> tuple[Conditions, Method]:
     """Check a spec of one cell, and give its first trial. Its data is not read."""
     (wanted,) = _table_places(spec, _conditions(spec, spec.methods[0]))
-    _check_plug_ins([wanted])
+    _check_plug_ins([wanted], spec)
     assert wanted.search is not None
     return wanted.conditions, wanted.search.method({})
 
@@ -110,13 +110,17 @@ def _conditions(spec: Spec, entry: MethodEntry) -> Conditions:
     return Conditions(model, Protocol.parse(model.protocol | spec.training | entry.training, where))
 
 
-def _check_plug_ins(wanted: list[_Wanted]) -> None:
+def _check_plug_ins(wanted: list[_Wanted], spec: Spec) -> None:
+    """Check each row once. A plug-in method may count on a plug-in model."""
+    size = next(iter(spec.datasets.values())).vector_size
     for model in {each.conditions.model for each in wanted if each.conditions.model.code}:
-        check_model(model)
-    searches = {each.search.kind: each for each in wanted if each.search and each.search.kind.code}
-    for _, conditions, search in searches.values():
-        assert search is not None
-        check_method(search.method({}), conditions.protocol.epochs)
+        check_model(model, size)
+    for _, conditions, search in {
+        each.place.method: each for each in wanted if each.search
+    }.values():
+        if search and search.kind.code:
+            own = conditions.model if conditions.model.code else None
+            check_method(search.method({}), conditions.protocol.epochs, own, size)
 
 
 def _table_places(spec: Spec, common: Conditions) -> Iterator[_Wanted]:
@@ -130,6 +134,9 @@ def _table_places(spec: Spec, common: Conditions) -> Iterator[_Wanted]:
     ]
     if problem := repeated(entry.label or kind.name for entry, kind, _ in rows):
         raise InputError(f"methods: {problem} Give each entry of one method its own `label`.")
+    for entry, kind, conditions in rows:
+        if conditions != common and not entry.label:
+            raise InputError(f"{kind.name} has its own model or training. Say so in a `label`.")
     for dataset, noise, (entry, kind, conditions) in product(spec.datasets, spec.noise_rates, rows):
         search = make_search(entry, kind, noise, conditions.protocol.epochs)
         label = entry.label or kind.name
@@ -139,7 +146,7 @@ def _table_places(spec: Spec, common: Conditions) -> Iterator[_Wanted]:
             noise=noise,
             model=conditions.model.label,
             method=label,
-            title=entry.label or kind.title or kind.name,
+            title=entry.label or vars(kind).get("title") or kind.name,
             paper_row=kind.name if label == kind.name and conditions.model.name == "re2" else None,
             told_noise_rate="rho" in search.first and not assumed,
         )

@@ -7,9 +7,11 @@ from statistics import fmean
 import numpy as np
 
 from lnrc.data.corpus import Corpus
+from lnrc.errors import LnrcError
 from lnrc.methods.base import Method, Task
 from lnrc.spec import Protocol
 from lnrc.training.augmentation import augment
+from lnrc.training.training import stages_of
 
 _SCORING_COST = 0.3
 _STAND_IN_PAIRS = 1000
@@ -46,10 +48,13 @@ def work_of(method: Method, corpus: Corpus, protocol: Protocol) -> Work:
 @lru_cache(maxsize=4096)
 def _schedule(method: Method, epochs: int) -> tuple[float, int]:
     """Ask a method for its stages on a small stand-in for the data."""
-    blank = np.zeros(_STAND_IN_PAIRS)
-    table = np.zeros((epochs, _STAND_IN_PAIRS), np.float32)
-    stages = method.stages(
-        Task(np.resize(np.array([0, 1], np.int8), _STAND_IN_PAIRS), blank, epochs, 0, table)
-    )
+    random = np.random.RandomState(0)
+    labels = random.randint(2, size=_STAND_IN_PAIRS).astype(np.int8)
+    table = random.randn(epochs, _STAND_IN_PAIRS).astype(np.float32)
+    try:
+        stages = stages_of(method, Task(labels, random.rand(_STAND_IN_PAIRS), epochs, 0, table))
+    except LnrcError:
+        # This is only an estimate, and a plug-in's rule may well suit the real data.
+        return epochs, epochs
     sizes = [size for stage in stages for size in stage.pass_sizes()]
     return sum(sizes) / _STAND_IN_PAIRS, len(sizes)

@@ -77,6 +77,8 @@ def check_destination(folder: Path) -> None:
     """Refuse, before any training, a place that holds something other than a model."""
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not _files_of(folder)):
         raise InputError(f"{folder} exists, and is not a model. Give --out a new or empty folder.")
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise InputError("A model replaces its folder, so that cannot be the working directory.")
     atomic.check_writable(folder)
 
 

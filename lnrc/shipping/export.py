@@ -37,7 +37,7 @@ def export_model(
         kind.name,
         record.blend,
         network=(cell.conditions.model, folder.weights(record)) if kind.networks else None,
-        lexical=Guide.fit(corpus, corpus.train).lexical if record.blend.lexical else None,
+        lexical=Guide.fit(corpus).lexical if record.blend.lexical else None,
     )
     save_bundle(bundle, out)
     return result.place.name

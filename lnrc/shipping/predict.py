@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from lnrc.data.pairs import Readable, stream_pairs
+from lnrc.data.pairs import stream_pairs
+from lnrc.data.reading.formats import Readable
 from lnrc.errors import InputError
 from lnrc.shipping.bundle import Bundle
 from lnrc.shipping.classifier import Classifier

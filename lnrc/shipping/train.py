@@ -8,20 +8,24 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from lnrc.auditing.review import Review, read_review
-from lnrc.data.corpus import Corpus, Split
-from lnrc.data.pairs import Readable, read_pairs
-from lnrc.data.splits import hold_out_dev
+from lnrc.auditing.review import COLUMN, Review, Verdicts, read_review
+from lnrc.data.corpus import Corpus, Reviewed, Split
+from lnrc.data.pairs import read_pairs
+from lnrc.data.quality import count_shared_pairs
+from lnrc.data.reading.formats import Readable
+from lnrc.data.splits import held_out_for_dev
 from lnrc.errors import InputError
 from lnrc.methods import Method
 from lnrc.shipping.bundle import Quality, check_destination, save_bundle
 from lnrc.shipping.classifier import Classifier
 from lnrc.shipping.packing import pack
 from lnrc.shipping.quality import measure, threshold_for
-from lnrc.spec import Dataset
+from lnrc.spec import Dataset, Language
 from lnrc.store.pools import make_pool
 from lnrc.training.local import train_here
 from lnrc.training.training import Conditions, Training
+
+_FEW_OF_A_CLASS = 20
 
 _log = logging.getLogger(__name__)
 
@@ -34,7 +38,7 @@ class Order:
     method: Method
     seed: int
     device: torch.device
-    corrections: Path | None
+    corrections: "Readable | None"
     target_precision: float | None
 
 
@@ -61,17 +65,7 @@ def train_model(
     if order.target_precision is not None and not 0 < order.target_precision <= 1:
         raise InputError("--target-precision must lie above 0 and not above 1. Write 90% as 0.9.")
     check_destination(out)
-    files = {name: read_pairs(source, options) for name, source in sources.items()}
-    review = None
-    if order.corrections:
-        verdicts = read_review(order.corrections, files["train"])
-        files["train"] = replace(files["train"], labels=verdicts.apply(files["train"]))
-        review = verdicts.summary()
-    pool = make_pool(files, options)
-    splits = dict(pool.files)
-    if "dev" not in splits:
-        splits["train"], splits["dev"] = hold_out_dev(splits["train"])
-    corpus = pool.corpus({"test": splits["dev"]} | splits, options.max_tokens)
+    corpus, language, review = _load(sources, options, order.corrections)
 
     # The loop's own test is not used: the scores below are those of the model as it is shipped.
     untested = replace(corpus, test=corpus.dev.take(np.arange(1)))
@@ -83,7 +77,7 @@ def train_model(
     assert outcome.record.best_epoch is not None
     bundle = pack(
         corpus,
-        options.model_copy(update={"language": pool.source.language}),
+        options.model_copy(update={"language": language}),
         order.method.name,
         outcome.record.blend,
         network=(order.conditions.model, outcome.weights) if order.method.networks else None,
@@ -91,7 +85,7 @@ def train_model(
     )
 
     classifier, threshold = Classifier(bundle, order.device), bundle.card.threshold
-    scored = {name: getattr(corpus, name) for name in ("dev", "test") if name in splits}
+    scored = {"dev": corpus.dev} | ({"test": corpus.test} if "test" in sources else {})
     found = {
         name: classifier.probabilities(*_sides(corpus, split)) for name, split in scored.items()
     }
@@ -113,6 +107,37 @@ def train_model(
         estimated_noise_rates=outcome.record.estimated_rates,
         review=review,
     )
+
+
+def _load(
+    sources: Mapping[str, Readable], options: Dataset, corrections: "Readable | None"
+) -> tuple[Corpus, Language, Review | None]:
+    """Split by the labels as they were, so that corrections move no pair between train and dev."""
+    files = {name: read_pairs(source, options) for name, source in sources.items()}
+    verdicts = Verdicts() if corrections is None else read_review(corrections, files["train"])
+    if corrections is not None and not verdicts.by_pair:
+        _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
+    pool = make_pool(files, options)
+    before, splits = pool.files["train"], dict(pool.files)
+    mended = Split(before.pairs, verdicts.apply(files["train"]))
+    held = np.zeros(len(before), bool) if "dev" in splits else held_out_for_dev(before)
+    rows = np.flatnonzero(~held)
+    splits["train"] = mended.take(rows)
+    splits.setdefault("dev", mended.take(np.flatnonzero(held)))
+    for name in splits.keys() - {"train"}:
+        if shared := count_shared_pairs(splits[name].pairs, splits["train"].pairs):
+            _log.warning(
+                "%s pairs that are also in train, and inflate the scores: %d.", name.title(), shared
+            )
+    if np.bincount(splits["dev"].labels, minlength=2).min() < _FEW_OF_A_CLASS:
+        _log.warning(
+            "Dev has under %d pairs of one class, so its scores are rough.", _FEW_OF_A_CLASS
+        )
+    corpus = pool.corpus({"test": splits["dev"]} | splits, options.max_tokens)
+    if not verdicts.by_pair:
+        return corpus, pool.source.language, None
+    reviewed = Reviewed(np.isin(rows, list(verdicts.by_pair)), before.labels[rows])
+    return replace(corpus, reviewed=reviewed), pool.source.language, verdicts.summary()
 
 
 def _sides(corpus: Corpus, split: Split) -> list[list[str]]:

@@ -50,7 +50,7 @@ class Trainer:
             new_network=lambda: conditions.model.build(vectors),
             pairs=len(corpus.train),
             epochs=conditions.protocol.epochs,
-            guide=lambda: Guide.fit(corpus, corpus.train),
+            guide=lambda: Guide.fit(corpus),
         )
         self.learner = training.method.learns_as().learner(setup)
         self._stepper = Stepper(self.learner, corpus, conditions, device)

@@ -8,16 +8,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lnrc.data.corpus import Corpus
+from lnrc.errors import LnrcError
 from lnrc.keys import digest, digest_arrays
+from lnrc.methods import METHODS
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
 from lnrc.models.base import Model
 from lnrc.noise_spec import Noise
+from lnrc.registry import explain
 from lnrc.spec import Protocol
 from lnrc.training.augmentation import augment
 
 NUMERICS = 2
 """Raise this when a change alters what a training computes. The golden losses tell when."""
+
+
+def stages_of(method: Method, task: Task) -> list[Stage]:
+    """Ask a method for its stages, and check them. Rows may be given as a mask."""
+    try:
+        every = np.arange(len(task.labels))
+        stages = [Stage(every[s.rows], s.epochs) for s in method.stages(task) if s.epochs > 0]
+    except LnrcError:
+        raise
+    except Exception as error:
+        raise LnrcError(f"The stages of {method.name} fail: {explain(error)}") from error
+    if not stages or not all(stage.rows.ndim == 1 and len(stage.rows) for stage in stages):
+        raise LnrcError(f"{method.name} must give at least one stage, and each must have rows")
+    return stages
 
 
 @dataclass(frozen=True)
@@ -63,15 +80,17 @@ class Training:
         )
         return [
             Stage(augment(stage.rows, corpus, protocol, self.seed), stage.epochs)
-            for stage in self.method.stages(task)
+            for stage in stages_of(self.method, task)
         ]
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
         """All that decides the result, as JSON."""
+        learner = self.method.learns_as()
+        is_built_in = type(learner) in METHODS.values() or not self.method.code
         return {
             **self.conditions.recipe(self.clean),
-            "learner": self.method.learns_as().recipe(),
+            "learner": learner.recipe() | ({} if is_built_in else {"code": self.method.code}),
             "stages": [
                 {
                     "rows": digest_arrays(stage.rows),

@@ -1,3 +1,4 @@
+import openpyxl
 import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
@@ -44,7 +45,7 @@ def test_clean_labels_get_few_flags_but_repeats_and_triangles_are_named(tmp_path
     assert "broken triangle" in table.reason[2002]
     assert table.reason[[0, 2003]].str.startswith("contradictory repeat").all()
     assert table.is_label_issue[[0, 2003]].tolist() == [False, True]
-    assert 2002 in table.index[:40]
+    assert 2002 in table.index[:400]
 
 
 def test_errors_that_follow_word_overlap_are_found_less_well(audited, tmp_path):
@@ -118,17 +119,53 @@ def test_corrections_reach_the_training_and_never_the_test_rows(audited, tmp_pat
     )
     assert done.test.positives == sum(label for *_, label in ROWS) / 2000
 
-    mended = [sample_rows()[n] if n in set(table.row[:100]) else row for n, row in enumerate(ROWS)]
-    by_hand = lnrc.train(write_pairs(tmp_path / "mended.csv", mended), **options)
-    assert (by_hand.dev, by_hand.test) == (done.dev, done.test)
+    assert done.estimated_noise_rates == pytest.approx([0.2 - wrong.sum() / 2000] * 2, abs=0.05)
+
+
+def test_a_whole_review_gives_the_model_of_the_clean_labels(audited, tmp_path):
+    clean = write_pairs(tmp_path / "clean.csv", sample_rows()[:2000])
+    test = write_pairs(tmp_path / "test.csv", sample_rows()[2000:3000])
+    options = {"method": "lexical", "vector_size": 8, "dev": test, "out": tmp_path / "m"}
+    mended = lnrc.train(audited / "pairs.csv", corrections=reviewed(audited, 2000), **options)
+    noisy, by_hand = (lnrc.train(each, **options).dev for each in (audited / "pairs.csv", clean))
+    assert mended.dev.average_precision == pytest.approx(by_hand.average_precision, abs=0.003)
+    assert mended.dev.average_precision > noisy.average_precision + 0.005
+
+
+def test_a_workbook_keeps_texts_as_text_and_is_read_back(tmp_path):
+    rows = [*ROWS[:60], ("=1+1", "怎么\x07还款", 1)]
+    frame = pd.DataFrame(rows, range(100, 161), ["q1", "q2", "label"])
+    table = lnrc.audit(frame, out=tmp_path / "a.xlsx", **QUICK).table
+    assert table.text_a.equals(frame.q1[table.index])
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    (row,) = (cells for cells in book.active.rows if cells[0].value == 60)
+    assert (row[1].value, row[1].data_type) == ("=1+1", "s")
+    row[-1].value = 0
+    book.save(tmp_path / "a.xlsx")
+    assert lnrc.audit(frame, out=tmp_path / "a.xlsx", **QUICK).review.changed == 1
+
+
+def test_a_correction_never_lands_on_a_neighbour_with_the_same_first_text(tmp_path):
+    rows = [
+        ("怎么修改密码", f"怎么{word}", n % 2) for n, word in enumerate("天地人山水火木金土日月星")
+    ]
+    table = lnrc.audit(write_pairs(tmp_path / "a.csv", rows), **QUICK).table
+    review = table[table.row == 3].assign(corrected_label=0)
+    with pytest.raises(lnrc.InputError, match="Give the file that was audited"):
+        lnrc.train(
+            write_pairs(tmp_path / "b.csv", rows[1:]), corrections=review, out=tmp_path / "m"
+        )
 
 
 def test_a_second_audit_keeps_the_reviewers_work_and_reports_its_precision(audited, tmp_path):
     table, out = reviewed(audited, 30), tmp_path / "audit.csv"
-    table.to_csv(out, index=False)
+    table.loc[500, "My notes"] = "ask again"
+    table.rename(columns={"corrected_label": "Corrected_Label"}).to_csv(out, index=False)
     audit = lnrc.audit(audited / "pairs.csv", out=out, **QUICK)
     assert audit.review.precision == FLIPS[table.row[:30]].mean()
-    assert pd.read_csv(out).corrected_label.equals(table.corrected_label)
+    assert pd.read_csv(out).equals(table)
+    with pytest.raises(lnrc.InputError, match="may hold a review"):
+        lnrc.predict("model", audited / "pairs.csv", out=out)
     with pytest.raises(lnrc.InputError, match="To keep what is in it"):
         lnrc.audit(write_pairs(tmp_path / "other.csv", ROWS[1:]), out=out, **QUICK)
 

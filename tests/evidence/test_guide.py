@@ -51,7 +51,7 @@ def test_similarities_against_values_worked_out_by_hand(tmp_path):
 
 
 def test_the_lexical_model_ignores_the_order_of_a_pair_and_its_batch(corpus):
-    lexical, pairs = Guide.fit(corpus, corpus.train).lexical, corpus.test.pairs
+    lexical, pairs = Guide.fit(corpus).lexical, corpus.test.pairs
     together = lexical.log_odds(corpus, pairs)
     assert together.std() > 0.1
     assert lexical.log_odds(corpus, pairs[:, ::-1]) == pytest.approx(together, abs=1e-5)
@@ -62,7 +62,7 @@ def test_held_out_scores_know_nothing_of_random_labels_even_when_pairs_repeat(tm
     labels = np.random.RandomState(0).randint(2, size=400).tolist()
     rows = [(f"a{n} b{n} c{n}", f"a{n} b{n} d{n}", label) for n, label in enumerate(labels)]
     corpus = corpus_of(tmp_path, rows * 4)
-    guide, given = Guide.fit(corpus, corpus.train), corpus.train.labels
+    guide, given = Guide.fit(corpus), corpus.train.labels
     _, design = Lexical.prepare(corpus, corpus.train.pairs)
     assert ((design @ regress(design, given, Rates(0.01, 0.01)) > 0) == given).mean() > 0.9
     assert ((guide.witnesses["lexical"].scores > 0) == given).mean() < 0.58
@@ -78,4 +78,4 @@ def test_chinese_words_are_compared_by_their_characters_too(tmp_path):
     shares = similarities(corpus, corpus.train.pairs, np.ones(len(corpus.words)))[:, -2]
     assert ((shares > 0) == corpus.train.labels).all()
     noisy = replace(corpus.train, labels=corpus.train.labels[::-1].copy())
-    assert np.isfinite(Guide.fit(corpus, noisy).posterior()).all()
+    assert np.isfinite(Guide.fit(replace(corpus, train=noisy)).posterior()).all()

@@ -67,8 +67,14 @@ def test_methods_are_told_the_rate_of_each_class_or_an_assumed_one():
     assert [(place.noise.heading, place.told_noise_rate) for place in places[::2]] == [
         ("10/30", True),
         ("25 by overlap", True),
-        ("given", False),
+        ("given (15 assumed)", False),
     ]
+
+
+def test_a_search_for_the_rate_does_not_start_from_the_true_one():
+    searched = {"name": "forward", "space": {"rho": [0.1, 0.2, 0.4]}}
+    cells = plan(methods=[searched], noise_rates=[0.1, {"negative": 0.3, "positive": 0.45}]).cells
+    assert [cell.search.first for cell in cells.values()] == [{"rho": 0.2, "skew": 0}] * 2
 
 
 def test_an_entry_goes_before_the_spec_and_the_spec_before_the_model():
@@ -91,6 +97,7 @@ def test_an_entry_goes_before_the_spec_and_the_spec_before_the_model():
         ({"noise_rates": [{"overlap": 0.6}]}, "below 0.5"),
         ({"methods": ["gce", "gce"]}, "its own `label`"),
         ({"methods": [{"name": "gce", "training": {"epoch": 1}}]}, "Did you mean 'epochs'"),
+        ({"methods": [{"name": "gce", "model": "bigru"}]}, "Say so in a `label`"),
         ({"methods": ["coteaching"]}, "Did you mean 'co-teaching'"),
         ({"model": "re3"}, "Did you mean 're2'"),
         ({"model": {"hiden": 3}}, "Did you mean 'hidden'"),

@@ -85,6 +85,21 @@ def test_a_data_frame_keeps_its_index_and_its_missing_texts(trained):
     assert lnrc.predict(trained.folder, frame).index.equals(frame.index)
 
 
+def test_a_doubtful_header_is_named(trained, tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("cat,dog\nbig cat,small dog\nred car,blue car\n")
+    assert len(lnrc.predict(trained.folder, tmp_path / "a.csv")) == 2
+    assert "give --no-header" in caplog.text
+    assert len(lnrc.predict(trained.folder, tmp_path / "a.csv", header=False)) == 3
+
+
+def test_a_rare_class_reaches_dev_and_a_leak_is_reported(tmp_path, caplog):
+    by_label = [[row for row in sample_rows() if row[2] == label] for label in (0, 1)]
+    file = write_pairs(tmp_path / "rare.csv", by_label[0][:190] + by_label[1][:10])
+    done = lnrc.train(file, test=file, out=tmp_path / "m", method="lexical", vector_size=8)
+    assert (done.dev.pairs, done.dev.positives) == (20, 0.05)
+    assert "Test pairs that are also in train, and inflate the scores: 180." in caplog.text
+
+
 def test_a_failed_prediction_leaves_the_earlier_file_whole(trained, file, tmp_path, monkeypatch):
     (out := tmp_path / "out.csv").write_text("earlier")
     answers = iter([np.zeros(5)])

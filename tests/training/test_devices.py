@@ -27,7 +27,7 @@ def stepper(corpus, name, device, wanted=CONDITIONS):
     torch.manual_seed(0)
     new_network = partial(wanted.model.build, torch.tensor(corpus.vectors))
     learner = default_method(name).learner(
-        Setup(new_network, len(corpus.train), 3, partial(Guide.fit, corpus, corpus.train))
+        Setup(new_network, len(corpus.train), 3, partial(Guide.fit, corpus))
     )
     return Stepper(learner, corpus, wanted, device)
 

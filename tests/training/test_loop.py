@@ -27,8 +27,8 @@ GOLDEN = {
         "co-teaching": 1.34471,
         "self-paced": 0.79245,
         "curriculum": 0.68337,
-        "lexical": 0.68581,
-        "guided": 0.70175,
+        "lexical": 0.68896,
+        "guided": 0.70179,
     }
 }
 

@@ -1,16 +1,40 @@
 """Telling a file's format from its first bytes."""
 
-from lnrc.data.reading.containers import Unpacked
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from lnrc.data.reading import limits
+from lnrc.data.reading.containers import Unpacked, unpacked
 from lnrc.data.reading.encoding import decode
+from lnrc.data.reading.frames import frame_table
 from lnrc.data.reading.json_files import json_table
 from lnrc.data.reading.separated import separated_table
 from lnrc.data.reading.table import Table
 from lnrc.errors import InputError
 from lnrc.spec import Reading
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def open_table(content: Unpacked, options: Reading) -> tuple[Table, int]:
-    """Read a file's content. Returns its table and the number of damaged bytes."""
+Readable: TypeAlias = "Path | pd.DataFrame"
+
+
+@contextmanager
+def opened_table(source: Readable, options: Reading) -> Iterator[tuple[str, Table, int]]:
+    """Give a source's name, its table and its number of damaged bytes. Errors name the file."""
+    if not isinstance(source, Path):
+        yield "The DataFrame", frame_table(source), 0
+        return
+    with unpacked(source, limits.PAIR_BYTES) as content:
+        table, damaged = _table_of(content, options)
+        described = ", in ".join([table.format, *reversed(content.layers)])
+        yield str(source), replace(table, format=described), damaged
+
+
+def _table_of(content: Unpacked, options: Reading) -> tuple[Table, int]:
     data = b"".join(iter(lambda: content.stream.read(2**24), b""))
     if data.startswith(b"PAR1\x15"):
         from lnrc.data.reading.parquet import parquet_table
