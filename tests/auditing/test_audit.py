@@ -45,7 +45,7 @@ def test_clean_labels_get_few_flags_but_repeats_and_triangles_are_named(tmp_path
     assert "broken triangle" in table.reason[2002]
     assert table.reason[[0, 2003]].str.startswith("contradictory repeat").all()
     assert table.is_label_issue[[0, 2003]].tolist() == [False, True]
-    assert 2002 in table.index[:400]
+    assert {2000, 2001, 2002} & set(table.index[:10])
 
 
 def test_errors_that_follow_word_overlap_are_found_less_well(audited, tmp_path):
