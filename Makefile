@@ -4,10 +4,13 @@ BIN := $(abspath $(VENV))/bin
 # mypy and import-linter do not follow setuptools' package-dir, so they check this assembled copy.
 TREE := $(abspath $(VENV))/tree
 
-.PHONY: quickstart test lint
+.PHONY: quickstart results test lint
 
 quickstart: $(VENV)/.runs
 	$(BIN)/lnrc sweep quickstart --out runs/quickstart
+
+results: $(VENV)/.runs
+	for folder in results/*/; do $(BIN)/lnrc report $$folder || exit; done
 
 test: lint
 	$(BIN)/pytest
