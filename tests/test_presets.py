@@ -31,7 +31,9 @@ def test_the_thesis_preset_compares_its_variants_in_both_orders(tmp_path):
     assert 0.5 < leaky.pairs_also_in_train / (leaky.dev_pairs + leaky.test_pairs) < 0.7
 
 
-@pytest.mark.parametrize("kept", sorted(ROOT.glob("results/*/sweep.json")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize(
+    "kept", sorted(ROOT.glob("results/*/sweep.json")), ids=lambda path: path.parent.name
+)
 def test_the_results_page_has_the_figures_of_the_kept_records(kept, tmp_path):
     folder = shutil.copytree(kept.parent, tmp_path / "copy")
     lnrc.report(folder)
