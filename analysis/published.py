@@ -14,7 +14,7 @@ def _rows() -> list[dict[str, str]]:
 
 
 def published_accuracy(place: Place, dataset: DatasetRecord) -> float | None:
-    """Find the paper's figure for a cell, by its data set's name. Synthetic data has none,"""
+    """Find the paper's figure for a cell, by its data set's name. Synthetic data has none."""
     wanted = place.dataset, place.noise.rate, place.paper_row
     for row in () if dataset.synthetic or place.noise.kind != "uniform" else _rows():
         if (row["dataset"], float(row["noise_rate"]), row["method"]) == wanted:
