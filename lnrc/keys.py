@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lnrc.arrays import Indices
+
 DIGEST_LENGTH = 20
 
 
@@ -37,7 +39,7 @@ def derive_seed(*purpose: object) -> int:
     return int(digest(purpose)[:8], 16)
 
 
-def shuffled(count: int, *purpose: object) -> NDArray[np.int64]:
+def shuffled(count: int, *purpose: object) -> Indices:
     """Return the permutation of `range(count)` that belongs to a purpose."""
     # NumPy freezes the stream of RandomState across releases, but not that of Generator.
     return np.random.RandomState(derive_seed(*purpose)).permutation(count).astype(np.int64)

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-Floats = NDArray[np.float64]
-Labels = NDArray[np.int8]
+from lnrc.arrays import Floats, Labels
 
 PAPER_LAMBDA, PAPER_K = 0.8, 6
 

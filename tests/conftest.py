@@ -1,10 +1,13 @@
+import logging
 import os
+import sys
 
 import pytest
 import requests
 import torch
 from hypothesis import settings
 
+from lnrc.cli.main import main
 from lnrc.spec import Dataset
 from lnrc.store.corpora import load_corpora
 from tests.support import save_tiny_transformer
@@ -34,6 +37,23 @@ def _no_real_download(monkeypatch):
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("LNRC_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def call(monkeypatch, capsys, tmp_path):
+    """Run a command in this process. Gives its exit status, its output and its errors."""
+    monkeypatch.chdir(tmp_path)
+    log = logging.getLogger("lnrc")
+    for setting in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(log, setting, getattr(log, setting))
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["lnrc", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return call
 
 
 @pytest.fixture(scope="session")

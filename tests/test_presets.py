@@ -1,12 +1,9 @@
-import shutil
-
 import pandas as pd
-import pytest
 
 import lnrc
 from lnrc.spec_file import load_spec
 from lnrc.store.folder import SweepFolder
-from tests.support import ROOT, sample_rows, sweep_inline, write_pairs
+from tests.support import sample_rows, sweep_inline, write_pairs
 
 
 def test_the_thesis_preset_compares_its_variants_in_both_orders(tmp_path):
@@ -29,15 +26,3 @@ def test_the_thesis_preset_compares_its_variants_in_both_orders(tmp_path):
     assert honest.long_pairs_left_out > 0
     assert honest.pairs_also_in_train == 0
     assert 0.5 < leaky.pairs_also_in_train / (leaky.dev_pairs + leaky.test_pairs) < 0.7
-
-
-@pytest.mark.parametrize(
-    "kept", sorted(ROOT.glob("results/*/sweep.json")), ids=lambda path: path.parent.name
-)
-def test_the_results_page_has_the_figures_of_the_kept_records(kept, tmp_path):
-    folder = shutil.copytree(kept.parent, tmp_path / "copy")
-    lnrc.report(folder)
-    cells = pd.read_csv(folder / "results.csv").groupby(["dataset", "noise", "method"])
-    page = (ROOT / "docs/results.md").read_text()
-    assert len(cells)
-    assert all(f"{100 * mean:.2f}" in page for mean in cells.test_accuracy.mean())

@@ -104,7 +104,7 @@ def test_stages_may_be_masks_and_an_empty_one_fails_its_cell_alone(tmp_path):
     assert 20 < job.examples < 160
     status = lnrc.status(tmp_path / "out")
     assert (status.cells_done, status.cells_failed) == (1, 1)
-    assert "each must have rows" in str(status.failures)
+    assert "each needs rows" in str(status.failures)
 
 
 def test_a_package_that_is_edited_after_its_import_is_refused(tmp_path, monkeypatch):

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from lnrc.arrays import Floats
 from lnrc.data.corpus import Corpus
-from lnrc.evidence.flips import Floats
 from lnrc.meter import meter
 from lnrc.models.pretrained import loading
 

@@ -8,12 +8,12 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from lnrc.arrays import Labels
 from lnrc.data.pairs import TextPairs
 from lnrc.data.reading.formats import Readable, opened_table
 from lnrc.data.reading.labels import meaning, number
 from lnrc.data.reading.table import Table
 from lnrc.errors import InputError
-from lnrc.evidence.flips import Labels
 from lnrc.spec import Reading
 
 COLUMN = "corrected_label"

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from lnrc.arrays import Floats
 from lnrc.auditing.encoder import Encoder
 from lnrc.data.corpus import Corpus
-from lnrc.evidence.flips import Floats, Rates
+from lnrc.evidence.flips import Rates
 from lnrc.evidence.guide import Guide, Witness
 from lnrc.evidence.votes import count_votes
 from lnrc.methods.guided import Guided

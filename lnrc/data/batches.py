@@ -13,7 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.data.sentences import EMPTY, Indices, Sentences
+from lnrc.arrays import Indices
+from lnrc.data.sentences import EMPTY, Sentences
 
 ROW_MULTIPLE = 64
 """Tokens and words are filled up to a multiple of this, so that products come in few shapes."""

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lnrc.arrays import Floats, Indices, Labels
 from lnrc.data.noise import flip
 from lnrc.data.overlap import jaccard
-from lnrc.data.sentences import Indices, Sentences
+from lnrc.data.sentences import Sentences
 from lnrc.data.strings import Strings
 from lnrc.keys import digest_arrays
 from lnrc.noise_spec import Noise
@@ -20,7 +21,7 @@ class Split:
     """Pairs, as the numbers of their two sentences, and their labels."""
 
     pairs: Indices
-    labels: NDArray[np.int8]
+    labels: Labels
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -35,7 +36,7 @@ class Reviewed:
     """Which training labels a person has checked, and what all of them were before."""
 
     checked: NDArray[np.bool_]
-    before: NDArray[np.int8]
+    before: Labels
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Corpus(Texts):
     train: Split
     dev: Split
     test: Split
-    overlap: NDArray[np.float64]
+    overlap: Floats
     """The Jaccard index of each training pair."""
     mirrored: bool = False
     """Whether each pair was also given swapped, before the split."""

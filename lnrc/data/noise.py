@@ -3,17 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import rankdata
 
+from lnrc.arrays import Floats, Labels
 from lnrc.keys import shuffled
 from lnrc.noise_spec import Noise
 
-Labels = NDArray[np.int8]
-
 
 def flip(
-    labels: Labels, overlap: Callable[[], NDArray[np.float64]], noise: Noise, seed: int, split: str
+    labels: Labels, overlap: Callable[[], Floats], noise: Noise, seed: int, split: str
 ) -> Labels:
     """Copy labels, with some flipped. `overlap` gives the pairs' Jaccard indices on demand."""
     order = shuffled(len(labels), "noise", split, seed)
@@ -30,7 +28,7 @@ def flip(
     return noisy
 
 
-def _misleading(labels: Labels, overlap: NDArray[np.float64]) -> NDArray[np.float64]:
+def _misleading(labels: Labels, overlap: Floats) -> Floats:
     """Rank pairs in their class, in (0, 1], by how far overlap points to the other class."""
     ranks = np.empty(len(labels))
     for label, sign in ((0, 1), (1, -1)):

@@ -1,13 +1,13 @@
 """Word overlap between the two sentences of a pair."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from lnrc.data.sentences import EMPTY, Indices, Sentences
+from lnrc.arrays import Floats, Indices
+from lnrc.data.sentences import EMPTY, Sentences
 
 
-def jaccard(sentences: Sentences, pairs: Indices) -> NDArray[np.float64]:
+def jaccard(sentences: Sentences, pairs: Indices) -> Floats:
     """Divide the words in both sentences by the words in either. It is 0 if one is empty."""
     words = csr_array((sentences.tokens != EMPTY, sentences.tokens, sentences.bounds), copy=True)
     words.sum_duplicates()

@@ -8,8 +8,8 @@ from itertools import compress, islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lnrc.arrays import Labels
 from lnrc.data.reading import limits
 from lnrc.data.reading.columns import find_columns
 from lnrc.data.reading.encoding import DAMAGED
@@ -52,7 +52,7 @@ class TextPairs:
     name: str
     first: list[str]
     second: list[str]
-    labels: NDArray[np.int8] | None
+    labels: Labels | None
     layout: Layout
     positions: Sequence[int]
     """Each pair's place among the file's records, rejected ones included, from 0."""
@@ -86,7 +86,7 @@ class TextPairs:
         shown = [f"{self.layout.unit} {each.line}: {each.reason}" for each in self.rejected[:3]]
         return "; ".join(shown + ["`lnrc check` lists all"] * (len(self.rejected) > 3))
 
-    def required_labels(self) -> NDArray[np.int8]:
+    def required_labels(self) -> Labels:
         """Give the labels, which training and testing cannot do without."""
         if self.labels is not None:
             return self.labels

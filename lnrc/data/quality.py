@@ -4,9 +4,8 @@ Pairs are given as the numbers of their two sentences, and (A, B) is the same pa
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lnrc.data.sentences import Indices
+from lnrc.arrays import Indices, Labels
 
 
 def distinct_pairs(pairs: Indices) -> Indices:
@@ -19,7 +18,7 @@ def count_repeats(pairs: Indices) -> int:
     return len(pairs) - len(np.unique(_unordered(pairs)))
 
 
-def count_contradictions(pairs: Indices, labels: NDArray[np.int8]) -> int:
+def count_contradictions(pairs: Indices, labels: Labels) -> int:
     """Count the distinct pairs that occur with both labels."""
     return len(_contradictory(_unordered(pairs), labels))
 
@@ -34,7 +33,7 @@ def count_shared_sentences(pairs: Indices, others: Indices) -> int:
     return int(np.isin(pairs, others).any(axis=1).sum())
 
 
-def consistent_rows(pairs: Indices, labels: NDArray[np.int8]) -> Indices:
+def consistent_rows(pairs: Indices, labels: Labels) -> Indices:
     """The paper's clean-up of LCQMC: keep the first of exact repeats, or none if they disagree."""
     keys = _ordered(pairs)
     distinct, first = np.unique(keys, return_index=True)
@@ -49,5 +48,5 @@ def _unordered(pairs: Indices) -> Indices:
     return _ordered(np.sort(pairs, axis=1))
 
 
-def _contradictory(keys: Indices, labels: NDArray[np.int8]) -> Indices:
+def _contradictory(keys: Indices, labels: Labels) -> Indices:
     return np.intersect1d(keys[labels == 0], keys[labels == 1])

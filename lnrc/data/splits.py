@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from lnrc.arrays import Indices
 from lnrc.data.corpus import Split
 from lnrc.data.quality import distinct_pairs
-from lnrc.data.sentences import Indices
 from lnrc.errors import InputError
 from lnrc.keys import shuffled
 from lnrc.spec import Dataset

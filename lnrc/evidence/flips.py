@@ -7,12 +7,11 @@ labels tell, the more they shrink: nothing needs tuning for the noise.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import expit
 
-Floats = NDArray[np.floating[Any]]
-Labels = NDArray[np.int8]
+from lnrc.arrays import Floats, Labels
 
 _LOWEST_RATE, _HIGHEST_RATE = 0.01, 0.48
 # Two rates must beat one by this log-likelihood.

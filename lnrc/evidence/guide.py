@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lnrc.arrays import Floats, Indices, Labels
 from lnrc.data.corpus import Corpus, Split
 from lnrc.data.quality import distinct_pairs
-from lnrc.data.sentences import Indices
-from lnrc.evidence.flips import Floats, Labels, Rates, combine, estimate_rates, regress
+from lnrc.evidence.flips import Rates, combine, estimate_rates, regress
 from lnrc.evidence.lexical import Lexical
 from lnrc.evidence.votes import Votes, count_votes
 from lnrc.keys import shuffled

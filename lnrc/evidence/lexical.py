@@ -11,10 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.sparse.linalg import LinearOperator
 
+from lnrc.arrays import Floats, Indices
 from lnrc.data.corpus import Texts
-from lnrc.data.sentences import Indices
 from lnrc.data.tokens import HAN
-from lnrc.evidence.flips import Floats
 from lnrc.evidence.similarities import incidence, similarities, unit_vectors
 
 # The prior's spread for every weight but the bias. Features are scaled so that one value suits all.

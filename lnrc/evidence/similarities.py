@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from lnrc.arrays import Floats, Indices
 from lnrc.data.corpus import Texts
-from lnrc.data.sentences import Indices
 from lnrc.data.tokens import HAN
-from lnrc.evidence.flips import Floats
 
 _CHUNK = 256
 _TINY = 1e-9

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
+from lnrc.arrays import Indices
 from lnrc.data.corpus import Split
-from lnrc.data.sentences import Indices
 
 
 class Votes(NamedTuple):

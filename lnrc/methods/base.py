@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from lnrc.data.sentences import Indices
+from lnrc.arrays import Floats, Indices, Labels
 from lnrc.evidence.guide import Guide
 from lnrc.settings import Component, Params
 from lnrc.spec import Space
@@ -25,8 +25,8 @@ from lnrc.spec import Space
 class Task:
     """What a method may know when it chooses its stages."""
 
-    labels: NDArray[np.int8]
-    overlap: NDArray[np.float64]
+    labels: Labels
+    overlap: Floats
     epochs: int
     seed: int
     loss_table: NDArray[np.float32] | None

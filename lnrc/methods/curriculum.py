@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from lnrc import scores
-from lnrc.data.sentences import Indices
+from lnrc.arrays import Floats, Indices
 from lnrc.errors import InputError, LnrcError
 from lnrc.keys import shuffled
 from lnrc.methods.base import Method, Stage, Task
@@ -69,14 +69,14 @@ class Curriculum(Standard):
 
     def _order(self, task: Task) -> Indices:
         if self.order == "random":
-            noise = shuffled(len(task.labels), "curriculum", task.seed).astype(np.float64)
+            noise: Floats = shuffled(len(task.labels), "curriculum", task.seed).astype(float)
         else:
             noise = self._noise_metric(task)
         if self.per_class:
             noise = scores.ranks_within_class(noise, task.labels)
         return np.argsort(noise, kind="stable")
 
-    def _noise_metric(self, task: Task) -> scores.Floats:
+    def _noise_metric(self, task: Task) -> Floats:
         by_similarity = scores.similarity_score(task.overlap, task.labels)
         by_loss = np.zeros_like(by_similarity)
         if self.needs_warm_up:

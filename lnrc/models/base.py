@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
+from lnrc.arrays import Indices
 from lnrc.data.batches import pack
 from lnrc.data.corpus import Texts
-from lnrc.data.sentences import Indices
 from lnrc.settings import Component, Params
 
 

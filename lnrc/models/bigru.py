@@ -10,9 +10,10 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from lnrc.arrays import Indices
 from lnrc.data.batches import filled
 from lnrc.data.corpus import Texts
-from lnrc.data.sentences import EMPTY, Indices
+from lnrc.data.sentences import EMPTY
 from lnrc.models.base import Model
 from lnrc.models.layers import Dropout
 from lnrc.models.recurrence import final_states

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
+from lnrc.arrays import Indices
 from lnrc.data.corpus import Texts
-from lnrc.data.sentences import Indices
 from lnrc.errors import InputError
 from lnrc.models.base import Model
 from lnrc.models.pretrained import find_revision, loading

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from scipy.special import expit
 
+from lnrc.arrays import Floats, Indices
 from lnrc.data.cleaning import clean
 from lnrc.data.corpus import Texts
-from lnrc.data.sentences import Indices, Sentences
+from lnrc.data.sentences import Sentences
 from lnrc.data.strings import Strings
 from lnrc.data.tokens import tokenise
 from lnrc.data.vectors import seeded_vectors
-from lnrc.evidence.flips import Floats
 from lnrc.shipping.bundle import Bundle
 from lnrc.spec import Protocol
 from lnrc.training.scoring import Scorer

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
-from lnrc.evidence.flips import Floats, Labels
+from lnrc.arrays import Floats, Labels
 from lnrc.shipping.bundle import Quality
 
 _log = logging.getLogger(__name__)

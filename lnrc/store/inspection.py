@@ -6,9 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
+from lnrc.arrays import Indices
 from lnrc.data import quality
 from lnrc.data.pairs import Layout, Rejection, TextPairs
-from lnrc.data.sentences import EMPTY, Indices
+from lnrc.data.sentences import EMPTY
 from lnrc.data.vectors import VectorTable
 from lnrc.spec import Dataset
 from lnrc.store.sources import Source

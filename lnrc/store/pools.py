@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lnrc.arrays import Indices
 from lnrc.data.corpus import Corpus, Split
 from lnrc.data.overlap import jaccard
 from lnrc.data.pairs import TextPairs
-from lnrc.data.sentences import EMPTY, Indices
+from lnrc.data.sentences import EMPTY
 from lnrc.data.splits import SPLITS
 from lnrc.data.strings import Strings
 from lnrc.data.vectors import VectorTable

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from lnrc.arrays import Indices
 from lnrc.data import vectors
 from lnrc.data.cleaning import clean
 from lnrc.data.named import NAMED
 from lnrc.data.pairs import TextPairs
 from lnrc.data.reading.containers import split_path
-from lnrc.data.sentences import Indices, Sentences
+from lnrc.data.sentences import Sentences
 from lnrc.data.tokens import detect_language, tokenise_all, tokeniser_version
 from lnrc.keys import digest, digest_file
 from lnrc.spec import Language, Wording

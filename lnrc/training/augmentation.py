@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lnrc.arrays import Indices
 from lnrc.data.corpus import Corpus
-from lnrc.data.sentences import Indices
 from lnrc.keys import shuffled
 from lnrc.spec import Protocol
 

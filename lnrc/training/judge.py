@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from lnrc.arrays import Floats
 from lnrc.data.corpus import Split
-from lnrc.evidence.flips import Floats, combine, estimate_rates
+from lnrc.evidence.flips import combine, estimate_rates
 from lnrc.methods.base import Learner
 from lnrc.store.records import Blend
 from lnrc.training.scoring import Scorer

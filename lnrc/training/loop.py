@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.evidence.flips import Floats
+from lnrc.arrays import Floats
 from lnrc.evidence.guide import Guide
 from lnrc.keys import derive_seed
 from lnrc.methods.base import Setup

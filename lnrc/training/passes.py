@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lnrc.data.sentences import Indices
+from lnrc.arrays import Indices
 from lnrc.keys import shuffled
 from lnrc.training.augmentation import resolve
 from lnrc.training.training import Training

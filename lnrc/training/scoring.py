@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from lnrc.arrays import Indices, Labels
 from lnrc.data.corpus import Texts
-from lnrc.data.sentences import Indices
 from lnrc.store.records import Scores
 from lnrc.training.hardware import computing_in
 from lnrc.training.training import Conditions
@@ -42,7 +42,7 @@ class Scorer:
         return (logits[:, 1] - logits[:, 0]).cpu().numpy()[self._position]
 
 
-def score(log_odds: NDArray[Any], labels: NDArray[np.int8]) -> Scores | None:
+def score(log_odds: NDArray[Any], labels: Labels) -> Scores | None:
     """Score predictions, unless one of them is not finite."""
     if not np.isfinite(log_odds).all():
         return None

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from lnrc.arrays import Indices
 from lnrc.data.corpus import Corpus
-from lnrc.data.sentences import Indices
 from lnrc.methods.base import Batch, Learner
 from lnrc.training.augmentation import resolve
 from lnrc.training.hardware import computing_in

@@ -33,7 +33,7 @@ def stages_of(method: Method, task: Task) -> list[Stage]:
     except Exception as error:
         raise LnrcError(f"The stages of {method.name} fail: {explain(error)}") from error
     if not stages or not all(stage.rows.ndim == 1 and len(stage.rows) for stage in stages):
-        raise LnrcError(f"{method.name} must give at least one stage, and each must have rows")
+        raise LnrcError(f"{method.name} must give at least one stage, and each needs rows.")
     return stages
 
 

@@ -1,29 +1,9 @@
 import json
-import logging
-import re
-import sys
 
 import pytest
 
 from lnrc.cli.commands import app
-from lnrc.cli.main import main
-from tests.support import ROOT, sample_rows, sweep_inline, write_pairs, write_spec
-
-
-@pytest.fixture
-def call(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    log = logging.getLogger("lnrc")
-    for setting in ("handlers", "propagate", "level"):
-        monkeypatch.setattr(log, setting, getattr(log, setting))
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["lnrc", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return call
+from tests.support import sample_rows, sweep_inline, write_pairs, write_spec
 
 
 @pytest.mark.parametrize(
@@ -81,18 +61,8 @@ def test_a_failed_cell_makes_the_exit_1(call, tmp_path):
     assert "Every trial diverged" in out
 
 
-def test_the_readmes_three_commands(call, tmp_path):
+def test_audit_and_train_print_json(call, tmp_path):
     write_pairs(tmp_path / "pairs.csv", sample_rows()[:120])
-    (tmp_path / "new.csv").write_text("q1,q2\nhow do i buy a car ?,how can one buy a car ?\n")
-    lines = re.findall(
-        r"(?m)^lnrc ((?:audit|train|predict) [^#\n]*)", (ROOT / "README.md").read_text()
-    )
-    results = [call(*line.split()) for line in lines]
-    assert [code for code, _, _ in results] == [0, 0, 0]
-    assert "majority class" in results[1][1]
-    assert "unverified" in results[1][1]
-    assert (tmp_path / "audit.html").exists()
-    assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 2
     assert json.loads(call("audit", "pairs.csv", "--quick", "--json")[1])["pairs"] == 120
     trained = json.loads(call("train", "pairs.csv", "--method", "lexical", "--json")[1])
     assert (trained["train_pairs"], trained["dev"]["pairs"]) == (108, 12)

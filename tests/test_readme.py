@@ -1,0 +1,94 @@
+"""The README's commands, as they are written there. Those for QQP get synthetic stand-ins."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+
+import lnrc
+from lnrc.store.folder import SweepFolder
+from tests.support import ROOT, run, sample_rows, write_pairs
+
+README = (ROOT / "README.md").read_text()
+TINY = ["epochs=2", "model.hidden=8", "datasets.QQP_10000.train_size=80"]
+
+
+def shown(start):
+    lines = re.findall(rf"(?m)^{start}.*", README)
+    assert lines
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def make(command, folder):
+    """Run a target with this environment, which has all that the target would install."""
+    installed = [f"VENV={sys.prefix}", f"--old-file={sys.prefix}/.runs"]
+    done = run(*command, f"--file={ROOT}/Makefile", *installed, cwd=folder, timeout=1800)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.ray
+@pytest.mark.slow
+@pytest.mark.skipif("CI" not in os.environ, reason="the whole quickstart is left to CI")
+def test_make_quickstart(tmp_path):
+    make(*shown("make quickstart"), tmp_path)
+    out = tmp_path / "runs/quickstart"
+    assert lnrc.status(out).complete
+    assert (out / "report/index.html").exists()
+    results = pd.read_csv(out / "results.csv")
+    assert results.method.nunique() == 7
+    (dataset,) = SweepFolder(out).manifest().datasets.values()
+    clean = results.query("method == 'standard' and noise_rate == 0").test_accuracy
+    assert clean.mean() >= dataset.majority_accuracy + 0.05
+
+
+def test_make_results_rebuilds_the_figures_of_the_results_page(tmp_path):
+    shutil.copytree(
+        ROOT / "results", tmp_path / "results", ignore=shutil.ignore_patterns("report", "results.*")
+    )
+    make(*shown("make results"), tmp_path)
+    page, rebuilt = (ROOT / "docs/results.md").read_text(), [*tmp_path.glob("*/*/results.csv")]
+    assert len(rebuilt) == len([*ROOT.glob("results/*/sweep.json")]) > 0
+    for path in rebuilt:
+        means = pd.read_csv(path).groupby(["dataset", "noise", "method"]).test_accuracy.mean()
+        assert [cell for cell, mean in means.items() if f"{100 * mean:.2f}" not in page] == []
+
+
+@pytest.mark.ray
+def test_the_sweep_on_qqp(call, tmp_path):
+    (tmp_path / "qqp.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", README)[1])
+    write_pairs(tmp_path / "pairs.csv", sample_rows()[:200])
+    local = [*TINY, "datasets.QQP_10000.train=pairs.csv", "datasets.QQP_10000.vectors=null"]
+    estimate, sweep = shown("lnrc sweep qqp.yaml")
+    assert "at most 6 to train" in call(*estimate[1:], *local)[1]
+    done = run(sys.executable, "-m", *sweep, *local, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "Cells: 2 of 2 done" in call(*shown("lnrc status")[0][1:])[1]
+    ((_, *where),) = shown("tensorboard")
+    listed = run(sys.executable, "-m", "tensorboard.main", *where, "--inspect", cwd=tmp_path).stdout
+    assert "dev/accuracy" in listed
+    assert "curriculum/lambda=0.8,groups=3,k=2,seed=2" in listed
+
+
+def test_a_preset_on_local_files(call, tmp_path):
+    write_pairs(tmp_path / "quora.tsv", sample_rows()[:200])
+    (tmp_path / "glove.txt").write_text("how 0.1 0.2 0.3\ndo 0.3 0.1 -0.2\n")
+    one_block = [f"datasets.QQP_{size}=null" for size in (20_000, 50_000, 100_000)]
+    ((_, *arguments),) = shown("lnrc sweep table2")
+    code, out, _ = call(*arguments, *TINY, *one_block, "--dry-run")
+    assert code == 0
+    assert "Cells and figure points: 32" in out
+
+
+def test_audit_train_and_predict(call, tmp_path):
+    write_pairs(tmp_path / "pairs.csv", sample_rows()[:120])
+    (tmp_path / "new.csv").write_text("q1,q2\nhow do i buy a car ?,how can one buy a car ?\n")
+    results = [call(*words[1:]) for words in shown("lnrc (?:audit|train|predict)")]
+    assert [code for code, _, _ in results] == [0, 0, 0]
+    assert "majority class" in results[1][1]
+    assert "unverified" in results[1][1]
+    assert (tmp_path / "audit.html").exists()
+    assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 2
