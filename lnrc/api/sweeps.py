@@ -69,12 +69,13 @@ def report(folder: str | Path, *, keep: str | Path | None = None) -> Path:
     """Rebuild a folder's `results.csv` and `report/` from its records. Returns the page.
 
     The few records that the report needs are also copied to the folder `keep`, if one is given.
+    While the sweep is unfinished, so is all that it needs to carry on elsewhere.
     """
     from lnrc.analysis.report import write_report
     from lnrc.store.folder import SweepFolder
 
     if keep is not None:
-        SweepFolder(folder).copy_records(Path(keep).expanduser())
+        SweepFolder(folder).copy_records(Path(keep).expanduser(), not status(folder).complete)
     return write_report(SweepFolder(folder))
 
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -140,21 +140,30 @@ class SweepFolder:
             )
         return path.read_bytes()
 
-    def copy_records(self, destination: Path) -> None:
-        """Copy the manifest, its cells and their winners' records, in the place of earlier ones."""
-        cells = {place.cell for place in self.manifest().places if place.cell}
-        records = {key: record for key in cells if (record := self.cell(key))}
-        paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
-        chosen = (record.choice.trainings for record in records.values() if record.choice)
-        paths += [self._training(key, ".json") for keys in chosen for key in keys]
+    def copy_records(self, destination: Path, to_resume: bool) -> None:
+        """Copy the manifest, its cells and their winners' records, in the place of earlier ones.
+
+        A sweep can carry on from the copy only with every training's record and the loss tables.
+        """
         copy = SweepFolder(destination)
         copy.check_usable()
         if copy._ledger.exists():
             raise InputError(f"A sweep has run in {destination}. Give --keep another folder.")
+        cells = {place.cell for place in self.manifest().places if place.cell}
+        records = {key: record for key in cells if (record := self.cell(key))}
+        keys = {key for each in records.values() if each.choice for key in each.choice.trainings}
+        keys |= self._trained() if to_resume else set()
+        paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
+        paths += [self._training(key, ".json") for key in keys]
         with atomic.replacing_folder(destination, {"cells", "trainings", "sweep.json"}) as new:
             for path in filter(Path.exists, paths):
                 compact = json.dumps(json.loads(path.read_bytes()), separators=(",", ":"))
                 atomic.write(new / path.relative_to(self.root), compact + "\n")
+            for key in keys if to_resume else ():
+                # Only a warm-up has a table.
+                with suppress(DamagedRecordError):
+                    table = {"loss_table": self.loss_table(key)}
+                    write_arrays(SweepFolder(new)._training(key, ".npz"), table)
 
     def loss_table(self, key: str) -> NDArray[np.float32]:
         """Read the margins of a Standard training, by epoch and pair."""
@@ -195,8 +204,10 @@ class SweepFolder:
         lines = self._ledger.read_text(errors="replace").split() if self._ledger.exists() else []
         # A full disk can leave half a line.
         logged = [line for line in lines if len(line) == DIGEST_LENGTH]
-        kept = {path.stem for path in (self.root / "trainings").glob("*.json")}
-        return len(logged) + len(kept.difference(logged))
+        return len(logged) + len(self._trained().difference(logged))
+
+    def _trained(self) -> set[str]:
+        return {path.stem for path in (self.root / "trainings").glob("*.json")}
 
     def _checkpoint(self, key: str) -> Path:
         return self.root / "checkpoints" / f"{key}.pt"

@@ -59,6 +59,23 @@ def test_only_the_winners_weights_are_kept(tmp_path):
     assert sorted(path.stem for path in (tmp_path / "weights").iterdir()) == sorted(winners)
 
 
+def test_an_unfinished_sweep_carries_on_from_its_kept_records(tmp_path):
+    spec = tiny_spec(methods=["curriculum", "gce"], trials=3)
+    unbroken = sweep_inline(spec, tmp_path / "unbroken")
+    before = sweep_inline(spec, tmp_path / "first", stop_after=3)
+    lnrc.report(tmp_path / "first", keep=tmp_path / "kept")
+    after = sweep_inline(spec, shutil.copytree(tmp_path / "kept", tmp_path / "second"))
+    assert sorted(job.key for job in before + after) == sorted(job.key for job in unbroken)
+
+    lnrc.report(tmp_path / "second", keep=tmp_path / "kept")
+    assert [path.suffix for path in (tmp_path / "kept/trainings").iterdir()] == [".json"] * 2
+    for name in ("kept", "unbroken"):
+        lnrc.report(tmp_path / name)
+    assert (
+        len({(tmp_path / name / "results.csv").read_text() for name in ("kept", "unbroken")}) == 1
+    )
+
+
 def test_a_folder_of_format_1_opens_whole(tmp_path):
     stored = Path(__file__).with_name("format1")
     folder = SweepFolder(shutil.copytree(stored, tmp_path / "copy"))
