@@ -1,10 +1,11 @@
 """Reading an audit back, once a reviewer has filled in some of its last column."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _LABELS = COLUMN, "given_label", "predicted_label"
 _OWN = {"", "row", "id", "text_a", "text_b", "label_quality", "is_label_issue", "reason", *_LABELS}
 # A workbook cuts very long texts.
 _COMPARED = 10_000
+_TITLE_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def is_review(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        start = file.read(1000)
+        start = file.read(10_000)
     return start.startswith(b"PK") or COLUMN.encode() in start.replace(b"\0", b"").lower()
 
 
@@ -102,8 +104,9 @@ def read_review(source: Readable, pairs: TextPairs) -> Verdicts:
 
 def _rows(table: Table) -> Iterator[tuple[str, dict[str, str]]]:
     records = table.records(lambda fields: True)
-    header = table.names or next((record.fields for record in records), [])
-    names = [name.lower() if name.lower() in _OWN else name for name in header]
+    tops = [table.names] if table.names else (each.fields for each in islice(records, _TITLE_ROWS))
+    headers = ([name.lower() if name.lower() in _OWN else name for name in top] for top in tops)
+    names = next((each for each in headers if "text_a" in each or COLUMN in each), [])
     if missing := [name for name in ("row", "text_a", "text_b", *_LABELS) if name not in names]:
         raise InputError(f"It has no column {missing[0]}, so it is not an audit's file.")
     for line, fields, fault in records:
@@ -125,7 +128,8 @@ def _is_pair(row: dict[str, str], first: str, second: str) -> bool:
     """Compare letters and digits alone. One of the texts may show a spreadsheet's damage."""
 
     def bare(text: str) -> str:
-        return re.sub(r"\W", "", text[:_COMPARED]).casefold()[: _COMPARED // 2]
+        composed = unicodedata.normalize("NFC", text[:_COMPARED])
+        return re.sub(r"\W", "", composed).casefold()[: _COMPARED // 2]
 
     def is_damaged(cell: str, text: str) -> bool:
         lost = len(re.findall("[?\ufffd]", cell)) > len(re.findall("[?\ufffd]", text))

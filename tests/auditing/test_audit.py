@@ -1,3 +1,5 @@
+import unicodedata
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -143,6 +145,14 @@ def test_a_workbook_keeps_texts_as_text_and_is_read_back(tmp_path):
     row[-1].value = 0
     book.save(tmp_path / "a.xlsx")
     assert lnrc.audit(frame, out=tmp_path / "a.xlsx", **QUICK).review.changed == 1
+
+
+def test_a_review_may_gain_a_title_and_have_its_accents_decomposed(tmp_path):
+    pairs = write_pairs(tmp_path / "a.csv", [("which café ?", "what café ?", 1), *ROWS[:30]])
+    review = lnrc.audit(pairs, **QUICK).table.query("row == 0").assign(corrected_label=0)
+    text = "Checked on Monday\n\n" + unicodedata.normalize("NFD", review.to_csv(index=False))
+    (tmp_path / "audit.csv").write_text(text)
+    assert lnrc.audit(pairs, out=tmp_path / "audit.csv", **QUICK).review.changed == 1
 
 
 def test_a_correction_never_lands_on_a_neighbour_with_the_same_first_text(tmp_path):
