@@ -18,7 +18,7 @@ TINY = ["epochs=2", "model.hidden=8", "datasets.QQP_10000.train_size=80"]
 
 
 def shown(start):
-    lines = re.findall(rf"(?m)^{start}.*", README)
+    lines = re.findall(rf"(?m)^{start}\b.*", README)
     assert lines
     return [shlex.split(line, comments=True) for line in lines]
 
@@ -40,9 +40,9 @@ def test_make_quickstart(tmp_path):
     assert (out / "report/index.html").exists()
     results = pd.read_csv(out / "results.csv")
     assert results.method.nunique() == 7
-    (dataset,) = SweepFolder(out).manifest().datasets.values()
-    clean = results.query("method == 'standard' and noise_rate == 0").test_accuracy
-    assert clean.mean() >= dataset.majority_accuracy + 0.05
+    clean = results.query("method == 'standard' and noise_rate == 0").groupby("dataset")
+    for name, dataset in SweepFolder(out).manifest().datasets.items():
+        assert clean.test_accuracy.mean()[name] >= dataset.majority_accuracy + 0.05
 
 
 def test_make_results_rebuilds_the_figures_of_the_results_page(tmp_path):

@@ -105,7 +105,11 @@ def test_a_moved_folder_gives_the_same_report_from_its_json_alone(swept, tmp_pat
 
 def test_the_kept_records_alone_give_the_same_report(swept, tmp_path):
     lnrc.report(swept, keep=tmp_path / "kept")
-    assert {path.suffix for path in (tmp_path / "kept").rglob("*.*")} == {".json"}
+    assert sorted(path.stem for path in (tmp_path / "kept").iterdir()) == [
+        "cells",
+        "sweep",
+        "trainings",
+    ]
     assert lnrc.report(tmp_path / "kept").read_text() == text(swept, "index.html")
     with pytest.raises(lnrc.InputError, match="A sweep has run in"):
         lnrc.report(swept, keep=swept)
