@@ -12,5 +12,4 @@ methods:
   - {name: curriculum, label: Default curriculum, space: {}}
   - {name: curriculum, label: Equal steps, params: {equal_steps: true}, space: {}}
   - {name: curriculum, label: Random order, params: {order: random}, space: {}}
-  - {name: standard, label: Refitted threshold, training: {refit_threshold: true}}
 trials: 6

@@ -32,7 +32,8 @@ def print_audit(audit: "Audit") -> None:
     if audit.estimated_noise_rate is None:
         print("No noise rate can be estimated: the words of these pairs do not predict the labels")
     else:
-        print(f"Estimated noise rate: {audit.estimated_noise_rate:.1%}. Hard pairs inflate it")
+        print(f"Estimated noise rate: {audit.estimated_noise_rate:.1%}")
+        print("Hard pairs inflate it, and errors that follow word overlap escape it")
     _print_review(audit.review)
     print(f"The worst cases: {audit.page}")
 
