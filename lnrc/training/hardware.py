@@ -1,5 +1,7 @@
-"""Devices, threads and precision."""
+"""Devices, threads, precision and memory."""
 
+import ctypes
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
@@ -32,3 +34,9 @@ def using_threads(count: int) -> Iterator[None]:
 def computing_in(precision: Precision, device: torch.device) -> AbstractContextManager[object]:
     """Run a forward pass in a precision. Weights, losses and the optimiser stay in float32."""
     return nullcontext() if precision == "float32" else torch.autocast(device.type, torch.bfloat16)
+
+
+def release_free_memory() -> None:
+    """Hand freed pages back. glibc keeps them, so a worker would double in size within an hour."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -24,6 +24,7 @@ from lnrc.store.cache import Arrays
 from lnrc.store.folder import Outcome
 from lnrc.store.records import Blend, Epoch, TrainingRecord, first_best, pack_bits
 from lnrc.training.augmentation import resolve
+from lnrc.training.hardware import release_free_memory
 from lnrc.training.hindsight import compare_noise_scores, describe_stages
 from lnrc.training.judge import Judge
 from lnrc.training.passes import Pass, plan_passes
@@ -78,6 +79,7 @@ class Trainer:
                 return
             if each.index == len(self.history):
                 yield self._run_epoch(each, show)
+                release_free_memory()
 
     def checkpoint(self) -> bytes:
         """Pack all that the next epoch depends on."""
