@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Container, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -160,20 +160,14 @@ class SweepFolder:
                 compact = json.dumps(json.loads(path.read_bytes()), separators=(",", ":"))
                 atomic.write(new / path.relative_to(self.root), compact + "\n")
             for key in keys if to_resume else ():
-                # Only a warm-up has a table.
-                with suppress(DamagedRecordError):
-                    table = {"loss_table": self.loss_table(key)}
-                    write_arrays(SweepFolder(new)._training(key, ".npz"), table)
+                if (table := self._stored_table(key)) is not None:
+                    write_arrays(SweepFolder(new)._training(key, ".npz"), {"loss_table": table})
 
     def loss_table(self, key: str) -> NDArray[np.float32]:
         """Read the margins of a Standard training, by epoch and pair."""
-        try:
-            return read_arrays(self._training(key, ".npz"))["loss_table"]
-        except (OSError, ValueError, KeyError):
-            raise DamagedRecordError(
-                f"The loss table in {self._training(key, '.npz')} is damaged or missing. "
-                f"Delete {self._training(key, '.json')} and run the sweep again."
-            ) from None
+        if (table := self._stored_table(key)) is None:
+            raise self._lost_table(key)
+        return table
 
     def checkpoint(self, key: str) -> bytes | None:
         """Read how far an unfinished training has come, if that was saved."""
@@ -205,6 +199,20 @@ class SweepFolder:
         # A full disk can leave half a line.
         logged = [line for line in lines if len(line) == DIGEST_LENGTH]
         return len(logged) + len(self._trained().difference(logged))
+
+    def _stored_table(self, key: str) -> NDArray[np.float32] | None:
+        """Read a training's loss table, if it has one. Only warm-ups do."""
+        path = self._training(key, ".npz")
+        try:
+            return read_arrays(path).get("loss_table") if path.exists() else None
+        except (OSError, ValueError):
+            raise self._lost_table(key) from None
+
+    def _lost_table(self, key: str) -> DamagedRecordError:
+        return DamagedRecordError(
+            f"The loss table in {self._training(key, '.npz')} is damaged or missing. "
+            f"Delete {self._training(key, '.json')} and run the sweep again."
+        )
 
     def _trained(self) -> set[str]:
         return {path.stem for path in (self.root / "trainings").glob("*.json")}

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import lnrc
+from lnrc.errors import DamagedRecordError
 from lnrc.store import atomic
 from lnrc.store.folder import SweepFolder
 from tests.support import sweep_inline, tiny_spec
@@ -74,6 +75,15 @@ def test_an_unfinished_sweep_carries_on_from_its_kept_records(tmp_path):
     assert (
         len({(tmp_path / name / "results.csv").read_text() for name in ("kept", "unbroken")}) == 1
     )
+
+
+def test_keeping_an_unfinished_sweep_names_a_damaged_loss_table(tmp_path):
+    (warm_up,) = sweep_inline(tiny_spec(methods=["curriculum"]), tmp_path / "out", stop_after=1)
+    table = tmp_path / "out/trainings" / f"{warm_up.key}.npz"
+    table.write_bytes(table.read_bytes()[:100])
+    with pytest.raises(DamagedRecordError, match=table.name):
+        lnrc.report(tmp_path / "out", keep=tmp_path / "kept")
+    assert not (tmp_path / "kept").exists()
 
 
 def test_a_folder_of_format_1_opens_whole(tmp_path):
