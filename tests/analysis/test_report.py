@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import lnrc
+from lnrc.store.cache import read_arrays
 from tests.support import sample_rows, sweep_inline, tiny_spec, write_pairs
 
 ODD_NAME = "<b>50%_of|a&b</b> $x^$"
@@ -105,11 +106,10 @@ def test_a_moved_folder_gives_the_same_report_from_its_json_alone(swept, tmp_pat
 
 def test_the_kept_records_alone_give_the_same_report(swept, tmp_path):
     lnrc.report(swept, keep=tmp_path / "kept")
-    assert sorted(path.stem for path in (tmp_path / "kept").iterdir()) == [
-        "cells",
-        "sweep",
-        "trainings",
-    ]
+    # Some cells failed, so the sweep is unfinished and its loss tables are kept too.
+    others = [path for path in (tmp_path / "kept").rglob("*.*") if path.suffix != ".json"]
+    assert {tuple(read_arrays(path)) for path in others} == {("loss_table",)}
+    assert {path.stem for path in (tmp_path / "kept").iterdir()} == {"cells", "sweep", "trainings"}
     assert lnrc.report(tmp_path / "kept").read_text() == text(swept, "index.html")
     with pytest.raises(lnrc.InputError, match="A sweep has run in"):
         lnrc.report(swept, keep=swept)

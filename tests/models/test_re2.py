@@ -64,8 +64,9 @@ def test_the_full_size_network_in_float32_equals_the_oracle(blocks, learnt_from)
         gradients = torch.autograd.grad(logits, list(each.parameters()), weights.to(logits.dtype))
         results.append([logits, *gradients])
     for ours, exact in zip(*results, strict=True):
-        # The temperature's gradient is a sum that nearly cancels, so it needs the absolute term.
-        assert (ours - exact).norm() < 1e-4 * exact.norm() + 1e-5
+        # The temperature's gradient is one sum that nearly cancels, so it needs an absolute term.
+        slack = 1e-5 if exact.numel() == 1 else 0
+        assert (ours - exact).norm() < 1e-4 * exact.norm() + slack
 
 
 def test_with_dropout_the_gradient_is_that_of_the_logits():
