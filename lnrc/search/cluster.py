@@ -7,8 +7,10 @@ cloud metadata addresses where it runs, even with usage statistics off.
 import logging
 import os
 import secrets
+import signal
 import site
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -51,8 +53,20 @@ def connected(address: str | None) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    with environment(_QUIET), _joined(address) if address else _started():
-        yield
+    callers = signal.getsignal(signal.SIGTERM)
+    try:
+        with environment(_QUIET), _joined(address) if address else _started():
+            # By default it acts as Ctrl-C, so that Ray is shut down and the report is written.
+            _on_sigterm(signal.default_int_handler if callers is signal.SIG_DFL else callers)
+            yield
+    finally:
+        _on_sigterm(callers)
+
+
+def _on_sigterm(handler: Any) -> None:
+    """Take the signal back from Ray, which prints a stack trace and never lets go of it."""
+    if handler is not None and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, handler)
 
 
 @contextmanager

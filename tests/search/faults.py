@@ -61,7 +61,7 @@ def strike(fault):
             raise torch.OutOfMemoryError("CUDA out of memory.")
         case "kill worker":
             os.kill(os.getpid(), signal.SIGKILL)
-        case "SIGKILL" | "SIGINT":
+        case "SIGKILL" | "SIGINT" | "SIGTERM":
             os.kill(int(os.environ["DRIVER_PID"]), getattr(signal, fault["kind"]))
             time.sleep(60)
 

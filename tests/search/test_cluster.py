@@ -46,6 +46,22 @@ def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_result
     assert len(list(driver.glob("out/tensorboard/*/*/*/*/events*"))) == 5
 
 
+@pytest.mark.ray
+@pytest.mark.slow
+def test_a_programs_own_handler_of_sigterm_holds_during_ray_and_after_it(tmp_path):
+    program = """if True:
+        import signal
+        from lnrc.search.cluster import connected
+
+        signal.signal(signal.SIGTERM, lambda *_: print("mine"))
+        with connected(None):
+            signal.raise_signal(signal.SIGTERM)
+        signal.raise_signal(signal.SIGTERM)
+    """
+    done = run(sys.executable, "-c", program, cwd=tmp_path)
+    assert (done.returncode, done.stdout.split()) == (0, ["mine", "mine"]), done.stderr
+
+
 def test_an_address_for_rays_client_is_refused(tmp_path):
     with pytest.raises(lnrc.InputError, match="ray job submit"):
         lnrc.sweep(tiny_spec(), out=tmp_path, address="ray://127.0.0.1:10001")

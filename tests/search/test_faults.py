@@ -51,7 +51,7 @@ def stored(folder):
     return records, weights, (folder / "results.csv").read_text()
 
 
-def test_six_trials_survive_a_killed_worker_a_killed_driver_and_ctrl_c(tmp_path, monkeypatch):
+def test_six_trials_survive_a_killed_worker_and_three_signals_to_the_driver(tmp_path, monkeypatch):
     search = entry(0, params={"kappa": 0.45, "warm_up": 1}, space={"q": SIX})
     resources = {"max_concurrent": 1, "checkpoint_seconds": 0}
     spec = write_spec(tmp_path, methods=[search], trials=6, epochs=3, resources=resources)
@@ -59,17 +59,23 @@ def test_six_trials_survive_a_killed_worker_a_killed_driver_and_ctrl_c(tmp_path,
         {"kind": "kill worker", "q": SIX[1], "epoch": 1},
         {"kind": "SIGKILL", "q": SIX[2], "epoch": 2},
         {"kind": "SIGINT", "q": SIX[4], "epoch": 1},
+        {"kind": "SIGTERM", "q": SIX[3], "epoch": 1},
     ]
     killed = sweep(tmp_path, faults)
     assert "its worker was lost, so it will run again" in killed.stderr
     assert killed.returncode not in (0, 1, 2)
     assert lnrc.status(tmp_path / "out").trainings == 2
 
-    interrupted = sweep(tmp_path, faults)
-    assert interrupted.returncode == 130
-    assert "carrying on after epoch 2" in interrupted.stderr
-    assert "Traceback" not in interrupted.stderr
-    assert "pending" in (tmp_path / "out/report/table1.md").read_text()
+    table, said = tmp_path / "out/report/table1.md", ""
+    for _ in faults[2:]:
+        interrupted = sweep(tmp_path, faults)
+        assert interrupted.returncode == 130
+        assert "pending" in table.read_text()
+        table.unlink()
+        said += interrupted.stderr
+    assert "carrying on after epoch 2" in said
+    assert "Traceback" not in said
+    assert "SIGTERM" not in said
 
     assert sweep(tmp_path, faults).returncode == 0
     assert epochs_begun(tmp_path) == {(q, epoch): 1 for q in SIX for epoch in range(3)}
