@@ -12,7 +12,10 @@ from matplotlib.axes import Axes
 
 from lnrc.store.records import Manifest, Place
 
-_COLOURS = ("#1f4e79", "#d55e00", "#009e73", "#222222", "#cc79a7", "#b8860b", "#56a0d9")
+_COLOURS = (
+    "#1f4e79", "#d55e00", "#009e73", "#222222", "#cc79a7", "#b8860b", "#56a0d9", "#7b3294",
+    "#a50f15",
+)  # fmt: skip
 _MARKERS = "osD^vP*Xhp<"
 _DASHES = ("-", "--", ":", "-.")
 _PANELS_ACROSS = 3

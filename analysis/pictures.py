@@ -43,8 +43,8 @@ def _noise(manifest: Manifest, cells: list[Result]) -> Picture | None:
     figure, made = panels([dataset_title(name, manifest) for name in datasets])
     methods = list(dict.fromkeys(place.title for place in manifest.places))
     for axes, (name, own) in zip(made, datasets.items(), strict=True):
+        own.sort(key=lambda cell: (methods.index(cell.place.title), cell.place.noise.rate))
         for title, row in _grouped(own, lambda place: place.title).items():
-            row.sort(key=lambda cell: cell.place.noise.rate)
             rates = [100 * cell.place.noise.rate for cell in row]
             plot_seeds(axes, rates, [cell.accuracies for cell in row], title, methods.index(title))
         majority = 100 * manifest.datasets[name].majority_accuracy
