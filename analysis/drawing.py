@@ -19,6 +19,7 @@ _COLOURS = (
 _MARKERS = "osD^vP*Xhp<"
 _DASHES = ("-", "--", ":", "-.")
 _PANELS_ACROSS = 3
+_LEGEND_ACROSS = 5
 
 
 @dataclass(frozen=True)
@@ -34,22 +35,7 @@ class Picture:
     @classmethod
     def of(cls, name: str, title: str, caption: str, figure: matplotlib.figure.Figure) -> Self:
         """Add one legend for all panels, and save with no date, so that the bytes repeat."""
-        lines = {
-            label: line
-            for axes in figure.axes
-            for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
-        }
-        legend = figure.legend(
-            lines.values(),
-            lines.keys(),
-            loc="outside lower center",
-            ncols=3 if figure.get_figwidth() < 6 else 5,
-            frameon=False,
-            fontsize=9,
-            handlelength=3,
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        _add_legend(figure)
         png, pdf = io.BytesIO(), io.BytesIO()
         figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
@@ -67,7 +53,7 @@ def panels(
     """Make a figure with a titled panel for each title."""
     across = min(across, len(titles))
     down = -(-len(titles) // across)
-    figure = matplotlib.figure.Figure((0.8 + 3.9 * across, 0.7 + 2.9 * down), layout="constrained")
+    figure = matplotlib.figure.Figure((0.8 + 3.9 * across, 0.3 + 2.9 * down), layout="constrained")
     made = [figure.add_subplot(down, across, number) for number in range(1, len(titles) + 1)]
     for axes, title in zip(made, titles, strict=True):
         axes.set_title(title, fontsize=10, parse_math=False)
@@ -115,3 +101,30 @@ def seeds_note(manifest: Manifest) -> str:
     if manifest.seeds == 1:
         return "One seed."
     return f"Mean of {manifest.seeds} seeds, in a band of one standard deviation."
+
+
+def _add_legend(figure: matplotlib.figure.Figure) -> None:
+    """Set the legend under the panels in as many columns as fit, and enlarge the figure for it."""
+    lines = {
+        label: line
+        for axes in figure.axes
+        for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    width, height = figure.get_size_inches()
+    for columns in range(_LEGEND_ACROSS, 0, -1):
+        figure.legends.clear()
+        legend = figure.legend(
+            lines.values(),
+            lines.keys(),
+            loc="outside lower center",
+            ncols=columns,
+            frameon=False,
+            fontsize=9,
+            handlelength=3,
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+        box = legend.get_window_extent().padded(2).transformed(figure.dpi_scale_trans.inverted())
+        if box.width <= width:
+            break
+    figure.set_size_inches(max(width, box.width), height + box.height)
