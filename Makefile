@@ -13,7 +13,7 @@ results: $(VENV)/.runs
 	for folder in results/*/; do $(BIN)/lnrc report $$folder || exit; done
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.develops
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
 
-from lnrc.store.records import Manifest, Place
+from lnrc.store.records import Manifest, TableCell
 
 _COLOURS = (
     "#1f4e79", "#d55e00", "#009e73", "#222222", "#cc79a7", "#b8860b", "#56a0d9", "#7b3294",
@@ -64,7 +64,7 @@ def panels(
 
 
 def style(index: int) -> dict[str, Any]:
-    """Give the look of the line with some number."""
+    """Return the colour, marker and dash of the line with this number."""
     return {
         "color": _COLOURS[index % len(_COLOURS)],
         "marker": _MARKERS[index % len(_MARKERS)],
@@ -75,7 +75,7 @@ def style(index: int) -> dict[str, Any]:
 def plot_seeds(
     axes: Axes, x: Sequence[float], seeds: Sequence[Sequence[float]], label: str, index: int
 ) -> None:
-    """Plot the mean of each point's seeds, in a band of one standard deviation. None is a gap."""
+    """Plot each point's mean over seeds, in a band of one standard deviation, or else a gap."""
     means = np.array([np.mean(each) if len(each) else np.nan for each in seeds])
     look = style(index)
     axes.plot(x, means, label=label, markersize=4.5, markevery=max(1, len(x) // 10), **look)
@@ -91,13 +91,13 @@ def dataset_title(name: str, manifest: Manifest) -> str:
     return name + " (synthetic)" * manifest.datasets[name].synthetic
 
 
-def column_title(place: Place, manifest: Manifest) -> str:
+def column_title(place: TableCell, manifest: Manifest) -> str:
     """Name a cell's data set and noise."""
     return f"{dataset_title(place.dataset, manifest)}, {place.noise.phrase}"
 
 
 def seeds_note(manifest: Manifest) -> str:
-    """Say what the lines and bands are."""
+    """Return the caption's sentence on what the lines and bands are."""
     if manifest.seeds == 1:
         return "One seed."
     return f"Mean of {manifest.seeds} seeds, in a band of one standard deviation."

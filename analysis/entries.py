@@ -1,4 +1,4 @@
-"""What is said of each cell, alone and against the others of its column."""
+"""Each cell's entry in a table: its mean scores, and its tests against the rest of its column."""
 
 import statistics
 from dataclasses import dataclass, replace
@@ -79,7 +79,7 @@ def column_entries(column: list[Result], manifest: Manifest) -> list[Entry]:
     ]
     correct = {
         index: np.array(
-            [unpack_bits(each.test_correct, dataset.test_pairs) for each in result.trainings]
+            [unpack_bits(each.test_correct, dataset.test_pairs) for each in result.runs]
         )
         for index, result in enumerate(column)
         if result.state == "done"
@@ -105,17 +105,16 @@ def column_entries(column: list[Result], manifest: Manifest) -> list[Entry]:
 def _summarise(result: Result) -> Summary | None:
     if not (accuracies := result.accuracies):
         return None
-    last = [
-        100 * each.last_epoch_test.accuracy for each in result.trainings if each.last_epoch_test
-    ]
+    last = [100 * each.last_epoch_test["accuracy"] for each in result.runs if each.last_epoch_test]
     return Summary(
         mean=statistics.fmean(accuracies),
         spread=statistics.stdev(accuracies) if len(accuracies) > 1 else None,
         seeds=len(accuracies),
-        f1=statistics.fmean(100 * scores.f1 for scores in result.scores),
+        f1=statistics.fmean(100 * scores["f1"] for scores in result.scores),
         last_epoch=statistics.fmean(last) if len(last) == len(accuracies) else None,
-        examples_seen=round(statistics.fmean(each.examples_seen for each in result.trainings)),
+        examples_seen=round(statistics.fmean(each.examples_seen for each in result.runs)),
         one_class=any(
-            not _ONE_CLASS < scores.predicted_positives < 1 - _ONE_CLASS for scores in result.scores
+            not _ONE_CLASS < scores["predicted_positives"] < 1 - _ONE_CLASS
+            for scores in result.scores
         ),
     )

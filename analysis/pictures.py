@@ -15,7 +15,7 @@ from lnrc.analysis.drawing import (
     plot_seeds,
     seeds_note,
 )
-from lnrc.store.records import Manifest, Place
+from lnrc.store.records import Manifest, TableCell
 from lnrc.store.results import Result
 
 K = TypeVar("K", bound=Hashable)
@@ -55,7 +55,7 @@ def _noise(manifest: Manifest, cells: list[Result]) -> Picture | None:
 
 
 def _stages(manifest: Manifest, cells: list[Result]) -> Picture | None:
-    staged = (cell for cell in cells if len(cell.trainings[0].stages) > 1)
+    staged = (cell for cell in cells if len(cell.runs[0].stages) > 1)
     datasets = _grouped(staged, lambda place: place.dataset)
     if not datasets:
         return None
@@ -67,7 +67,7 @@ def _stages(manifest: Manifest, cells: list[Result]) -> Picture | None:
         for cell in own:
             label = f"{cell.place.title}, {cell.place.noise.phrase}"
             index = labels.setdefault(label, len(labels))
-            stages = list(zip(*(training.stages for training in cell.trainings), strict=False))
+            stages = list(zip(*(run.stages for run in cell.runs), strict=False))
             x = range(1, len(stages) + 1)
             plot_seeds(
                 flipped, x, [[100 * s.flipped for s in each] for each in stages], label, index
@@ -83,15 +83,13 @@ def _stages(manifest: Manifest, cells: list[Result]) -> Picture | None:
 
 
 def _scores(manifest: Manifest, cells: list[Result]) -> Picture | None:
-    chosen = [c for c in cells if c.place.is_standard and c.trainings[0].noise_scores][
-        :_MOST_PANELS
-    ]
+    chosen = [c for c in cells if c.place.is_standard and c.runs[0].noise_scores][:_MOST_PANELS]
     if not chosen:
         return None
     titles = [column_title(cell.place, manifest) for cell in chosen]
     figure, made = panels(titles, across=2 if len(titles) == 4 else 3)
     for axes, cell in zip(made, chosen, strict=True):
-        seeds = [each.noise_scores for each in cell.trainings if each.noise_scores]
+        seeds = [each.noise_scores for each in cell.runs if each.noise_scores]
         edges = np.linspace(0, seeds[0].highest, len(seeds[0].clean) + 1)
         clean = np.mean([each.clean for each in seeds], axis=0)
         flipped = np.mean([each.flipped for each in seeds], axis=0)
@@ -115,7 +113,7 @@ def _curves(manifest: Manifest, cells: list[Result]) -> Picture | None:
     methods = list(dict.fromkeys(place.title for place in manifest.places))
     for own, loss, accuracy in zip(columns.values(), made[::2], made[1::2], strict=True):
         for cell in own:
-            epochs = list(zip(*(training.epochs for training in cell.trainings), strict=False))
+            epochs = list(zip(*(run.epochs for run in cell.runs), strict=False))
             x, title = range(1, len(epochs) + 1), cell.place.title
             losses = [[math.nan if e.loss is None else e.loss for e in each] for each in epochs]
             accuracies = [[100 * epoch.train_accuracy for epoch in each] for each in epochs]
@@ -128,7 +126,7 @@ def _curves(manifest: Manifest, cells: list[Result]) -> Picture | None:
     return Picture.of("curves", "Loss and training accuracy", caption, figure)
 
 
-def _grouped(cells: Iterable[Result], key: Callable[[Place], K]) -> dict[K, list[Result]]:
+def _grouped(cells: Iterable[Result], key: Callable[[TableCell], K]) -> dict[K, list[Result]]:
     groups: dict[K, list[Result]] = {}
     for cell in cells:
         groups.setdefault(key(cell.place), []).append(cell)

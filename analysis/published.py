@@ -4,7 +4,8 @@ import csv
 from functools import cache
 from importlib.resources import files
 
-from lnrc.store.records import DatasetRecord, Place
+from lnrc.data.summary import DatasetSummary
+from lnrc.store.records import TableCell
 
 
 @cache
@@ -13,7 +14,7 @@ def _rows() -> list[dict[str, str]]:
     return list(csv.DictReader(text.splitlines()))
 
 
-def published_accuracy(place: Place, dataset: DatasetRecord) -> float | None:
+def published_accuracy(place: TableCell, dataset: DatasetSummary) -> float | None:
     """Find the paper's figure for a cell, by its data set's name. Synthetic data has none."""
     wanted = place.dataset, place.noise.rate, place.paper_row
     for row in () if dataset.synthetic or place.noise.kind != "uniform" else _rows():
@@ -28,5 +29,5 @@ def published_table(name: str) -> int | None:
 
 
 def published_train_pairs(name: str) -> int:
-    """Give the size of the paper's training set."""
+    """Return the size of the paper's training set."""
     return {"QQP": 384_279, "LCQMC": 238_055}.get(name) or int(name.removeprefix("QQP_"))

@@ -7,10 +7,10 @@ from lnrc.analysis.figures import build_figures
 from lnrc.analysis.render import render
 from lnrc.analysis.spreadsheets import results_csv, table_csv
 from lnrc.analysis.tables import build_table
-from lnrc.settings import Params
-from lnrc.store import atomic
+from lnrc.config.settings import Params
 from lnrc.store.folder import SweepFolder
 from lnrc.store.results import read_results
+from lnrc.utils import atomic
 
 
 def write_report(folder: SweepFolder) -> Path:

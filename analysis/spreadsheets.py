@@ -6,8 +6,8 @@ from dataclasses import astuple
 import pandas as pd
 
 from lnrc.analysis.tables import Table
-from lnrc.spreadsheet import as_csv
 from lnrc.store.results import Result
+from lnrc.utils.spreadsheet import as_csv
 
 _RESULT_COLUMNS = (
     "dataset", "noise_rate", "model", "method", "seed", "params", "best_epoch",
@@ -29,17 +29,17 @@ def results_csv(results: list[Result]) -> str:
             result.place.method,
             seed,
             json.dumps(result.params, sort_keys=True),
-            training.best_epoch,
-            training.dev_accuracy,
-            scores.accuracy,
-            scores.f1,
-            training.examples_seen,
-            scores.predicted_positives,
+            run.best_epoch,
+            run.dev_accuracy,
+            scores["accuracy"],
+            scores["f1"],
+            run.examples_seen,
+            scores["predicted_positives"],
             result.place.noise.tag,
         )
         for result in results
         if not result.place.varies
-        for seed, (training, scores) in enumerate(zip(result.trainings, result.scores, strict=True))
+        for seed, (run, scores) in enumerate(zip(result.runs, result.scores, strict=True))
     ]
     return as_csv(pd.DataFrame(rows, columns=_RESULT_COLUMNS))
 

@@ -21,18 +21,20 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 
-from lnrc import scores
 from lnrc.api.models import AUDIT_EPOCHS
 from lnrc.auditing.suspicion import suspect
-from lnrc.data.corpus import Corpus
-from lnrc.evidence.guide import Guide
+from lnrc.config.dataset import Dataset
+from lnrc.config.noise import Noise, as_noise
+from lnrc.config.training import TrainConfig
+from lnrc.data.corpus import NO_PAIRS, Corpus
+from lnrc.data.loading import load_corpora
 from lnrc.methods import Standard
+from lnrc.methods.guided import Guided
 from lnrc.models import RE2
-from lnrc.noise_spec import Noise, as_noise
-from lnrc.spec import Dataset, Protocol
-from lnrc.store.corpora import load_corpora
-from lnrc.training.local import train_here
-from lnrc.training.training import Conditions, Training
+from lnrc.noise import scores
+from lnrc.noise.label_model import LabelModel
+from lnrc.training.loop import Trainer
+from lnrc.training.run import Run, RunConfig
 
 CPU = torch.device("cpu")
 
@@ -58,20 +60,18 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
     """Plant flips, and score each way of finding them. None sees a clean label or the rate."""
     corpus = clean.with_noise(noise, seed)
     labels, flipped = corpus.train.labels, corpus.train.labels != clean.train.labels
-    warm_up = Conditions(RE2(), Protocol(epochs=scores.PAPER_K))
-    margins = train_here(Training(corpus, warm_up, Standard(), seed), CPU).loss_table
+    standard = RunConfig(Standard(), RE2(), TrainConfig(epochs=scores.PAPER_K))
+    warm_up = Trainer(Run(replace(corpus, dev=NO_PAIRS), standard, seed), CPU)
+    list(warm_up.epochs())
+    margins = warm_up.loss_table
     quick = suspect(corpus, None, None, CPU)
-    full = suspect(corpus, replace(warm_up, protocol=Protocol(epochs=AUDIT_EPOCHS)), None, CPU)
-    lexical = Guide.fit(corpus).witnesses["lexical"].scores
+    full = suspect(corpus, RunConfig(Guided(), RE2(), TrainConfig(epochs=AUDIT_EPOCHS)), None, CPU)
+    lexical = LabelModel.fit(corpus).signals["lexical"].scores
     suspicions = {
         "cleanlab": by_cleanlab(labels, tf_idf_probabilities(corpus)),
         "cleanlab_on_lexical": by_cleanlab(labels, 1 / (1 + np.exp(-lexical))),
         "aum": -margins.mean(axis=0),
-        "paper": scores.noise_metric(
-            scores.loss_score(margins, scores.PAPER_K),
-            scores.similarity_score(corpus.overlap, labels),
-            scores.PAPER_LAMBDA,
-        ),
+        "paper": scores.paper_noise_metric(margins, corpus.overlap, labels),
         "quick": quick.wrong,
         "audit": full.wrong,
     }

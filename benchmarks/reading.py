@@ -18,15 +18,15 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from lnrc.config.dataset import ReadOptions
 from lnrc.data.pairs import TextPairs, read_pairs
-from lnrc.spec import Reading
 
 PAIRS = 400_000
 GLOVE_WORDS = 2_196_017
 READ = """
 import pathlib, sys
 from lnrc.data.pairs import read_pairs
-from lnrc.spec import Reading
+from lnrc.config.spec import Reading
 read_pairs(pathlib.Path(sys.argv[1]), Reading())
 """
 CHECK = "import lnrc, sys; lnrc.check(sys.argv[1], vectors=(sys.argv[2:] or [None])[0])"
@@ -75,7 +75,7 @@ def measure(title: str, code: str, *arguments: Path) -> float:
 def main(source: Path, folder: Path) -> None:
     """Run every step."""
     os.environ["LNRC_CACHE"] = str(folder / "cache")
-    sample = read_pairs(source, Reading())
+    sample = read_pairs(source, ReadOptions())
     small = write_pairs(folder / "small.csv", sample, PAIRS)
     large = write_pairs(folder / "large.csv", sample, 10 * PAIRS)
     once = measure(f"Read {PAIRS:,} pairs", READ, small)

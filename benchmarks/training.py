@@ -10,7 +10,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -19,20 +18,19 @@ import psutil
 import torch
 import yaml
 
+from lnrc.config.dataset import Dataset, ReadOptions
+from lnrc.config.spec_file import load_spec
 from lnrc.data.corpus import Corpus
+from lnrc.data.loading import load_corpora
 from lnrc.data.pairs import read_pairs
-from lnrc.evidence.guide import Guide
-from lnrc.keys import shuffled
 from lnrc.methods import Method, Standard
-from lnrc.methods.base import Setup
 from lnrc.methods.co_teaching import CoTeaching
-from lnrc.models.products import product
+from lnrc.methods.learner import Setup
+from lnrc.models.ops.products import product
 from lnrc.models.re2 import RE2
-from lnrc.spec import Dataset, Protocol, Reading
-from lnrc.spec_file import load_spec
-from lnrc.store.corpora import load_corpora
-from lnrc.training.stepper import Stepper
-from lnrc.training.training import Conditions
+from lnrc.training.run import RunConfig
+from lnrc.training.step import TrainStep
+from lnrc.utils.seeds import shuffled
 
 TURNS, STEPS = 12, 6
 WORKER_PAIRS = 400_000
@@ -41,14 +39,13 @@ WORKER_PAIRS = 400_000
 def steps_of(method: Method, corpus: Corpus) -> Callable[[], None]:
     """Give a function that takes the same few steps each time."""
     torch.set_num_threads(1)
-    new_network = partial(RE2().build, torch.tensor(corpus.vectors))
-    guide = partial(Guide.fit, corpus)
-    learner = method.learner(Setup(new_network, len(corpus.train), 1, guide))
-    stepper = Stepper(learner, corpus, Conditions(RE2(), Protocol()), torch.device("cpu"))
+    cpu = torch.device("cpu")
+    learner = method.learner(Setup.of(corpus, RE2(), 1, cpu))
+    stepper = TrainStep(learner, corpus, RunConfig(method, RE2()), cpu)
 
     def work() -> None:
         for rows in shuffled(len(corpus.train), "steps")[: 100 * STEPS].reshape(STEPS, -1):
-            stepper.step(rows, elapsed=5)
+            stepper.step(stepper.prepare(rows, elapsed=5))
 
     work()
     return work
@@ -103,7 +100,7 @@ def co_teaching(corpus: Corpus) -> None:
 
 def worker_memory(file: Path, folder: Path) -> None:
     """Watch a real Ray worker through an epoch on the file's pairs, repeated with new texts."""
-    pairs = read_pairs(file, Reading())
+    pairs = read_pairs(file, ReadOptions())
     copies = [
         pd.DataFrame(
             {

@@ -8,8 +8,8 @@ import torch
 from hypothesis import settings
 
 from lnrc.cli.main import main
-from lnrc.spec import Dataset
-from lnrc.store.corpora import load_corpora
+from lnrc.config.dataset import Dataset
+from lnrc.data.loading import load_corpora
 from tests.support import save_tiny_transformer
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -65,3 +65,9 @@ def tiny_transformer(tmp_path_factory):
 def corpus(_private_cache):
     dataset = Dataset(source="synthetic", train_size=121, dev_size=60, test_size=60, vector_size=8)
     return load_corpora({"tiny": dataset})["tiny"][0]
+
+
+def pytest_collection_modifyitems(items):
+    """Start the files with slow tests first, so that both cores finish together."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)

@@ -5,6 +5,7 @@ import io
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,24 +14,32 @@ import pytest
 import torch
 import yaml
 
+from lnrc.config.dataset import ReadOptions
+from lnrc.config.noise import Noise
+from lnrc.config.spec import Spec
+from lnrc.config.spec_file import load_spec
+from lnrc.config.training import TrainConfig
 from lnrc.data.pairs import read_pairs
 from lnrc.data.synthetic import synthetic_pairs
-from lnrc.methods import METHODS
+from lnrc.execution.dispatcher import Dispatcher
+from lnrc.execution.local import LocalExecutor
+from lnrc.execution.worker import Failed
+from lnrc.methods import METHODS, Standard
 from lnrc.models.re2 import RE2
-from lnrc.noise_spec import Noise
 from lnrc.search.plan import make_plan
-from lnrc.search.schedule import Schedule
-from lnrc.spec import Protocol, Reading, Spec
-from lnrc.spec_file import load_spec
+from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
 from lnrc.training.loop import Trainer
-from lnrc.training.training import Conditions, Training
+from lnrc.training.run import RunConfig
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 CPU = torch.device("cpu")
-CONDITIONS = Conditions(
-    RE2(hidden=8), Protocol(epochs=3, batch_size=40, learning_rate=0.01), Noise(rate=0.2)
+CONFIG = RunConfig(
+    Standard(),
+    RE2(hidden=8),
+    TrainConfig(epochs=3, batch_size=40, learning_rate=0.01),
+    Noise(rate=0.2),
 )
 
 WITH_NETWORK = [name for name, method in METHODS.items() if method.networks]
@@ -42,6 +51,9 @@ _LOOPBACK_UP = (
     "fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 0x49));"
     "sys.exit(subprocess.call(sys.argv[1:]))"
 )
+
+
+LOCAL = {"executor": "local"}
 
 
 def tiny_spec(**changes):
@@ -78,7 +90,7 @@ def write_pairs(path, rows):
 def read_content(folder, content, **options):
     """Read bytes or text as a file whose name says nothing."""
     (folder / "pairs").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_pairs(folder / "pairs", Reading.parse(options))
+    return read_pairs(folder / "pairs", ReadOptions.parse(options))
 
 
 def rows_of(pairs):
@@ -127,33 +139,35 @@ def default_method(name, epochs=3, **params):
     return kind.parse(told | kind.defaults(epochs) | params)
 
 
-def train(training, device=CPU):
-    trainer = Trainer(training, device)
+def config_of(name="standard", values=None, **params):
+    """The tiny configuration with a method's defaults, and `values` set as a search sets them."""
+    return replace(CONFIG, method=default_method(name, **params)).with_values(values or {})
+
+
+def train(run, device=CPU):
+    trainer = Trainer(run, device)
     list(trainer.epochs())
-    return trainer.outcome()
+    return trainer.result()
 
 
 def sweep_inline(spec, out, fails=lambda job: False, stop_after=None):
-    """Run a sweep's jobs in this process, in the place of Ray. Returns the jobs that ran."""
-    plan, folder, ran = (
-        make_plan(spec if isinstance(spec, Spec) else load_spec(spec)),
-        SweepFolder(out),
-        [],
-    )
-    corpora = {cell.corpus.digest: cell.corpus for cell in plan.cells.values()}
+    """Run a sweep on the local executor, with no report. Returns the jobs that ran."""
+    spec, folder, ran = spec if isinstance(spec, Spec) else load_spec(spec), SweepFolder(out), []
+
+    class Watched(Dispatcher):
+        def next_job(self):
+            while len(ran) != stop_after and (job := super().next_job()):
+                if not fails(job):
+                    ran.append(job)
+                    return job
+                self.report(job, Failed("error", "Planted fault."))
+                self.end(job)
+            return None
+
+    plan = make_plan(spec)
     with folder.claim():
         folder.save_manifest(plan.manifest)
-        schedule = Schedule(plan, folder)
-        while len(ran) != stop_after and (job := schedule.start_next()):
-            if fails(job):
-                schedule.fail(job, "Planted fault.")
-                continue
-            table = folder.loss_table(job.warm_up) if job.warm_up else None
-            training = Training(corpora[job.corpus], job.conditions, job.method, job.seed, table)
-            assert training.key == job.key
-            folder.save_training(job.key, train(training))
-            schedule.finish(job)
-            ran.append(job)
+        LocalExecutor(spec.resources).run(Watched(Scheduler(plan.cells, folder), folder, []))
     return ran
 
 

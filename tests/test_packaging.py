@@ -38,7 +38,6 @@ def test_the_wheel_holds_every_source_file(wheel):
         assert {name for name in archive.namelist() if name.startswith("lnrc/")} == expected
 
 
-@pytest.mark.ray
 @pytest.mark.slow
 def test_the_quickstart_runs_from_the_wheel(wheel, tmp_path):
     # The new environment borrows the dependencies, but not the .pth file of the editable install.
@@ -54,7 +53,7 @@ def test_the_quickstart_runs_from_the_wheel(wheel, tmp_path):
 
     command = tmp_path / "env/bin/lnrc"
     smaller = ["trials=1", "seeds=1", "noise_rates=[0.3]", "datasets.Questions.train_size=200"]
-    done = run(command, "sweep", "quickstart", *smaller, **options)
+    done = run(command, "sweep", "quickstart", *smaller, "resources.executor=local", **options)
     assert done.returncode == 0, done.stderr
     status = json.loads(run(command, "status", "runs/quickstart", "--json", **options).stdout)
     assert status["cells_done"] == status["cells_total"] == 14

@@ -1,7 +1,7 @@
 import pandas as pd
 
 import lnrc
-from lnrc.spec_file import load_spec
+from lnrc.config.spec_file import load_spec
 from lnrc.store.folder import SweepFolder
 from tests.support import sample_rows, sweep_inline, write_pairs
 

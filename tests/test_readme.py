@@ -50,22 +50,56 @@ def test_make_results_rebuilds_the_figures_of_the_results_page(tmp_path):
         ROOT / "results", tmp_path / "results", ignore=shutil.ignore_patterns("report", "results.*")
     )
     make(*shown("make results"), tmp_path)
-    page, rebuilt = (ROOT / "docs/results.md").read_text(), [*tmp_path.glob("*/*/results.csv")]
-    assert len(rebuilt) == len([*ROOT.glob("results/*/sweep.json")]) > 0
-    for path in rebuilt:
-        means = pd.read_csv(path).groupby(["dataset", "noise", "method"]).test_accuracy.mean()
-        assert [cell for cell, mean in means.items() if f"{100 * mean:.2f}" not in page] == []
+    rebuilt = {path.parent.name: pd.read_csv(path) for path in tmp_path.glob("*/*/results.csv")}
+    assert rebuilt.keys() == {path.parent.name for path in ROOT.glob("results/*/sweep.json")}
+    for name, results in rebuilt.items():
+        means = results.groupby(["dataset", "noise_rate", "method"]).test_accuracy.mean()
+        for (dataset, rate, method), mean in means.items():
+            heading, row, column = where_shown(name, dataset, rate, method)
+            assert table_cell(heading, row, column).strip("*").startswith(f"{100 * mean:.2f}")
 
 
-@pytest.mark.ray
+def where_shown(folder, dataset, rate, method):
+    """The section, row and column of the results page that hold a cell of a kept sweep."""
+    by_rate = method, f"{rate:.0%}" if rate else "0"
+    match folder, method:
+        case "block", _:
+            return "Table 2's first block", *by_rate
+        case "seeds", "standard" | "curriculum":
+            return "Three seeds at 40% noise", method, "Mean ± standard deviation"
+        case "seeds" | "guided", _:
+            return "`lexical` and `guided`", *by_rate
+        case "controls", "curriculum" | "co-teaching":
+            return "Searches at 40% noise", method, "Tuned"
+        case "controls", _:
+            return "Controls at 40% noise", method, "Accuracy"
+        case "bigru", _:
+            order = "Split, then swap" if dataset == "Split_first" else "Swap, then split"
+            return "The thesis's BiGRU", order, "Accuracy"
+    return folder.upper(), *by_rate
+
+
+def table_cell(heading, row, column):
+    """Find the one cell of a section's tables under `column`, in the row that names `row`."""
+    section = (ROOT / "docs/results.md").read_text().split(f"# {heading}\n")[1].split("\n#")[0]
+    found = []
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", section):
+        header, _, *rows = ([c.strip() for c in line.split("|")[1:]] for line in table.splitlines())
+        named = rf"(?i){re.escape(row)}†?|.*\(`{re.escape(row)}`\)"
+        found += [
+            r[header.index(column)] for r in rows if column in header and re.fullmatch(named, r[0])
+        ]
+    assert len(found) == 1, (heading, row, column)
+    return found[0]
+
+
 def test_the_sweep_on_qqp(call, tmp_path):
     (tmp_path / "qqp.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", README)[1])
     write_pairs(tmp_path / "pairs.csv", sample_rows()[:200])
     local = [*TINY, "datasets.QQP_10000.train=pairs.csv", "datasets.QQP_10000.vectors=null"]
     estimate, sweep = shown("lnrc sweep qqp.yaml")
     assert "at most 6 to train" in call(*estimate[1:], *local)[1]
-    done = run(sys.executable, "-m", *sweep, *local, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+    assert call(*sweep[1:], *local, "resources.executor=local")[0] == 0
     assert "Cells: 2 of 2 done" in call(*shown("lnrc status")[0][1:])[1]
     ((_, *where),) = shown("tensorboard")
     listed = run(sys.executable, "-m", "tensorboard.main", *where, "--inspect", cwd=tmp_path).stdout

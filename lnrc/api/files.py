@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lnrc.errors import InputError, unknown
+from lnrc.utils.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from lnrc.bench import Benchmark
-    from lnrc.spec import Dataset
-    from lnrc.store.inspection import Check
+    from lnrc.config.dataset import Dataset
+    from lnrc.data.inspection import Check
+    from lnrc.training.benchmark import Benchmark
 
 
 def check(file: str | Path, *others: str | Path, **options: Any) -> "Check":
@@ -17,9 +17,9 @@ def check(file: str | Path, *others: str | Path, **options: Any) -> "Check":
 
     Too many rejected rows do not raise here, so that they can be seen: see the result's `error`.
     """
+    from lnrc.data.inspection import inspect_files
     from lnrc.data.pairs import read_pairs
-    from lnrc.store.inspection import inspect_files
-    from lnrc.store.sources import load_vectors, tokenise_files
+    from lnrc.data.vocabulary import load_vectors, tokenise_files
 
     dataset = file_options(options)
     files = [read_pairs(Path(each).expanduser(), dataset) for each in (file, *others)]
@@ -38,11 +38,11 @@ def benchmark(
     **options: Any,
 ) -> "Benchmark":
     """Time RE2's training step on the pairs of a file. `options` say how to read it."""
-    from lnrc.bench import Bench, measure
-    from lnrc.spec import Reading
+    from lnrc.config.dataset import ReadOptions
+    from lnrc.training.benchmark import BenchOptions, measure
 
-    known = {*Reading.key_names(), "language"}
-    bench = Bench.parse(
+    known = {*ReadOptions.key_names(), "language"}
+    bench = BenchOptions.parse(
         {"threads": threads, "steps": steps, "device": device, "precision": precision}
     )
     return measure(Path(file).expanduser(), file_options(options, known), bench)
@@ -50,9 +50,9 @@ def benchmark(
 
 def file_options(options: dict[str, Any], known: Iterable[str] | None = None) -> "Dataset":
     """Validate the keys that say how files are read."""
-    from lnrc.spec import Dataset, Reading, Wording
+    from lnrc.config.dataset import Dataset, ReadOptions, TextOptions
 
-    known = set(known or [*Reading.key_names(), *Wording.key_names()])
+    known = set(known or [*ReadOptions.key_names(), *TextOptions.key_names()])
     for key in options.keys() - known:
         raise InputError(unknown("option", key, sorted(known)))
     return Dataset.parse(options)

@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from lnrc.api.files import file_options
-from lnrc.errors import InputError
+from lnrc.utils.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from lnrc.auditing.audit import Audit
-    from lnrc.data.reading.formats import Readable
-    from lnrc.methods import Method
-    from lnrc.shipping.train import Trained
-    from lnrc.training.training import Conditions
+    from lnrc.data.readers.formats import Readable
+    from lnrc.inference.train import Trained
+    from lnrc.search.space import SearchSpace
 
     Pairs = str | Path | pd.DataFrame
 
@@ -46,7 +45,8 @@ def audit(
 
     source, dataset = _source(pairs), file_options(options)
     target = _target(out, source, ".csv", ".xlsx") if out else None
-    network = None if quick else _recipe("guided", model, {"epochs": epochs})[0]
+    guided = {"method": "guided", "model": model, "epochs": epochs}
+    network = None if quick else _search_space(guided).first
     return audit_file(source, dataset, network, encoder, choose_device(device), target)
 
 
@@ -72,20 +72,17 @@ def train(
     `method` and `model` are written as in a spec, and `overrides` are KEY=VALUE strings for the
     model and the training. `noise_rate` is for methods that must be told one.
     """
-    from lnrc.shipping.train import Order, train_model
+    from lnrc.inference.train import TrainRequest, train_model
     from lnrc.training.hardware import choose_device
 
     dataset = file_options(options)
-    keys = {
-        "epochs": epochs,
-        "noise_rates": None if noise_rate is None else {"assumed": noise_rate},
-    }
-    conditions, chosen = _recipe(method, model, keys, overrides)
+    values = {"method": method, "model": model, "epochs": epochs}
+    space = _search_space(values, overrides, noise_rate)
     reviewed = None if corrections is None else _source(corrections)
-    order = Order(conditions, chosen, seed, choose_device(device), reviewed, target_precision)
+    request = TrainRequest(space, seed, choose_device(device), reviewed, target_precision)
     given = {"train": pairs, "dev": dev, "test": test}
     sources = {name: _source(each) for name, each in given.items() if each is not None}
-    return train_model(sources, dataset, order, Path(out).expanduser())
+    return train_model(sources, dataset, request, Path(out).expanduser())
 
 
 @overload
@@ -110,17 +107,17 @@ def predict(
     import pandas as pd
 
     from lnrc.auditing.review import is_review
-    from lnrc.shipping.bundle import load_bundle
-    from lnrc.shipping.predict import predictions, write_predictions
-    from lnrc.spec import Reading
+    from lnrc.config.dataset import ReadOptions
+    from lnrc.inference.model_folder import load_model
+    from lnrc.inference.predict import predictions, write_predictions
     from lnrc.training.hardware import choose_device
 
-    source, reading = _source(pairs), file_options(options, Reading.key_names())
+    source, reading = _source(pairs), file_options(options, ReadOptions.key_names())
     target = _target(out, source, ".csv") if out else None
     if target and is_review(target):
         raise InputError(f"{target} is an audit, which may hold a review. Give --out another name.")
-    bundle = load_bundle(Path(model).expanduser(), plug_in)
-    batches = predictions(bundle, source, reading, batch_size, choose_device(device))
+    saved = load_model(Path(model).expanduser(), plug_in)
+    batches = predictions(saved, source, reading, batch_size, choose_device(device))
     if target:
         return write_predictions(batches, target)
     frame = pd.concat(batches, ignore_index=True)
@@ -142,9 +139,9 @@ def export(
 
     Without `method`, the one with the best dev accuracy is taken.
     """
-    from lnrc.data.reading.labels import number
-    from lnrc.shipping.export import export_model
-    from lnrc.spec_file import load_spec
+    from lnrc.config.spec_file import load_spec
+    from lnrc.data.readers.labels import number
+    from lnrc.inference.export import export_model
     from lnrc.store.folder import SweepFolder
 
     rate = number(str(noise))
@@ -155,26 +152,16 @@ def export(
     )
 
 
-def _recipe(
-    method: Entry, model: Entry, keys: dict[str, Any], overrides: Iterable[str] = ()
-) -> "tuple[Conditions, Method]":
-    """Check a method and a model as those of a sweep are checked."""
-    from lnrc.search.plan import lone_training
-    from lnrc.spec import Protocol
-    from lnrc.spec_file import load_spec
+def _search_space(
+    values: dict[str, Any], overrides: Iterable[str] = (), noise_rate: float | None = None
+) -> "SearchSpace":
+    """Check a method, a model and keys of training, for labels that are noisy as given."""
+    from lnrc.config.noise import Noise
+    from lnrc.config.spec_file import load_train_spec
+    from lnrc.search.plan import plan_one_method
 
-    overrides = [overrides] if isinstance(overrides, str) else list(overrides)
-    for key in (override.partition("=")[0] for override in overrides):
-        if key.partition(".")[0] not in ("model", *Protocol.key_names()):
-            known = ", ".join(Protocol.key_names())
-            raise InputError(f"{key} cannot be set here. Use model.PARAMETER, or one of: {known}.")
-    tree = {"datasets": {"pairs": {}}, "methods": [method], "model": model, "noise_rates": "given"}
-    tree |= {key: value for key, value in keys.items() if value is not None}
-    try:
-        return lone_training(load_spec(tree, overrides))
-    except InputError as error:
-        message = str(error).removeprefix("spec: ").replace("noise_rates.0:", "--noise-rate:")
-        raise InputError(message) from None
+    noise = Noise.parse({"kind": "given", "assumed": noise_rate}, "--noise-rate")
+    return plan_one_method(load_train_spec(values, overrides), noise)
 
 
 def _source(pairs: "Pairs") -> "Readable":
@@ -182,7 +169,7 @@ def _source(pairs: "Pairs") -> "Readable":
 
 
 def _target(out: str | Path, source: "Readable", *suffixes: str) -> Path:
-    from lnrc.store.atomic import check_writable
+    from lnrc.utils.atomic import check_writable
 
     target = Path(out).expanduser()
     if target.is_dir():

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lnrc.errors import LnrcError
+from lnrc.utils.errors import LnrcError
 
 if TYPE_CHECKING:
-    from lnrc.search.forecast import Forecast
+    from lnrc.config.spec import Spec
+    from lnrc.execution.forecast import Forecast
     from lnrc.search.plan import Plan
-    from lnrc.spec import Spec
     from lnrc.store.folder import SweepFolder
     from lnrc.store.results import Status
 
@@ -28,7 +28,7 @@ def sweep(
     """
     checked, folder, plan = _prepare(spec, overrides, out)
 
-    from lnrc.search.sweep import run_plan
+    from lnrc.execution.sweep import run_plan
 
     try:
         with folder.claim():
@@ -52,7 +52,7 @@ def dry_run(
     """Say what `sweep` would train, and estimate its hours and disk on this machine."""
     checked, folder, plan = _prepare(spec, overrides, out)
 
-    from lnrc.search.forecast import forecast
+    from lnrc.execution.forecast import forecast
 
     return forecast(plan, folder, checked.resources)
 
@@ -82,8 +82,8 @@ def report(folder: str | Path, *, keep: str | Path | None = None) -> Path:
 def _prepare(
     spec: str | Path | Mapping[str, Any], overrides: Iterable[str], out: str | Path
 ) -> "tuple[Spec, SweepFolder, Plan]":
-    """Find every fault of the input, the quickest to find first."""
-    from lnrc.spec_file import load_spec
+    """Validate the spec, the folder and the data, in that order, which is quickest first."""
+    from lnrc.config.spec_file import load_spec
     from lnrc.store.folder import SweepFolder
 
     checked, folder = load_spec(spec, overrides), SweepFolder(out)

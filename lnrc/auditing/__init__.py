@@ -1,1 +1,1 @@
-"""Finding the labels to fix, and taking a reviewer's answers back in."""
+"""Ranking a file's labels by how likely they are wrong, and reading a review of them back."""

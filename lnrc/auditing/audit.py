@@ -12,14 +12,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from lnrc.auditing.encoder import Encoder
 from lnrc.auditing.review import COLUMN, Review, Verdicts, is_review, read_review
 from lnrc.auditing.suspicion import Suspicion, suspect
+from lnrc.config.dataset import Dataset
 from lnrc.data.pairs import TextPairs, read_pairs
-from lnrc.data.reading.formats import Readable
-from lnrc.errors import InputError
-from lnrc.spec import Dataset
-from lnrc.spreadsheet import as_csv, as_workbook
-from lnrc.store import atomic
-from lnrc.store.pools import make_pool
-from lnrc.training.training import Conditions
+from lnrc.data.readers.formats import Readable
+from lnrc.data.tokenised import tokenise_dataset
+from lnrc.training.run import RunConfig
+from lnrc.utils import atomic
+from lnrc.utils.errors import InputError
+from lnrc.utils.spreadsheet import as_csv, as_workbook
 
 _PAGE_ROWS = 200
 _FEW_PAIRS = 500
@@ -45,7 +45,7 @@ class Audit:
 def audit_file(
     source: Readable,
     options: Dataset,
-    network: Conditions | None,
+    network: RunConfig | None,
     encoder: str | None,
     device: torch.device,
     out: Path | None,
@@ -53,13 +53,10 @@ def audit_file(
     """Rank a file's labels. What a reviewer has written in an earlier `out` is kept."""
     pairs = read_pairs(source, options)
     _earlier_verdicts(out, pairs)
-    pool = make_pool({"train": pairs}, options)
-    whole = pool.files["train"]
-    if len(whole) < _FEW_PAIRS:
+    tokenised = tokenise_dataset({"train": pairs}, options)
+    if len(pairs) < _FEW_PAIRS:
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
-    # Every pair trains, and no epoch is chosen, so one pair stands in for dev and test.
-    one = whole.take(np.arange(1))
-    corpus = pool.corpus({"train": whole, "dev": one, "test": one}, options.max_tokens)
+    corpus = tokenised.corpus(tokenised.files, options.max_tokens)
     found = suspect(corpus, network, Encoder(encoder, device) if encoder else None, device)
     # Read once more, since the reviewer may have gone on in the meantime.
     verdicts = _earlier_verdicts(out, pairs)

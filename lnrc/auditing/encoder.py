@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from lnrc.arrays import Floats
 from lnrc.data.corpus import Corpus
-from lnrc.meter import meter
 from lnrc.models.pretrained import loading
+from lnrc.utils.arrays import Floats
+from lnrc.utils.progress_bar import progress_bar
 
 _BATCH_SIZE, _MAX_LENGTH = 64, 128
 
@@ -23,7 +23,7 @@ class Encoder:
     def cosines(self, corpus: Corpus) -> Floats:
         """Encode each sentence once, and compare those of the training pairs."""
         order, parts = np.argsort(np.diff(corpus.raw.bounds), kind="stable"), []
-        with meter("Encoding", len(order)) as show:
+        with progress_bar("Encoding", len(order)) as show:
             for start in range(0, len(order), _BATCH_SIZE):
                 parts.append(
                     self._encode([corpus.raw[i] for i in order[start : start + _BATCH_SIZE]])

@@ -9,13 +9,13 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from lnrc.arrays import Labels
+from lnrc.config.dataset import ReadOptions
 from lnrc.data.pairs import TextPairs
-from lnrc.data.reading.formats import Readable, opened_table
-from lnrc.data.reading.labels import meaning, number
-from lnrc.data.reading.table import Table
-from lnrc.errors import InputError
-from lnrc.spec import Reading
+from lnrc.data.readers.formats import Readable, opened_table
+from lnrc.data.readers.labels import meaning, number
+from lnrc.data.readers.table import Table
+from lnrc.utils.arrays import Labels
+from lnrc.utils.errors import InputError
 
 COLUMN = "corrected_label"
 _LABELS = COLUMN, "given_label", "predicted_label"
@@ -37,7 +37,7 @@ class Review:
 
 
 class Verdict(NamedTuple):
-    """A reviewer's label, beside what the audit said."""
+    """A reviewer's label, the label that was given, and whether the audit flagged it."""
 
     label: int
     given: int
@@ -81,7 +81,7 @@ def read_review(source: Readable, pairs: TextPairs) -> Verdicts:
     """Match the filled-in rows to a file's pairs. The rows may be sorted, or some deleted."""
     index_of: dict[float | None, int] = {place: i for i, place in enumerate(pairs.positions)}
     verdicts = Verdicts()
-    with opened_table(source, Reading()) as (_, table, _):
+    with opened_table(source, ReadOptions()) as (_, table, _):
         for where, row in _rows(table):
             notes = {name: text for name, text in row.items() if text and name not in _OWN}
             if not (row[COLUMN] or notes):
@@ -125,7 +125,7 @@ def _label(text: str, pairs: TextPairs, where: str) -> int:
 
 
 def _is_pair(row: dict[str, str], first: str, second: str) -> bool:
-    """Compare letters and digits alone. One of the texts may show a spreadsheet's damage."""
+    """Whether a row holds a pair, by letters and digits. A spreadsheet may have damaged one."""
 
     def bare(text: str) -> str:
         composed = unicodedata.normalize("NFC", text[:_COMPARED])

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from lnrc.arrays import Floats
 from lnrc.auditing.encoder import Encoder
 from lnrc.data.corpus import Corpus
-from lnrc.evidence.flips import Rates
-from lnrc.evidence.guide import Guide, Witness
-from lnrc.evidence.votes import count_votes
-from lnrc.methods.guided import Guided
-from lnrc.training.local import train_here
-from lnrc.training.training import Conditions, Training
+from lnrc.noise.label_model import LabelModel, Signal
+from lnrc.noise.rates import FlipRates
+from lnrc.noise.votes import count_votes
+from lnrc.training.loop import Trainer
+from lnrc.training.run import Run, RunConfig
+from lnrc.utils.arrays import Floats
+from lnrc.utils.errors import LnrcError
+from lnrc.utils.progress_bar import progress_bar
 
 NO_REASON = "none"
 # The network has seen the labels, so a weight fitted to them would be too high. This one is fixed.
@@ -26,36 +27,34 @@ class Suspicion:
 
     wrong: Floats
     reasons: list[str]
-    rates: Rates | None
+    rates: FlipRates | None
     """None if they cannot be estimated."""
 
 
 def suspect(
-    corpus: Corpus, network: Conditions | None, encoder: Encoder | None, device: torch.device
+    corpus: Corpus, network: RunConfig | None, encoder: Encoder | None, device: torch.device
 ) -> Suspicion:
-    """Weigh the guide's witnesses, with a network and an encoder if they are given."""
+    """Combine the label model's signals, with a network's and an encoder's if they are given."""
     labels = corpus.train.labels
     signs, against = 2.0 * labels - 1, {}
     if network:
-        trainer = train_here(Training(corpus, network, Guided(), 0), device, keep_margins=True)
-        guide, margins = trainer.learner.guide, np.nanmean(trainer.loss_table, axis=0)
-        assert guide is not None
+        label_model, margins = _training_dynamics(Run(corpus, network, seed=0), device)
         against["training dynamics"] = margins < 0
     else:
-        guide = Guide.fit(corpus)
-    lexical = guide.witnesses["lexical"].scores
+        label_model = LabelModel.fit(corpus)
+    lexical = label_model.signals["lexical"].scores
     against["cross-fitted model"] = signs * lexical < 0
     if encoder:
         cosines = encoder.cosines(corpus)
         standard = (cosines - cosines.mean()) / (cosines.std() + 1e-9)
-        guide = guide.with_witnesses(encoder=Witness(standard, 0.5, 1))
+        label_model = label_model.with_signals(encoder=Signal(standard, 0.5, 1))
         against["sentence encoder"] = (
             signs * (cosines - np.quantile(cosines, (lexical < 0).mean())) < 0
         )
-    log_odds = guide.log_odds()
+    log_odds = label_model.log_odds()
     if network:
         dynamics = signs * margins
-        log_odds += _DYNAMICS_WEIGHT * (dynamics - lexical) if guide.informative else dynamics
+        log_odds += _DYNAMICS_WEIGHT * (dynamics - lexical) if label_model.informative else dynamics
 
     votes = count_votes(corpus.train)
     facts = {
@@ -66,7 +65,18 @@ def suspect(
         np.array([*facts, *against]),
         np.column_stack([*facts.values(), *against.values()]),
     )
-    wrong = abs(guide.rates.posterior(log_odds, labels) - labels)
+    wrong = abs(label_model.rates.posterior(log_odds, labels) - labels)
     fallback = np.where(wrong > 0.5, "cross-fitted model", NO_REASON).tolist()
     reasons = ["; ".join(names[row]) or other for row, other in zip(holds, fallback, strict=True)]
-    return Suspicion(wrong, reasons, guide.rates if guide.informative else None)
+    return Suspicion(wrong, reasons, label_model.rates if label_model.informative else None)
+
+
+def _training_dynamics(run: Run, device: torch.device) -> tuple[LabelModel, Floats]:
+    """Train `guided` on every pair. Returns its label model, and each pair's mean margin."""
+    trainer = Trainer(run, device, keep_margins=True)
+    with progress_bar("Training", run.config.training.epochs * len(run.stages[0].rows)) as show:
+        epochs = list(trainer.epochs(show))
+    if epochs[0].loss is None:
+        raise LnrcError("The training diverged. Lower learning_rate.")
+    assert trainer.learner.guide is not None
+    return trainer.learner.guide, np.nanmean(trainer.loss_table, axis=0)

@@ -5,18 +5,18 @@ import logging
 import sys
 
 from lnrc.cli.commands import app
-from lnrc.errors import InputError, LnrcError
+from lnrc.utils.errors import InputError, LnrcError
 
 
 class _StandardError(logging.Handler):
-    """Looks the stream up for each line, since the progress display swaps it to print above."""
+    """Logs to whatever `sys.stderr` is at the time, as the progress display replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
         print(prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when all is done, 2 for bad input, 130 on Ctrl-C and 1 otherwise."""
     log = logging.getLogger("lnrc")
     log.handlers, log.propagate = [_StandardError()], False
@@ -24,7 +24,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="lnrc")
+        app(arguments, prog_name="lnrc")
     except (LnrcError, OSError) as error:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lnrc.auditing.audit import Audit
     from lnrc.auditing.review import Review
-    from lnrc.bench import Benchmark
-    from lnrc.search.forecast import Forecast
-    from lnrc.shipping.train import Trained
-    from lnrc.store.inspection import Check, FileFacts
+    from lnrc.data.inspection import Check, FileFacts
+    from lnrc.execution.forecast import Forecast
+    from lnrc.inference.train import Trained
     from lnrc.store.results import Status
+    from lnrc.training.benchmark import Benchmark
 
 _MOST_REJECTIONS_SHOWN = 50
 

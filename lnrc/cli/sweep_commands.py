@@ -8,8 +8,8 @@ import typer
 from typer import Argument, Option
 
 import lnrc
+from lnrc.cli.options import AsJson, Overrides, SpecName
 from lnrc.cli.printing import print_forecast, print_result, print_status
-from lnrc.cli.shared_options import AsJson, Overrides, SpecName
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a sweep.")]
 

@@ -1,1 +1,1 @@
-"""From files of pairs and vectors to the arrays that a training reads."""
+"""From files of pairs and word vectors to the arrays that a run reads. `loading` starts it."""

@@ -13,8 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.arrays import Indices
 from lnrc.data.sentences import EMPTY, Sentences
+from lnrc.utils.arrays import Indices
 
 ROW_MULTIPLE = 64
 """Tokens and words are filled up to a multiple of this, so that products come in few shapes."""
@@ -57,7 +57,7 @@ class PackedPairs:
         return len(self.starts_2B) // 2
 
     def padded(self) -> tuple[Tensor, Tensor]:
-        """Give word numbers of shape (B, 2, longest sentence), and which of them are real."""
+        """Return word numbers of shape (B, 2, longest sentence), and which of them are real."""
         longest = max(max(group.left, group.right) for group in self.groups)
         ends_2B = torch.nn.functional.pad(self.starts_2B[1:], (0, 1), value=self.real_tokens)
         places = self.starts_2B[:, None] + torch.arange(longest, device=ends_2B.device)

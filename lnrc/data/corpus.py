@@ -1,4 +1,4 @@
-"""A data set as arrays: all that a training reads, and nothing that depends on a path."""
+"""A data set as arrays: all that a run reads, and nothing that depends on a path."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lnrc.arrays import Floats, Indices, Labels
-from lnrc.data.noise import flip
+from lnrc.config.noise import Noise
+from lnrc.data.flips import flip
 from lnrc.data.overlap import jaccard
 from lnrc.data.sentences import Sentences
 from lnrc.data.strings import Strings
-from lnrc.keys import digest_arrays
-from lnrc.noise_spec import Noise
+from lnrc.utils.arrays import Floats, Indices, Labels
+from lnrc.utils.digests import digest_arrays
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,9 @@ class Split:
         return Split(self.pairs[rows], self.labels[rows])
 
 
+NO_PAIRS = Split(np.empty((0, 2), np.int64), np.empty(0, np.int8))
+
+
 @dataclass(frozen=True)
 class Reviewed:
     """Which training labels a person has checked, and what all of them were before."""
@@ -41,7 +44,7 @@ class Reviewed:
 
 @dataclass(frozen=True)
 class Texts:
-    """Sentences, as their `words`' numbers cut to the length limit, and `raw` as they were read."""
+    """Sentences as word numbers (cut to the length limit) and `raw`, and each word's vector."""
 
     sentences: Sentences
     raw: Strings
@@ -51,20 +54,20 @@ class Texts:
 
 @dataclass(frozen=True)
 class Corpus(Texts):
-    """Texts, and pairs of them in three splits. `overlap` was measured before the cut."""
+    """Texts, and labelled pairs of them in three splits. Dev and test may be empty."""
 
     train: Split
     dev: Split
     test: Split
     overlap: Floats
-    """The Jaccard index of each training pair."""
+    """The Jaccard index of each training pair, measured before its sentences were cut."""
     mirrored: bool = False
     """Whether each pair was also given swapped, before the split."""
     reviewed: Reviewed | None = None
 
     @cached_property
     def digest(self) -> str:
-        """Name the corpus by all that a network reads or is scored on."""
+        """The hash of all that a network reads or is scored on."""
         splits = (self.train, self.dev, self.test)
         arrays = (array for split in splits for array in (split.pairs, split.labels))
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lnrc.spec import Language
+from lnrc.config.dataset import Language
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Download:
 
 
 @dataclass(frozen=True)
-class Named:
-    """Files by their role: `train`, `dev`, `test` or `vectors`."""
+class PublishedData:
+    """A published set's terms of use, and its files by role, such as `train` or `vectors`."""
 
     terms: str
     language: Language
@@ -29,7 +29,7 @@ _LCQMC = "lcqmc.zip", "https://bj.bcebos.com/paddlenlp/datasets/lcqmc.zip"
 _LCQMC_SUM = "md5:7069fa0cffbd2110845869c61f83814a"
 
 NAMED = {
-    "qqp": Named(
+    "qqp": PublishedData(
         "Quora Question Pairs is Quora's, labels included, for research and non-commercial use.",
         "en",
         {
@@ -40,7 +40,7 @@ NAMED = {
             )
         },
     ),
-    "lcqmc": Named(
+    "lcqmc": PublishedData(
         "LCQMC is by Liu et al. (2018), labels included, for research and non-commercial use.",
         "zh",
         {
@@ -56,7 +56,7 @@ NAMED = {
         },
         clean_up=True,
     ),
-    "glove-840b": Named(
+    "glove-840b": PublishedData(
         "GloVe is by Pennington et al. (2014), under the Public Domain Dedication and License 1.0.",
         "en",
         {
@@ -67,7 +67,7 @@ NAMED = {
             )
         },
     ),
-    "sogou": Named(
+    "sogou": PublishedData(
         "The Sogou News vectors are by Li et al. (2018), on the terms of Chinese-Word-Vectors.",
         "zh",
         {

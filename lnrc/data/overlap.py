@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from lnrc.arrays import Floats, Indices
 from lnrc.data.sentences import EMPTY, Sentences
+from lnrc.utils.arrays import Floats, Indices
 
 
 def jaccard(sentences: Sentences, pairs: Indices) -> Floats:
-    """Divide the words in both sentences by the words in either. It is 0 if one is empty."""
+    """Return each pair's Jaccard index: words in both sentences over words in either."""
     words = csr_array((sentences.tokens != EMPTY, sentences.tokens, sentences.bounds), copy=True)
     words.sum_duplicates()
     first, second = words[pairs[:, 0]], words[pairs[:, 1]]

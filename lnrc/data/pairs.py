@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from lnrc.arrays import Labels
-from lnrc.data.reading import limits
-from lnrc.data.reading.columns import find_columns
-from lnrc.data.reading.encoding import DAMAGED
-from lnrc.data.reading.formats import Readable, opened_table
-from lnrc.data.reading.labels import interpret, is_placeholder
-from lnrc.data.reading.names import text_couples
-from lnrc.data.reading.table import ABSENT, HEAD, Record, Table
-from lnrc.errors import InputError, option
-from lnrc.spec import Reading
+from lnrc.config.dataset import ReadOptions
+from lnrc.data.readers import limits
+from lnrc.data.readers.columns import find_columns
+from lnrc.data.readers.encoding import DAMAGED
+from lnrc.data.readers.formats import Readable, opened_table
+from lnrc.data.readers.labels import interpret, is_placeholder
+from lnrc.data.readers.names import text_couples
+from lnrc.data.readers.table import ABSENT, HEAD, RawRecord, Table
+from lnrc.utils.arrays import Labels
+from lnrc.utils.errors import InputError, option
 
 _log = logging.getLogger(__name__)
 
@@ -63,12 +63,12 @@ class TextPairs:
         return len(self.first)
 
     def columns(self) -> dict[str, Any]:
-        """Give the first columns of any output about these pairs."""
+        """Return the first columns of any output about these pairs."""
         ids = {} if self.ids is None else {"id": self.ids}
         return {"row": self.positions, **ids, "text_a": self.first, "text_b": self.second}
 
     def excess_rejections(self, max_rejected: float, records: int | None = None) -> str | None:
-        """Word the error if more than a share of the records were rejected."""
+        """Return an error message if more than the share `max_rejected` were rejected."""
         count, total = len(self.rejected), records or len(self) + len(self.rejected)
         if count <= max_rejected * total:
             return None
@@ -87,7 +87,7 @@ class TextPairs:
         return "; ".join(shown + ["`lnrc check` lists all"] * (len(self.rejected) > 3))
 
     def required_labels(self) -> Labels:
-        """Give the labels, which training and testing cannot do without."""
+        """Return the labels, or raise `InputError` if the file has none."""
         if self.labels is not None:
             return self.labels
         raise InputError(
@@ -97,7 +97,7 @@ class TextPairs:
         )
 
 
-def read_pairs(source: Readable, options: Reading) -> TextPairs:
+def read_pairs(source: Readable, options: ReadOptions) -> TextPairs:
     """Read a file of any supported format, or a DataFrame."""
     with opened_table(source, options) as (name, table, damaged):
         rows = _Rows(table, options, damaged)
@@ -111,7 +111,7 @@ def read_pairs(source: Readable, options: Reading) -> TextPairs:
     return replace(rows.pairs(name), labels=labels, layout=replace(rows.layout, labels=common))
 
 
-def stream_pairs(source: Readable, options: Reading, size: int) -> Iterator[TextPairs]:
+def stream_pairs(source: Readable, options: ReadOptions, size: int) -> Iterator[TextPairs]:
     """Read pairs a batch at a time, whatever their labels. Too many rejections raise at the end."""
     with opened_table(source, options) as (name, table, damaged):
         rows = _Rows(table, options, damaged)
@@ -130,9 +130,9 @@ def stream_pairs(source: Readable, options: Reading, size: int) -> Iterator[Text
 
 
 class _Rows:
-    """The columns that matter, of the records of a table that were last read."""
+    """Reads a table's records in batches, and holds the texts, labels and ids of the latest."""
 
-    def __init__(self, table: Table, options: Reading, damaged: int) -> None:
+    def __init__(self, table: Table, options: ReadOptions, damaged: int) -> None:
         head = list(islice(table.records(lambda fields: False), HEAD))
         if not any(record.fields for record in head):
             raise InputError("It holds no pair.")
@@ -151,7 +151,7 @@ class _Rows:
         """The records so far that are pairs or were rejected."""
 
     def read(self, most: int | None = None) -> bool:
-        """Read on, in the place of the last pairs. Says whether there were any more."""
+        """Read the next `most` pairs, or all that are left. Returns whether there were any."""
         self.first: list[str] = []
         self.second: list[str] = []
         self.values: list[str] = []
@@ -176,7 +176,7 @@ class _Rows:
         return bool(self.first)
 
     def pairs(self, name: str) -> TextPairs:
-        """Give the pairs last read, without labels, and all rejections so far."""
+        """Return the pairs last read, without labels, and all rejections so far."""
         ids, rejected = None if self._columns.id is None else self.ids, sorted(self.rejected)
         return TextPairs(
             name, self.first, self.second, None, self.layout, self._positions, ids, rejected
@@ -224,7 +224,7 @@ class _Rows:
         needed = (columns.first, columns.second, columns.label)
         return all(fields[i] for i in needed if i is not None) and columns.plausible(fields)
 
-    def _keep(self, record: Record) -> None:
+    def _keep(self, record: RawRecord) -> None:
         columns, fields = self._columns, record.fields
         first, second = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
         if (longest := max(len(first), len(second))) > limits.LINE_LENGTH:

@@ -5,7 +5,7 @@ Pairs are given as the numbers of their two sentences, and (A, B) is the same pa
 
 import numpy as np
 
-from lnrc.arrays import Indices, Labels
+from lnrc.utils.arrays import Indices, Labels
 
 
 def distinct_pairs(pairs: Indices) -> Indices:
@@ -34,7 +34,7 @@ def count_shared_sentences(pairs: Indices, others: Indices) -> int:
 
 
 def consistent_rows(pairs: Indices, labels: Labels) -> Indices:
-    """The paper's clean-up of LCQMC: keep the first of exact repeats, or none if they disagree."""
+    """Return the rows to keep: the first of exact repeats, or none if their labels differ."""
     keys = _ordered(pairs)
     distinct, first = np.unique(keys, return_index=True)
     return np.sort(first[~np.isin(distinct, _contradictory(keys, labels))])

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lnrc.arrays import Indices
+from lnrc.utils.arrays import Indices
 
 EMPTY = 0
 """The number of the one word of an empty sentence. Its text is "" and its vector is zero."""

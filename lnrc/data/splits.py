@@ -1,16 +1,16 @@
-"""Which pairs train, validate and test. Labels and the seed of a training play no part."""
+"""Which pairs train, validate and test. Labels and the seed of a run play no part."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from lnrc.arrays import Indices
+from lnrc.config.dataset import Dataset
 from lnrc.data.corpus import Split
 from lnrc.data.quality import distinct_pairs
-from lnrc.errors import InputError
-from lnrc.keys import shuffled
-from lnrc.spec import Dataset
+from lnrc.utils.arrays import Indices
+from lnrc.utils.errors import InputError
+from lnrc.utils.seeds import shuffled
 
 SPLITS = ("train", "dev", "test")
 _MOST_HELD_OUT = 10_000
@@ -18,7 +18,7 @@ _FEWEST_PAIRS = 10
 
 
 def choose_rows(dataset: Dataset, files: dict[str, Indices]) -> dict[str, tuple[str, Indices]]:
-    """Give each split its file and its rows there, from the pairs of the files that exist.
+    """Return, for each split, the file that it is drawn from and its rows in that file.
 
     A split with no file is held out of train: a tenth, and 10,000 pairs at most. Subsets are
     nested, and leave dev and test as they are.

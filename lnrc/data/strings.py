@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lnrc.arrays import Indices
+from lnrc.utils.arrays import Indices
 
 
 @dataclass(frozen=True)

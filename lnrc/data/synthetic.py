@@ -5,6 +5,8 @@ positive when the meanings agree. Many positives share few words, and many negat
 word only, so overlap is a hint and no more.
 """
 
+from functools import cache
+
 import numpy as np
 
 from lnrc.data.pairs import Layout, TextPairs
@@ -31,6 +33,7 @@ _POSITIVES = 0.45
 _SAME_WORDING = 0.65
 
 
+@cache
 def synthetic_pairs() -> TextPairs:
     """Generate the same pairs on every call. No pair occurs twice, in either order."""
     random = np.random.RandomState(0)

@@ -9,8 +9,8 @@ from importlib.metadata import version
 
 from joblib.externals.loky import ProcessPoolExecutor, cpu_count
 
-from lnrc.meter import meter
-from lnrc.spec import Language
+from lnrc.config.dataset import Language
+from lnrc.utils.progress_bar import progress_bar
 
 _VERSION = 1
 _CHUNK = 2000
@@ -32,7 +32,7 @@ def tokenise_all(texts: Sequence[str], language: Language) -> Iterator[list[str]
     chunks = [texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK)]
     processes = min(cpu_count(), len(texts) // _SENTENCES_PER_PROCESS)
     with ExitStack() as stack:
-        show = stack.enter_context(meter("Tokenising", len(chunks)))
+        show = stack.enter_context(progress_bar("Tokenising", len(chunks)))
         apply = map
         if processes > 1:
             # Unlike the standard pool, loky does not run the caller's script again in each process.
@@ -45,7 +45,7 @@ def tokenise_all(texts: Sequence[str], language: Language) -> Iterator[list[str]
 
 
 def tokeniser_version(language: Language) -> str:
-    """Name everything besides the text that decides the tokens."""
+    """Return the versions that decide the tokens, for the key of their cache."""
     library = {"en": "nltk", "zh": "jieba"}.get(language)
     return f"{_VERSION} {library} {version(library)}" if library else f"{_VERSION} {language}"
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lnrc.data.reading import limits
-from lnrc.data.reading.containers import SeveralMembersError, split_path, unpacked
-from lnrc.data.reading.vector_files import VectorFile
-from lnrc.errors import InputError
-from lnrc.keys import derive_seed
-from lnrc.meter import meter
+from lnrc.data.readers import limits
+from lnrc.data.readers.containers import SeveralMembersError, split_path, unpacked
+from lnrc.data.readers.vector_files import VectorFile
+from lnrc.utils.errors import InputError
+from lnrc.utils.progress_bar import progress_bar
+from lnrc.utils.seeds import derive_seed
 
 VERSION = 2
 _GLOVE_SCALE = 0.4
@@ -41,7 +41,7 @@ def seeded_vectors(words: Sequence[str], size: int, scale: float = _GLOVE_SCALE)
 
 
 def choose_member(path: Path, size: int) -> Path:
-    """Take the vectors of the wanted size, where an archive holds several sizes."""
+    """Return the path of the vectors of the wanted size, where an archive holds several."""
     try:
         _size_of(path)
     except SeveralMembersError as error:
@@ -61,7 +61,7 @@ def read_vectors(path: Path, words: Sequence[str], partial: bool = False) -> Vec
     sample, undecodable = [], 0
     with (
         unpacked(path, limits.VECTOR_BYTES) as content,
-        meter(f"Reading {path.name}", content.packed_size) as show,
+        progress_bar(f"Reading {path.name}", content.packed_size) as show,
     ):
         file = VectorFile(content.stream)
         values = np.zeros((len(words), file.size), np.float32)

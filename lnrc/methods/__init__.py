@@ -13,17 +13,5 @@ from lnrc.methods.standard import Standard
 
 __all__ = ["METHODS", "Method", "Standard"]
 
-METHODS: dict[str, type[Method]] = {
-    method.name: method
-    for method in (
-        Standard,
-        GCE,
-        NoiseLayer,
-        Forward,
-        CoTeaching,
-        SelfPaced,
-        Curriculum,
-        LexicalOnly,
-        Guided,
-    )
-}
+_PAPERS = Standard, GCE, NoiseLayer, Forward, CoTeaching, SelfPaced, Curriculum
+METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (*_PAPERS, LexicalOnly, Guided)}

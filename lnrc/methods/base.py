@@ -3,22 +3,18 @@
 Neither sees a clean label or steps an optimiser, and the loop never asks which method it runs.
 """
 
-import math
 from abc import abstractmethod
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
-from lnrc.arrays import Floats, Indices, Labels
-from lnrc.evidence.guide import Guide
-from lnrc.settings import Component, Params
-from lnrc.spec import Space
+from lnrc.config.settings import Component, Params, Value
+from lnrc.config.space import Space
+from lnrc.methods.learner import Batch, Learner, Setup
+from lnrc.utils.arrays import Floats, Indices, Labels
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class Task:
     epochs: int
     seed: int
     loss_table: NDArray[np.float32] | None
-    """The Standard training's margins by epoch and pair, if the method asked for a warm-up."""
+    """If the method needs a warm-up: the margins of a Standard run, by epoch and pair."""
 
 
 @dataclass(frozen=True)
@@ -46,71 +42,6 @@ class Stage:
         return [len(self.rows)] * whole + [rest] * bool(rest)
 
 
-@dataclass(frozen=True)
-class Setup:
-    """What a learner is built from. Each call of `new_network` has its own initial weights."""
-
-    new_network: Callable[[], nn.Module]
-    pairs: int
-    epochs: int
-    guide: Callable[[], Guide]
-    """Fits the lexical model to the noisy training labels."""
-
-
-@dataclass(frozen=True)
-class Batch:
-    """One step's pairs, their noisy labels and their rows in the training set."""
-
-    pairs: Any
-    """What the model's `collate` made of them."""
-    labels: Tensor
-    rows: Tensor
-    elapsed: float
-    """The epochs before this step, with the fraction of the present one."""
-
-    @property
-    def epoch(self) -> int:
-        """The number of finished epochs."""
-        return math.floor(self.elapsed)
-
-
-class Step(NamedTuple):
-    """The scalar to minimise, and the tested network's logits."""
-
-    objective: Tensor
-    logits: Tensor
-
-
-class Learner(nn.Module):
-    """Turns a batch into an objective. Keep any state in parameters and buffers."""
-
-    def __init__(self, network: nn.Module, guide: Guide | None = None) -> None:
-        super().__init__()
-        self.network = network
-        self.guide = guide
-        """If there is one, its lexical model has a part in the answer."""
-
-    def forward(self, batch: Batch) -> Step:
-        """Run the network, and ask `objective` what to make of its logits."""
-        logits = self.network(batch.pairs).float()
-        with _in_float32(logits):
-            return Step(self.objective(logits, batch), logits)
-
-    def objective(self, logits: Tensor, batch: Batch) -> Tensor:
-        """Return the mean cross-entropy."""
-        return nn.functional.cross_entropy(logits, batch.labels)
-
-    def begin_epoch(self, epoch: int) -> None:
-        """Refresh any state before an epoch. Epochs count from 0, across stages."""
-
-    def end_step(self) -> None:
-        """Refresh any state after the optimiser's step."""
-
-    def clipped_apart(self) -> list[nn.Module]:
-        """List the parts whose gradients each have their own norm."""
-        return [self]
-
-
 class Method(Component):
     """Frozen hyperparameters. A field named `rho` is given the cell's noise rate by default."""
 
@@ -119,16 +50,21 @@ class Method(Component):
     needs_noise: ClassVar[bool] = False
     """Whether the method is skipped where no noise is added, as in the paper."""
     networks: ClassVar[int] = 1
-    """How many networks the learner trains. With none, its guide alone is tested."""
+    """How many networks the learner trains. With none, a lexical model is tested."""
 
     @classmethod
     def defaults(cls, epochs: int) -> Params:
-        """Give the defaults that depend on the number of epochs."""
+        """Return the defaults that depend on the number of epochs."""
         return {}
 
     @classmethod
     def space(cls, epochs: int) -> Space:
-        """Give the search space."""
+        """Return the default search space."""
+        return {}
+
+    @classmethod
+    def figure_grids(cls, epochs: int) -> dict[str, list[Value]]:
+        """Return the values of each parameter that a spec's `figures` plot by default."""
         return {}
 
     def check(self, epochs: int) -> None:
@@ -136,20 +72,20 @@ class Method(Component):
 
     @property
     def needs_warm_up(self) -> bool:
-        """Whether `stages` reads the loss table of the Standard training."""
+        """Whether `stages` reads the loss table of a Standard run."""
         return False
 
     def stages(self, task: Task) -> list[Stage]:
-        """Say what to train on. Stages share one network and one optimiser."""
+        """Return the rows to train on, in stages that share one network and one optimiser."""
         return [Stage(np.arange(len(task.labels)), task.epochs)]
 
     def learns_as(self) -> "Method":
-        """Give the simplest method with the same learner. It names the training, and runs it."""
+        """Return the simplest method with the same learner, so that equal runs share a key."""
         return self
 
     @abstractmethod
     def learner(self, setup: Setup) -> Learner:
-        """Say how to learn."""
+        """Build the module that turns a batch into an objective."""
 
 
 class Loss(Method):
@@ -171,13 +107,3 @@ class _ByLoss(Learner):
 
     def objective(self, logits: Tensor, batch: Batch) -> Tensor:
         return self.method.losses(logits, batch.labels).mean()
-
-
-def _in_float32(logits: Tensor) -> AbstractContextManager[object]:
-    """Suspend a lower precision, for a loss."""
-    return nullcontext() if logits.is_meta else torch.autocast(logits.device.type, enabled=False)
-
-
-def cross_entropies(logits: Tensor, labels: Tensor) -> Tensor:
-    """Return each pair's loss."""
-    return nn.functional.cross_entropy(logits, labels, reduction="none")

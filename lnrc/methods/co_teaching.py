@@ -6,9 +6,10 @@ from typing import ClassVar
 from pydantic import Field, PositiveFloat
 from torch import Tensor, nn
 
-from lnrc.methods.base import Batch, Learner, Method, Setup, Step, cross_entropies
-from lnrc.noise_spec import NoiseRate
-from lnrc.spec import Range, Space
+from lnrc.config.noise import NoiseRate
+from lnrc.config.space import Range, Space
+from lnrc.methods.base import Method
+from lnrc.methods.learner import Batch, Learner, Setup, Step, cross_entropies
 
 
 class CoTeaching(Method):

@@ -5,14 +5,14 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from lnrc import scores
-from lnrc.arrays import Floats, Indices
-from lnrc.errors import InputError, LnrcError
-from lnrc.keys import shuffled
+from lnrc.config.settings import Count, Params, Value
+from lnrc.config.space import Range, Space
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
-from lnrc.settings import Count, Params
-from lnrc.spec import Range, Space
+from lnrc.noise import scores
+from lnrc.utils.arrays import Floats, Indices
+from lnrc.utils.errors import InputError, LnrcError
+from lnrc.utils.seeds import shuffled
 
 
 class Curriculum(Standard):
@@ -43,6 +43,15 @@ class Curriculum(Standard):
             k = Range(low=min(2, epochs), high=epochs)
         return {"lambda": Range(low=0, high=1, step=0.1), "groups": Range(low=1, high=5), "k": k}
 
+    @classmethod
+    def figure_grids(cls, epochs: int) -> dict[str, list[Value]]:
+        """Return the grids of the paper's Figs 1 to 3."""
+        return {
+            "lambda": [0.0, 0.2, 0.4, 0.6, 0.8, 1.0],
+            "groups": [1, 2, 3, 4, 5],
+            "k": [min(k, epochs) for k in (2, 4, 6, 8, 10)],
+        }
+
     def check(self, epochs: int) -> None:
         """Refuse a k beyond the warm-up."""
         if self.k > epochs:
@@ -53,7 +62,7 @@ class Curriculum(Standard):
 
     @property
     def needs_warm_up(self) -> bool:
-        """Whether the losses play a part."""
+        """Whether the order of the pairs depends on a Standard run's losses."""
         return self.order == "score" and self.loss_weight > 0 and self.groups > 1
 
     def stages(self, task: Task) -> list[Stage]:
@@ -64,7 +73,7 @@ class Curriculum(Standard):
         return [Stage(order[:size], epochs) for size in sizes]
 
     def learns_as(self) -> Method:
-        """Leave λ, k and N_g out of the training's name: the rows say all."""
+        """Return Standard: λ, k and N_g only choose the rows, which a run's key holds already."""
         return Standard()
 
     def _order(self, task: Task) -> Indices:

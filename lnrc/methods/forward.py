@@ -5,9 +5,10 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from lnrc.errors import InputError
-from lnrc.methods.base import Batch, Learner, Method, Setup
-from lnrc.noise_spec import NoiseRate
+from lnrc.config.noise import NoiseRate
+from lnrc.methods.base import Method
+from lnrc.methods.learner import Batch, Learner, Setup
+from lnrc.utils.errors import InputError
 
 
 class Forward(Method):
@@ -24,7 +25,7 @@ class Forward(Method):
     skew: float = 0.0
 
     def check(self, epochs: int) -> None:
-        """Refuse a rate below 0."""
+        """Refuse a skew that would make one class's flip rate negative."""
         if abs(self.skew) > self.rho:
             raise InputError(f"skew is {self.skew:g}, but must lie within ±rho ({self.rho:g}).")
 

@@ -6,9 +6,10 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from lnrc.methods.base import Batch, Learner, Method, Setup, cross_entropies
-from lnrc.settings import Count, Params
-from lnrc.spec import Range, Space
+from lnrc.config.settings import Count, Params
+from lnrc.config.space import Range, Space
+from lnrc.methods.base import Method
+from lnrc.methods.learner import Batch, Learner, Setup, cross_entropies
 
 
 class GCE(Method):
@@ -24,7 +25,7 @@ class GCE(Method):
 
     @classmethod
     def defaults(cls, epochs: int) -> Params:
-        """Clip the warm-up."""
+        """Clip the warm-up to the number of epochs."""
         return {"warm_up": min(2, epochs)}
 
     @classmethod
@@ -37,7 +38,7 @@ class GCE(Method):
         }
 
     def learns_as(self) -> Method:
-        """Ignore the warm-up when nothing is truncated."""
+        """Drop `warm_up` when `kappa` is 0, since nothing is then truncated."""
         return self if self.kappa else GCE(q=self.q)
 
     def learner(self, setup: Setup) -> Learner:

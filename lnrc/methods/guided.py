@@ -1,7 +1,7 @@
 """The project's own method. It is never told the noise rate.
 
-The network learns a mix of each given label and the guide's posterior for the true one. What is
-tested is a running mean of its weights, and the loop blends that with the guide's lexical model.
+The network learns a mix of each given label and a label model's posterior for the true one. What
+is tested is a running mean of its weights, blended with the label model's lexical model.
 """
 
 from typing import ClassVar
@@ -11,13 +11,14 @@ from pydantic import Field, PositiveFloat
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from lnrc.methods.base import Batch, Learner, Method, Setup, Step
+from lnrc.methods.base import Method
+from lnrc.methods.learner import Batch, Learner, Setup, Step
 
 
 class Guided(Method):
     """`trust` is the posterior's share of the target, and the mean spans `memory` epochs.
 
-    Where words say little the guide mistakes that for noise, and full trust would mute the labels.
+    Where words say little the label model takes that for noise, and full trust mutes the labels.
     """
 
     name: ClassVar[str] = "guided"

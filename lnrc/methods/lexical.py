@@ -1,15 +1,16 @@
-"""The lexical model by itself: the floor under every table."""
+"""The lexical model by itself: a baseline that needs no network."""
 
 from typing import ClassVar
 
 import numpy as np
 from torch import nn
 
-from lnrc.methods.base import Learner, Method, Setup, Stage, Task
+from lnrc.methods.base import Method, Stage, Task
+from lnrc.methods.learner import Learner, Setup
 
 
 class LexicalOnly(Method):
-    """It trains no network, whatever the model, and has no parameters."""
+    """A logistic regression on word overlap. It trains no network, and has no parameters."""
 
     name: ClassVar[str] = "lexical"
     title: ClassVar[str] = "Lexical"
@@ -20,5 +21,5 @@ class LexicalOnly(Method):
         return [Stage(np.arange(len(task.labels)), 1)]
 
     def learner(self, setup: Setup) -> Learner:
-        """Leave the whole answer to the guide."""
+        """Build a learner that has a label model and no network."""
         return Learner(nn.Identity(), setup.guide())

@@ -6,8 +6,9 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 
-from lnrc.methods.base import Batch, Learner, Method, Setup
-from lnrc.spec import Range, Space
+from lnrc.config.space import Range, Space
+from lnrc.methods.base import Method
+from lnrc.methods.learner import Batch, Learner, Setup
 
 
 class NoiseLayer(Method):

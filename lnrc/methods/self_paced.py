@@ -6,8 +6,9 @@ import torch
 from pydantic import Field, NonNegativeInt
 from torch import Tensor
 
-from lnrc.methods.base import Batch, Learner, Method, Setup, cross_entropies
-from lnrc.spec import Range, Space
+from lnrc.config.space import Range, Space
+from lnrc.methods.base import Method
+from lnrc.methods.learner import Batch, Learner, Setup, cross_entropies
 
 
 class SelfPaced(Method):

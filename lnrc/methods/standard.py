@@ -1,12 +1,13 @@
-"""Cross-entropy on the labels as they are. Its training is also the curriculum's warm-up."""
+"""Cross-entropy on the labels as they are. Its run is also the curriculum's warm-up."""
 
 from typing import ClassVar
 
-from lnrc.methods.base import Learner, Method, Setup
+from lnrc.methods.base import Method
+from lnrc.methods.learner import Learner, Setup
 
 
 class Standard(Method):
-    """It has no parameters."""
+    """Plain training, with no parameters of its own."""
 
     name: ClassVar[str] = "standard"
     title: ClassVar[str] = "Standard"

@@ -1,4 +1,4 @@
-"""What every model offers."""
+"""The base class of models."""
 
 from abc import abstractmethod
 from pathlib import Path
@@ -7,17 +7,17 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
-from lnrc.arrays import Indices
+from lnrc.config.settings import Component, Params
 from lnrc.data.batches import pack
 from lnrc.data.corpus import Texts
-from lnrc.settings import Component, Params
+from lnrc.utils.arrays import Indices
 
 
 class Model(Component):
     """The frozen hyperparameters of a network."""
 
     protocol: ClassVar[Params] = {}
-    """The keys of a spec, such as `epochs`, for which the model has defaults of its own."""
+    """The model's own defaults for the keys of training, such as `epochs`."""
     pads: ClassVar[bool] = False
     """Whether a batch costs as much as its longest pair, so like lengths should go together."""
 
@@ -27,11 +27,11 @@ class Model(Component):
         return self.name
 
     def pinned(self) -> Self:
-        """Fix, as parameters, whatever outside the code could change between runs."""
+        """Return a copy whose parameters fix what could change, such as a hub's latest revision."""
         return self
 
     def packed(self, folder: Path) -> Params:
-        """Write what a saved model needs besides its weights, and give its entry."""
+        """Write what a saved model needs besides its weights. Returns the parameters to load by."""
         return self.recipe()
 
     @abstractmethod

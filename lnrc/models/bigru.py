@@ -10,14 +10,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from lnrc.arrays import Indices
+from lnrc.config.settings import Count, Params
 from lnrc.data.batches import filled
 from lnrc.data.corpus import Texts
 from lnrc.data.sentences import EMPTY
 from lnrc.models.base import Model
-from lnrc.models.layers import Dropout
-from lnrc.models.recurrence import final_states
-from lnrc.settings import Count, Params
+from lnrc.models.ops.layers import Dropout
+from lnrc.models.ops.recurrence import final_states
+from lnrc.utils.arrays import Indices
 
 
 class Steps(NamedTuple):
@@ -30,7 +30,7 @@ class Steps(NamedTuple):
 
 
 class BiGRU(Model):
-    """The defaults are those of the thesis."""
+    """The BiGRU's hyperparameters, with the defaults of the thesis."""
 
     name: ClassVar[str] = "bigru"
     protocol: ClassVar[Params] = {

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from lnrc.errors import InputError
-from lnrc.keys import digest, digest_file
+from lnrc.utils.digests import digest, digest_file
+from lnrc.utils.errors import InputError
 
 
 @contextmanager
 def loading(source: str) -> Iterator[Any]:
-    """Give the transformers package, made quiet, and word what goes wrong in using it."""
+    """Yield the transformers package, silenced, and turn its failures into `InputError`."""
     try:
         import transformers
     except ImportError:
@@ -28,7 +28,7 @@ def loading(source: str) -> Iterator[Any]:
 
 
 def find_revision(source: str, wanted: str = "") -> str:
-    """Name a model's exact version: its commit on the hub, or a digest of its folder's files."""
+    """Return a model's exact version: its commit on the hub, or a hash of its folder's files."""
     if Path(source).is_dir():
         files = sorted(path for path in Path(source).iterdir() if path.is_file())
         return digest({path.name: digest_file(path) for path in files if path.name[0] != "."})

@@ -13,19 +13,19 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
+from lnrc.config.settings import Count
 from lnrc.data.batches import PackedPairs
-from lnrc.models.attention import align
 from lnrc.models.base import Model
-from lnrc.models.layers import Affine, Convolution, Dropout
-from lnrc.models.pooling import map_and_pool
-from lnrc.models.products import Lookup, Part, affine
-from lnrc.settings import Count
+from lnrc.models.ops.attention import align
+from lnrc.models.ops.layers import Affine, Convolution, Dropout
+from lnrc.models.ops.pooling import map_and_pool
+from lnrc.models.ops.products import Lookup, Part, affine
 
 Parts = tuple[Part, ...]
 
 
 class RE2(Model):
-    """The defaults are those of the curriculum paper."""
+    """RE2's hyperparameters, with the defaults of the curriculum paper."""
 
     name: ClassVar[str] = "re2"
 
@@ -70,7 +70,7 @@ class Network(nn.Module):
         return logits_B2
 
     def _embed(self, pairs: PackedPairs) -> Part:
-        """Without dropout a word's tokens are all alike, so its products need be made only once."""
+        """Look up the word vectors. With no dropout each word stays one row, multiplied once."""
         table_UC, device = self.vectors.index_select(0, pairs.words_U), self.vectors.device.type
         if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
             table_UC = table_UC.to(torch.get_autocast_dtype(device))

@@ -13,7 +13,7 @@ from torch.nn.functional import conv1d, dropout, gelu, linear
 from torch.nn.utils.rnn import pad_sequence
 
 from lnrc.data.batches import PackedPairs
-from lnrc.models.layers import Affine, Convolution
+from lnrc.models.ops.layers import Affine, Convolution
 from lnrc.models.re2 import Block, Network
 
 

@@ -7,16 +7,16 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
-from lnrc.arrays import Indices
+from lnrc.config.settings import Count, Params
 from lnrc.data.corpus import Texts
-from lnrc.errors import InputError
 from lnrc.models.base import Model
 from lnrc.models.pretrained import find_revision, loading
-from lnrc.settings import Count, Params
+from lnrc.utils.arrays import Indices
+from lnrc.utils.errors import InputError
 
 
 class Transformer(Model):
-    """`source` is a name on the hub or a folder, and `max_length` counts a pair's word pieces."""
+    """A model from the hub or a folder, named by `source`. `max_length` is in word pieces."""
 
     name: ClassVar[str] = "hf"
     pads: ClassVar[bool] = True
@@ -33,7 +33,7 @@ class Transformer(Model):
     revision: str = ""
     max_length: Count = 128
     pretrained: bool = True
-    """Without, only the architecture and the tokeniser are taken."""
+    """If false, only the architecture and the tokeniser are taken."""
 
     @property
     def label(self) -> str:
@@ -41,7 +41,7 @@ class Transformer(Model):
         return f"hf:{Path(self.source).name if self._is_local else self.source}"
 
     def recipe(self) -> Params:
-        """Leave a folder's place and name out: the revision says what is in it."""
+        """Return the recipe without a folder's path: its revision hashes what it holds."""
         return super().recipe() | ({"source": "folder"} if self._is_local else {})
 
     def pinned(self) -> Self:

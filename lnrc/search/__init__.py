@@ -1,1 +1,1 @@
-"""Cells, their Optuna studies, and running their trainings on Ray."""
+"""Decides what to train: cells, search spaces and Optuna studies. It trains nothing itself."""

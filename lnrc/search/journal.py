@@ -15,7 +15,7 @@ from lnrc.store.records import Trial
 
 
 class Journal:
-    """Follows the cells' records."""
+    """Copies the trials of the cells' records into Optuna's journal file."""
 
     def __init__(self, path: Path) -> None:
         # A sweep that was killed may have left its lock, and half a line.
@@ -38,7 +38,7 @@ class Journal:
             self._studies[key] = optuna.create_study(
                 study_name=name, storage=self._storage, direction="maximize", load_if_exists=True
             )
-        study, axes = self._studies[key], cell.search.axes
+        study, axes = self._studies[key], cell.space.axes
         for trial in trials[len(study.get_trials(deepcopy=False)) :]:
             finished = optuna.trial.create_trial(
                 state=TrialState.FAIL if trial.dev_accuracy is None else TrialState.COMPLETE,

@@ -1,186 +1,169 @@
-"""From a spec to its cells. Every fault of a spec is found here, before Ray starts."""
+"""From a spec to its cells. Every fault of a spec is found here, before anything is trained."""
 
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
-from lnrc.contract import check_method, check_model
+from lnrc.config.dataset import TextOptions
+from lnrc.config.noise import Noise
+from lnrc.config.spec import MethodEntry, Spec, TrainSpec
+from lnrc.config.training import TrainConfig
 from lnrc.data.corpus import Corpus
-from lnrc.errors import InputError, repeated
-from lnrc.keys import digest, digest_arrays
-from lnrc.methods import Method
-from lnrc.methods.curriculum import Curriculum
-from lnrc.noise_spec import Noise
-from lnrc.registry import find_method, make_model
-from lnrc.search.parameters import Search, make_search
-from lnrc.settings import Value
-from lnrc.spec import Figures, MethodEntry, Protocol, Spec
-from lnrc.store.corpora import load_corpora
-from lnrc.store.records import Manifest, Place
-from lnrc.training.training import Conditions
+from lnrc.data.loading import load_corpora
+from lnrc.methods import METHODS
+from lnrc.models.base import Model
+from lnrc.plugins.contract import check_method, check_model
+from lnrc.plugins.registry import find_method
+from lnrc.search.space import SearchSpace, make_space, model_and_training
+from lnrc.store.records import Manifest, TableCell
+from lnrc.training.run import RunConfig
+from lnrc.utils.digests import digest, digest_arrays
+from lnrc.utils.errors import InputError, repeated, unknown
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A data set, a noise rate, a model and a method."""
+    """One search: a method on a data set under one noise, with its trials and its seeds."""
 
-    place: Place
+    place: TableCell
     corpus: Corpus
-    conditions: Conditions
-    search: Search
+    space: SearchSpace
+    trials: int
+    seeds: list[int]
 
     def recipe(self) -> dict[str, Any]:
-        """State all that decides the cell's suggestions, as JSON. Their number does not."""
+        """Return as JSON all that decides the cell's suggestions. Their number does not."""
+        method = self.space.first.method
         return {
-            **self.conditions.recipe(self.corpus),
+            **self.space.first.recipe(self.corpus),
             "overlap": digest_arrays(self.corpus.overlap),
-            "method": self.search.kind.name,
-            **({"code": self.search.kind.code} if self.search.kind.code else {}),
-            "first": self.search.first,
-            "space": {name: axis.recipe for name, axis in self.search.axes.items()},
+            "method": method.name,
+            **({"code": method.code} if method.code else {}),
+            "first": self.space.first_params,
+            "space": {name: axis.recipe for name, axis in self.space.axes.items()},
         }
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The cells to run, by key. Places that ask for the same thing share one cell."""
+    """A sweep's `sweep.json`, and its cells by key. Table cells that ask the same share one."""
 
     manifest: Manifest
     cells: dict[str, Cell]
 
 
-class _Wanted(NamedTuple):
-    """A place, and how to fill it unless it is skipped."""
-
-    place: Place
-    conditions: Conditions
-    search: Search | None
+# A cell of a table or a figure, and its search space unless it is skipped.
+_Wanted = tuple[TableCell, SearchSpace | None]
 
 
 def make_plan(spec: Spec) -> Plan:
     """Check a spec's models and methods, and only then load its data."""
-    common = _conditions(spec, MethodEntry(name=Curriculum.name))
-    wanted = [*_table_places(spec, common), *_figure_places(spec, common)]
-    if all(each.search is None for each in wanted):
+    model, training = model_and_training(spec)
+    wanted = [*_table_cells(spec, model, training), *_figure_points(spec, model, training)]
+    if not (rows := {place.method: space.first for place, space in wanted if space}):
         raise InputError(
             "Every cell is skipped, because these methods are not run at a noise rate of 0. "
             "Add a rate such as noise_rates=[0.2], or set skip_clean=false."
         )
-    _check_plug_ins(wanted, spec)
+    _check_plug_ins([*rows.values()], next(iter(spec.datasets.values())).vector_size)
     loaded = load_corpora(spec.datasets)
-    for name, (_, record) in loaded.items():
-        _log.info("%s: %s", name, record.describe())
+    for name, (_, summary) in loaded.items():
+        _log.info("%s: %s", name, summary.describe())
     places, cells = [], dict[str, Cell]()
-    for place, conditions, search in wanted:
-        if search:
-            cell = Cell(place, loaded[place.dataset][0], conditions, search)
+    for place, space in wanted:
+        if space:
+            cell = Cell(place, loaded[place.dataset][0], space, spec.trials, [*range(spec.seeds)])
             key = digest(cell.recipe())
             place = place.model_copy(update={"cell": key})
             cells.setdefault(key, replace(cell, place=place))
         places.append(place)
     manifest = Manifest(
         title=spec.title,
-        model=common.model.recipe(),
-        protocol=common.protocol,
+        model=model.recipe(),
+        protocol=training.model_dump(),
         trials=spec.trials,
         seeds=spec.seeds,
-        datasets={name: record for name, (_, record) in loaded.items()},
+        datasets={name: summary for name, (_, summary) in loaded.items()},
         places=places,
         curves=spec.curves,
     )
     return Plan(manifest, cells)
 
 
-def lone_training(spec: Spec) -> tuple[Conditions, Method]:
-    """Check a spec of one cell, and give its first trial. Its data is not read."""
-    (wanted,) = _table_places(spec, _conditions(spec, spec.methods[0]))
-    _check_plug_ins([wanted], spec)
-    assert wanted.search is not None
-    return wanted.conditions, wanted.search.method({})
+def plan_one_method(spec: TrainSpec, noise: Noise) -> SearchSpace:
+    """Check one method and its model as those of a sweep are checked, and return its space."""
+    kind = find_method(spec.method.name)
+    space = make_space(spec.method, kind, *model_and_training(spec, spec.method), noise)
+    _check_plug_ins([space.first], TextOptions().vector_size)
+    return space
 
 
-def _conditions(spec: Spec, entry: MethodEntry) -> Conditions:
-    """An entry's settings go before the spec's, and those before the model's defaults."""
-    model = make_model(entry.model if "name" in entry.model else spec.model | entry.model)
-    where = f"{entry.label or entry.name}: training"
-    return Conditions(model, Protocol.parse(model.protocol | spec.training | entry.training, where))
+def _check_plug_ins(rows: list[RunConfig], vector_size: int) -> None:
+    """Run the contract on each plug-in. A plug-in method may count on a plug-in model."""
+    for model in {row.model for row in rows if row.model.code}:
+        check_model(model, vector_size)
+    for row in rows:
+        if row.method.code:
+            own = row.model if row.model.code else None
+            check_method(row.method, row.training.epochs, own, vector_size)
 
 
-def _check_plug_ins(wanted: list[_Wanted], spec: Spec) -> None:
-    """Check each row once. A plug-in method may count on a plug-in model."""
-    size = next(iter(spec.datasets.values())).vector_size
-    for model in {each.conditions.model for each in wanted if each.conditions.model.code}:
-        check_model(model, size)
-    for _, conditions, search in {
-        each.place.method: each for each in wanted if each.search
-    }.values():
-        if search and search.kind.code:
-            own = conditions.model if conditions.model.code else None
-            check_method(search.method({}), conditions.protocol.epochs, own, size)
-
-
-def _table_places(spec: Spec, common: Conditions) -> Iterator[_Wanted]:
-    rows = [
-        (
-            entry,
-            find_method(entry.name),
-            _conditions(spec, entry) if entry.model or entry.training else common,
-        )
-        for entry in spec.methods
-    ]
-    if problem := repeated(entry.label or kind.name for entry, kind, _ in rows):
+def _table_cells(spec: Spec, model: Model, training: TrainConfig) -> Iterator[_Wanted]:
+    rows = [(entry, find_method(entry.name)) for entry in spec.methods]
+    if problem := repeated(entry.label or kind.name for entry, kind in rows):
         raise InputError(f"methods: {problem} Give each entry of one method its own `label`.")
-    for entry, kind, conditions in rows:
-        if conditions != common and not entry.label:
+    settings = {}
+    for entry, kind in rows:
+        own = (
+            model_and_training(spec, entry) if entry.model or entry.training else (model, training)
+        )
+        if own != (model, training) and not entry.label:
             raise InputError(f"{kind.name} has its own model or training. Say so in a `label`.")
-    for dataset, noise, (entry, kind, conditions) in product(spec.datasets, spec.noise_rates, rows):
-        search = make_search(entry, kind, noise, conditions.protocol.epochs)
+        settings[entry.label or kind.name] = own
+    for dataset, noise, (entry, kind) in product(spec.datasets, spec.noise_rates, rows):
         label = entry.label or kind.name
-        assumed = "rho" in entry.params or "rho" in search.axes or noise.kind == "given"
-        place = Place(
+        space = make_space(entry, kind, *settings[label], noise)
+        assumed = "rho" in entry.params or "rho" in space.axes or noise.kind == "given"
+        place = TableCell(
             dataset=dataset,
             noise=noise,
-            model=conditions.model.label,
+            model=space.first.model.label,
             method=label,
             title=entry.label or vars(kind).get("title") or kind.name,
-            paper_row=kind.name if label == kind.name and conditions.model.name == "re2" else None,
-            told_noise_rate="rho" in search.first and not assumed,
+            paper_row=label if label == kind.name and space.first.model.name == "re2" else None,
+            told_noise_rate="rho" in kind.key_names() and not assumed,
         )
         skipped = kind.needs_noise and noise.rate == 0 and spec.skip_clean and not assumed
-        yield _Wanted(place, replace(conditions, noise=noise), None if skipped else search)
+        yield place, None if skipped else space
 
 
-def _figure_places(spec: Spec, common: Conditions) -> Iterator[_Wanted]:
-    """Vary one of λ, N_g and k at a time, with the other two at the paper's values."""
-    if spec.figures is None:
+def _figure_points(spec: Spec, model: Model, training: TrainConfig) -> Iterator[_Wanted]:
+    """Vary one parameter at a time, of the built-in method that declares figures."""
+    if (figures := spec.figures) is None:
         return
-    noise, epochs = Noise(rate=spec.figures.noise_rate), common.protocol.epochs
-    for name, values in _figure_grids(spec.figures, epochs).items():
-        for value in sorted(set(values)):
-            entry = MethodEntry(
-                name=Curriculum.name, label="figures", params={name: value}, space={}
-            )
-            search = make_search(entry, Curriculum, noise, epochs)
-            place = Place(
-                dataset=spec.figures.dataset,
+    noise = Noise(rate=figures.noise_rate)
+    (kind,) = (kind for kind in METHODS.values() if kind.figure_grids(training.epochs))
+    grids = kind.figure_grids(training.epochs)
+    for name, values in (grids | figures.grids).items():
+        if name not in grids:
+            raise InputError(f"figures: {unknown('key', name, ['dataset', 'noise_rate', *grids])}")
+        entries = (
+            MethodEntry(name=kind.name, label="figures", params={name: value}, space={})
+            for value in values
+        )
+        spaces = (make_space(entry, kind, model, training, noise) for entry in entries)
+        for _, space in sorted({each.first_params[name]: each for each in spaces}.items()):
+            place = TableCell(
+                dataset=figures.dataset,
                 noise=noise,
-                model=common.model.label,
-                method=Curriculum.name,
-                title=Curriculum.title,
+                model=model.label,
+                method=kind.name,
+                title=kind.title,
                 varies=name,
-                params=search.first,
+                params=space.first_params,
             )
-            yield _Wanted(place, replace(common, noise=noise), search)
-
-
-def _figure_grids(figures: Figures, epochs: int) -> dict[str, list[Value]]:
-    paper: dict[str, list[Value]] = {
-        "lambda": [0.0, 0.2, 0.4, 0.6, 0.8, 1.0],
-        "groups": [1, 2, 3, 4, 5],
-        "k": [min(k, epochs) for k in (2, 4, 6, 8, 10)],
-    }
-    return paper | figures.model_dump(include={"loss_weight", "groups", "k"}, exclude_none=True)
+            yield place, space

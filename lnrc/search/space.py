@@ -1,79 +1,95 @@
-"""Search spaces as Optuna's distributions."""
+"""From a row of a spec to its search space: the first trial, and what later ones may change."""
 
-import itertools
-import math
-from decimal import Decimal
+from dataclasses import dataclass
 
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-)
+from lnrc.config.noise import Noise
+from lnrc.config.recipe import recipe_values
+from lnrc.config.settings import Params
+from lnrc.config.spec import CommonSettings, MethodEntry
+from lnrc.config.training import TrainConfig
+from lnrc.methods.base import Method
+from lnrc.models.base import Model
+from lnrc.plugins.registry import make_model
+from lnrc.search.axes import Axis
+from lnrc.training.run import RunConfig
+from lnrc.utils.errors import InputError, explain, unknown
 
-from lnrc.errors import InputError
-from lnrc.settings import Params, Value
-from lnrc.spec import Range
-
-_LARGEST_GRID = 10_000
+_FIRST_RATE = 0.2
 
 
-class Axis:
-    """The values that one parameter can take."""
+@dataclass(frozen=True)
+class SearchSpace:
+    """The configuration of the first trial, and the axes along which later ones differ."""
 
-    def __init__(self, name: str, entry: Range | list[Value], whole: bool) -> None:
-        self.distribution: BaseDistribution
-        self.values: list[Value] | None = None
-        """All of them, if they are few enough to list."""
-        self._entry = entry
-        if isinstance(entry, list):
-            self.values = list(dict.fromkeys(entry))
-            self.distribution = CategoricalDistribution(self.values)
-            return
-        if whole and any(number % 1 for number in (entry.low, entry.high, entry.step or 1)):
-            raise InputError(f"{name} is a whole number. Give its range in whole numbers.")
-        if step := entry.step or (1 if whole else None):
-            low, size = Decimal(str(entry.low)), Decimal(str(step))
-            steps, rest = divmod(Decimal(str(entry.high)) - low, size)
-            if rest:
-                raise InputError(
-                    f"Steps of {step} from {entry.low} miss {entry.high}. Change {name}'s high."
-                )
-            if steps < _LARGEST_GRID:
-                grid = (low + index * size for index in range(int(steps) + 1))
-                self.values = [int(value) if whole else float(value) for value in grid]
-        if whole:
-            self.distribution = IntDistribution(
-                int(entry.low), int(entry.high), log=entry.log, step=int(entry.step or 1)
-            )
-        else:
-            self.distribution = FloatDistribution(entry.low, entry.high, log=entry.log, step=step)
+    first: RunConfig
+    axes: dict[str, Axis]
 
     @property
-    def recipe(self) -> object:
-        """The axis as JSON."""
-        return self.values if isinstance(self._entry, list) else self._entry.model_dump()
-
-    def extremes(self) -> list[Value]:
-        """List the values that must be valid for all to be."""
-        if isinstance(self._entry, list):
-            return self._entry
-        return [self.nearest(float(self._entry.low)), self.nearest(float(self._entry.high))]
-
-    def nearest(self, value: Value) -> Value:
-        """Move a value onto the axis. This also makes 0.30000000000000004 into 0.3."""
-        if self.values is None:
-            assert isinstance(self._entry, Range)
-            clipped = min(max(float(value), self._entry.low), self._entry.high)
-            return int(clipped) if isinstance(self.distribution, IntDistribution) else clipped
-        if isinstance(value, str):
-            return value if value in self.values else self.values[0]
-        return min(self.values, key=lambda other: abs(float(other) - value))
+    def first_params(self) -> Params:
+        """The hyperparameters of the first trial, as a cell's record lists them."""
+        return recipe_values(self.first.method)
 
 
-def grid(axes: dict[str, Axis]) -> list[Params] | None:
-    """List every point of a space, unless they are too many."""
-    columns = [axis.values for axis in axes.values() if axis.values is not None]
-    if len(columns) < len(axes) or math.prod(map(len, columns)) > _LARGEST_GRID:
-        return None
-    return [dict(zip(axes, point, strict=True)) for point in itertools.product(*columns)]
+def make_space(
+    entry: MethodEntry, kind: type[Method], model: Model, training: TrainConfig, noise: Noise
+) -> SearchSpace:
+    """Build a row's space, and check the values at the ends of its axes."""
+    epochs = training.epochs
+    given: Params = {}
+
+    def checked(params: Params) -> Params:
+        method = kind.parse(given | params)
+        method.check(epochs)
+        return method.model_dump()
+
+    try:
+        given |= _noise_params(kind, noise, entry) | kind.defaults(epochs) | entry.params
+        kind.parse(given).check_parameters()
+        first, axes = checked({}), {}
+        default_space = {k: v for k, v in kind.space(epochs).items() if k not in entry.params}
+        for name, values in sorted((default_space if entry.space is None else entry.space).items()):
+            if name in entry.params:
+                raise InputError(f"{name} is in both `params` and `space`. Keep one.")
+            if name not in first:
+                raise InputError(f"space: {unknown('parameter', name, first)}")
+            if isinstance(values, list | tuple):
+                values = [checked({name: value})[name] for value in values]
+            elif isinstance(first[name], str | bool):
+                raise InputError(f"{name} is not a number. Give its space as a list of values.")
+            axes[name] = Axis(name, values, whole=isinstance(first[name], int))
+            for value in axes[name].extremes():
+                checked({name: value})
+        nearest = {name: axis.nearest(first[name]) for name, axis in axes.items()}
+        return SearchSpace(RunConfig(kind.parse(checked(nearest)), model, training, noise), axes)
+    except InputError as error:
+        raise InputError(f"{entry.label or kind.name}: {error}") from None
+    except Exception as error:
+        if kind.code is None:
+            raise
+        raise InputError(f"The plug-in {kind.name} fails: {explain(error)}") from error
+
+
+def model_and_training(
+    common: CommonSettings, entry: MethodEntry | None = None
+) -> tuple[Model, TrainConfig]:
+    """Merge settings: a row's go before the spec's, and those before the model's defaults."""
+    own_model, own_training = (entry.model, entry.training) if entry else ({}, {})
+    model = make_model(own_model if "name" in own_model else common.model | own_model)
+    where = f"{entry.label or entry.name}: training" if entry else "training"
+    return model, TrainConfig.parse(model.protocol | common.training | own_training, where)
+
+
+def _noise_params(kind: type[Method], noise: Noise, entry: MethodEntry) -> Params:
+    """Return the cell's noise rate as the method's `rho` and `skew`, unless its entry sets one."""
+    if "rho" not in kind.key_names() or "rho" in entry.params:
+        return {}
+    if "rho" in (entry.space or {}):
+        # A search must not start from the true rate.
+        return {"rho": _FIRST_RATE}
+    if noise.kind == "given" and noise.assumed is None:
+        raise InputError(
+            "It needs a noise rate, and that of the given labels is unknown. "
+            "Write {assumed: 0.2} in a spec's noise_rates, or give `lnrc train` --noise-rate."
+        )
+    skew: Params = {"skew": noise.skew} if "skew" in kind.key_names() else {}
+    return {"rho": noise.assumed or noise.rate, **skew}

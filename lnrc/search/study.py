@@ -7,15 +7,15 @@ resumed or extended makes the suggestions of an unbroken one. No point is sugges
 import optuna
 from optuna.trial import TrialState
 
-from lnrc.keys import derive_seed, shuffled
-from lnrc.search.space import Axis, grid
-from lnrc.settings import Params
+from lnrc.config.settings import Params
+from lnrc.search.axes import Axis, grid
+from lnrc.utils.seeds import derive_seed, shuffled
 
 _STARTUP_TRIALS = 3
 
 
 class Study:
-    """Suggests a point, is told its score, and so on in turn."""
+    """Suggests points of a search space by Optuna's ask and tell, one at a time."""
 
     def __init__(self, axes: dict[str, Axis], first: Params, seed: int) -> None:
         optuna.logging.set_verbosity(optuna.logging.WARNING)

@@ -1,1 +1,1 @@
-"""Everything that is kept on disk: the records of a sweep, and the user's cache."""
+"""The sweep folder, and the JSON records in it."""

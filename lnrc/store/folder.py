@@ -1,4 +1,4 @@
-"""A sweep folder. It holds no absolute path, and a training exists once its JSON record does."""
+"""A sweep folder. It holds no absolute path, and a run exists once its JSON record does."""
 
 import json
 import shutil
@@ -13,11 +13,13 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from lnrc.errors import DamagedRecordError, InputError
-from lnrc.keys import DIGEST_LENGTH, digest
-from lnrc.store import atomic
-from lnrc.store.cache import Arrays, read_arrays, write_arrays
-from lnrc.store.records import FORMAT, CellRecord, Manifest, Record, TrainingRecord
+from lnrc.config.settings import Record
+from lnrc.data.cache import read_arrays, write_arrays
+from lnrc.store.records import FORMAT, CellRecord, Manifest, RunRecord
+from lnrc.utils import atomic
+from lnrc.utils.arrays import Arrays
+from lnrc.utils.digests import DIGEST_LENGTH, digest
+from lnrc.utils.errors import DamagedRecordError, InputError
 
 R = TypeVar("R", bound=Record)
 
@@ -29,13 +31,13 @@ _RETRAIN = "Delete it and run the sweep again, which redoes only what is missing
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """All that a training leaves behind."""
+class RunResult:
+    """All that a finished run leaves: its record, its predictions and loss table, its weights."""
 
-    record: TrainingRecord
+    record: RunRecord
     arrays: Arrays
     weights: bytes | None
-    """The best epoch's state dict, as safetensors."""
+    """What the learner exported for its best epoch, as safetensors."""
 
 
 class SweepFolder:
@@ -64,7 +66,7 @@ class SweepFolder:
 
     @contextmanager
     def claim(self) -> Iterator[None]:
-        """Be the folder's only writer. The system lifts the lock if the process dies."""
+        """Lock the folder against other sweeps. The system lifts the lock if the process dies."""
         lock = FileLock(self.root / ".lock", blocking=False)
         try:
             self.root.mkdir(parents=True, exist_ok=True)
@@ -85,7 +87,7 @@ class SweepFolder:
             lock.release()
 
     def manifest(self) -> Manifest:
-        """Read what was asked of this folder."""
+        """Read `sweep.json`, which lists the cells that the latest command asked for."""
         if not self._manifest.is_file():
             raise InputError(
                 f"{self.root} is not a sweep folder: it has no sweep.json. "
@@ -103,7 +105,7 @@ class SweepFolder:
         return _read(self._manifest, Manifest)
 
     def save_manifest(self, manifest: Manifest) -> None:
-        """Replace what is asked of this folder. Earlier trainings stay."""
+        """Replace `sweep.json`. The runs of earlier specs stay."""
         _write(self._manifest, manifest)
 
     def cell(self, key: str) -> CellRecord | None:
@@ -115,35 +117,37 @@ class SweepFolder:
         """Replace a cell's record."""
         _write(self.root / "cells" / f"{key}.json", record)
 
-    def training(self, key: str) -> TrainingRecord | None:
-        """Read a training's record, if it has run to its end."""
-        path = self._training(key, ".json")
-        return _read(path, TrainingRecord) if path.exists() else None
+    def run(self, key: str) -> RunRecord | None:
+        """Read a run's record, if the run has finished."""
+        path = self._run_file(key, ".json")
+        return _read(path, RunRecord) if path.exists() else None
 
-    def save_training(self, key: str, outcome: Outcome) -> None:
-        """Keep a training. The record goes last, since it vouches for the rest."""
-        write_arrays(self._training(key, ".npz"), outcome.arrays)
-        if outcome.weights is not None:
-            atomic.write(self.root / "weights" / f"{key}.safetensors", outcome.weights)
-        _write(self._training(key, ".json"), outcome.record)
+    def save_run(self, key: str, result: RunResult) -> None:
+        """Store a finished run. Its record goes last, so that a record implies the other files."""
+        if self._run_file(key, ".json").exists():
+            return  # Ray has retried the call.
+        write_arrays(self._run_file(key, ".npz"), result.arrays)
+        if result.weights is not None:
+            atomic.write(self.root / "weights" / f"{key}.safetensors", result.weights)
+        _write(self._run_file(key, ".json"), result.record)
         self._checkpoint(key).unlink(missing_ok=True)
         with self._ledger.open("a") as ledger:
             print(key, file=ledger)
 
-    def weights(self, record: TrainingRecord) -> bytes:
+    def weights(self, record: RunRecord) -> bytes:
         """Read a winner's weights."""
         path = self.root / "weights" / f"{digest(record.recipe)}.safetensors"
         if not path.is_file():
             raise InputError(
                 f"{path} is missing: only winners' weights are kept. Delete "
-                f"{self._training(path.stem, '.json')} and run the sweep again."
+                f"{self._run_file(path.stem, '.json')} and run the sweep again."
             )
         return path.read_bytes()
 
     def copy_records(self, destination: Path, to_resume: bool) -> None:
         """Copy the manifest, its cells and their winners' records, in the place of earlier ones.
 
-        A sweep can carry on from the copy only with every training's record and the loss tables.
+        A sweep can carry on from the copy only with every run's record and the loss tables.
         """
         copy = SweepFolder(destination)
         copy.check_usable()
@@ -154,55 +158,55 @@ class SweepFolder:
         keys = {key for each in records.values() if each.choice for key in each.choice.trainings}
         keys |= self._trained() if to_resume else set()
         paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
-        paths += [self._training(key, ".json") for key in keys]
+        paths += [self._run_file(key, ".json") for key in keys]
         with atomic.replacing_folder(destination, {"cells", "trainings", "sweep.json"}) as new:
             for path in filter(Path.exists, paths):
                 compact = json.dumps(json.loads(path.read_bytes()), separators=(",", ":"))
                 atomic.write(new / path.relative_to(self.root), compact + "\n")
             for key in keys if to_resume else ():
                 if (table := self._stored_table(key)) is not None:
-                    write_arrays(SweepFolder(new)._training(key, ".npz"), {"loss_table": table})
+                    write_arrays(SweepFolder(new)._run_file(key, ".npz"), {"loss_table": table})
 
     def loss_table(self, key: str) -> NDArray[np.float32]:
-        """Read the margins of a Standard training, by epoch and pair."""
+        """Read the margins of a Standard run, by epoch and pair."""
         if (table := self._stored_table(key)) is None:
             raise self._lost_table(key)
         return table
 
     def checkpoint(self, key: str) -> bytes | None:
-        """Read how far an unfinished training has come, if that was saved."""
+        """Read an unfinished run's checkpoint, if it has one."""
         path = self._checkpoint(key)
         return path.read_bytes() if path.exists() else None
 
     def save_checkpoint(self, key: str, state: bytes) -> None:
-        """Replace a training's checkpoint."""
+        """Replace a run's checkpoint."""
         atomic.write(self._checkpoint(key), state)
 
     def drop_checkpoints(self) -> None:
-        """Free the space of unfinished trainings that the present spec does not need."""
+        """Delete every checkpoint."""
         shutil.rmtree(self.root / "checkpoints", ignore_errors=True)
 
     def winners(self, ignoring: Container[str]) -> set[str]:
-        """Name the trainings that won in other cells than some, such as those of earlier specs."""
+        """Return the keys of the runs that won in any stored cell but those in `ignoring`."""
         paths = (path for path in (self.root / "cells").glob("*.json") if path.stem not in ignoring)
         return {key for path in paths for key in _read(path, CellRecord).winners}
 
     def keep_weights(self, keys: Container[str]) -> None:
-        """Delete the weights of all other trainings."""
+        """Delete the weights of every run that is not among `keys`."""
         for path in (self.root / "weights").glob("*.safetensors"):
             if path.stem not in keys:
                 path.unlink()
 
-    def count_trainings(self) -> int:
-        """Count the trainings that ever ran to their end here, repeats included."""
+    def count_runs(self) -> int:
+        """Count the runs that ever finished here, repeats included."""
         lines = self._ledger.read_text(errors="replace").split() if self._ledger.exists() else []
         # A full disk can leave half a line.
         logged = [line for line in lines if len(line) == DIGEST_LENGTH]
         return len(logged) + len(self._trained().difference(logged))
 
     def _stored_table(self, key: str) -> NDArray[np.float32] | None:
-        """Read a training's loss table, if it has one. Only warm-ups do."""
-        path = self._training(key, ".npz")
+        """Read a run's loss table, if it has one. Only warm-ups do."""
+        path = self._run_file(key, ".npz")
         try:
             return read_arrays(path).get("loss_table") if path.exists() else None
         except (OSError, ValueError):
@@ -210,8 +214,8 @@ class SweepFolder:
 
     def _lost_table(self, key: str) -> DamagedRecordError:
         return DamagedRecordError(
-            f"The loss table in {self._training(key, '.npz')} is damaged or missing. "
-            f"Delete {self._training(key, '.json')} and run the sweep again."
+            f"The loss table in {self._run_file(key, '.npz')} is damaged or missing. "
+            f"Delete {self._run_file(key, '.json')} and run the sweep again."
         )
 
     def _trained(self) -> set[str]:
@@ -220,13 +224,13 @@ class SweepFolder:
     def _checkpoint(self, key: str) -> Path:
         return self.root / "checkpoints" / f"{key}.pt"
 
-    def _training(self, key: str, suffix: str) -> Path:
+    def _run_file(self, key: str, suffix: str) -> Path:
         return self.root / "trainings" / f"{key}{suffix}"
 
 
 def _read(path: Path, kind: type[R]) -> R:
     try:
-        return kind.model_validate_json(path.read_bytes())
+        return kind.from_json(path.read_bytes())
     except ValidationError:
         raise DamagedRecordError(f"{path} is damaged. {_RETRAIN}") from None
 

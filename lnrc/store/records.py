@@ -6,41 +6,29 @@ Users keep these files, so a field may be added with a default, but any other ch
 
 import base64
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
-from lnrc.noise_spec import Noise
-from lnrc.settings import Params
-from lnrc.spec import Protocol
+from lnrc.config.noise import Noise
+from lnrc.config.settings import Params, Record
+from lnrc.data.summary import DatasetSummary
+from lnrc.noise.blend import Blend
+from lnrc.utils.metrics import Scores
 
 FORMAT = 1
 
 
-class Record(BaseModel):
-    """A frozen record that ignores the fields of later releases."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
 class Epoch(Record):
-    """One pass over a stage. Accuracies are against the noisy labels; None means not finite."""
+    """One epoch's statistics. Accuracies are against the noisy labels; None means not finite."""
 
     stage: int
     examples: int
     loss: float | None
     train_accuracy: float
     dev_accuracy: float | None
-
-
-class Scores(Record):
-    """How a network does on the test pairs."""
-
-    accuracy: float
-    f1: float
-    predicted_positives: float
 
 
 class StageShares(Record):
@@ -59,7 +47,7 @@ class NoiseScores(Record):
 
 
 def pack_bits(bits: NDArray[np.bool_]) -> str:
-    """Write eight truth values to a byte, as base64."""
+    """Encode truth values as base64, eight to a byte."""
     return base64.b64encode(np.packbits(bits).tobytes()).decode()
 
 
@@ -68,20 +56,8 @@ def unpack_bits(text: str, count: int) -> NDArray[np.bool_]:
     return np.unpackbits(np.frombuffer(base64.b64decode(text), np.uint8), count=count).astype(bool)
 
 
-class Blend(Record):
-    """The weights that make the tested log-odds from the network's and the lexical model's."""
-
-    network: float = 1.0
-    lexical: float = 0.0
-    bias: float = 0.0
-
-    def log_odds(self, network: NDArray[Any], lexical: NDArray[Any]) -> NDArray[np.float32]:
-        """Blend. A part that a method lacks is given as zeros."""
-        return np.asarray(self.network * network + self.lexical * lexical + self.bias, np.float32)
-
-
-class TrainingRecord(Record):
-    """A training that ran to its end. One that diverged at once has no best epoch and no scores."""
+class RunRecord(Record):
+    """A run that reached its end. One that diverged at once has no best epoch and no scores."""
 
     recipe: dict[str, Any]
     epochs: list[Epoch]
@@ -104,8 +80,13 @@ class TrainingRecord(Record):
         return self.epochs[self.best_epoch - 1].dev_accuracy if self.best_epoch else None
 
     @property
+    def diverged(self) -> bool:
+        """Whether the run has no usable epoch, or its test predictions are not finite."""
+        return self.best_epoch is None or (self.test is None and bool(self.test_correct))
+
+    @property
     def examples_seen(self) -> int:
-        """The pairs trained on, over all epochs. A warm-up is a training of its own."""
+        """The pairs trained on, over all epochs. A warm-up is a run of its own."""
         return sum(epoch.examples for epoch in self.epochs)
 
 
@@ -116,7 +97,7 @@ def first_best(scores: Sequence[float | None]) -> int | None:
 
 
 class Trial(Record):
-    """One suggestion of a search, and the training that scored it."""
+    """One suggestion of a search, and the key of the run that scored it."""
 
     params: Params
     training: str
@@ -124,7 +105,7 @@ class Trial(Record):
 
 
 class Choice(Record):
-    """The best of the first `trials` suggestions, and its training for seed 0, 1 and so on.
+    """The best of the first `trials` suggestions, and its run's key for seed 0, 1 and so on.
 
     It may hold more seeds than the present spec asks for.
     """
@@ -138,53 +119,19 @@ class CellRecord(Record):
     """How far a cell has come. It may hold more trials than the present spec asks for."""
 
     recipe: dict[str, Any]
-    trials: list[Trial] = []
+    trials: list[Trial] = Field(default_factory=list)
     choice: Choice | None = None
     error: str | None = None
 
     @property
     def winners(self) -> set[str]:
-        """The trainings whose weights are kept: those chosen, and the best trial so far."""
+        """The runs whose weights are kept: those chosen, and the best trial so far."""
         best = first_best([trial.dev_accuracy for trial in self.trials])
         leading = set() if best is None else {self.trials[best].training}
         return leading.union(self.choice.trainings if self.choice else ())
 
 
-class DatasetRecord(Record):
-    """What a report says about a data set."""
-
-    digest: str
-    synthetic: bool
-    language: str
-    table: Literal[1, 2] | None
-    train_pairs: int
-    dev_pairs: int
-    test_pairs: int
-    majority_accuracy: float
-    vector_coverage: float | None
-    rejected_rows: int = 0
-    long_pairs_left_out: int = 0
-    pairs_also_in_train: int = 0
-
-    def describe(self) -> str:
-        """Sum the data set up in one line."""
-        leaked, long = self.pairs_also_in_train, self.long_pairs_left_out
-        vectors = (
-            "seeded word vectors"
-            if self.vector_coverage is None
-            else f"vectors for {self.vector_coverage:.1%} of tokens"
-        )
-        return (
-            f"{self.train_pairs:,} train, {self.dev_pairs:,} dev and {self.test_pairs:,} test "
-            f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, "
-            f"{vectors}, majority class {self.majority_accuracy:.2%}"
-            + f"; rows rejected: {self.rejected_rows:,}" * bool(self.rejected_rows)
-            + f"; training pairs left out by max_words: {long:,}" * bool(long)
-            + f"; dev and test pairs also in train: {leaked:,}" * bool(leaked)
-        )
-
-
-class Place(Record):
+class TableCell(Record):
     """Where a cell stands in a table or, if `varies` is set, on the axis of a figure."""
 
     dataset: str
@@ -197,11 +144,11 @@ class Place(Record):
     paper_row: str | None = None
     told_noise_rate: bool = False
     varies: str | None = None
-    params: Params = {}
+    params: Params = Field(default_factory=dict)
 
     @property
     def column(self) -> tuple[str, Noise]:
-        """What the cells that can be compared have in common."""
+        """The data set and the noise. Cells that share both are compared."""
         return self.dataset, self.noise
 
     @property
@@ -211,7 +158,7 @@ class Place(Record):
 
     @property
     def name(self) -> str:
-        """Say which cell this is."""
+        """The cell's name in a message."""
         point = f", {self.varies} = {self.params[self.varies]}" if self.varies else ""
         return f"{self.dataset}, {self.noise.phrase}, {self.method}{point}"
 
@@ -222,9 +169,10 @@ class Manifest(Record):
     format: int = FORMAT
     title: str
     model: Params
-    protocol: Protocol
+    protocol: Params
+    """The keys of training of the rows that set none of their own."""
     trials: int
     seeds: int
-    datasets: dict[str, DatasetRecord]
-    places: list[Place]
+    datasets: dict[str, DatasetSummary]
+    places: list[TableCell]
     curves: bool = False

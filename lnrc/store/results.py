@@ -1,36 +1,37 @@
-"""What a sweep folder holds for each place of its manifest: a result, or the reason for none."""
+"""Reading a sweep's results: for each cell, the winner's runs, or why there are none."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lnrc.errors import DamagedRecordError
-from lnrc.settings import Params
+from lnrc.config.settings import Params
 from lnrc.store.folder import SweepFolder
-from lnrc.store.records import Manifest, Place, Scores, TrainingRecord, Trial
+from lnrc.store.records import Manifest, RunRecord, TableCell, Trial
+from lnrc.utils.errors import DamagedRecordError
+from lnrc.utils.metrics import Scores
 
 State = Literal["done", "failed", "pending", "skipped"]
 
 
 @dataclass(frozen=True)
 class Result:
-    """A cell that is done has a training for each seed; any other has a reason."""
+    """One cell. If it is done it has a run for each seed, and otherwise a reason."""
 
-    place: Place
+    place: TableCell
     state: State
     reason: str = ""
     params: Params = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)
-    trainings: list[TrainingRecord] = field(default_factory=list)
+    runs: list[RunRecord] = field(default_factory=list)
 
     @property
     def scores(self) -> list[Scores]:
         """The test scores, by seed."""
-        return [training.test for training in self.trainings if training.test]
+        return [run.test for run in self.runs if run.test]
 
     @property
     def accuracies(self) -> list[float]:
         """The test accuracies in percent, by seed."""
-        return [100 * scores.accuracy for scores in self.scores]
+        return [100 * scores["accuracy"] for scores in self.scores]
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Status:
 
 
 def read_results(folder: SweepFolder, manifest: Manifest) -> list[Result]:
-    """Read the result of every place, in the manifest's order."""
+    """Read the result of every cell, in the manifest's order."""
     results = []
     for place in manifest.places:
         try:
@@ -77,12 +78,12 @@ def read_status(folder: SweepFolder) -> Status:
         points_done=points.count("done"),
         points_failed=points.count("failed"),
         points_total=len(points),
-        trainings=folder.count_trainings(),
+        trainings=folder.count_runs(),
         failures={r.place.name: r.reason for r in results if r.state == "failed"},
     )
 
 
-def _read_result(folder: SweepFolder, manifest: Manifest, place: Place) -> Result:
+def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> Result:
     if place.cell is None:
         return Result(place, "skipped", "The paper does not run this method without noise.")
     record = folder.cell(place.cell)
@@ -91,8 +92,8 @@ def _read_result(folder: SweepFolder, manifest: Manifest, place: Place) -> Resul
     choice = record.choice if record else None
     if record and choice and choice.trials == manifest.trials:
         keys = choice.trainings[: manifest.seeds]
-        trainings = [training for key in keys if (training := folder.training(key))]
-        if len(trainings) == manifest.seeds:
+        runs = [run for key in keys if (run := folder.run(key))]
+        if len(runs) == manifest.seeds:
             trials = record.trials[: choice.trials]
-            return Result(place, "done", params=choice.params, trials=trials, trainings=trainings)
+            return Result(place, "done", params=choice.params, trials=trials, runs=runs)
     return Result(place, "pending", "Not finished. Run the sweep again to carry on.")

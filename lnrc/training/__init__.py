@@ -1,1 +1,5 @@
-"""The one training loop. It alone owns devices, optimisers and seeds, and it needs no Ray."""
+"""Training one run. This package alone owns devices, optimisers and seeds.
+
+`run` says what a run is, and `loop` trains it: `epochs` plans the batches, `step` learns from one,
+and `evaluator` scores. A new optimiser goes in `optimisers`, and a metric in `lnrc.utils.metrics`.
+"""

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from lnrc.arrays import Indices
+from lnrc.config.training import TrainConfig
 from lnrc.data.corpus import Corpus
-from lnrc.keys import shuffled
-from lnrc.spec import Protocol
+from lnrc.utils.arrays import Indices
+from lnrc.utils.seeds import shuffled
 
 
-def augment(rows: Indices, corpus: Corpus, protocol: Protocol, seed: int) -> Indices:
-    """Sort rows, and add those that the protocol asks for. Classes go by the noisy labels."""
+def augment(rows: Indices, corpus: Corpus, training: TrainConfig, seed: int) -> Indices:
+    """Sort rows, then add repeats to balance the noisy classes, and swapped copies, if asked."""
     rows = np.sort(rows)
-    if protocol.balance_classes:
+    if training.balance_classes:
         labels = corpus.train.labels[rows]
         fewer, more = sorted((rows[labels == 0], rows[labels == 1]), key=len)
         if len(fewer):
@@ -19,13 +19,13 @@ def augment(rows: Indices, corpus: Corpus, protocol: Protocol, seed: int) -> Ind
                 fewer[shuffled(len(fewer), "balance", seed)], len(more) - len(fewer)
             )
             rows = np.concatenate([rows, repeats])
-    if protocol.swap_pairs and not corpus.mirrored:
+    if training.swap_pairs and not corpus.mirrored:
         rows = np.concatenate([rows, rows + len(corpus.train)])
     return rows
 
 
 def resolve(rows: Indices, corpus: Corpus) -> tuple[Indices, Indices]:
-    """Give the rows of the training set that augmented rows stand for, and their pairs."""
+    """Map augmented rows to rows of the training set. Returns those, and their pairs."""
     swapped, rows = np.divmod(rows, len(corpus.train))
     pairs = corpus.train.pairs[rows]
     return rows, np.where(swapped[:, None], pairs[:, ::-1], pairs)

@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
-from lnrc.errors import InputError, unknown
-from lnrc.spec import Precision
+from lnrc.config.training import Precision
+from lnrc.utils.errors import InputError, unknown
 
 
 def choose_device(name: str) -> torch.device:
-    """Take a GPU if one is asked for or, with `auto`, if there is one."""
+    """Return the device called `cpu` or `cuda`. `auto` takes a GPU if there is one."""
     if name not in (known := ("auto", "cpu", "cuda")):
         raise InputError(unknown("device", name, known))
     if name == "cuda" and not torch.cuda.is_available():
@@ -32,11 +32,11 @@ def using_threads(count: int) -> Iterator[None]:
 
 
 def computing_in(precision: Precision, device: torch.device) -> AbstractContextManager[object]:
-    """Run a forward pass in a precision. Weights, losses and the optimiser stay in float32."""
+    """Return the autocast context for a precision. Weights and losses stay in float32."""
     return nullcontext() if precision == "float32" else torch.autocast(device.type, torch.bfloat16)
 
 
 def release_free_memory() -> None:
-    """Hand freed pages back. glibc keeps them, so a worker would double in size within an hour."""
+    """Return freed pages to the system. glibc keeps them, and a worker would double in size."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -1,4 +1,7 @@
-"""Optimisers and learning-rate schedules, by the names that a spec gives them."""
+"""Optimisers and learning-rate schedules, by the names that a spec gives them.
+
+To add one, list it in `make_optimiser` or `learning_rate`, and allow its name in `TrainConfig`.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -7,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, optim
 
-from lnrc.spec import Protocol
+from lnrc.config.training import TrainConfig
 
 _WARM_UP_SHARE = 0.1
 
@@ -51,8 +54,8 @@ class QHAdam(optim.Optimizer):
         parameter.addcdiv_(mixed[0], mixed[1].sqrt_().add_(group["eps"]), value=-group["lr"])
 
 
-def make_optimiser(parameters: list[torch.nn.Parameter], protocol: Protocol) -> optim.Optimizer:
-    """Build the protocol's optimiser, fused where PyTorch has such a kernel."""
+def make_optimiser(parameters: list[torch.nn.Parameter], training: TrainConfig) -> optim.Optimizer:
+    """Build the optimiser that `training` names, fused where PyTorch has such a kernel."""
     fused = not any(each.is_meta for each in parameters)
     kinds: dict[str, Callable[..., optim.Optimizer]] = {
         "adam": partial(optim.Adam, fused=fused),
@@ -62,14 +65,14 @@ def make_optimiser(parameters: list[torch.nn.Parameter], protocol: Protocol) -> 
         "nesterov": partial(optim.SGD, momentum=0.9, nesterov=True),
         "qhadam": QHAdam,
     }
-    return kinds[protocol.optimiser]([{"params": parameters}], lr=protocol.learning_rate)
+    return kinds[training.optimiser]([{"params": parameters}], lr=training.learning_rate)
 
 
-def learning_rate(protocol: Protocol, elapsed: float, share_done: float) -> float:
-    """Give the rate after `elapsed` epochs, which are `share_done` of the whole training."""
+def learning_rate(training: TrainConfig, elapsed: float, share_done: float) -> float:
+    """Return the rate after `elapsed` epochs, which are `share_done` of the whole run."""
     factors = {
         "constant": 1.0,
         "staircase": 0.9 ** (elapsed // 2),
         "linear": min(share_done / _WARM_UP_SHARE, (1 - share_done) / (1 - _WARM_UP_SHARE)),
     }
-    return float(protocol.learning_rate * factors[protocol.schedule])
+    return float(training.learning_rate * factors[training.schedule])

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import torch
 
 from lnrc.data.corpus import Corpus
-from lnrc.keys import shuffled
-from lnrc.methods.base import Learner
+from lnrc.methods.learner import Learner
+from lnrc.training.evaluator import Evaluator
 from lnrc.training.hardware import using_threads
-from lnrc.training.scoring import Scorer
-from lnrc.training.stepper import Stepper
-from lnrc.training.training import Conditions
+from lnrc.training.run import RunConfig
+from lnrc.training.step import TrainStep
+from lnrc.utils.seeds import shuffled
 
 _SECONDS = 2.0
 _SCORED_PAIRS = 500
@@ -21,25 +21,27 @@ _SCORED_PAIRS = 500
 
 @dataclass(frozen=True)
 class Probe:
-    """The seconds that one pair takes, and the size of the network."""
+    """The seconds to train on one pair and to score one, and the size of the network."""
 
     train_seconds: float
     score_seconds: float
     weight_bytes: int
 
 
-def probe(corpus: Corpus, conditions: Conditions, device: torch.device, threads: int) -> Probe:
+def probe(corpus: Corpus, config: RunConfig, device: torch.device, threads: int) -> Probe:
     """Time the standard learner on random batches of a corpus."""
-    network = conditions.model.build(torch.tensor(corpus.vectors, device=device))
-    stepper = Stepper(Learner(network), corpus, conditions, device)
-    order, size = shuffled(len(corpus.train), "probe"), conditions.protocol.batch_size
+    network = config.model.build(torch.tensor(corpus.vectors, device=device))
+    step = TrainStep(Learner(network), corpus, config, device)
+    order, size = shuffled(len(corpus.train), "probe"), config.training.batch_size
     batches = itertools.cycle(order[start : start + size] for start in range(0, len(order), size))
     sample = corpus.dev.take(shuffled(len(corpus.dev), "probe")[:_SCORED_PAIRS])
-    scorer = Scorer(corpus, sample.pairs, conditions, device)
+    dev = Evaluator(corpus, sample.pairs, config.model, device, config.training.precision)
     with using_threads(threads):
         return Probe(
-            train_seconds=_per_pair(lambda: len(stepper.step(next(batches), 0)[1].cpu()), _SECONDS),
-            score_seconds=_per_pair(lambda: len(scorer.log_odds(network)), _SECONDS / 3),
+            train_seconds=_per_pair(
+                lambda: len(step.step(step.prepare(next(batches)))[1].cpu()), _SECONDS
+            ),
+            score_seconds=_per_pair(lambda: len(dev.network_log_odds(network)), _SECONDS / 3),
             weight_bytes=sum(tensor.nbytes for tensor in network.state_dict().values()),
         )
 

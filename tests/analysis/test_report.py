@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import lnrc
-from lnrc.store.cache import read_arrays
+from lnrc.data.cache import read_arrays
 from tests.support import sample_rows, sweep_inline, tiny_spec, write_pairs
 
 ODD_NAME = "<b>50%_of|a&b</b> $x^$"
@@ -28,7 +28,7 @@ def swept(tmp_path_factory):
         figures={"dataset": ODD_NAME, "noise_rate": 0.4, "lambda": [0, 0.8], "groups": [1, 2, 3]},
     )
     sweep_inline(spec, folder / "out", fails=lambda job: job.label == "noise-layer" or (
-        getattr(job.method, "groups", None) == 2
+        getattr(job.config.method, "groups", None) == 2
     ))  # fmt: skip
     lnrc.report(folder / "out")
     return folder / "out"

@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lnrc import InputError
+from lnrc.config.dataset import ReadOptions
 from lnrc.data.pairs import read_pairs
-from lnrc.spec import Reading
 from tests.support import SHARED, needs_shared, read_content, rows_of, zipped
 
 ROWS = [
@@ -152,7 +152,7 @@ def test_the_heads_of_real_files_give_the_expected_counts():
         expected = list(csv.DictReader(file))
     assert expected
     for row in expected:
-        pairs = read_pairs(SHARED / "layouts" / row["file"], Reading())
+        pairs = read_pairs(SHARED / "layouts" / row["file"], ReadOptions())
         positives = "" if pairs.labels is None else str(pairs.labels.sum())
         assert (str(len(pairs)), positives, pairs.rejected) == (row["pairs"], row["positives"], [])
 
@@ -178,6 +178,6 @@ def test_a_list_of_a_json_object_is_named_in_the_path(tmp_path):
     records = FRAME.to_dict("records")
     with pytest.raises(InputError, match=r"pairs\.json/train"):
         read_content(tmp_path, json.dumps({"train": records[:1], "dev": records}))
-    assert rows_of(read_pairs(tmp_path / "pairs/dev", Reading())) == ROWS
+    assert rows_of(read_pairs(tmp_path / "pairs/dev", ReadOptions())) == ROWS
     with pytest.raises(InputError, match="Unknown key 'test'"):
-        read_pairs(tmp_path / "pairs/test", Reading())
+        read_pairs(tmp_path / "pairs/test", ReadOptions())

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from lnrc import InputError
+from lnrc.config.dataset import Dataset
 from lnrc.data.splits import choose_rows
-from lnrc.spec import Dataset
 
 
 def rows(sizes, **keys):

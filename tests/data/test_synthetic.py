@@ -1,9 +1,9 @@
 import numpy as np
 
+from lnrc.config.spec_file import load_spec
 from lnrc.search.plan import make_plan
-from lnrc.spec_file import load_spec
-from lnrc.training.training import Training
-from tests.support import default_method, sample_rows, train
+from lnrc.training.run import Run
+from tests.support import sample_rows, train
 
 
 def quickstart_cell():
@@ -19,7 +19,7 @@ def test_the_quickstart_network_learns_what_no_overlap_threshold_can():
     overlap, labels = cell.corpus.overlap, cell.corpus.train.labels
     by_overlap = max(((overlap >= cut) == labels).mean() for cut in np.unique(overlap))
     positives = cell.corpus.test.labels.mean()
-    assert cell.conditions.noise.rate == 0
-    outcome = train(Training(cell.corpus, cell.conditions, default_method("standard"), 0))
+    assert cell.space.first.noise.rate == 0
+    outcome = train(Run(cell.corpus, cell.space.first, 0))
     assert by_overlap < 0.75
-    assert outcome.record.test.accuracy > max(by_overlap, max(positives, 1 - positives) + 0.05)
+    assert outcome.record.test["accuracy"] > max(by_overlap, max(positives, 1 - positives) + 0.05)

@@ -8,7 +8,7 @@ import pytest
 import torch
 from torch import nn
 
-from lnrc.methods.base import Batch, Setup
+from lnrc.methods.learner import Batch, Setup
 from tests.support import WITH_NETWORK, default_method
 
 

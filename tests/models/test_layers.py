@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from lnrc.models.layers import Affine, Dropout
+from lnrc.models.ops.layers import Affine, Dropout
 
 
 # The second rate is below 1/256, and so is made of the Poisson hits alone.

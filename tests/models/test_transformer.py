@@ -6,12 +6,11 @@ import pytest
 import torch
 
 import lnrc
+from lnrc.config.training import TrainConfig
 from lnrc.methods import Standard
-from lnrc.registry import make_model
-from lnrc.spec import Protocol
-from lnrc.training.loop import Trainer
-from lnrc.training.stepper import Stepper
-from lnrc.training.training import Conditions, Training
+from lnrc.plugins.registry import make_model
+from lnrc.training.epochs import plan_epochs
+from lnrc.training.run import Run, RunConfig
 from tests.support import CPU, save_tiny_transformer, sweep_inline, write_spec
 
 
@@ -19,7 +18,7 @@ def test_a_folder_is_named_by_its_files_and_not_by_its_place(tiny_transformer, t
     shutil.copytree(tiny_transformer, tmp_path / "encoder")
     spec = write_spec(tmp_path, model="./encoder", epochs=1)
     (job,) = sweep_inline(spec, tmp_path / "out")
-    assert (job.conditions.protocol.optimiser, job.conditions.protocol.batch_size) == ("adamw", 40)
+    assert (job.config.training.optimiser, job.config.training.batch_size) == ("adamw", 40)
     lnrc.report(tmp_path / "out")
     assert pd.read_csv(tmp_path / "out/results.csv").model.tolist() == ["hf:encoder"]
     assert not any(str(tmp_path) in path.read_text() for path in tmp_path.glob("out/**/*.json"))
@@ -39,14 +38,10 @@ def test_any_head_gives_two_logits(corpus, tmp_path, outputs):
     assert logits[:, 0].any() == (outputs > 1)
 
 
-def test_batches_are_grouped_by_length_and_hold_each_row_once(
-    corpus, tiny_transformer, monkeypatch
-):
-    batches, step = [], Stepper.step
-    monkeypatch.setattr(Stepper, "step", lambda *all: batches.append(all[1]) or step(*all))
+def test_batches_are_grouped_by_length_and_hold_each_row_once(corpus, tiny_transformer):
     model = make_model({"name": f"hf:{tiny_transformer}"})
-    training = Training(corpus, Conditions(model, Protocol(batch_size=20)), Standard(), 0)
-    next(Trainer(training, CPU).epochs())
+    run = Run(corpus, RunConfig(Standard(), model, TrainConfig(batch_size=20)), 0)
+    batches = [step.rows for step in plan_epochs(run)[0].steps()]
     assert sorted(row for batch in batches for row in batch) == list(range(121))
     lengths = [corpus.sentences.lengths(corpus.train.pairs[rows]).sum(axis=1) for rows in batches]
     assert sum(each.max() - each.min() for each in lengths) <= max(map(max, lengths)) - min(

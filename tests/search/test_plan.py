@@ -1,11 +1,11 @@
 import pytest
 
 from lnrc import InputError
+from lnrc.config.spec_file import load_spec
 from lnrc.methods import METHODS
+from lnrc.search.axes import grid
 from lnrc.search.plan import make_plan
-from lnrc.search.space import grid
-from lnrc.spec_file import load_spec
-from tests.support import tiny_spec
+from tests.support import default_method, tiny_spec
 
 
 def plan(**changes):
@@ -28,16 +28,15 @@ def test_the_presets_have_the_papers_cells(preset, cells, points):
 @pytest.mark.parametrize("epochs", [1, 2, 3, 5, 6, 7, 10, 30])
 def test_defaults_and_spaces_clip_to_the_epochs(epochs):
     for cell in plan(methods=list(METHODS), epochs=epochs).cells.values():
-        search = cell.search
-        told = {"rho": 0.2} if "rho" in search.first else {}
-        assert search.method({}) == search.kind.parse(search.kind.defaults(epochs) | told)
-        assert all(point.get("k", 1) <= epochs for point in grid(search.axes))
+        method = cell.space.first.method
+        assert method == default_method(method.name, epochs)
+        assert all(point.get("k", 1) <= epochs for point in grid(cell.space.axes))
 
 
 def test_the_curriculum_starts_from_the_papers_setting():
     (cell,) = plan(methods=["curriculum"], epochs=10).cells.values()
-    assert cell.search.first.items() >= {"lambda": 0.8, "groups": 3, "k": 6}.items()
-    assert cell.search.axes["k"].values == [2, 4, 6, 8, 10]
+    assert cell.space.first_params.items() >= {"lambda": 0.8, "groups": 3, "k": 6}.items()
+    assert cell.space.axes["k"].values == [2, 4, 6, 8, 10]
 
 
 def test_three_baselines_skip_clean_labels_unless_asked():
@@ -54,13 +53,21 @@ def test_a_method_is_marked_only_if_it_is_told_the_true_rate():
     assumed = {"name": "forward", "label": "assumed", "params": {"rho": 0.1}}
     result = plan(methods=["gce", "forward", assumed])
     assert [place.told_noise_rate for place in result.manifest.places] == [False, True, False]
-    assert [cell.search.first.get("rho") for cell in result.cells.values()] == [None, 0.2, 0.1]
+    assert [cell.space.first_params.get("rho") for cell in result.cells.values()] == [
+        None,
+        0.2,
+        0.1,
+    ]
 
 
 def test_methods_are_told_the_rate_of_each_class_or_an_assumed_one():
     noises = [{"negative": 0.1, "positive": 0.3}, {"overlap": 0.25}, {"assumed": 0.15}]
     result = plan(methods=["forward", "gce"], noise_rates=noises)
-    told = [cell.search.first for cell in result.cells.values() if "rho" in cell.search.first]
+    told = [
+        cell.space.first_params
+        for cell in result.cells.values()
+        if "rho" in cell.space.first_params
+    ]
     assert told == [{"rho": 0.2, "skew": 0.1}, {"rho": 0.25, "skew": 0}, {"rho": 0.15, "skew": 0}]
     places = result.manifest.places
     assert all(place.cell for place in places)
@@ -74,14 +81,14 @@ def test_methods_are_told_the_rate_of_each_class_or_an_assumed_one():
 def test_a_search_for_the_rate_does_not_start_from_the_true_one():
     searched = {"name": "forward", "space": {"rho": [0.1, 0.2, 0.4]}}
     cells = plan(methods=[searched], noise_rates=[0.1, {"negative": 0.3, "positive": 0.45}]).cells
-    assert [cell.search.first for cell in cells.values()] == [{"rho": 0.2, "skew": 0}] * 2
+    assert [cell.space.first_params for cell in cells.values()] == [{"rho": 0.2, "skew": 0}] * 2
 
 
 def test_an_entry_goes_before_the_spec_and_the_spec_before_the_model():
     own = {"name": "standard", "label": "own", "model": {"cell": "lstm"}, "training": {"epochs": 5}}
     other = {"name": "standard", "label": "other", "model": "re2"}
     cells = plan(model={"name": "bigru", "hidden": 4}, methods=["standard", own, other]).cells
-    found = [(cell.conditions.model, cell.conditions.protocol) for cell in cells.values()]
+    found = [(cell.space.first.model, cell.space.first.training) for cell in cells.values()]
     assert [(m.hidden, getattr(m, "cell", None), p.epochs, p.optimiser) for m, p in found] == [
         (4, "gru", 2, "qhadam"),
         (4, "lstm", 5, "qhadam"),
@@ -108,6 +115,7 @@ def test_an_entry_goes_before_the_spec_and_the_spec_before_the_model():
         ({"methods": [{"name": "gce", "space": {"q": {"low": 0, "high": 1}}}]}, "greater than 0"),
         ({"methods": [{"name": "gce", "params": {"q": 1}, "space": {"q": [1]}}]}, "Keep one"),
         ({"figures": {"dataset": "tiny", "k": [9]}}, "Lower k to 2"),
+        ({"figures": {"dataset": "tiny", "lamda": [1]}}, "Did you mean 'lambda'"),
         ({"methods": ["forward"], "noise_rates": [0]}, "skip_clean=false"),
         ({"datasets": {"a": "absent.csv"}}, "does not exist"),
     ],

@@ -1,8 +1,12 @@
 import pytest
 
-from lnrc.search.space import Axis
+from lnrc.config.space import Range
+from lnrc.config.spec_file import load_spec
+from lnrc.search.axes import Axis
+from lnrc.search.plan import make_plan
 from lnrc.search.study import Study
-from lnrc.spec import Range
+from lnrc.utils.seeds import derive_seed
+from tests.support import tiny_spec
 
 
 def search(score, entry=None, trials=12, replay=()):
@@ -49,3 +53,17 @@ def test_steps_land_on_round_numbers():
 @pytest.mark.parametrize(("value", "nearest"), [(6, 4), (2.9, 2), (-1, 2)])
 def test_a_default_outside_the_space_moves_onto_it(value, nearest):
     assert Axis("k", Range(low=2, high=4, step=2), whole=True).nearest(value) == nearest
+
+
+def test_the_suggestions_are_those_of_the_first_release():
+    (cell,) = make_plan(load_spec(tiny_spec(methods=["curriculum"], epochs=10))).cells.values()
+    study = Study(
+        cell.space.axes, cell.space.first_params, derive_seed("search", "curriculum", 0.2)
+    )
+    for expected in [
+        (0.8, 3, 6), (0.3, 4, 4), (0.2, 2, 8), (0.6, 1, 10), (0.0, 2, 8), (0.1, 1, 2), (0.8, 1, 2),
+        (0.7, 5, 10), (0.4, 4, 10), (0.9, 5, 6), (0.0, 5, 2), (0.3, 3, 4), (0.3, 2, 4), (0.4, 1, 6),
+    ]:  # fmt: skip
+        weight, groups, k = map(study.ask().get, ("lambda", "groups", "k"))
+        assert (weight, groups, k) == expected
+        study.tell(-abs(weight - 0.3) - abs(groups - 2) / 10 + k / 100)

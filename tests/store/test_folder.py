@@ -1,14 +1,12 @@
 import json
 import shutil
-from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import lnrc
-from lnrc.errors import DamagedRecordError
-from lnrc.store import atomic
 from lnrc.store.folder import SweepFolder
+from lnrc.utils import atomic
+from lnrc.utils.errors import DamagedRecordError
 from tests.support import sweep_inline, tiny_spec
 
 
@@ -84,17 +82,3 @@ def test_keeping_an_unfinished_sweep_names_a_damaged_loss_table(tmp_path):
     with pytest.raises(DamagedRecordError, match=table.name):
         lnrc.report(tmp_path / "out", keep=tmp_path / "kept")
     assert not (tmp_path / "kept").exists()
-
-
-def test_a_folder_of_format_1_opens_whole(tmp_path):
-    stored = Path(__file__).with_name("format1")
-    folder = SweepFolder(shutil.copytree(stored, tmp_path / "copy"))
-    status = lnrc.status(folder.root)
-    assert (status.cells_done, status.points_done, status.complete) == (3, 3, True)
-    (folder.root / "results.csv").unlink()
-    lnrc.report(folder.root)
-    released = pd.read_csv(stored / "results.csv")
-    assert pd.read_csv(folder.root / "results.csv")[released.columns].equals(released)
-    assert (folder.root / "report/fig3.png").exists()
-    standard = folder.cell(folder.manifest().places[0].cell)
-    assert folder.loss_table(standard.choice.trainings[0]).shape == (2, 80)

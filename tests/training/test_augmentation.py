@@ -3,23 +3,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from lnrc.methods import Standard
-from lnrc.spec import Protocol
+from lnrc.config.training import TrainConfig
 from lnrc.training.augmentation import augment, resolve
-from lnrc.training.training import Training
-from tests.support import CONDITIONS, train
+from lnrc.training.run import Run
+from tests.support import CONFIG, train
 
 
 def test_balancing_repeats_the_smaller_class_evenly_and_drops_nothing(corpus):
     labels = (np.arange(121) < 11).astype(np.int8)
     skewed = replace(corpus, train=replace(corpus.train, labels=labels))
-    counts = Counter(augment(np.arange(121), skewed, Protocol(balance_classes=True), 0).tolist())
+    counts = Counter(augment(np.arange(121), skewed, TrainConfig(balance_classes=True), 0).tolist())
     assert counts == {row: 10 if row < 11 else 1 for row in range(121)}
-    assert augment(np.arange(5), skewed, Protocol(balance_classes=True), 0).tolist() == [*range(5)]
+    assert augment(np.arange(5), skewed, TrainConfig(balance_classes=True), 0).tolist() == [
+        *range(5)
+    ]
 
 
 def test_swapping_gives_each_pair_both_ways_under_one_row(corpus):
-    protocol = Protocol(swap_pairs=True)
+    protocol = TrainConfig(swap_pairs=True)
     rows, pairs = resolve(augment(np.array([7, 3]), corpus, protocol, 0), corpus)
     (a, b), (c, d) = corpus.train.pairs[[3, 7]].tolist()
     assert rows.tolist() == [3, 7, 3, 7]
@@ -28,8 +29,7 @@ def test_swapping_gives_each_pair_both_ways_under_one_row(corpus):
 
 
 def test_an_augmented_warm_up_has_a_column_for_each_pair(corpus):
-    protocol = CONDITIONS.protocol.model_copy(update={"swap_pairs": True, "balance_classes": True})
-    training = Training(corpus, replace(CONDITIONS, protocol=protocol), Standard(), 0)
+    training = Run(corpus, CONFIG.with_values({"swap_pairs": True, "balance_classes": True}), 0)
     outcome = train(training)
     assert outcome.record.epochs[0].examples == 4 * np.bincount(training.corpus.train.labels).max()
     assert outcome.arrays["loss_table"].shape == (3, 121)

@@ -1,35 +1,33 @@
 """Precision and GPUs. What can be shown without a card is shown on the meta device."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
 import torch
 
-from lnrc.evidence.guide import Guide
-from lnrc.methods.base import Learner, Setup
-from lnrc.training.stepper import Stepper
-from lnrc.training.training import Training
-from tests.support import CONDITIONS, CPU, WITH_NETWORK, default_method, train
+from lnrc.methods.learner import Learner, Setup
+from lnrc.training.run import Run
+from lnrc.training.step import TrainStep
+from tests.support import CONFIG, CPU, WITH_NETWORK, config_of, default_method, train
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+FASTER = {"learning_rate": 0.012}
 CUDA, META = torch.device("cuda"), torch.device("meta")
 
 
-def conditions(precision):
-    protocol = CONDITIONS.protocol.model_copy(update={"precision": precision})
-    model = CONDITIONS.model.model_copy(update={"hidden": 48, "dropout": 0.0})
-    return replace(CONDITIONS, model=model, protocol=protocol)
+def exact_config(precision, name="standard"):
+    return config_of(name, {"precision": precision, "model.hidden": 48, "model.dropout": 0.0})
 
 
-def stepper(corpus, name, device, wanted=CONDITIONS):
+def stepper(corpus, name, device, config=CONFIG):
     torch.manual_seed(0)
-    new_network = partial(wanted.model.build, torch.tensor(corpus.vectors))
-    learner = default_method(name).learner(
-        Setup(new_network, len(corpus.train), 3, partial(Guide.fit, corpus))
-    )
-    return Stepper(learner, corpus, wanted, device)
+    learner = default_method(name).learner(Setup.of(corpus, config.model, 3, CPU))
+    return TrainStep(learner, corpus, config, device)
+
+
+def step(stepper, elapsed=0):
+    return stepper.step(stepper.prepare(np.arange(40), elapsed))
 
 
 @pytest.mark.parametrize("name", WITH_NETWORK)
@@ -37,7 +35,7 @@ def test_no_step_reads_a_value_back(corpus, name):
     on_meta = stepper(corpus, name, META)
     for elapsed in (0, 2.5):
         on_meta.learner.begin_epoch(int(elapsed))
-        objective, margins = on_meta.step(np.arange(40), elapsed)
+        objective, margins = step(on_meta, elapsed)
     assert objective.is_meta
     assert margins.shape == (40,)
 
@@ -45,14 +43,16 @@ def test_no_step_reads_a_value_back(corpus, name):
 def test_the_meta_device_would_catch_a_step_that_does(corpus, monkeypatch):
     monkeypatch.setattr(Learner, "objective", lambda _, logits, batch: logits[logits > 0].sum())
     with pytest.raises(NotImplementedError):
-        stepper(corpus, "standard", META).step(np.arange(40), 0)
+        step(stepper(corpus, "standard", META))
 
 
 @pytest.mark.parametrize("device", [CPU, pytest.param(CUDA, marks=needs_gpu)], ids=str)
 @pytest.mark.parametrize("name", WITH_NETWORK)
 def test_a_step_in_bfloat16_is_near_one_in_float32(corpus, name, device):
-    exact, rounded = (stepper(corpus, name, device, conditions(p)) for p in ("float32", "bfloat16"))
-    margins = [each.step(np.arange(40), 0)[1] for each in (exact, rounded)]
+    exact, rounded = (
+        stepper(corpus, name, device, exact_config(p)) for p in ("float32", "bfloat16")
+    )
+    margins = [step(each)[1] for each in (exact, rounded)]
     assert not torch.equal(*margins)
     torch.testing.assert_close(*margins, atol=0.1, rtol=0.05)
     gradients = [
@@ -62,24 +62,23 @@ def test_a_step_in_bfloat16_is_near_one_in_float32(corpus, name, device):
     assert torch.cosine_similarity(*gradients, dim=0) > 0.97
 
 
-def test_precision_is_part_of_a_trainings_name(corpus):
-    exact, rounded = (
-        Training(corpus, conditions(each), default_method("standard"), 0)
-        for each in ("float32", "bfloat16")
-    )
+def test_a_run_in_bfloat16_has_its_own_key_and_follows_one_in_float32(corpus):
+    exact, rounded = (Run(corpus, exact_config(each), 0) for each in ("float32", "bfloat16"))
     assert exact.key != rounded.key
-    assert train(rounded).record.dev_accuracy == pytest.approx(
-        train(exact).record.dev_accuracy, abs=0.15
-    )
+    expected, found = (train(run).arrays["loss_table"][0] for run in (exact, rounded))
+    # A run with another seed, or with a fifth more learning rate, is outside these bounds.
+    others = [replace(exact, seed=1), replace(exact, config=exact.config.with_values(FASTER))]
+    gaps = [abs(train(run).arrays["loss_table"][0] - expected).mean() for run in others]
+    assert 0 < abs(found - expected).mean() < 0.04 * abs(expected).mean() < min(gaps)
 
 
 @needs_gpu
 @pytest.mark.parametrize("name", WITH_NETWORK)
 def test_a_step_on_a_gpu_equals_one_on_a_cpu_and_never_waits(corpus, name):
-    on_cpu, on_gpu = (stepper(corpus, name, each, conditions("float32")) for each in (CPU, CUDA))
+    on_cpu, on_gpu = (stepper(corpus, name, each, exact_config("float32")) for each in (CPU, CUDA))
     torch.cuda.set_sync_debug_mode("error")
     try:
-        results = [each.step(np.arange(40), 2.5) for each in (on_cpu, on_gpu)]
+        results = [step(each, 2.5) for each in (on_cpu, on_gpu)]
     finally:
         torch.cuda.set_sync_debug_mode("default")
     torch.testing.assert_close(*results, check_device=False, atol=1e-3, rtol=1e-3)
@@ -87,5 +86,5 @@ def test_a_step_on_a_gpu_equals_one_on_a_cpu_and_never_waits(corpus, name):
 
 @needs_gpu
 def test_a_whole_training_runs_on_a_gpu(corpus):
-    record = train(Training(corpus, CONDITIONS, default_method("standard"), 0), CUDA).record
+    record = train(Run(corpus, CONFIG, 0), CUDA).record
     assert (record.device, len(record.epochs)) == ("cuda", 3)

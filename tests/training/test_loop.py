@@ -6,16 +6,18 @@ import pytest
 import safetensors.torch
 import torch
 
-from lnrc import scores
+from lnrc.config.dataset import Dataset
+from lnrc.config.noise import Noise
+from lnrc.data.loading import load_corpora
 from lnrc.methods import METHODS
-from lnrc.noise_spec import Noise
-from lnrc.spec import Dataset
-from lnrc.store.corpora import load_corpora
-from lnrc.store.records import Blend, Scores, first_best
+from lnrc.methods.predictor import Predictor
+from lnrc.noise import scores
+from lnrc.noise.blend import Blend
+from lnrc.store.records import first_best
+from lnrc.training.evaluator import Evaluator
 from lnrc.training.loop import Trainer
-from lnrc.training.scoring import Scorer, score
-from lnrc.training.training import NUMERICS, Training
-from tests.support import CONDITIONS, CPU, default_method, train, write_pairs
+from lnrc.training.run import NUMERICS, Run
+from tests.support import CONFIG, CPU, config_of, train, write_pairs
 
 # The last epoch's loss. If one moves, users' stored trainings are stale: raise NUMERICS with it.
 GOLDEN = {
@@ -35,16 +37,16 @@ GOLDEN = {
 
 @pytest.fixture(scope="module")
 def warm_up(corpus):
-    return train(Training(corpus, CONDITIONS, default_method("standard"), 0))
+    return train(Run(corpus, CONFIG, 0))
 
 
 def training(corpus, warm_up, name):
-    return Training(corpus, CONDITIONS, default_method(name), 0, warm_up.arrays["loss_table"])
+    return Run(corpus, config_of(name), 0, warm_up.arrays["loss_table"])
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_golden_losses(corpus, warm_up, name):
-    assert len(corpus.train) % CONDITIONS.protocol.batch_size == 1
+    assert len(corpus.train) % CONFIG.training.batch_size == 1
     record = train(training(corpus, warm_up, name)).record
     assert record.epochs[-1].loss == pytest.approx(GOLDEN[NUMERICS][name], rel=1e-3)
 
@@ -63,11 +65,10 @@ def test_the_loss_table_holds_the_losses_seen_in_training(warm_up):
 
 
 def test_the_loss_table_is_in_the_order_of_the_rows(corpus):
-    still = CONDITIONS.protocol.model_copy(update={"learning_rate": 1e-12})
-    model = CONDITIONS.model.model_copy(update={"dropout": 0.0})
-    conditions = replace(CONDITIONS, protocol=still, model=model, noise=Noise())
+    still = {"learning_rate": 1e-12, "model.dropout": 0.0}
+    config = replace(CONFIG.with_values(still), noise=Noise())
     same = replace(corpus, test=corpus.train)
-    arrays = train(Training(same, conditions, default_method("standard"), 0)).arrays
+    arrays = train(Run(same, config, 0)).arrays
     margins = arrays["test_log_odds"] * (2 * corpus.train.labels - 1)
     assert arrays["loss_table"] == pytest.approx(np.tile(margins, (3, 1)), abs=1e-4)
 
@@ -80,43 +81,36 @@ def test_the_curriculum_runs_every_stage_in_full(corpus, warm_up):
 
 
 def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(corpus, monkeypatch):
-    conditions = replace(CONDITIONS, protocol=CONDITIONS.protocol.model_copy(update={"epochs": 2}))
+    config = CONFIG.with_values({"epochs": 2})
     outcomes, first_weights = [], []
     for curve in ([0.8, 0.6], [0.7, 0.7], [math.nan]):
-        trainer = Trainer(Training(corpus, conditions, default_method("standard"), 0), CPU)
-        right = 2.0 * trainer._training.corpus.dev.labels - 1
+        trainer = Trainer(Run(corpus, config, 0), CPU)
+        right = 2.0 * trainer._run.corpus.dev.labels - 1
         planted = iter(
             (Blend(), right * np.sign(value - np.arange(0.5, 60) / 60)) for value in curve
         )
-        monkeypatch.setattr(trainer._dev, "fit", planted.__next__)
+        monkeypatch.setattr(Predictor, "calibrate", staticmethod(lambda *_, p=planted: next(p)))
         states = [
             safetensors.torch.save(trainer.learner.network.state_dict()) for _ in trainer.epochs()
         ]
         assert len(set(states)) == len(curve)
         first_weights.append(states[0])
-        outcomes.append(trainer.outcome())
+        outcomes.append(trainer.result())
 
     assert [outcome.record.best_epoch for outcome in outcomes] == [1, 1, None]
     assert first_best([outcome.record.dev_accuracy for outcome in outcomes]) == 0
     assert [outcome.weights for outcome in outcomes] == [*first_weights[:2], None]
-    network = conditions.model.build(torch.tensor(corpus.vectors))
+    network = config.model.build(torch.tensor(corpus.vectors))
     network.load_state_dict(safetensors.torch.load(first_weights[0]))
-    tested = Scorer(corpus, corpus.test.pairs, CONDITIONS, CPU).log_odds(network)
+    tested = Evaluator(corpus, corpus.test.pairs, CONFIG.model, CPU).network_log_odds(network)
     assert (outcomes[0].arrays["test_log_odds"] == tested).all()
-
-
-def test_scores_against_values_worked_out_by_hand():
-    labels = np.array([1, 1, 1, 0, 0], np.int8)
-    result = score(np.array([2, -1, -1, 3, -4.0]), labels)
-    assert result == Scores(accuracy=0.4, f1=0.4, predicted_positives=0.4)
-    assert score(np.array([2, -1, -1, 3, np.nan]), labels) is None
 
 
 def test_empty_texts_keep_everything_finite(tmp_path):
     rows = [("", "", 1), ("", "a question", 0), ("a question", " ", 1), ("one", "two", 0)]
     file = write_pairs(tmp_path / "a.csv", rows)
     empty, _ = load_corpora({"a": Dataset(train=file, dev=file, test=file, vector_size=4)})["a"]
-    outcome = train(Training(empty, CONDITIONS, default_method("standard"), 0))
+    outcome = train(Run(empty, CONFIG, 0))
     assert all(np.isfinite(array).all() for array in (empty.overlap, *outcome.arrays.values()))
     assert all(each.isfinite().all() for each in safetensors.torch.load(outcome.weights).values())
 
@@ -130,7 +124,7 @@ def test_a_training_that_is_resumed_after_every_epoch_ends_the_same(corpus, warm
         if next(trainer.epochs(), None) is None:
             break
         checkpoint = trainer.checkpoint()
-    resumed, unbroken = trainer.outcome(), train(wanted)
+    resumed, unbroken = trainer.result(), train(wanted)
     assert resumed.record.model_dump(exclude={"seconds"}) == unbroken.record.model_dump(
         exclude={"seconds"}
     )

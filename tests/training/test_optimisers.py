@@ -1,15 +1,13 @@
-from dataclasses import replace
 from typing import get_args
 
 import pytest
 import torch
 
-from lnrc.methods import Standard
-from lnrc.spec import Protocol
+from lnrc.config.training import TrainConfig
 from lnrc.training.loop import Trainer
 from lnrc.training.optimisers import QHAdam, learning_rate
-from lnrc.training.training import Training
-from tests.support import CONDITIONS, CPU, train
+from lnrc.training.run import Run
+from tests.support import CONFIG, CPU, train
 
 
 def descend(kind, gradients, **options):
@@ -35,28 +33,25 @@ def test_qhadam_against_values_worked_out_by_hand():
 
 
 def test_schedules():
-    stairs, linear = (Protocol(learning_rate=2, schedule=each) for each in ("staircase", "linear"))
+    stairs, linear = (
+        TrainConfig(learning_rate=2, schedule=each) for each in ("staircase", "linear")
+    )
     assert [learning_rate(stairs, e, 0) for e in (0, 1.9, 2, 5)] == pytest.approx([2, 2, 1.8, 1.62])
     assert [learning_rate(linear, 0, s) for s in (0.05, 0.1, 0.55, 1)] == pytest.approx(
         [1, 2, 1, 0]
     )
 
 
-def with_protocol(corpus, **changes):
-    protocol = CONDITIONS.protocol.model_copy(update=changes)
-    return Training(corpus, replace(CONDITIONS, protocol=protocol), Standard(), 0)
-
-
 def test_each_optimiser_and_schedule_trains_differently_and_resumes(corpus):
     options = [
         {key: value}
         for key in ("optimiser", "schedule")
-        for value in get_args(Protocol.model_fields[key].annotation)
+        for value in get_args(TrainConfig.model_fields[key].annotation)
         if value != "constant"
     ]
     losses = set()
     for changes in options:
-        training = with_protocol(corpus, **changes)
+        training = Run(corpus, CONFIG.with_values(changes), 0)
         first, second = Trainer(training, CPU), Trainer(training, CPU)
         next(first.epochs())
         second.resume(first.checkpoint())

@@ -1,0 +1,71 @@
+"""The arguments and options that several commands share, and how a command calls its function."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from lnrc.cli.printing import print_result
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+SpecName = Annotated[
+    str, Argument(metavar="SPEC", help="A YAML file, or a preset such as quickstart or paper.")
+]
+Overrides = Annotated[
+    list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Changes, such as batch_size=50.")
+]
+
+# Keys of a spec's data set, each with its type, its placeholder and its help.
+Options = dict[str, tuple[Any, str | None, str]]
+READING: Options = {
+    "text_columns": (str, "A,B", "The two columns of text, by name or by number from 1."),
+    "label_column": (str, "NAME", "The column of labels."),
+    "id_column": (str, "NAME", "The column of ids."),
+    "positive_label": (str, "VALUE", "The label that means a match."),
+    "threshold": (float, "SCORE", "The lowest graded score that is a match."),
+    "separator": (str, "TEXT", "What stands between fields; `tab` for a tab."),
+    "header": (bool, None, "Whether the first row names the columns."),
+    "ragged": (bool, None, "Keep any row that reaches the texts and the label."),
+    "encoding": (str, "NAME", "The encoding, such as big5."),
+    "language": (str, "en|zh|spaces", "The language; `spaces` for texts that are tokenised."),
+    "max_rejected": (float, "SHARE", "The share of rows that may be rejected; 0.01 by default."),
+}
+TOKENS: Options = {
+    "vectors": (str, "FILE", "Word vectors, or glove-840b or sogou."),
+    "partial_vectors": (bool, None, "Accept fewer vectors than the header says."),
+    "max_tokens": (int, "N", "Longer texts are cut; 64 by default."),
+}
+Command = Callable[..., None]
+
+
+def calls(
+    function: Callable[..., Any], show: Callable[[Any], None] | None, options: Options
+) -> Callable[[Command], Command]:
+    """Make a signature into a command that passes its values to a function of the API.
+
+    The command gains `options`, and `--json` if there is a `show` to print the result otherwise.
+    """
+
+    def decorate(declared: Command) -> Command:
+        def command(as_json: bool = False, **values: Any) -> None:
+            result = function(**{key: value for key, value in values.items() if value is not None})
+            if show:
+                print_result(result, show, as_json)
+
+        added = [
+            _keyword(name, Annotated[kind | None, Option(metavar=metavar, help=text)], None)
+            for name, (kind, metavar, text) in options.items()
+        ] + [_keyword("as_json", AsJson, False)] * bool(show)
+        parameters = [*inspect.signature(declared).parameters.values(), *added]
+        command.__name__, command.__doc__ = declared.__name__, declared.__doc__
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return decorate
+
+
+def _keyword(name: str, annotation: Any, default: object) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)

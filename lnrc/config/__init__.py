@@ -1,0 +1,1 @@
+"""A sweep's spec as frozen, validated data, and reading it from YAML and overrides."""

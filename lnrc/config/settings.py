@@ -1,0 +1,89 @@
+"""The base classes of frozen data: settings, which users write, and records, which lnrc stores."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+from pydantic_core import ErrorDetails
+
+from lnrc.config.recipe import recipe_values
+from lnrc.utils.errors import InputError, unknown
+
+Value = bool | int | float | str
+Params = dict[str, Value]
+Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+class Record(BaseModel):
+    """Stored JSON. Fields that a later release has added are ignored, at any depth."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        """Read a stored record."""
+        return cls.model_validate_json(text, context="stored")
+
+
+class Settings(BaseModel):
+    """Values that are checked once and never change. An unknown key is an error."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, serialize_by_alias=True, validate_default=True
+    )
+
+    @classmethod
+    def key_names(cls) -> list[str]:
+        """List the keys as a spec spells them."""
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], where: str = "") -> Self:
+        """Validate a user's values, or raise one `InputError` that lists every fault."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            faults = dict.fromkeys(_describe(fault) for fault in error.errors())
+            raise InputError((where and f"{where}: ") + "\n  ".join(faults)) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: object, info: ValidationInfo) -> object:
+        if isinstance(values, Mapping) and info.context != "stored":
+            for key in values:
+                if key not in cls.key_names():
+                    raise ValueError(unknown("key", key, cls.key_names()))
+        return values
+
+
+class Component(Settings):
+    """The hyperparameters of a method or a model, under the name that a spec calls it by."""
+
+    name: ClassVar[str]
+    code: ClassVar[str | None] = None
+    """The digest of a plug-in's source, which is set when it is loaded."""
+
+    def check_parameters(self) -> None:
+        """Refuse a parameter that could not stand in a spec, or that hides an attribute."""
+        for name, value in self:
+            if any(name in vars(base).get("__class_vars__", ()) for base in type(self).__mro__):
+                raise InputError(f"{name} is not a parameter. Set it with no type annotation.")
+            if not isinstance(value, Value):
+                raise InputError(f"{name} must be a number, a truth value or a text.")
+
+    def recipe(self) -> Params:
+        """Return the component's part of a run's recipe: its name, parameters and code's hash."""
+        return {"name": self.name, **recipe_values(self)} | (
+            {"code": self.code} if self.code else {}
+        )
+
+
+def _describe(fault: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in fault["loc"])
+    if fault["type"] == "missing":
+        return f"Add the key {key!r}."
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+    else:
+        message = f"{fault['msg']}, not {fault['input']!r}."
+    return f"{key}: {message}" if key else message

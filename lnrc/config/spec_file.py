@@ -1,0 +1,188 @@
+"""Reading a spec from a preset or a YAML file, with KEY=VALUE overrides."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lnrc.config.dataset import NAMED_PAIRS, NAMED_VECTORS, Dataset
+from lnrc.config.spec import Spec, TrainSpec
+from lnrc.config.training import TrainConfig
+from lnrc.utils.errors import InputError, unknown
+
+_FILE_KEYS = ("train", "dev", "test", "vectors")
+
+Tree = dict[str, Any]
+
+
+def presets() -> dict[str, Path]:
+    """Find the specs that come with the package."""
+    found = sorted(Path(str(file)) for file in files("lnrc.sweeps").iterdir())
+    return {path.stem: path for path in found if path.suffix == ".yaml"}
+
+
+def load_spec(spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = ()) -> Spec:
+    """Read a preset, a file or a mapping.
+
+    A path in a file is relative to that file; any other is relative to the working directory.
+    """
+    if isinstance(spec, Mapping):
+        where, tree = "spec", _copy(spec)
+    else:
+        where, path = str(spec), _locate(spec)
+        tree = _read(path)
+        _anchor_paths(tree, path.absolute().parent)
+    for override in overrides:
+        _override(tree, override)
+    _anchor_paths(tree, Path.cwd())
+    _inherit_sources(tree, where)
+    return Spec.parse(tree, where)
+
+
+def load_train_spec(values: Mapping[str, Any], overrides: Iterable[str] = ()) -> TrainSpec:
+    """Validate one method and model, with overrides of the model and the keys of training."""
+    tree = _copy({key: value for key, value in values.items() if value is not None})
+    for override in [overrides] if isinstance(overrides, str) else overrides:
+        key = override.partition("=")[0]
+        if key.partition(".")[0] not in ("model", *TrainConfig.key_names()):
+            known = ", ".join(TrainConfig.key_names())
+            raise InputError(f"{key} cannot be set here. Use model.PARAMETER, or one of: {known}.")
+        _override(tree, override)
+    _anchor_code(tree, Path.cwd())
+    return TrainSpec.parse(tree)
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """Refuses a repeated key, which PyYAML would let replace the first in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"The key {key.value!r} appears twice. Remove one."
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _locate(spec: str | Path) -> Path:
+    if Path(spec).is_file():
+        return Path(spec)
+    if str(spec) in presets():
+        return presets()[str(spec)]
+    raise InputError(f"There is no file {spec}. {unknown('preset', str(spec), presets())}")
+
+
+def _read(path: Path) -> Tree:
+    try:
+        with path.open("rb") as file:
+            tree = yaml.load(file, _UniqueKeyLoader)
+    except (yaml.YAMLError, OSError) as error:
+        raise InputError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(tree, dict):
+        raise InputError(f"{path} is not a spec. It needs the keys `datasets` and `methods`.")
+    return _copy(tree)
+
+
+def _copy(tree: Mapping[Any, Any]) -> Tree:
+    """Copy mappings one by one, so an override never reaches the other users of a YAML anchor."""
+    return {str(k): _copy(v) if isinstance(v, Mapping) else v for k, v in tree.items()}
+
+
+def _override(tree: Tree, override: str) -> None:
+    path, equals, text = override.partition("=")
+    if not (path and equals and text):
+        raise InputError(f"{override!r} is not of the form KEY=VALUE, such as epochs=5.")
+    *parents, last = path.split(".")
+    try:
+        is_file = last in _FILE_KEYS and text != "null"
+        value = text if is_file else yaml.load(text, _UniqueKeyLoader)
+    except yaml.YAMLError:
+        raise InputError(f"The value in {override!r} is not YAML. A list is [0, 0.2].") from None
+    for key in parents:
+        if key == "model" and isinstance(tree.get(key), str):
+            tree[key] = {"name": tree[key]}
+        if tree.get(key) is None:
+            tree[key] = {}
+        if not isinstance(tree[key], dict):
+            raise InputError(f"{override!r}: {key} has no keys of its own. Set the whole of it.")
+        tree = tree[key]
+    if value is None and parents == ["datasets"]:
+        if last not in tree:
+            raise InputError(f"{override!r}: {unknown('data set', last, tree)}")
+        del tree[last]
+    else:
+        tree[last] = value
+
+
+def _section(tree: Tree, key: str) -> Tree:
+    """Return `tree[key]` if it is a mapping. Anything else is left for validation to refuse."""
+    return tree[key] if isinstance(tree.get(key), dict) else {}
+
+
+def _anchor_paths(tree: Tree, folder: Path) -> None:
+    """Spell out each data set and source as a mapping, with absolute paths."""
+    _anchor_code(tree, folder)
+    named = {*NAMED_PAIRS, *_section(tree, "sources")}
+    for section in (_section(tree, "sources"), _section(tree, "datasets")):
+        for name, entry in section.items():
+            if isinstance(entry, str | os.PathLike):
+                entry = section[name] = {"source" if entry in named else "train": entry}
+            for key in _FILE_KEYS if isinstance(entry, dict) else ():
+                is_name = key == "vectors" and entry.get(key) in NAMED_VECTORS
+                if isinstance(entry.get(key), str | os.PathLike) and not is_name:
+                    entry[key] = folder / Path(entry[key]).expanduser()
+
+
+def _anchor_code(tree: Tree, folder: Path) -> None:
+    """Make the paths of plug-ins and of pretrained models absolute."""
+
+    def anchored(entry: Any, key: str) -> Any:
+        if isinstance(entry, list | tuple):
+            return [anchored(each, key) for each in entry]
+        if isinstance(entry, Mapping):
+            return {
+                k: anchored(v, key if k == "name" else k) if k in ("name", "model") else v
+                for k, v in entry.items()
+            }
+        if not isinstance(entry, str | os.PathLike):
+            return entry
+        name = os.fspath(entry)
+        path = folder / Path(name.removeprefix("hf:")).expanduser()
+        if name.endswith(".py") or ".py:" in name:
+            return str(path)
+        looks_like_path = re.match(r"(hf:)?[./~]|[^:]*/", name)
+        is_folder = looks_like_path or (name.startswith("hf:") and path.is_dir())
+        return f"hf:{path}" if is_folder and key == "model" else name
+
+    tree.update(
+        {key: anchored(tree[key], key) for key in ("methods", "method", "model") if key in tree}
+    )
+
+
+def _inherit_sources(tree: Tree, where: str) -> None:
+    """Give each data set the keys of its source that it does not set itself."""
+    sources = tree.pop("sources", None) or {}
+    if not isinstance(sources, dict) or not all(isinstance(s, dict) for s in sources.values()):
+        raise InputError(f"{where}: `sources` must map names to keys such as train and vectors.")
+    for name, source in sources.items():
+        Dataset.parse(source, f"{where}: sources.{name}")
+    datasets, used = _section(tree, "datasets"), set()
+    for name, entry in datasets.items():
+        if isinstance(entry, dict) and (source := entry.get("source")) is not None:
+            known = list(dict.fromkeys([*sources, *NAMED_PAIRS]))
+            if source not in known:
+                raise InputError(f"{where}: datasets.{name}: {unknown('source', source, known)}")
+            datasets[name] = sources.get(source, {}) | entry
+            used.add(source)
+    for name in sources.keys() - used:
+        if any(isinstance(sources[name].get(key), Path) for key in _FILE_KEYS):
+            raise InputError(
+                f"{where}: no data set reads the files of sources.{name}. "
+                f"Sources in use: {', '.join(sorted(used)) or 'none'}."
+            )

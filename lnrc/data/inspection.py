@@ -1,0 +1,120 @@
+"""What was understood of files of pairs: in full for `lnrc check`, and in a line for the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from lnrc.config.dataset import Dataset
+from lnrc.data import quality
+from lnrc.data.pairs import Layout, Rejection, TextPairs
+from lnrc.data.sentences import EMPTY
+from lnrc.data.vectors import VectorTable
+from lnrc.data.vocabulary import TokenisedFiles
+from lnrc.utils.arrays import Indices
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    """What a file holds. `rows` is `pairs` plus the rejected, without a header or empty rows."""
+
+    file: str
+    rows: int
+    pairs: int
+    positives: int | None
+    rejected: list[Rejection]
+    layout: Layout
+    language: str
+    empty_texts: int
+    long_texts: int
+    repeated_pairs: int
+    contradictory_pairs: int | None
+    vector_coverage: float | None
+    """The share of the file's tokens that have a vector in the vector file."""
+    error: str | None
+    """Why the other commands would refuse the file for its rejected rows."""
+
+    def describe(self) -> str:
+        """Sum the file up in one line, naming only the faults that it has."""
+        words = [f"{self.pairs:,} pairs"]
+        if self.positives is not None and self.pairs:
+            words.append(f"{self.positives / self.pairs:.1%} positive")
+        words.append(f"{len(self.rejected):,} rejected")
+        faults = {
+            "damaged bytes": self.layout.damaged_bytes,
+            "title rows": self.layout.title_rows,
+            "empty texts": self.empty_texts,
+            "over-long texts": self.long_texts,
+            "repeated pairs": self.repeated_pairs,
+            "contradictory pairs": self.contradictory_pairs,
+        }
+        noted = [f"{name}: {count:,}" for name, count in faults.items() if count]
+        return "; ".join([", ".join(words), *noted])
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The rows of `file` that have their pair, or one of their sentences, in the file `other`."""
+
+    file: str
+    other: str
+    pairs: int
+    sentences: int
+
+
+@dataclass(frozen=True)
+class Check(FileFacts):
+    """The facts of the first file, and those of any others."""
+
+    others: list[FileFacts]
+    overlaps: list[Overlap]
+    undecodable_vectors: int
+
+
+def inspect_files(
+    files: Sequence[TextPairs], source: TokenisedFiles, table: VectorTable | None, options: Dataset
+) -> Check:
+    """Gather the facts of files that were tokenised together."""
+    both = list(zip(files, source.pairs, strict=True))
+    first, *others = (_facts(file, pairs, source, table, options) for file, pairs in both)
+    overlaps = [
+        Overlap(
+            later.name,
+            earlier.name,
+            quality.count_shared_pairs(later_pairs, earlier_pairs),
+            quality.count_shared_sentences(later_pairs, earlier_pairs),
+        )
+        for (earlier, earlier_pairs), (later, later_pairs) in combinations(both, 2)
+    ]
+    undecodable = table.undecodable if table else 0
+    return Check(**vars(first), others=others, overlaps=overlaps, undecodable_vectors=undecodable)
+
+
+def _facts(
+    file: TextPairs,
+    pairs: Indices,
+    source: TokenisedFiles,
+    table: VectorTable | None,
+    options: Dataset,
+) -> FileFacts:
+    sentences, labels = source.sentences, file.labels
+    coverage = None
+    if table and options.vectors:
+        tokens = sentences.take(pairs.ravel()).tokens
+        coverage = float(table.found[tokens].sum() / max(1, np.count_nonzero(tokens != EMPTY)))
+    return FileFacts(
+        file=file.name,
+        rows=len(file) + len(file.rejected),
+        pairs=len(file),
+        positives=None if labels is None else int(labels.sum()),
+        rejected=file.rejected,
+        layout=file.layout,
+        language=source.language,
+        empty_texts=int((sentences.tokens[sentences.bounds[pairs]] == EMPTY).sum()),
+        long_texts=int((sentences.lengths(pairs) > options.max_tokens).sum()),
+        repeated_pairs=quality.count_repeats(pairs),
+        contradictory_pairs=None if labels is None else quality.count_contradictions(pairs, labels),
+        vector_coverage=coverage,
+        error=file.excess_rejections(options.max_rejected),
+    )

@@ -1,0 +1,117 @@
+"""What the values of a label column mean."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from functools import lru_cache
+
+from lnrc.config.dataset import ReadOptions
+from lnrc.utils.errors import InputError, option
+
+_POSITIVE = (
+    "1|true|t|yes|y|pos|positive|dup|duplicated?|duplicates|paraphrases?|similar|same|equivalent|"
+    "match|matched|matching|是|对|真|正|正例|匹配|相似|相同|重复|一致|同义|等价"
+)
+_NEGATIVE = (
+    "0|false|f|no|n|neg|negative|different|distinct|dissimilar|mismatch|否|错|假|负|负例|不同|"
+    f"(?:not|non|no|un|不|非)(?!\\d)(?:{_POSITIVE})"
+)
+_UNKNOWN = frozenset({"", "-1", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"})
+_MOST_STRAYS = 0.2
+
+
+def number(value: str) -> float | None:
+    """Read a finite number, with a decimal point or comma."""
+    try:
+        parsed = float(value.replace(",", ".").replace("−", "-").replace("_", "x"))
+    except ValueError:
+        return None
+    return parsed if math.isfinite(parsed) else None
+
+
+@lru_cache(maxsize=4096)
+def _spelling(value: str) -> str:
+    """Normalise a label, so that 1.0 equals "1", and Not_Duplicate equals "not duplicate"."""
+    text = unicodedata.normalize("NFKC", value).lower().strip("\"' ").removeprefix("__label__")
+    parsed = number(text)
+    if parsed is not None:
+        return f"{parsed + 0:.15g}"
+    return re.sub(r"(?<=\w)[ _-]+(?=\w)", "", text)
+
+
+def meaning(value: str) -> int | None:
+    """Return 1 for a usual word for a match, 0 for one for a non-match, or None."""
+    spelling = _spelling(value)
+    if re.fullmatch(_POSITIVE, spelling):
+        return 1
+    return 0 if re.fullmatch(_NEGATIVE, spelling) else None
+
+
+def is_label(value: str) -> bool:
+    """Whether a value means yes or no."""
+    return len(value) < 30 and meaning(value) is not None
+
+
+def is_label_or_sign(value: str) -> bool:
+    """Whether a value means yes or no, or is the -1 of a column of ±1."""
+    return is_label(value) or _spelling(value) == "-1"
+
+
+def fit(values: list[str], options: ReadOptions) -> bool:
+    """Whether a column holds the positive label, or scores on both sides of the threshold."""
+    if options.threshold is not None:
+        scores = [score for value in values if (score := _score(value)) is not None]
+        return 2 * len(scores) > len(values) and min(scores) < options.threshold <= max(scores)
+    positive = options.positive_label
+    return positive is not None and _spelling(positive) in map(_spelling, values)
+
+
+def _score(value: str) -> float | None:
+    """Read a number, or the votes in favour from a tally such as (4, 6)."""
+    tally = re.fullmatch(r"\((\d+), ?\d+\)", value)
+    return number(tally[1] if tally else value)
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether a value is a usual way to say that a pair has no label."""
+    return _spelling(value) in _UNKNOWN
+
+
+def interpret(counts: Counter[str], options: ReadOptions) -> dict[str, int] | None:
+    """Map the values that are understood to labels. Returns None if the column has no labels."""
+    given = [value for value in counts if not is_placeholder(value)]
+    if not given:
+        return None
+    if options.threshold is not None:
+        scores = {value: score for value in counts if (score := _score(value)) is not None}
+        if all(score < options.threshold for score in scores.values()):
+            raise InputError(
+                f"No label reaches {options.threshold:g}: they are {_list(counts)}. Correct "
+                f"{option('threshold')}, or name the scores with {option('label_column')}."
+            )
+        return {value: int(score >= options.threshold) for value, score in scores.items()}
+    # Beside a single other value, -1 is the negative class and not a missing label.
+    minus_one = [value for value in counts if _spelling(value) == "-1"]
+    signed = dict.fromkeys(minus_one, 0) if {_spelling(v) for v in given} == {"1"} else {}
+    if options.positive_label is not None:
+        positive = _spelling(options.positive_label)
+        if positive not in map(_spelling, given):
+            raise InputError(
+                f"No label is {options.positive_label!r}: they are {_list(counts)}. "
+                f"Correct {option('positive_label')}."
+            )
+        return signed | {value: int(_spelling(value) == positive) for value in given}
+    known = {value: label for value in given if (label := meaning(value)) is not None}
+    strays = sum(counts[value] for value in given if value not in known)
+    if not known or strays > max(1, _MOST_STRAYS * counts.total()):
+        fix = f"Name the one that means a match with {option('positive_label')}"
+        if len(given) > 2 and sum(_score(value) is not None for value in given) > len(given) / 2:
+            fix = f"For graded scores, give the lowest that is a match with {option('threshold')}"
+        raise InputError(f"Its labels are {_list(counts)}, which is not yes and no. {fix}.")
+    return signed | known
+
+
+def _list(counts: Counter[str]) -> str:
+    shown = ", ".join(repr(value[:30]) for value, _ in counts.most_common(6))
+    return shown + f" and {len(counts) - 6:,} more" * (len(counts) > 6)

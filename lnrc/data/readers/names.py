@@ -1,0 +1,96 @@
+"""What the names of columns say about their roles."""
+
+import re
+import unicodedata
+
+_TEXT = re.compile(
+    r"(question|sentence|sent|text|query|string|str|title|seq|sequence|phrase|utterance|q|s|t|"
+    r"句子?|问题|问句|文本|语句)s?(text)?|"
+)
+_SIDES = (
+    ("1", "2"), ("a", "b"), ("one", "two"), ("left", "right"), ("first", "second"), ("l", "r"),
+    ("x", "y"), ("一", "二"), ("0", "1"), ("", "2"), ("", "pair"),
+)  # fmt: skip
+_COUPLES = (
+    ("premise", "hypothesis"), ("source", "target"), ("original", "paraphrase"),
+    ("query", "candidate"), ("query", "title"), ("query", "passage"), ("query", "document"),
+    ("question", "answer"), ("question", "sentence"), ("anchor", "target"),
+)  # fmt: skip
+_LABEL = re.compile(
+    r"(gold|true)?labels?|is(dup|duplicated?|paraphrase|similar|match|same)|duplicate|"
+    r"标签|是否(匹配|相似|相同|重复|一致|同义|等价)"
+)
+_WEAK_LABEL = re.compile(
+    r"target|class|y|gold|match|same|similar|paraphrase|dup|sim|similarity|(\w*)score|quality|"
+    r"relation|\w*judge?ment|类别|相似度?|匹配|重复|结果"
+)
+_NEGATED = re.compile(
+    r"(is)?(different|distinct|dissimilar|mismatch|(not|non)(dup|para|sim|same|match).*)|是否不.+"
+)
+_ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
+_ID = re.compile(r"(pair|test|row|example|gu|uu?)?id|编号|序号")
+_WEAK_ID = re.compile(r"idx|index|row|no|unnamed0|indexlevel0|")
+
+
+def normalise(name: str) -> str:
+    """Keep the letters and digits of a name, in lower case."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())
+
+
+def text_couples(names: list[str]) -> list[tuple[int, int, bool]]:
+    """Find columns whose names differ only by a side, and say if they are usual ones for texts."""
+    plain = [normalise(_leaf(name)) for name in names]
+    stems: dict[tuple[int, int], bool] = {}
+    for first, name in enumerate(plain):
+        partners = [(right, True) for left, right in _COUPLES if name == left]
+        for left, right in _SIDES if name else ():
+            if name.endswith(left):
+                stem = name.removesuffix(left)
+                partners.append((stem + right, bool(_TEXT.fullmatch(stem))))
+            if left and name.startswith(left):
+                stem = name.removeprefix(left)
+                partners.append((right + stem, bool(_TEXT.fullmatch(stem))))
+        for partner, usual in partners:
+            for second in (index for index, other in enumerate(plain) if other == partner):
+                stems[first, second] = stems.get((first, second), False) or usual
+    return [(first, second, usual) for (first, second), usual in stems.items()]
+
+
+def label_columns(names: list[str]) -> tuple[list[int], list[int]]:
+    """Find the columns that are surely labels, and those that may be."""
+    return _matching(_LABEL, names), _matching(_WEAK_LABEL, names)
+
+
+def is_negated(name: str) -> bool:
+    """Whether a label's name says that yes means no match."""
+    return bool(_NEGATED.fullmatch(normalise(_leaf(name))))
+
+
+def mentions_text(name: str) -> bool:
+    """Whether a name ends with a word for a text, as "Customer question" does."""
+    return bool(_ABOUT_TEXT.fullmatch(name))
+
+
+def are_numbered(names: list[str]) -> bool:
+    """Whether names are those that pandas or R makes up: 0, 1, 2 or V1, V2, V3."""
+    filled = [name for name in names if name]
+    return any(
+        filled == [f"{stem}{start + index}" for index in range(len(filled))]
+        for stem, start in (("", 0), ("V", 1), ("X", 1), ("Column", 1))
+    )
+
+
+def id_columns(names: list[str]) -> list[int]:
+    """Find the columns that may name each pair, the likeliest first."""
+    return _matching(_ID, names) + _matching(_WEAK_ID, names)
+
+
+def _matching(pattern: re.Pattern[str], names: list[str]) -> list[int]:
+    return [index for index, name in enumerate(names) if pattern.fullmatch(normalise(_leaf(name)))]
+
+
+def _leaf(name: str) -> str:
+    """Return a column's own name, without its JSON path or a remark such as "(0/1)"."""
+    bare = re.sub(r"(?<=\S)\s*[(\[（].*[)\]）]$", "", name)
+    match = re.search(r"[^.]+(\.\d+)?$", bare)
+    return match[0] if match and not bare.lower().startswith("is.") else bare

@@ -1,0 +1,54 @@
+"""What every format is reduced to: records of strings, each with its place in the file."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+HEAD = 1000
+"""The number of records from which a layout is judged."""
+
+
+class _Absent(str):
+    """The type of `ABSENT`: a missing field, as opposed to an empty one."""
+
+
+ABSENT = _Absent()
+
+
+class RawRecord(NamedTuple):
+    """Stripped fields, or the reason why a record has none."""
+
+    line: int
+    fields: list[str]
+    fault: str = ""
+
+
+Plausible = Callable[[list[str]], bool]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's records, which can be gone through more than once. Empty rows are left out."""
+
+    format: str
+    records: Callable[[Plausible], Iterator[RawRecord]]
+    """Iterates over the records. Its argument tells whether some fields look like a pair."""
+    names: list[str] | None = None
+    """The names of the columns, where the format holds them apart from the records."""
+    unit: str = "line"
+
+
+def usual_width(records: Iterable[list[str]]) -> int:
+    """Count the fields that most records have, leaving out columns at the end that none fills."""
+    rows = [fields for fields in records if any(fields)]
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    while width and not any(fields[width - 1] for fields in rows if len(fields) >= width):
+        width -= 1
+    return width
+
+
+def has_width(fields: list[str], width: int) -> bool:
+    """Whether a record has all its fields, and no more that are filled."""
+    return len(fields) == width or (len(fields) > width and not any(fields[width:]))

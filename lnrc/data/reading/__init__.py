@@ -1,1 +1,0 @@
-"""Files as people have them. A format is known by its content, never by its name."""

@@ -1,0 +1,118 @@
+"""What a sweep would do, and how long it would take here. Nothing is written, and Ray stays off."""
+
+import heapq
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import torch
+from joblib import cpu_count
+
+from lnrc.config.resources import Resources
+from lnrc.execution.resources import allocate
+from lnrc.search.cell_search import CellSearch, PlannedRun
+from lnrc.search.plan import Cell, Plan
+from lnrc.store.folder import SweepFolder
+from lnrc.training.probe import Probe, probe
+from lnrc.utils.errors import LnrcError
+
+_START_SECONDS = 15
+_TRIAL_SECONDS = 0.15
+_RECORD_BYTES = 12_000
+# The weights, their best copy and Adam's two moments.
+_CHECKPOINT_COPIES = 4
+
+
+@dataclass(frozen=True)
+class CellForecast:
+    """How many of a cell's runs are stored and how many are left, warm-ups included."""
+
+    name: str
+    cached: int
+    to_train: int
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What a dry run finds. Trials may turn out to be the same run, so `to_train` is a bound."""
+
+    cells: list[CellForecast]
+    cached: int
+    to_train: int
+    hours: float
+    disk_bytes: int
+    device: str
+    at_once: int
+
+
+def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
+    """List the runs, and time a few steps on each data set that has some left."""
+    hardware = {"CPU": cpu_count(), "GPU": torch.cuda.device_count()}
+    if resources.executor == "local":
+        resources = resources.model_copy(update={"max_concurrent": 1})
+    share = allocate(resources, hardware, can_grow=False)
+    device = torch.device("cuda" if share.trials_per_gpu else "cpu")
+    cells, cached = {}, set[Hashable]()
+    probes: dict[Hashable, Probe] = {}
+    seconds: dict[Hashable, float] = {}
+    disk, longest_search = 0, 0.0
+    for key, cell in plan.cells.items():
+        runs, problem = _planned_runs(CellSearch(key, cell, folder))
+        left = [run for run in runs if not run.cached]
+        cached.update(run.identity for run in runs if run.cached)
+        cells[key] = len(runs) - len(left), len(left), problem
+        if not left:
+            continue
+        first = cell.space.first
+        kind = cell.corpus.digest, first.model, first.training
+        if kind not in probes:
+            probes[kind] = probe(cell.corpus, first, device, share.cpus)
+        rates = probes[kind]
+        times = {run.identity: _seconds(run, rates) for run in left}
+        new = [run for run in left if run.identity not in seconds]
+        disk += _disk(cell, new, rates, plan.manifest.seeds)
+        seconds |= times
+        longest_search = max(longest_search, sum(times[n.identity] for n in left if n.in_turn))
+    # What sharing a card gains is unknown, so none is assumed.
+    lanes = min(share.slots, hardware["GPU"]) if share.trials_per_gpu else share.slots
+    duration = max(_makespan(list(seconds.values()), lanes), longest_search)
+    largest = max((each.weight_bytes for each in probes.values()), default=0)
+    return Forecast(
+        cells=[CellForecast(p.name, *cells[p.cell]) for p in plan.manifest.places if p.cell],
+        cached=len(cached),
+        to_train=len(seconds),
+        hours=(_START_SECONDS + duration) / 3600 if seconds else 0,
+        disk_bytes=disk + share.slots * _CHECKPOINT_COPIES * largest,
+        device=device.type,
+        at_once=share.slots,
+    )
+
+
+def _planned_runs(search: CellSearch) -> tuple[list[PlannedRun], str | None]:
+    try:
+        search.advance()
+        return list({run.identity: run for run in search.planned_runs()}.values()), None
+    except LnrcError as error:
+        return [], str(error)
+
+
+def _seconds(run: PlannedRun, rates: Probe) -> float:
+    cost = run.cost
+    return _TRIAL_SECONDS + cost.trained * rates.train_seconds + cost.scored * rates.score_seconds
+
+
+def _disk(cell: Cell, runs: list[PlannedRun], rates: Probe, seeds: int) -> int:
+    corpus = cell.corpus
+    predictions = 5 * (len(corpus.dev) + len(corpus.test))
+    table = 4 * cell.space.first.training.epochs * len(corpus.train)
+    tables = sum(run.is_warm_up for run in runs) * table
+    winners = min(seeds, len(runs)) * rates.weight_bytes
+    return len(runs) * (_RECORD_BYTES + predictions) + tables + winners
+
+
+def _makespan(seconds: list[float], lanes: int) -> float:
+    """Return when the last run ends, if each, the longest first, takes the first free slot."""
+    ends = [0.0] * lanes
+    for each in sorted(seconds, reverse=True):
+        heapq.heapreplace(ends, ends[0] + each)
+    return max(ends)

@@ -1,0 +1,1 @@
+"""The Ray Tune executor. No other package imports Ray."""

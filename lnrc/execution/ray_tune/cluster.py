@@ -1,0 +1,122 @@
+"""Starting or joining Ray. A Ray that lnrc starts listens on loopback and contacts nothing else.
+
+Left alone, Ray asks a public DNS server for the way out to learn its own address, and asks the
+cloud metadata addresses where it runs, even with usage statistics off.
+"""
+
+import logging
+import os
+import secrets
+import signal
+import site
+import tempfile
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import ray
+
+from lnrc.execution.ray_tune import private
+from lnrc.utils.errors import InputError
+
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+# Ray adds about 70 characters to make a socket's path, which may have 103 on macOS.
+_LONGEST_TEMPORARY_FOLDER = 18
+
+
+@contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables for a while."""
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """Join `address`, or use the Ray that the caller has started, or start one on this machine."""
+    if ray.is_initialized():
+        yield
+        return
+    with environment(_QUIET), _keeping_sigterm(), _joined(address) if address else _started():
+        yield
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    if "://" in address:
+        raise InputError(
+            f"--address {address}: a sweep runs on a node of its cluster. Give HOST:PORT or "
+            "`auto` there, or send the command with `ray job submit`."
+        )
+    try:
+        _init(address=address)
+    except (ConnectionError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"Cannot join Ray at {address}: {cause} Leave out --address to run on this machine."
+        ) from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _started() -> Iterator[None]:
+    parent = tempfile.gettempdir()
+    if len(parent) > _LONGEST_TEMPORARY_FOLDER:
+        parent = "/tmp"
+    with (
+        tempfile.TemporaryDirectory(prefix="lnrc", dir=parent, ignore_cleanup_errors=True) as home,
+        _loopback_only(),
+        # Ray would keep its token in the daemons' home, where the workers do not look.
+        environment({"RAY_AUTH_TOKEN": secrets.token_hex(32)}),
+    ):
+        # A cluster configuration in the daemons' home is what stops the metadata requests.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
+        workers = {"env_vars": {"HOME": str(Path.home())}}
+        try:
+            with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+                _init(address="local", include_dashboard=False, runtime_env=workers, _temp_dir=home)
+            yield
+        finally:
+            ray.shutdown()
+
+
+@contextmanager
+def _loopback_only() -> Iterator[None]:
+    """Keep Ray on loopback. Its daemons read the variable, but this process did so on import."""
+    with private.single_machine(), environment({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}):
+        yield
+
+
+def _init(**options: Any) -> None:
+    private.forget_token()
+    with _keeping_sigterm(), warnings.catch_warnings(action="ignore", category=FutureWarning):
+        ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
+
+
+@contextmanager
+def _keeping_sigterm() -> Iterator[None]:
+    """Put SIGTERM's handler back. Ray replaces it, both as it starts and as it shuts down."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)

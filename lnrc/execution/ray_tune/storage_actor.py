@@ -1,0 +1,68 @@
+"""The actor through which workers reach the sweep folder, so they need no shared filesystem.
+
+It runs on the driver's node and takes no CPU. What it puts in the object store outlives any worker.
+"""
+
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import ray
+from numpy.typing import NDArray
+from ray.exceptions import RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from lnrc.store.folder import RunResult, SweepFolder
+
+
+class StorageActor(SweepFolder):
+    """A sweep folder that also shares loss tables through Ray's object store."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self._tables: dict[str, ray.ObjectRef[Any]] = {}
+
+    def shared_loss_table(self, key: str) -> "ray.ObjectRef[Any]":
+        """Return a reference to a warm-up's table, which enters the object store once."""
+        if key not in self._tables:
+            self._tables[key] = ray.put(self.loss_table(key))
+        return self._tables[key]
+
+
+class RemoteStorage:
+    """Starts the actor beside the driver, and gives workers the methods of the folder."""
+
+    def __init__(self, folder: SweepFolder) -> None:
+        node = ray.get_runtime_context().get_node_id()
+        here = NodeAffinitySchedulingStrategy(node, soft=False)
+        options = {"num_cpus": 0, "max_restarts": -1, "max_task_retries": 3}
+        actor: Any = ray.remote(StorageActor)
+        self.actor = actor.options(scheduling_strategy=here, **options).remote(folder.root)
+        self.table_object: str | None = None
+        """The id of the object that held the last loss table read."""
+
+    def loss_table(self, key: str) -> NDArray[np.float32]:
+        """Read a warm-up's table from the object store, without a copy."""
+        reference = _get(self.actor.shared_loss_table.remote(key))
+        self.table_object = reference.hex()
+        return np.asarray(ray.get(reference))
+
+    def checkpoint(self, key: str) -> bytes | None:
+        """Fetch a run's checkpoint, if it has one."""
+        return cast(bytes | None, _get(self.actor.checkpoint.remote(key)))
+
+    def save_checkpoint(self, key: str, state: bytes) -> None:
+        """Replace a run's checkpoint."""
+        _get(self.actor.save_checkpoint.remote(key, state))
+
+    def save_run(self, key: str, result: RunResult) -> None:
+        """Store a finished run."""
+        _get(self.actor.save_run.remote(key, result))
+
+
+def _get(reference: Any) -> Any:
+    """Wait for a call, and raise its error as the folder raised it."""
+    try:
+        return ray.get(reference)
+    except RayTaskError as error:
+        raise error.cause from None

@@ -1,0 +1,76 @@
+"""Training whatever a folder lacks, on the executor that `resources` names."""
+
+import logging
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import torch
+
+from lnrc.config.resources import Resources
+from lnrc.execution.dispatcher import Dispatcher, Executor
+from lnrc.execution.local import LocalExecutor
+from lnrc.execution.progress import ProgressDisplay
+from lnrc.execution.tensorboard import TensorBoardLogger
+from lnrc.search.plan import Cell, Plan
+from lnrc.search.scheduler import Scheduler
+from lnrc.store.folder import SweepFolder
+from lnrc.store.records import RunRecord
+from lnrc.utils.errors import InputError, LnrcError
+
+_log = logging.getLogger(__name__)
+
+
+def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str | None) -> None:
+    """Bring a sweep folder up to a plan. The caller must have claimed it."""
+    scheduler = Scheduler(plan.cells, folder)
+    progress = ProgressDisplay(scheduler, plan.manifest.places)
+    if scheduler.finished:
+        _log.info("Nothing to train.")
+    else:
+        executor = _executor(resources, address)
+        methods = [type(cell.space.first.method) for cell in plan.cells.values()]
+        with _sigterm_as_interrupt(), progress, TensorBoardLogger(folder, methods) as tensorboard:
+            executor.run(Dispatcher(scheduler, folder, [progress, tensorboard]))
+    if not scheduler.failed:
+        folder.drop_checkpoints()
+
+
+def run_cell(cell: Cell, device: torch.device) -> tuple[RunRecord, bytes]:
+    """Search one cell in this process. Returns its winner's record and exported weights."""
+    resources = Resources.parse(
+        {"device": device.type, "threads": torch.get_num_threads(), "checkpoint_seconds": 1e9}
+    )
+    with tempfile.TemporaryDirectory(prefix="lnrc-") as scratch:
+        scheduler = Scheduler({"only": cell}, folder := SweepFolder(scratch))
+        with ProgressDisplay(scheduler) as progress:
+            LocalExecutor(resources).run(Dispatcher(scheduler, folder, [progress]))
+        if scheduler.failed:
+            raise LnrcError(scheduler.failed["only"])
+        stored = folder.cell("only")
+        record = folder.run(stored.choice.trainings[0]) if stored and stored.choice else None
+        assert record is not None
+        return record, folder.weights(record)
+
+
+def _executor(resources: Resources, address: str | None) -> Executor:
+    if resources.executor == "local":
+        if address:
+            raise InputError("--address needs Ray. Leave it out, or set resources.executor=ray.")
+        return LocalExecutor(resources)
+    from lnrc.execution.ray_tune.executor import RayTuneExecutor
+
+    return RayTuneExecutor(resources, address)
+
+
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    """Make SIGTERM act as Ctrl-C, so the report is written. A program's own handler is kept."""
+    is_main = threading.current_thread() is threading.main_thread()
+    with ExitStack() as stack:
+        if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+        yield

@@ -1,0 +1,1 @@
+"""A saved model: training or exporting one, its folder, and its predictions."""

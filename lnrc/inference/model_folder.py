@@ -1,0 +1,160 @@
+"""A model's folder: JSON and safetensors, and nothing that runs code when it is read.
+
+Users keep these, so a field may be added with a default, but any other change needs a new `FORMAT`
+and a migration. So does a change to how texts become tokens, vectors or lexical features.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import safetensors.torch
+from numpy.typing import NDArray
+from pydantic import Field, ValidationError
+from torch import Tensor
+
+from lnrc.config.dataset import Language
+from lnrc.config.settings import Params, Record
+from lnrc.models import MODELS, Model
+from lnrc.noise.blend import Blend
+from lnrc.noise.lexical import LexicalModel
+from lnrc.plugins.registry import make_model
+from lnrc.utils import atomic
+from lnrc.utils.digests import digest_file
+from lnrc.utils.errors import InputError
+
+FORMAT = 1
+CARD = "model.json"
+
+
+class Quality(Record):
+    """How a model does on some pairs, against their labels as given."""
+
+    pairs: int
+    accuracy: float
+    f1: float
+    precision: float
+    recall: float
+    average_precision: float
+    """The area under the precision-recall curve."""
+    majority_accuracy: float
+    positives: float
+
+
+class ModelCard(Record):
+    """`model.json`: a saved model's settings and scores."""
+
+    format: int = FORMAT
+    method: str
+    blend: Blend
+    threshold: float = 0.5
+    language: Language
+    clean_text: bool
+    max_tokens: int
+    vector_scale: float
+    """The standard deviation of the seeded vectors that unseen words get."""
+    quality: dict[str, Quality] = Field(default_factory=dict)
+    model: Params | None = None
+    files: dict[str, str] = Field(default_factory=dict)
+    """The hash of each other file of the folder."""
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """A trained model, which has a network, a lexical model or both."""
+
+    card: ModelCard
+    words: list[str]
+    vectors: NDArray[np.float32]
+    model: Model | None
+    weights: dict[str, Tensor]
+    lexical: LexicalModel | None
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse, before any training, a place that holds something other than a model."""
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not _files_of(folder)):
+        raise InputError(f"{folder} exists, and is not a model. Give --out a new or empty folder.")
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise InputError("A model replaces its folder, so that cannot be the working directory.")
+    atomic.check_writable(folder)
+
+
+def save_model(saved: SavedModel, folder: Path) -> None:
+    """Write a model in the place of any earlier one. Other files in the folder stay."""
+    with atomic.replacing_folder(folder, outdated=_files_of(folder)) as new:
+        (new / "words.json").write_text(json.dumps(saved.words))
+        (new / "vectors.safetensors").write_bytes(
+            safetensors.numpy.save({"vectors": saved.vectors})
+        )
+        if saved.lexical:
+            arrays = dict(vars(saved.lexical))
+            (new / "terms.json").write_text(json.dumps(arrays.pop("terms")))
+            (new / "lexical.safetensors").write_bytes(safetensors.numpy.save(arrays))
+        if saved.model:
+            (new / "network.safetensors").write_bytes(safetensors.torch.save(saved.weights))
+        entry = saved.model.packed(new) if saved.model else None
+        paths = sorted(path for path in new.rglob("*") if path.is_file())
+        files = {path.relative_to(new).as_posix(): digest_file(path) for path in paths}
+        card = saved.card.model_copy(update={"model": entry, "files": files})
+        (new / CARD).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+
+def load_model(folder: Path, plug_in: str | None = None) -> SavedModel:
+    """Read a model. The code of a plug-in is not in the folder, so the caller must name it."""
+    card = _read_card(folder)
+    for name, expected in card.files.items():
+        if not (folder / name).is_file() or digest_file(folder / name) != expected:
+            raise InputError(f"{folder / name} is missing or damaged. Copy the whole folder again.")
+    lexical = None
+    if "terms.json" in card.files:
+        terms = json.loads((folder / "terms.json").read_bytes())
+        lexical = LexicalModel(terms, **safetensors.numpy.load_file(folder / "lexical.safetensors"))
+    return SavedModel(
+        card=card,
+        words=json.loads((folder / "words.json").read_bytes()),
+        vectors=safetensors.numpy.load_file(folder / "vectors.safetensors")["vectors"],
+        model=_model(card.model, folder, plug_in) if card.model else None,
+        weights=safetensors.torch.load_file(folder / "network.safetensors") if card.model else {},
+        lexical=lexical,
+    )
+
+
+def _model(entry: Params, folder: Path, plug_in: str | None) -> Model:
+    params = dict(entry)
+    name, code = str(params.pop("name")), params.pop("code", None)
+    if name not in MODELS and plug_in is None:
+        raise InputError(f"The network in {folder} is the plug-in {name}. Name it with --plug-in.")
+    if "source" in params and not code:
+        params["source"] = str(folder.absolute() / str(params["source"]))
+    model = make_model(params | {"name": name if name in MODELS else str(plug_in)})
+    if model.code != code:
+        raise InputError(f"{plug_in} is not the code that trained {folder}. Name that version.")
+    return model
+
+
+def _read_card(folder: Path) -> ModelCard:
+    if not (folder / CARD).is_file():
+        raise InputError(
+            f"{folder} has no {CARD}. Give the --out of `lnrc train` or `lnrc export`."
+        )
+    try:
+        values = json.loads((folder / CARD).read_bytes())
+        if values["format"] > FORMAT:
+            raise InputError(
+                f"{folder} has format {values['format']}, and this lnrc reads up to {FORMAT}. "
+                "Upgrade lnrc."
+            )
+        return ModelCard.model_validate(values)
+    except (ValidationError, ValueError, KeyError, TypeError):
+        raise InputError(f"{folder / CARD} is damaged. Copy the whole folder again.") from None
+
+
+def _files_of(folder: Path) -> set[str]:
+    """List the files and folders that belong to the model in `folder`, if it holds one."""
+    try:
+        return {CARD, *(name.partition("/")[0] for name in _read_card(folder).files)}
+    except InputError:
+        return set()

@@ -1,0 +1,45 @@
+"""`lnrc predict`: a row for each pair, in order, a batch at a time."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from lnrc.config.dataset import ReadOptions
+from lnrc.data.pairs import stream_pairs
+from lnrc.data.readers.formats import Readable
+from lnrc.inference.classifier import Classifier
+from lnrc.inference.model_folder import SavedModel
+from lnrc.utils import atomic
+from lnrc.utils.errors import InputError
+from lnrc.utils.spreadsheet import as_csv
+
+_log = logging.getLogger(__name__)
+
+
+def predictions(
+    saved: SavedModel, source: Readable, options: ReadOptions, batch_size: int, device: torch.device
+) -> Iterator[pd.DataFrame]:
+    """Score a file's pairs. Its labels, if it has any, play no part."""
+    if batch_size < 1:
+        raise InputError("The batch size must be at least 1.")
+    classifier = Classifier(saved, device)
+    for pairs in stream_pairs(source, options, batch_size):
+        probabilities = classifier.probabilities(pairs.first, pairs.second)
+        matches = (probabilities >= saved.card.threshold).astype(int)
+        yield pd.DataFrame(
+            pairs.columns() | {"probability": probabilities, "predicted_label": matches}
+        )
+
+
+def write_predictions(batches: Iterable[pd.DataFrame], out: Path) -> int:
+    """Write a CSV file, which appears only once it is whole. Returns the number of pairs."""
+    count = 0
+    with atomic.replacing(out) as file:
+        for batch in batches:
+            file.write(as_csv(batch, header=not count).encode())
+            count += len(batch)
+            _log.info("Scored %s pairs.", f"{count:,}")
+    return count

@@ -1,0 +1,1 @@
+"""Hand-tuned layers and kernels that the models are built from."""

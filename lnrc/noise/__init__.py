@@ -1,0 +1,1 @@
+"""Estimating which labels are wrong with no network: noise scores, flip rates, the label model."""

@@ -1,0 +1,118 @@
+"""The label model: infers each training pair's true label, with no network and no given rate."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lnrc.data.corpus import Corpus, Split
+from lnrc.data.quality import distinct_pairs
+from lnrc.noise.lexical import LexicalModel
+from lnrc.noise.rates import FlipRates, combine, estimate_rates, regress
+from lnrc.noise.votes import Votes, count_votes
+from lnrc.utils.arrays import Floats, Indices, Labels
+from lnrc.utils.seeds import shuffled
+
+_FOLDS = 5
+_FIRST_GUESS, _IF_UNKNOWN = FlipRates(0.25, 0.25), FlipRates(0.15, 0.15)
+_ENOUGH_Z = 3
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A score for each pair, made without its label, and the normal prior of its weight."""
+
+    scores: Floats
+    mean: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class LabelModel:
+    """A fitted lexical model, the flip rates that it implies, and signals of each true label."""
+
+    lexical: LexicalModel
+    informative: bool
+    """Whether the lexical model predicts the labels. If not, a noise rate is assumed."""
+    rates: FlipRates
+    labels: Labels
+    checked: NDArray[np.bool_]
+    """The labels that are known to be right."""
+    signals: dict[str, Signal]
+
+    @classmethod
+    def fit(cls, corpus: Corpus) -> Self:
+        """Cross-fit the lexical model, estimate the rates from it, and do both once more."""
+        split, review = corpus.train, corpus.reviewed
+        model, design = LexicalModel.prepare(corpus, split.pairs)
+        fold, rates, labels = _folds(split), _FIRST_GUESS, split.labels
+        # A review mends the surest pairs first, and those are the ones that tell the rates.
+        unmended, held_out = review.before if review else labels, np.zeros(len(split))
+        for _ in range(2):
+            for own in (fold == number for number in range(_FOLDS)):
+                held_out[own] = (design @ regress(design, labels, rates, 1.0 - own))[own]
+            informative = _correlation_z(held_out, labels) > _ENOUGH_Z
+            rates = estimate_rates(held_out, unmended) if informative else _IF_UNKNOWN
+            rates = rates.less(float((unmended != labels).mean()))
+        signals = {
+            "bias": Signal(np.ones(len(split)), 0, 0.3),
+            "lexical": Signal(held_out, float(informative), 0.3),
+            **_voters(count_votes(split), rates),
+            **_popularity(split),
+        }
+        model = replace(model, weights=regress(design, labels, rates))
+        checked = review.checked if review else np.zeros(len(split), bool)
+        return cls(model, informative, rates, labels, checked, signals)
+
+    @property
+    def witnesses(self) -> dict[str, Signal]:
+        """`signals`, under the name by which released plug-ins can reach them."""
+        return self.signals
+
+    def with_signals(self, **more: Signal) -> Self:
+        """Return a copy with more signals."""
+        return replace(self, signals=self.signals | more)
+
+    def log_odds(self) -> Floats:
+        """Return each pair's log-odds of a true positive, from a weighted sum of the signals."""
+        signals = self.signals.values()
+        scores = np.column_stack([each.scores for each in signals])
+        means, spreads = [each.mean for each in signals], [each.spread for each in signals]
+        return scores @ combine(scores, self.labels, self.rates, means, spreads)
+
+    def posterior(self) -> Floats:
+        """Return each pair's chance of being a true positive, its own label taken into account."""
+        inferred = self.rates.posterior(self.log_odds(), self.labels)
+        return np.where(self.checked, self.labels, inferred)
+
+
+def _folds(split: Split) -> Indices:
+    """Assign each pair a cross-validation fold, the same for all of its copies."""
+    pair = distinct_pairs(split.pairs)
+    return shuffled(int(pair.max()) + 1, "folds")[pair] % _FOLDS
+
+
+def _correlation_z(scores: Floats, labels: Labels) -> float:
+    covariance = ((scores - scores.mean()) * labels).mean()
+    return float(covariance / (scores.std() * labels.std() + 1e-12) * np.sqrt(len(labels)))
+
+
+def _popularity(split: Split) -> dict[str, Signal]:
+    """Return signals from how often each sentence occurs: common ones tend to be matched."""
+    counts = np.log(np.sort(np.bincount(split.pairs.ravel())[split.pairs], axis=1))
+    rarer, commoner = (counts - counts.mean(axis=0)).T
+    return {"rarer sentence": Signal(rarer, 0, 1), "commoner sentence": Signal(commoner, 0, 1)}
+
+
+def _voters(votes: Votes, rates: FlipRates) -> dict[str, Signal]:
+    """Turn votes into signals. One repeat counts as a label; more count less, as likely copies."""
+    against, in_favour = rates.evidence(np.array([0, 1], np.int8))
+    repeats = in_favour * np.log2(1 + votes.repeats_for) + against * np.log2(
+        1 + votes.repeats_against
+    )
+    return {
+        "repeats": Signal(repeats, 1, 0.1),
+        "closed triangles": Signal(np.log1p(votes.triangles_for), 2, 1.5),
+        "open triangles": Signal(-np.log1p(votes.triangles_against), 2, 1.5),
+    }

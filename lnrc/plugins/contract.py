@@ -1,0 +1,135 @@
+"""What a method or a model must do to be swept, tried on a few dozen synthetic pairs.
+
+A sweep runs these checks on each plug-in before it trains anything.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import torch
+
+from lnrc.config.dataset import Dataset
+from lnrc.config.noise import Noise
+from lnrc.config.settings import Component
+from lnrc.config.training import TrainConfig
+from lnrc.data.corpus import Corpus
+from lnrc.data.loading import load_corpora
+from lnrc.methods import Method, Standard
+from lnrc.models import RE2, Model
+from lnrc.store.folder import RunResult
+from lnrc.training.hardware import using_threads
+from lnrc.training.loop import Trainer
+from lnrc.training.run import Run, RunConfig
+from lnrc.utils.errors import InputError, LnrcError, explain
+
+_CPU = torch.device("cpu")
+# These leave a last batch of one pair.
+_PAIRS, _BATCH_SIZE = 41, 20
+
+
+def check_method(
+    method: Method, epochs: int = 3, model: Model | None = None, vector_size: int = 300
+) -> None:
+    """Raise `InputError` unless a method trains, stays finite and resumes as if unbroken."""
+    with _checking(method):
+        simpler = method.learns_as()
+        _require(
+            type(simpler) is type(method) or type(simpler).learner is type(method).learner,
+            "its `learner` would never run, since `learns_as` names another. Return self there",
+        )
+        corpus, config = _corpus(vector_size), _config(method, model or RE2(hidden=8), epochs)
+        table = None
+        if method.needs_warm_up:
+            table = _train(Run(corpus, config.warm_up, 0)).arrays["loss_table"]
+        run = Run(corpus, config, 0, table)
+        _require(
+            run.key == Run(corpus, config, 0, table).key,
+            "its stages differ from call to call. Draw random numbers from `task.seed`",
+        )
+        _check_run(run)
+
+
+def check_model(model: Model, vector_size: int = 300) -> None:
+    """Raise `InputError` unless a model scores each pair by itself, trains and resumes."""
+    with _checking(model), torch.no_grad():
+        corpus = _corpus(vector_size)
+        network, pairs = model.build(torch.tensor(corpus.vectors)).eval(), corpus.train.pairs[:5]
+        together = network(model.collate(corpus, pairs, _CPU))
+        _require(
+            together.shape == (5, 2),
+            f"its logits for 5 pairs must have the shape (5, 2), not {tuple(together.shape)}",
+        )
+        alone = torch.cat([network(model.collate(corpus, pair[None], _CPU)) for pair in pairs])
+        _require(
+            torch.allclose(together, alone, atol=1e-4),
+            "a pair's logits depend on the rest of its batch. Mask the padding",
+        )
+        _require(
+            all(each.shape != corpus.vectors.shape for each in network.state_dict().values()),
+            "the word vectors are in its state dict. Register them with persistent=False",
+        )
+    with _checking(model):
+        _check_run(Run(corpus, _config(Standard(), model, 2), 0))
+
+
+def _check_run(run: Run) -> None:
+    unbroken, again, resumed = _train(run), _train(run), _train(run, resuming=True)
+    _require(
+        unbroken.record.test is not None
+        and all(epoch.dev_accuracy is not None for epoch in unbroken.record.epochs),
+        "its loss or its logits are not finite. Mind a batch of one pair",
+    )
+    _require(
+        _same(unbroken, again),
+        "two trainings with one seed differ. Draw random numbers from PyTorch's generator",
+    )
+    _require(
+        _same(unbroken, resumed),
+        "a resumed training differs from an unbroken one. Keep all state in buffers",
+    )
+
+
+def _train(run: Run, resuming: bool = False) -> RunResult:
+    trainer = Trainer(run, _CPU)
+    while next(trainer.epochs(), None):
+        if resuming:
+            checkpoint, trainer = trainer.checkpoint(), Trainer(run, _CPU)
+            trainer.resume(checkpoint)
+    return trainer.result()
+
+
+def _same(one: RunResult, other: RunResult) -> bool:
+    return (one.record.epochs, one.weights) == (other.record.epochs, other.weights)
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise InputError(otherwise)
+
+
+@contextmanager
+def _checking(component: Component) -> Iterator[None]:
+    try:
+        component.check_parameters()
+        with using_threads(1):
+            yield
+    except Exception as error:
+        cause = str(error) if isinstance(error, LnrcError) else explain(error)
+        raise InputError(
+            f"{component.name} breaks the contract of a plug-in: {cause.rstrip('.')}."
+        ) from error
+
+
+def _config(method: Method, model: Model, epochs: int) -> RunConfig:
+    return RunConfig(
+        method, model, TrainConfig(epochs=epochs, batch_size=_BATCH_SIZE), Noise(rate=0.2)
+    )
+
+
+@cache
+def _corpus(vector_size: int) -> Corpus:
+    dataset = Dataset(
+        source="synthetic", train_size=_PAIRS, dev_size=20, test_size=20, vector_size=vector_size
+    )
+    return load_corpora({"contract": dataset})["contract"][0]

@@ -1,0 +1,139 @@
+"""From a name in a spec to a method or a model: built in, from a file or a module, or installed.
+
+A plug-in's code is part of its runs' keys. One that is a single file travels to workers as
+its source, inside each pickled instance, so they need not see the file.
+"""
+
+import copyreg
+import importlib
+import linecache
+import sys
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import entry_points
+from importlib.util import decode_source, find_spec
+from inspect import isabstract
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple, TypeVar
+
+from lnrc.config.settings import Component, Params
+from lnrc.config.training import TrainConfig
+from lnrc.methods import METHODS, Method
+from lnrc.models import MODELS, Model
+from lnrc.utils.digests import digest, digest_file
+from lnrc.utils.errors import PLUG_IN_FILES, InputError, explain, unknown
+
+C = TypeVar("C", bound=Component)
+
+
+class _Origin(NamedTuple):
+    """Where a plug-in comes from. One that is part of a package has no source of its own."""
+
+    location: str
+    source: str | None
+
+
+def find_method(name: str) -> type[Method]:
+    """Find a method's class."""
+    return _find(name, Method, METHODS)  # type: ignore[type-abstract]
+
+
+def make_model(entry: Params) -> Model:
+    """Make a model from its name and parameters, with its revision pinned."""
+    params = dict(entry)
+    name = str(params.pop("name", "re2"))
+    if name.startswith("hf:"):
+        name, params["source"] = "hf", name.removeprefix("hf:")
+    kind = _find(name, Model, MODELS)  # type: ignore[type-abstract]
+    model = kind.parse(params, f"model {kind.name}")
+    model.check_parameters()
+    TrainConfig.parse(model.protocol, f"The protocol of {kind.name}")
+    return model.pinned()
+
+
+def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:
+    word = base.__name__.lower()
+    if name in built_in:
+        return built_in[name]
+    installed = {each.name: each.value for each in entry_points(group=f"lnrc.{word}s")}
+    address = installed.get(name, name)
+    location, _, member = (address, "", "") if address.endswith(".py") else address.rpartition(":")
+    if not location:
+        plug_in = "A plug-in is named as FILE.py or module:Class."
+        raise InputError(f"{unknown(word, name, [*built_in, *installed])} {plug_in}")
+    try:
+        origin = _locate(location)
+        module = _load(origin)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"The plug-in {name} cannot be imported: {explain(error)}") from None
+    found = {
+        key: each
+        for key, each in vars(module).items()
+        if isinstance(each, type) and issubclass(each, base)
+        if key == member or not (member or each.__module__ != module.__name__ or key[0] == "_")
+    }
+    if len(found) != 1:
+        fix = f"Name one, as in {name}:{min(found)}." if found else "Define one."
+        wanted = f" called {member}" * bool(member)
+        raise InputError(
+            f"{location} has {len(found)} subclasses of {base.__name__}{wanted}. {fix}"
+        )
+    ((member, kind),) = found.items()
+    if isabstract(kind):
+        raise InputError(f"The plug-in {name} must define {', '.join(kind.__abstractmethods__)}.")
+    if not isinstance(getattr(kind, "name", None), str) or kind.name in built_in:
+        raise InputError(f'The plug-in {name} needs a name of its own, such as name = "mine".')
+    return _register(kind, origin, member)
+
+
+def _locate(location: str) -> _Origin:
+    if not location.endswith(".py"):
+        spec = find_spec(location.partition(".")[0])
+        if spec is None or spec.submodule_search_locations or not str(spec.origin).endswith(".py"):
+            return _Origin(location, None)
+        location = str(spec.origin)
+    return _Origin(location, decode_source(Path(location).read_bytes()))
+
+
+@cache
+def _load(origin: _Origin) -> ModuleType:
+    if origin.source is None:
+        module = importlib.import_module(origin.location)
+        PLUG_IN_FILES.add(str(module.__file__))
+        return module
+    PLUG_IN_FILES.add(origin.location)
+    linecache.checkcache(origin.location)
+    module = ModuleType(f"lnrc_plugin_{digest(origin)}")
+    module.__file__, sys.modules[module.__name__] = origin.location, module
+    exec(compile(origin.source, origin.location, "exec"), vars(module))
+    return module
+
+
+def _register(kind: type[C], origin: _Origin, member: str) -> type[C]:
+    """Hash a plug-in's code, and make pickle send its source along with each instance.
+
+    The hash covers its own source, and every file of the packages or modules that it inherits from.
+    """
+    files: list[Path] = []
+    for name in sorted({each.__module__.partition(".")[0] for each in kind.__mro__}):
+        if name not in {"lnrc", "pydantic", *sys.stdlib_module_names} and not name.startswith(
+            "lnrc_plugin_"
+        ):
+            module = sys.modules[name]
+            folders = getattr(module, "__path__", ())
+            inside = sorted(path for folder in folders for path in Path(folder).rglob("*.py"))
+            files += inside or [Path(str(module.__file__))]
+    code = digest([origin.source, kind.__name__, *map(digest_file, files)])
+    if vars(kind).get("code", code) != code:
+        raise InputError(f"{origin.location} has changed since it was imported. Restart Python.")
+    kind.code = code
+    copyreg.pickle(kind, lambda each: (_unpickle, (origin, member, each.model_dump())))
+    return kind
+
+
+def _unpickle(origin: _Origin, member: str, values: dict[str, Any]) -> Any:
+    kind = getattr(_load(origin), member)
+    return (kind if "code" in vars(kind) else _register(kind, origin, member)).model_validate(
+        values
+    )

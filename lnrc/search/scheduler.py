@@ -1,0 +1,116 @@
+"""Interleaves the cells of a sweep. A run that several cells need is trained once, for all."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from lnrc.search.cell_search import CellSearch, PlannedRun
+from lnrc.search.job import Job
+from lnrc.search.journal import Journal
+from lnrc.search.plan import Cell
+from lnrc.store.folder import SweepFolder
+from lnrc.utils.errors import LnrcError
+
+ATTEMPTS = 3
+
+_log = logging.getLogger(__name__)
+
+
+class Scheduler:
+    """Hands out jobs, and is told how they ended. It knows nothing of where they run."""
+
+    def __init__(self, cells: dict[str, Cell], folder: SweepFolder) -> None:
+        self.cells = cells
+        self.running: dict[str, Job] = {}
+        self.done: set[str] = set()
+        self.failed: dict[str, str] = {}
+        """The reason for each cell that cannot finish."""
+        self._folder, self._journal = folder, Journal(folder.studies)
+        self._ready: dict[str, Job] = {}
+        self._waiting: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._errors: dict[str, str] = {}
+        self._losses = Counter[str]()
+        self._planned: dict[str, list[PlannedRun]] = {}
+        self._searches = {key: CellSearch(key, cell, folder) for key, cell in cells.items()}
+        self._earlier_winners = folder.winners(ignoring=cells)
+        self._contenders: dict[str, set[str]] = {}
+        self._advance(self._searches)
+
+    @property
+    def finished(self) -> bool:
+        """Whether nothing is left to run."""
+        return not self._ready and not self.running
+
+    @property
+    def cost_left(self) -> float:
+        """The estimated cost of all runs that have not ended, in trained pairs."""
+        costs = {run.identity: run.cost for runs in self._planned.values() for run in runs}
+        return sum(cost.total for cost in costs.values())
+
+    def start_next(self) -> Job | None:
+        """Take a job: warm-ups first, since cells wait for them, and then the longest."""
+        if not self._ready:
+            return None
+        job = max(self._ready.values(), key=lambda job: (job.is_warm_up, job.cost.total))
+        self.running[job.key] = self._ready.pop(job.key)
+        return job
+
+    def finish(self, job: Job) -> None:
+        """Move on the cells that waited for a job, whose record is now in the folder."""
+        del self.running[job.key]
+        self._advance(self._waiting.pop(job.key))
+
+    def fail(self, job: Job, reason: str) -> None:
+        """Give up a job, and with it the cells that need it."""
+        self._errors[job.key] = f"The training of {job.label}, seed {job.seed} failed: {reason}"
+        self.finish(job)
+
+    def put_back(self, job: Job) -> None:
+        """Queue a job again, ahead of its equals."""
+        self._ready = {job.key: self.running.pop(job.key)} | self._ready
+
+    def lose(self, job: Job, reason: str, got_further: bool) -> None:
+        """Try again a job whose worker was lost, unless that keeps happening at the same point."""
+        self._losses[job.key] = 1 if got_further else self._losses[job.key] + 1
+        if self._losses[job.key] < ATTEMPTS:
+            _log.warning("%s: its worker was lost, so it will run again. %s", job.name, reason)
+            self.put_back(job)
+        else:
+            self.fail(job, f"Its worker was lost {ATTEMPTS} times. {reason}")
+
+    def _advance(self, cells: Iterable[str]) -> None:
+        for cell in cells:
+            if cell not in self.failed:
+                search, before = self._searches[cell], self._searches[cell].record
+                self._queue(cell, self._jobs_of(cell))
+                if search.record != before:
+                    self._folder.save_cell(cell, search.record)
+                self._journal.publish(cell, search.cell, search.record.trials)
+                self._contenders[cell] = search.contenders()
+        self._folder.keep_weights(self._earlier_winners.union(*self._contenders.values()))
+
+    def _jobs_of(self, cell: str) -> list[Job]:
+        search = self._searches[cell]
+        try:
+            jobs = search.advance()
+            for job in jobs:
+                if job.key in self._errors:
+                    raise LnrcError(self._errors[job.key])
+            self._planned[cell] = [run for run in search.planned_runs() if not run.cached]
+        except LnrcError as error:
+            search.fail(str(error).replace(f"{self._folder.root}/", ""))
+            self.failed[cell] = str(error)
+            self._planned[cell] = []
+            self._ready = {
+                k: v for k, v in self._ready.items() if self._waiting[k].keys() - self.failed.keys()
+            }
+            return []
+        if not jobs:
+            self.done.add(cell)
+        return jobs
+
+    def _queue(self, cell: str, jobs: list[Job]) -> None:
+        for job in jobs:
+            self._waiting[job.key][cell] = None
+            if job.key not in self.running:
+                self._ready.setdefault(job.key, job)

@@ -1,1 +1,0 @@
-"""A model to ship: training one from a file, its folder, and its predictions."""

@@ -1,0 +1,37 @@
+"""Statistics of a run that need the true labels. They are for pictures, and reach no choice."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lnrc.noise import scores
+from lnrc.store.records import NoiseScores, StageShares
+from lnrc.training.augmentation import resolve
+from lnrc.training.run import Run
+
+_BINS, _HIGHEST = 40, 2.0
+
+
+def describe_stages(run: Run) -> list[StageShares]:
+    """Return the shares of flipped and of positive labels in each stage."""
+    labels, flipped = run.corpus.train.labels, _flipped(run)
+    stages = (resolve(stage.rows, run.corpus)[0] for stage in run.stages)
+    return [
+        StageShares(flipped=flipped[rows].mean(), positives=labels[rows].mean()) for rows in stages
+    ]
+
+
+def compare_noise_scores(run: Run, loss_table: NDArray[np.float32] | None) -> NoiseScores | None:
+    """Return histograms of a warm-up's noise metric, for the clean and the flipped pairs."""
+    flipped, corpus = _flipped(run), run.corpus
+    if loss_table is None or not flipped.any() or not np.isfinite(loss_table).all():
+        return None
+    metric = scores.paper_noise_metric(loss_table, corpus.overlap, corpus.train.labels)
+    metric = metric.clip(max=_HIGHEST)
+    clean, wrong = (
+        np.histogram(metric[each], _BINS, (0, _HIGHEST))[0] for each in (~flipped, flipped)
+    )
+    return NoiseScores(highest=_HIGHEST, clean=clean.tolist(), flipped=wrong.tolist())
+
+
+def _flipped(run: Run) -> NDArray[np.bool_]:
+    return np.asarray(run.corpus.train.labels != run.clean.train.labels)

@@ -1,0 +1,61 @@
+"""Running a network on a fixed set of pairs, such as dev or test."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from lnrc.config.training import Precision
+from lnrc.data.corpus import Texts
+from lnrc.models.base import Model
+from lnrc.training.hardware import computing_in
+from lnrc.utils.arrays import Floats, Indices
+
+# On a CPU, larger batches fall out of the cache.
+_BATCH_TOKENS = {"cpu": 2500, "cuda": 20_000}
+
+
+class Evaluator:
+    """Holds some pairs as batches: built once, sorted by length, with like token counts."""
+
+    def __init__(
+        self,
+        texts: Texts,
+        pairs: Indices,
+        model: Model,
+        device: torch.device,
+        precision: Precision = "float32",
+    ) -> None:
+        self._texts, self._pairs, self._model = texts, pairs, model
+        self._device, self._precision = device, precision
+        self._lengths_N2 = texts.sentences.lengths(pairs)
+        self._order = np.argsort(self._lengths_N2.max(axis=1), kind="stable")
+        self._results: dict[object, Floats] = {}
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    @torch.no_grad()
+    def network_log_odds(self, network: nn.Module) -> Floats:
+        """Return the log-odds of a match for each pair, in the order given."""
+        network.eval()
+        batches = self._batches
+        with computing_in(self._precision, self._device):
+            logits = torch.cat([network(batch) for batch in batches]).float()
+        return (logits[:, 1] - logits[:, 0]).cpu().numpy()[np.argsort(self._order)]
+
+    def cached(self, compute: Callable[[Texts, Indices], Floats]) -> Floats:
+        """Apply a function to the texts and the pairs, or return what it gave before."""
+        if compute not in self._results:
+            self._results[compute] = compute(self._texts, self._pairs)
+        return self._results[compute]
+
+    @cached_property
+    def _batches(self) -> list[Any]:
+        tokens_N = self._lengths_N2[self._order].sum(axis=1).cumsum()
+        cuts = np.flatnonzero(np.diff(tokens_N // _BATCH_TOKENS[self._device.type])) + 1
+        parts = np.split(self._pairs[self._order], cuts)
+        return [self._model.collate(self._texts, part, self._device) for part in parts]

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, digests, seeds, metrics, atomic files, the progress bar."""

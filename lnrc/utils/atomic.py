@@ -1,0 +1,65 @@
+"""Writing a file so that a reader finds the old one or the new one, never a part."""
+
+import os
+import shutil
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+from lnrc.utils.errors import InputError
+
+PARTIAL = ".partial"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a temporary file that takes the place of `path` once it is whole and on the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid4().hex}{PARTIAL}")
+    try:
+        with temporary.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(folder: Path, outdated: Container[str]) -> Iterator[Path]:
+    """Yield a new folder that takes the place of `folder` once it is whole.
+
+    Whatever the old one holds, other than the `outdated` names, is moved over.
+    """
+    folder = folder.resolve()
+    new, old = (folder.with_name(f".{folder.name}.{uuid4().hex}{PARTIAL}") for _ in range(2))
+    new.mkdir(parents=True)
+    try:
+        yield new
+    except BaseException:
+        shutil.rmtree(new)
+        raise
+    if folder.exists():
+        folder.rename(old)
+    new.rename(folder)
+    if old.exists():
+        for path in old.iterdir():
+            if path.name not in outdated and not (folder / path.name).exists():
+                path.rename(folder / path.name)
+        shutil.rmtree(old)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse an output that could not be written, before the work for it is done."""
+    nearest = next(parent for parent in path.resolve().parents if parent.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write {path}: {nearest} is not a writable folder.")
+
+
+def write(path: Path, content: str | bytes) -> None:
+    """Replace a file's content, with text as UTF-8."""
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,51 @@
+import shutil
+import sys
+
+import pytest
+
+import lnrc
+from tests.support import (
+    ROOT,
+    isolation,
+    run,
+    sample_rows,
+    sweep_inline,
+    tiny_spec,
+    write_pairs,
+    write_spec,
+)
+
+
+@pytest.mark.ray
+@pytest.mark.slow
+@pytest.mark.skipif(not isolation(), reason="several nodes need a network namespace")
+def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_results(tmp_path):
+    driver = tmp_path / "driver"
+    driver.mkdir()
+    write_pairs(driver / "pairs.csv", sample_rows()[:600])
+    shutil.copy(ROOT / "examples/elr.py", driver)
+    curriculum = {"name": "curriculum", "space": {"groups": [2, 3, 4]}}
+    spec = write_spec(
+        driver,
+        datasets={"mine": {"train": "pairs.csv", "vector_size": 8}},
+        methods=["standard", curriculum, {"name": "elr.py", "space": {}}],
+        trials=3,
+        epochs=4,
+        resources={"checkpoint_seconds": 0},
+    )
+    done = run(sys.executable, ROOT / "tests/execution/three_nodes.py", tmp_path)
+    log = (tmp_path / "sweep.log").read_text()
+    assert done.returncode == 0, done.stderr + log
+    assert "waiting for a worker with 1 CPU and 0 GPU (Ray has 0 CPU and 0 GPU)" in log
+    assert "its worker was lost" in log
+
+    alone = sweep_inline(spec, tmp_path / "alone")
+    lnrc.report(tmp_path / "alone")
+    assert (driver / "out/results.csv").read_text() == (tmp_path / "alone/results.csv").read_text()
+    assert lnrc.status(driver / "out").trainings == len(alone) == 5
+    assert len(list(driver.glob("out/tensorboard/*/*/*/*/events*"))) == 5
+
+
+def test_an_address_for_rays_client_is_refused(tmp_path):
+    with pytest.raises(lnrc.InputError, match="ray job submit"):
+        lnrc.sweep(tiny_spec(), out=tmp_path, address="ray://127.0.0.1:10001")

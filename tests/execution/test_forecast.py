@@ -1,0 +1,50 @@
+import pytest
+import torch
+
+import lnrc
+from lnrc.execution import forecast
+from lnrc.training import probe
+from lnrc.training.probe import Probe
+from tests.support import CONFIG, CPU, sweep_inline, tiny_spec
+
+
+@pytest.fixture
+def steady(monkeypatch):
+    """A machine with two cores, on which a pair takes a second to train on and half to score."""
+    monkeypatch.setattr(forecast, "probe", lambda *_: Probe(1.0, 0.5, 1000))
+    monkeypatch.setattr(forecast, "cpu_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+
+
+def test_a_dry_run_writes_nothing_and_counts_what_a_sweep_then_trains(tmp_path, steady):
+    spec = tiny_spec(methods=["standard", "noise-layer", "curriculum"], seeds=2, trials=1)
+    out = tmp_path / "out"
+    before = lnrc.dry_run(spec, out=out)
+    assert not out.exists()
+    assert [cell.to_train for cell in before.cells] == [2, 2, 4]
+    assert (before.cached, before.to_train) == (0, len(sweep_inline(spec, out)))
+
+    files = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    assert lnrc.dry_run(spec, out=out).hours == 0
+    more = spec | {"methods": ["standard", "noise-layer"], "trials": 5, "seeds": 3}
+    extended = lnrc.dry_run(more, out=out)
+    assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == files
+    assert 5 < len(sweep_inline(more, out)) <= extended.to_train == 1 + 4 + 2
+
+
+def test_the_hours_against_a_sum_worked_out_by_hand(tmp_path, steady):
+    spec = tiny_spec(methods=["standard", "co-teaching"], seeds=3)
+    # Each training scores 2 × 40 dev and 2 × 40 test pairs, and trains on 2 × 80 for each network:
+    # 240 s for Standard and 400 s for co-teaching. The lanes get 400 + 400 + 240 and 400 + 2 × 240.
+    assert lnrc.dry_run(spec, out=tmp_path).hours * 3600 == pytest.approx(1040 + 15, abs=1)
+
+
+def test_the_probe_measures_the_real_network(corpus, monkeypatch):
+    monkeypatch.setattr(probe, "_SECONDS", 0)
+    ticks = iter(range(99))
+    monkeypatch.setattr(probe, "time", type("Clock", (), {"perf_counter": lambda: next(ticks)}))
+    found = probe.probe(corpus, CONFIG, CPU, threads=1)
+    assert (found.train_seconds, found.score_seconds) == (2 / 40, 2 / 60)
+    assert found.weight_bytes == 4 * sum(
+        p.numel() for p in CONFIG.model.build(torch.zeros(1, 8)).parameters()
+    )

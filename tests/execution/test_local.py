@@ -1,0 +1,36 @@
+"""The local executor, as someone who debugs a plug-in meets it."""
+
+import sys
+
+import pytest
+
+import lnrc
+from tests.support import LOCAL, run, tiny_spec, write_spec
+
+STOPS = """
+from lnrc.plugin import Loss
+
+class Stops(Loss):
+    name = "stops"
+
+    def losses(self, logits, labels):
+        if len(labels) == 40:  # The contract's batches are smaller.
+            breakpoint()
+        return -logits.log_softmax(1).gather(1, labels[:, None])
+"""
+
+
+def test_it_stops_at_a_breakpoint_and_imports_no_ray(tmp_path):
+    (tmp_path / "stops.py").write_text(STOPS)
+    spec = write_spec(tmp_path, methods=["standard", "stops.py"], resources=LOCAL)
+    code = "import sys; sys.modules['ray'] = None; from lnrc.cli.main import main; main()"
+    typed = "p tuple(logits.shape)\ncontinue\nquit\ny\n"
+    done = run(sys.executable, "-c", code, "sweep", spec, input=typed, cwd=tmp_path)
+    assert "(Pdb) (40, 2)" in done.stdout
+    assert done.returncode == 130, done.stderr
+    assert lnrc.status(tmp_path / "runs/spec").cells_done == 1
+
+
+def test_it_takes_no_address(tmp_path):
+    with pytest.raises(lnrc.InputError, match="--address needs Ray"):
+        lnrc.sweep(tiny_spec(resources=LOCAL), out=tmp_path, address="auto")

@@ -1,0 +1,138 @@
+"""One sweep on real Ray processes, seen from several sides."""
+
+import ipaddress
+import os
+import re
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+from tensorboard import context
+from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
+from tensorboard.plugins import base_plugin
+from tensorboard.plugins.hparams import api_pb2, backend_context, list_session_groups
+
+import lnrc
+from lnrc.methods import METHODS
+from tests.support import isolation, run, sweep_inline, write_spec
+
+pytestmark = [pytest.mark.ray, pytest.mark.slow]
+
+# A program with a handler of SIGTERM of its own, which it tries whenever a trial starts.
+PROGRAM = """
+import logging, signal, sys, lnrc
+class Handler(logging.StreamHandler):
+    def emit(self, record):
+        super().emit(record)
+        if "loss table" in record.msg:
+            signal.raise_signal(signal.SIGTERM)
+signal.signal(signal.SIGTERM, lambda *_: print("mine"))
+logging.getLogger("lnrc").setLevel(logging.DEBUG)
+logging.getLogger("lnrc").addHandler(Handler(sys.stdout))
+status = lnrc.sweep(sys.argv[1], out=sys.argv[2])
+signal.raise_signal(signal.SIGTERM)
+sys.exit(not status.complete)
+"""
+CURRICULUM = {"name": "curriculum", "space": {"groups": [2, 3, 4]}}
+CAN_TRACE = bool(isolation() and shutil.which("strace"))
+needs_strace = pytest.mark.skipif(not CAN_TRACE, reason="needs strace and a network namespace")
+
+
+def tracing(folder):
+    calls = "trace=bind,connect,sendto,sendmsg,sendmmsg"
+    return ["strace", "-f", "--seccomp-bpf", "-s0", "-e", calls, "-o", folder / "trace"] * CAN_TRACE
+
+
+def addresses(folder):
+    """The Internet addresses that a traced command tried to bind or to reach."""
+    pattern = r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"'
+    found = re.findall(pattern, (folder / "trace").read_text())
+    return {ipaddress.ip_address(address.removeprefix("::ffff:")) for address in found}
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    """One traced sweep, with a relative path, spaces in its folder and a deep TMPDIR."""
+    folder = tmp_path_factory.mktemp("with spaces")
+    (deep := folder / ("deep" * 30)).mkdir()
+    env = {k: v for k, v in os.environ.items() if not k.startswith("RAY_")} | {"TMPDIR": str(deep)}
+    spec = write_spec(folder, methods=["standard", "self-paced", CURRICULUM], trials=3)
+    command = *tracing(folder), sys.executable, "-c", PROGRAM, spec.name, "out"
+    done = run(*command, cwd=folder, env=env)
+    assert done.returncode == 0, done.stderr
+    return folder, done
+
+
+@needs_strace
+def test_a_sweep_uses_loopback_alone(swept):
+    assert addresses(swept[0])
+    assert [address for address in addresses(swept[0]) if not address.is_loopback] == []
+
+
+@needs_strace
+def test_the_trace_sees_a_socket_that_is_not_on_loopback(tmp_path):
+    run(*tracing(tmp_path), sys.executable, "-c", "import socket; socket.socket().bind(('', 0))")
+    assert ipaddress.ip_address("0.0.0.0") in addresses(tmp_path)
+
+
+def test_a_programs_own_handler_of_sigterm_holds_during_ray_and_after_it(swept):
+    assert swept[1].stdout.split().count("mine") == 3 + 1
+
+
+def test_curriculum_trials_read_one_object_after_a_single_warm_up(swept):
+    folder, done = swept
+    objects = re.findall(r"curriculum, seed 0 reads the loss table in object (\w+)", done.stdout)
+    assert len(objects) == 3
+    assert len(set(objects)) == 1
+    logged = (folder / "out/trainings.log").read_text().split()
+    assert len(logged) == len(set(logged))
+    assert len(list(folder.glob("out/tensorboard/tiny/*/standard/*"))) == 1
+
+
+def test_ray_gives_the_results_of_the_local_executor(swept, tmp_path):
+    folder, _ = swept
+    assert (
+        len(sweep_inline(folder / "spec.yaml", tmp_path)) == lnrc.status(folder / "out").trainings
+    )
+    lnrc.report(tmp_path)
+    assert pd.read_csv(tmp_path / "results.csv").equals(pd.read_csv(folder / "out/results.csv"))
+
+
+def test_standard_error_has_progress_and_nothing_from_ray(swept):
+    lines = swept[1].stderr.splitlines()
+    assert all(re.match(r"\d+% · \d/3 cells", line) for line in lines), lines
+    assert lines[-1] == "100% · 3/3 cells"
+
+
+def test_a_repeated_command_trains_nothing(swept, call):
+    folder, _ = swept
+    before = lnrc.status(folder / "out"), (folder / "out/report/index.html").read_bytes()
+    code, _, err = call("sweep", folder / "spec.yaml", "--out", folder / "out")
+    assert code == 0
+    assert "Nothing to train" in err
+    assert (lnrc.status(folder / "out"), (folder / "out/report/index.html").read_bytes()) == before
+
+
+def test_tensorboard_has_named_runs_and_every_methods_columns(swept):
+    logdir = str(swept[0] / "out")
+    runs = plugin_event_multiplexer.EventMultiplexer().AddRunsFromDirectory(logdir)
+    runs.Reload()
+    (name,) = (name for name in runs.Runs() if "groups=3" in name)
+    assert name.startswith("tensorboard/tiny/noise=0.2/curriculum/lambda=0.8,groups=3,k=2,seed=0")
+    assert [e.tensor_proto.float_val[0] for e in runs.Tensors(name, "stage")] == [1, 1, 2, 2, 3, 3]
+
+    provider = data_provider.MultiplexerDataProvider(runs, logdir)
+    backend = backend_context.Context(base_plugin.TBContext(data_provider=provider))
+    request = context.RequestContext()
+    metadata = backend.hparams_metadata(request, "")
+    listed = backend.hparams_from_data_provider(request, "", None)
+    experiment = backend.experiment_from_metadata(request, "", True, metadata, listed)
+    columns = {column.name for column in experiment.hparam_infos}
+    assert columns > {name for method in METHODS.values() for name in method.key_names()}
+    query = api_pb2.ListSessionGroupsRequest(
+        slice_size=99, allowed_statuses=api_pb2.Status.values()
+    )
+    groups = list_session_groups.Handler(request, backend, "", query).run().session_groups
+    assert len(groups) == lnrc.status(logdir).trainings
+    assert all(len(group.metric_values) == 5 for group in groups)

@@ -1,0 +1,39 @@
+"""Every built-in goes through the contract that plug-ins must keep."""
+
+from dataclasses import replace
+
+import pytest
+
+from lnrc.methods import METHODS
+from lnrc.models import MODELS
+from lnrc.plugin import check_method, check_model
+from lnrc.plugins.registry import make_model
+from lnrc.training.run import Run
+from tests.support import CONFIG, default_method, train
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def model(request, tiny_transformer):
+    if request.param == "hf":
+        return make_model({"name": f"hf:{tiny_transformer}"})
+    return make_model({"name": request.param, "hidden": 8})
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_built_in_method_keeps_the_contract(name):
+    check_method(default_method(name))
+
+
+def test_a_built_in_model_keeps_the_contract(model):
+    check_model(model)
+
+
+def test_every_method_trains_with_every_model(corpus, model):
+    config = replace(CONFIG, model=model)
+    table = train(Run(corpus, config, 0)).arrays["loss_table"]
+    records = [
+        train(Run(corpus, replace(config, method=default_method(name)), 0, table)).record
+        for name in METHODS
+    ]
+    assert all(record.test for record in records)
+    assert len({record.epochs[-1].loss for record in records}) == len(METHODS)
