@@ -9,6 +9,7 @@ from lnrc.analysis.published import published_accuracy
 from lnrc.analysis.statistics import ALPHA, Difference, holm, paired_difference
 from lnrc.store.records import Manifest, unpack_bits
 from lnrc.store.results import Result
+from lnrc.utils.metrics import METRICS, Metric
 
 _ONE_CLASS = 0.005
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -16,12 +17,14 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 @dataclass(frozen=True)
 class Summary:
-    """Means over a cell's seeds, in percent. One seed has no spread."""
+    """Means over a cell's seeds, as tables show them. One seed has no spread."""
 
-    mean: float
+    mean: float | None
+    """Of the table's metric, unless the runs are from a release that did not record it."""
     spread: float | None
-    """The sample standard deviation of the accuracy."""
+    """The sample standard deviation of the same."""
     seeds: int
+    accuracy: float
     f1: float
     last_epoch: float | None
     examples_seen: int
@@ -34,6 +37,7 @@ class Entry:
     """A cell as a table shows it."""
 
     result: Result
+    metric: Metric
     summary: Summary | None
     published: float | None
     untuned: bool
@@ -55,9 +59,12 @@ class Entry:
         """Our figure with its marks, or a word for why there is none."""
         if (summary := self.summary) is None:
             return "–" if self.result.state == "skipped" else self.result.state
-        spread = "" if summary.spread is None else f" ± {summary.spread:.2f}"
+        if summary.mean is None:
+            return "not recorded"
+        mean = self.metric.format(summary.mean)
+        spread = "" if summary.spread is None else f" ± {self.metric.format(summary.spread)}"
         marks = self.verdict + "‡" * summary.one_class + "°" * self.untuned
-        return f"{summary.mean:.2f}{spread}{str(summary.seeds).translate(_SUBSCRIPTS)}{marks}"
+        return f"{mean}{spread}{str(summary.seeds).translate(_SUBSCRIPTS)}{marks}"
 
     @property
     def theirs(self) -> str:
@@ -65,18 +72,21 @@ class Entry:
         return "" if self.published is None else f"({self.published:.2f})"
 
 
-def column_entries(column: list[Result], manifest: Manifest) -> list[Entry]:
-    """Sum up the cells of one data set and noise, and compare those that are done."""
+def column_entries(column: list[Result], manifest: Manifest, metric: str) -> list[Entry]:
+    """Sum up the cells of one data set and noise, and compare those that are done, by accuracy."""
     dataset = manifest.datasets[column[0].place.dataset]
     entries = [
         Entry(
             result,
-            _summarise(result),
-            published_accuracy(result.place, dataset),
-            untuned=manifest.trials > 1 and len(result.trials) == 1 and bool(result.params),
+            METRICS[metric],
+            _summarise(result, metric),
+            published_accuracy(result.place, dataset) if metric == "accuracy" else None,
+            untuned=manifest.trials > 1 and len(result.trials) == 1,
         )
         for result in column
     ]
+    if metric != "accuracy":
+        return entries
     correct = {
         index: np.array(
             [unpack_bits(each.test_correct, dataset.test_pairs) for each in result.runs]
@@ -102,14 +112,17 @@ def column_entries(column: list[Result], manifest: Manifest) -> list[Entry]:
     return entries
 
 
-def _summarise(result: Result) -> Summary | None:
+def _summarise(result: Result, metric: str) -> Summary | None:
     if not (accuracies := result.accuracies):
         return None
     last = [100 * each.last_epoch_test["accuracy"] for each in result.runs if each.last_epoch_test]
+    values = [METRICS[metric].shown(each[metric]) for each in result.scores if metric in each]
+    is_recorded = len(values) == len(accuracies)
     return Summary(
-        mean=statistics.fmean(accuracies),
-        spread=statistics.stdev(accuracies) if len(accuracies) > 1 else None,
+        mean=statistics.fmean(values) if is_recorded else None,
+        spread=statistics.stdev(values) if is_recorded and len(values) > 1 else None,
         seeds=len(accuracies),
+        accuracy=statistics.fmean(accuracies),
         f1=statistics.fmean(100 * scores["f1"] for scores in result.scores),
         last_epoch=statistics.fmean(last) if len(last) == len(accuracies) else None,
         examples_seen=round(statistics.fmean(each.examples_seen for each in result.runs)),

@@ -7,8 +7,9 @@ from lnrc.analysis.entries import Entry, column_entries
 from lnrc.analysis.published import published_table, published_train_pairs
 from lnrc.store.records import Manifest
 from lnrc.store.results import Result
+from lnrc.utils.metrics import METRICS
 
-_TITLES = {1: "Test accuracy (%) by noise rate", 2: "Test accuracy (%) by training set size"}
+_TITLES = {1: "Test {} by noise rate", 2: "Test {} by training set size"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Table:
     """A table, with all that a reader must know about it in its notes."""
 
     number: int
+    metric: str
     title: str
     blocks: list[Block]
     notes: list[str]
@@ -43,36 +45,38 @@ class Table:
         return _entries(self.blocks)
 
 
-def build_table(number: int, manifest: Manifest, results: list[Result]) -> Table:
+def build_table(number: int, manifest: Manifest, results: list[Result], metric: str) -> Table:
     """Lay out the data sets that belong to Table 1 or to Table 2."""
     names = [
         name
         for name, dataset in manifest.datasets.items()
         if (dataset.table or published_table(name) or 1) == number
     ]
-    blocks = [_block(name, manifest, results) for name in names]
+    blocks = [_block(name, manifest, results, metric) for name in names]
     notes = (
-        [*_method_notes(manifest, _entries(blocks)), *_data_notes(names, manifest, blocks)]
+        [*_method_notes(manifest, _entries(blocks), metric), *_data_notes(names, manifest, blocks)]
         if names
         else [f"No data set of this sweep belongs here. They are all in Table {3 - number}."]
     )
     gaps = [entry.result for entry in _entries(blocks) if entry.result.state == "failed"]
     notes += [f"Failed: {result.place.name}. {result.reason}" for result in gaps]
-    return Table(number, _TITLES[number], blocks, notes)
+    return Table(number, metric, _TITLES[number].format(METRICS[metric].heading), blocks, notes)
 
 
 def _entries(blocks: list[Block]) -> list[Entry]:
     return [entry for block in blocks for row in block.rows for entry in row.entries]
 
 
-def _block(name: str, manifest: Manifest, results: list[Result]) -> Block:
+def _block(name: str, manifest: Manifest, results: list[Result], metric: str) -> Block:
     own = [result for result in results if result.place.dataset == name and not result.place.varies]
     kinds = list(dict.fromkeys(result.place.noise.kind for result in own))
     noises = sorted(
         {result.place.noise for result in own},
         key=lambda n: (kinds.index(n.kind), n.rate, n.skew, n.assumed or 0),
     )
-    columns = [column_entries([r for r in own if r.place.noise == n], manifest) for n in noises]
+    columns = [
+        column_entries([r for r in own if r.place.noise == n], manifest, metric) for n in noises
+    ]
     rows = []
     for entries in zip(*columns, strict=True):
         told = any(entry.result.place.told_noise_rate for entry in entries)
@@ -80,16 +84,18 @@ def _block(name: str, manifest: Manifest, results: list[Result]) -> Block:
     return Block(dataset_title(name, manifest), [noise.heading for noise in noises], rows)
 
 
-def _method_notes(manifest: Manifest, entries: list[Entry]) -> list[str]:
+def _method_notes(manifest: Manifest, entries: list[Entry], metric: str) -> list[str]:
     seeds = "Mean ± standard deviation, with the number of seeds as a subscript."
     alone = "One seed, so no spread is known, and tests allow for the choice of test pairs alone."
     kinds = {entry.result.place.noise.kind for entry in entries}
-    search = f"Parameters are the best of up to {manifest.trials} trials on the first seed."
     gaps = {entry.result.state: entry.result.reason for entry in entries}
     notes = {
         seeds if manifest.seeds > 1 else alone: True,
-        search if manifest.trials > 1 else "Parameters are not tuned.": True,
-        "Every choice, of the epoch too, is made on noisy dev labels.": True,
+        _search_note(manifest, entries): True,
+        f"Every choice, of the epoch too, is made by {METRICS[manifest.search.metric].title} on "
+        "noisy dev labels.": True,
+        "Differences are tested only in tables of accuracy.": metric != "accuracy",
+        "A time limit ended some searches early.": any(e.result.timed_out for e in entries),
         "In brackets: the figure published by Li et al., from one run on their own split.": any(
             entry.theirs for entry in entries
         ),
@@ -107,6 +113,20 @@ def _method_notes(manifest: Manifest, entries: list[Entry]) -> list[str]:
         f"Pending: {gaps.get('pending')}": "pending" in gaps,
     }
     return [note for note, applies in notes.items() if applies]
+
+
+def _search_note(manifest: Manifest, entries: list[Entry]) -> str:
+    if manifest.trials == 1:
+        return "Parameters are not tuned."
+    count = len(manifest.search.trial_seeds(manifest.seed_list))
+    seeds = "one seed" if count == 1 else f"{count} seeds"
+    halving = ", with successive halving" * (manifest.search.pruner == "halving")
+    note = f"Parameters are the best of up to {manifest.trials} trials on {seeds}{halving}."
+    if manifest.shared_space:
+        return f"{note} Every network's search covers {', '.join(manifest.shared_space)}."
+    if not any("learning_rate" in key for entry in entries for key in entry.result.searched):
+        return f"{note} The learning rate is not tuned."
+    return note
 
 
 def _data_notes(names: list[str], manifest: Manifest, blocks: list[Block]) -> list[str]:

@@ -1,6 +1,7 @@
 """What a sweep costs besides its trainings.
 
 Usage: python benchmarks/scheduling.py                       the paper's 192 cells, trained tiny
+       python benchmarks/scheduling.py waiting               runs that only wait, against plain Tune
        python benchmarks/scheduling.py SPEC DIR [KEY=VALUE]  a real sweep, against its dry run
 
 A trial's overhead is the time for which a slot did not train, start-up and report included, divided
@@ -15,8 +16,10 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import psutil
+import waiting
 import yaml
 from joblib import cpu_count
 
@@ -83,6 +86,20 @@ def tiny_sweeps(folder: Path) -> None:
     print(f"{count:.1f}× the trials take {duration:.1f}× as long.")
 
 
+def waiting_sweeps(folder: Path) -> None:
+    """Show how busy one cell keeps eight slots, and what a trial costs beside plain Ray Tune."""
+    spans = waiting.with_lnrc(folder / "busy", trials=64, slots=8, seconds=6)
+    print(f"64 trials of 3 to 9 s keep 8 slots {waiting.busy_share(spans, 8):.1%} busy.")
+    costs: dict[str, list[float]] = {"lnrc": [], "tune": []}
+    for turn in range(3):
+        for name, search in (("lnrc", waiting.with_lnrc), ("tune", waiting.with_tune)):
+            spans = search(folder / f"{name}{turn}", trials=100, slots=1, seconds=0)
+            costs[name].append(waiting.seconds_a_trial(spans))
+    ours, plain = median(costs["lnrc"]), median(costs["tune"])
+    print(f"A trial that does nothing costs {ours:.3f} s, and {plain:.3f} s in plain Ray Tune.")
+    print(f"That is {ours / plain:.2f} times as much.")
+
+
 def real_sweep(spec: str, out: Path, overrides: list[str]) -> None:
     """Compare a sweep with its estimate."""
     forecast = lnrc.dry_run(spec, overrides, out=out)
@@ -98,6 +115,9 @@ if __name__ == "__main__":
         case []:
             with tempfile.TemporaryDirectory() as scratch:
                 tiny_sweeps(Path(scratch))
+        case ["waiting"]:
+            with tempfile.TemporaryDirectory() as scratch:
+                waiting_sweeps(Path(scratch))
         case [spec, out, *overrides]:
             real_sweep(spec, Path(out), overrides)
         case _:

@@ -7,13 +7,16 @@ import sys
 import zipfile
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import yaml
 
+import lnrc
 from lnrc.config.dataset import ReadOptions
 from lnrc.config.noise import Noise
 from lnrc.config.spec import Spec
@@ -23,7 +26,7 @@ from lnrc.data.pairs import read_pairs
 from lnrc.data.synthetic import synthetic_pairs
 from lnrc.execution.dispatcher import Dispatcher
 from lnrc.execution.local import LocalExecutor
-from lnrc.execution.worker import Failed
+from lnrc.execution.worker import Failed, train_job
 from lnrc.methods import METHODS, Standard
 from lnrc.models.re2 import RE2
 from lnrc.search.plan import make_plan
@@ -169,6 +172,27 @@ def sweep_inline(spec, out, fails=lambda job: False, stop_after=None):
         folder.save_manifest(plan.manifest)
         LocalExecutor(spec.resources).run(Watched(Scheduler(plan.cells, folder), folder, []))
     return ran
+
+
+def sweep_in_any_order(spec, out, workers, seed=0, stop_after=None):
+    """Run a sweep as `workers` would, if its jobs ended at random. Returns the jobs that ran."""
+    spec, folder, ran = load_spec(spec), SweepFolder(out), []
+    plan, random, started = make_plan(spec), np.random.RandomState(seed), []
+    folder.save_manifest(plan.manifest)
+    dispatcher = Dispatcher(Scheduler(plan.cells, folder), folder, [])
+    while len(ran) != stop_after and not dispatcher.finished:
+        started += islice(iter(dispatcher.next_job, None), workers - len(started))
+        ran.append(job := started.pop(random.randint(len(started))))
+        for event in train_job(job, dispatcher.corpora[job.corpus], folder, CPU, spec.resources):
+            dispatcher.report(job, event)
+        dispatcher.end(job)
+    return ran
+
+
+def reported(folder, name="results"):
+    """Rebuild a sweep's report, and read one of its CSV files without the timings."""
+    lnrc.report(folder)
+    return pd.read_csv(folder / f"{name}.csv").drop(columns="seconds", errors="ignore")
 
 
 @cache

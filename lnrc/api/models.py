@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from lnrc.auditing.audit import Audit
+    from lnrc.config.spec import TrainSpec
     from lnrc.data.readers.formats import Readable
     from lnrc.inference.train import Trained
     from lnrc.search.space import SearchSpace
@@ -46,7 +47,7 @@ def audit(
     source, dataset = _source(pairs), file_options(options)
     target = _target(out, source, ".csv", ".xlsx") if out else None
     guided = {"method": "guided", "model": model, "epochs": epochs}
-    network = None if quick else _search_space(guided).first
+    network = None if quick else _plan(guided)[1].first
     return audit_file(source, dataset, network, encoder, choose_device(device), target)
 
 
@@ -60,6 +61,7 @@ def train(
     method: Entry = "guided",
     model: Entry = "re2",
     epochs: int | None = None,
+    trials: int | None = None,
     noise_rate: float | None = None,
     corrections: "Pairs | None" = None,
     target_precision: float | None = None,
@@ -70,16 +72,19 @@ def train(
     """Train on a file or a DataFrame, and write the model to the folder `out`.
 
     `method` and `model` are written as in a spec, and `overrides` are KEY=VALUE strings for the
-    model and the training. `noise_rate` is for methods that must be told one.
+    model, the training and the search. `noise_rate` is for methods that must be told one. With
+    `trials`, the learning rate, the dropout and the method's parameters are searched by halving.
     """
     from lnrc.inference.train import TrainRequest, train_model
     from lnrc.training.hardware import choose_device
 
     dataset = file_options(options)
-    values = {"method": method, "model": model, "epochs": epochs}
-    space = _search_space(values, overrides, noise_rate)
+    values = {"method": method, "model": model, "epochs": epochs, "trials": trials}
+    spec, space = _plan(values | {"search": {"pruner": "halving"}}, overrides, noise_rate)
     reviewed = None if corrections is None else _source(corrections)
-    request = TrainRequest(space, seed, choose_device(device), reviewed, target_precision)
+    request = TrainRequest(
+        space, spec.trials, spec.search, seed, choose_device(device), reviewed, target_precision
+    )
     given = {"train": pairs, "dev": dev, "test": test}
     sources = {name: _source(each) for name, each in given.items() if each is not None}
     return train_model(sources, dataset, request, Path(out).expanduser())
@@ -133,11 +138,11 @@ def export(
     dataset: str | None = None,
     noise: str | float | None = None,
     method: str | None = None,
-    seed: int = 0,
+    seed: int | None = None,
 ) -> str:
     """Write a winner of the sweep in the folder `sweep` as a model. Returns its cell's name.
 
-    Without `method`, the one with the best dev accuracy is taken.
+    Without `method`, the one with the best dev score is taken, and without `seed` the first.
     """
     from lnrc.config.spec_file import load_spec
     from lnrc.data.readers.labels import number
@@ -152,16 +157,17 @@ def export(
     )
 
 
-def _search_space(
+def _plan(
     values: dict[str, Any], overrides: Iterable[str] = (), noise_rate: float | None = None
-) -> "SearchSpace":
+) -> "tuple[TrainSpec, SearchSpace]":
     """Check a method, a model and keys of training, for labels that are noisy as given."""
     from lnrc.config.noise import Noise
     from lnrc.config.spec_file import load_train_spec
     from lnrc.search.plan import plan_one_method
 
     noise = Noise.parse({"kind": "given", "assumed": noise_rate}, "--noise-rate")
-    return plan_one_method(load_train_spec(values, overrides), noise)
+    spec = load_train_spec(values, overrides)
+    return spec, plan_one_method(spec, noise)
 
 
 def _source(pairs: "Pairs") -> "Readable":

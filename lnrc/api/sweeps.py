@@ -65,9 +65,12 @@ def status(folder: str | Path) -> "Status":
     return read_status(SweepFolder(folder))
 
 
-def report(folder: str | Path, *, keep: str | Path | None = None) -> Path:
-    """Rebuild a folder's `results.csv` and `report/` from its records. Returns the page.
+def report(
+    folder: str | Path, *, keep: str | Path | None = None, metric: str | None = None
+) -> Path:
+    """Rebuild a folder's CSV files and `report/` from its records. Returns the page.
 
+    The tables show `metric`, or else the one that the search chose by.
     The few records that the report needs are also copied to the folder `keep`, if one is given.
     While the sweep is unfinished, so is all that it needs to carry on elsewhere.
     """
@@ -76,7 +79,7 @@ def report(folder: str | Path, *, keep: str | Path | None = None) -> Path:
 
     if keep is not None:
         SweepFolder(folder).copy_records(Path(keep).expanduser(), not status(folder).complete)
-    return write_report(SweepFolder(folder))
+    return write_report(SweepFolder(folder), metric)
 
 
 def _prepare(

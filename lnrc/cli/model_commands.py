@@ -55,6 +55,9 @@ def train(
     method: Annotated[str, Option(metavar="NAME", help="A method or a plug-in.")] = "guided",
     model: ModelName = "re2",
     epochs: Annotated[int | None, Option(metavar="N", help="[default: the model's]")] = None,
+    trials: Annotated[
+        int | None, Option(metavar="N", help="Search the learning rate and dropout, by halving.")
+    ] = None,
     noise_rate: Annotated[
         float | None, Option(metavar="SHARE", help="For methods that must be told one.")
     ] = None,
@@ -107,7 +110,9 @@ def export(
     method: Annotated[
         str | None, Option(metavar="NAME", help="[default: the best on the dev labels]")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="Which seed's network.")] = 0,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Which seed's network. [default: the first]")
+    ] = None,
 ) -> None:
     """Write a sweep's winner as a model. Give the spec that the sweep had.
 

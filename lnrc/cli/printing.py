@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from lnrc.utils.formatting import format_params
+
 if TYPE_CHECKING:
     from lnrc.auditing.audit import Audit
     from lnrc.auditing.review import Review
@@ -44,6 +46,8 @@ def print_trained(trained: "Trained") -> None:
     print(
         f"Trained {trained.method} on {trained.train_pairs:,} pairs, to epoch {trained.best_epoch}"
     )
+    if trained.searched:
+        print(f"The search chose {format_params(trained.searched)}")
     if rates := trained.estimated_noise_rates:
         print(f"Estimated noise: {rates[0]:.1%} of negatives and {rates[1]:.1%} of positives")
     print(f"{'':<22}Accuracy      F1  PR area  Precision  Recall")

@@ -60,9 +60,12 @@ def report(
     keep: Annotated[
         Path | None, Option(metavar="DIR", help="Also copy the records that it needs here.")
     ] = None,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="What the tables show. [default: the search's]")
+    ] = None,
 ) -> None:
-    """Rebuild results.csv and report/ from a sweep's records.
+    """Rebuild results.csv, trials.csv and report/ from a sweep's records.
 
     Example: lnrc report runs/quickstart
     """
-    print(f"Report: {lnrc.report(folder, keep=keep)}")
+    print(f"Report: {lnrc.report(folder, keep=keep, metric=metric)}")

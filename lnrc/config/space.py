@@ -26,3 +26,23 @@ class Range(Settings):
 
 Space = dict[str, Range | list[Value]]
 """For each hyperparameter, an interval or a list of the values to try."""
+
+PARTS = "method", "model", "training"
+"""The prefixes of a space's keys, as in `model.dropout`."""
+
+
+def read_space(space: object) -> object:
+    """Flatten `model: {dropout: …}` into `model.dropout`, drop nulls, and check each entry."""
+    if not isinstance(space, dict):
+        return space
+    flat: dict[str, object] = {}
+    for name, entry in space.items():
+        is_nested = name in PARTS and isinstance(entry, dict) and "low" not in entry
+        flat |= {f"{name}.{k}": v for k, v in entry.items()} if is_nested else {name: entry}
+    # Left to the union, a faulty range would be reported once for each of its branches.
+    for name, entry in flat.items():
+        if isinstance(entry, dict):
+            Range.parse(entry, f"space.{name}")
+        elif not isinstance(entry, Range | list | None) or entry == []:
+            raise ValueError(f"Give space.{name} as a list of values or as {{low:, high:}}.")
+    return {name: entry for name, entry in flat.items() if entry is not None}

@@ -8,13 +8,23 @@ from pydantic import BeforeValidator, Field, model_validator
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise, NoiseRate, as_noise
 from lnrc.config.resources import Resources
+from lnrc.config.search import SearchConfig, Seeds, check_seeds
 from lnrc.config.settings import Count, Params, Settings, Value
-from lnrc.config.space import Range, Space
+from lnrc.config.space import Space, read_space
 from lnrc.config.training import TrainConfig
 from lnrc.utils.errors import repeated
 
 _AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 _AS_NAMED = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
+
+
+def _refuse_lists(section: object, prefix: str) -> None:
+    for key, value in section.items() if isinstance(section, dict) else ():
+        if isinstance(value, list | tuple | dict) and key != "name":
+            raise ValueError(
+                f"{prefix}{key} takes one value. To search several, set `trials` and write "
+                f"space: {{{prefix}{key}: {value}}}."
+            )
 
 
 class MethodEntry(Settings):
@@ -23,20 +33,16 @@ class MethodEntry(Settings):
     name: str
     label: str | None = None
     params: Params = Field(default_factory=dict)
-    space: Space | None = None
+    space: Annotated[Space | None, BeforeValidator(read_space)] = None
     model: Annotated[Params, _AS_NAMED] = Field(default_factory=dict)
     training: Params = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
-    def _parse_ranges(cls, values: Any) -> Any:
-        # Left to the union, a faulty range would be reported once for each of its branches.
-        space = values.get("space") if isinstance(values, dict) else None
-        for name, entry in space.items() if isinstance(space, dict) else ():
-            if isinstance(entry, dict):
-                Range.parse(entry, f"space.{name}")
-            elif not isinstance(entry, Range | list) or entry == []:
-                raise ValueError(f"Give space.{name} as a list of values or as {{low:, high:}}.")
+    def _check_single_values(cls, values: Any) -> Any:
+        if isinstance(values, dict):
+            for section, prefix in (("params", ""), ("model", "model."), ("training", "")):
+                _refuse_lists(values.get(section), prefix)
         return values
 
 
@@ -58,10 +64,20 @@ class Figures(Settings):
 
 
 class CommonSettings(TrainConfig):
-    """What holds for every method of a spec: the keys of training, the model and the budget."""
+    """What holds for every method of a spec: the keys of training, the model and the search."""
 
     model: Annotated[Params, _AS_NAMED] = Field(default_factory=dict)
     trials: Count = 1
+    space: Annotated[Space | None, BeforeValidator(read_space)] = None
+    search: SearchConfig = SearchConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_single_values(cls, values: Any) -> Any:
+        if isinstance(values, dict):
+            _refuse_lists({key: values.get(key) for key in TrainConfig.key_names()}, "")
+            _refuse_lists(values.get("model"), "model.")
+        return values
 
     @property
     def training(self) -> Params:
@@ -84,11 +100,16 @@ class Spec(CommonSettings):
         [Noise()], min_length=1
     )
     methods: Annotated[list[Annotated[MethodEntry, _AS_NAMED]], _AS_LIST] = Field(min_length=1)
-    seeds: Count = 1
+    seeds: Annotated[Seeds, BeforeValidator(check_seeds)] = 1
     skip_clean: bool = True
     figures: Figures | None = None
     curves: bool = False
     resources: Resources = Resources()
+
+    @property
+    def seed_list(self) -> list[int]:
+        """The seeds that each winner is trained on."""
+        return self.seeds if isinstance(self.seeds, list) else list(range(self.seeds))
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -10,7 +10,8 @@ from typing import Any
 import yaml
 
 from lnrc.config.dataset import NAMED_PAIRS, NAMED_VECTORS, Dataset
-from lnrc.config.spec import Spec, TrainSpec
+from lnrc.config.space import PARTS
+from lnrc.config.spec import CommonSettings, Spec, TrainSpec
 from lnrc.config.training import TrainConfig
 from lnrc.utils.errors import InputError, unknown
 
@@ -44,13 +45,15 @@ def load_spec(spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = (
 
 
 def load_train_spec(values: Mapping[str, Any], overrides: Iterable[str] = ()) -> TrainSpec:
-    """Validate one method and model, with overrides of the model and the keys of training."""
+    """Validate one method and model, with overrides of the model, the training and the search."""
     tree = _copy({key: value for key, value in values.items() if value is not None})
     for override in [overrides] if isinstance(overrides, str) else overrides:
         key = override.partition("=")[0]
-        if key.partition(".")[0] not in ("model", *TrainConfig.key_names()):
-            known = ", ".join(TrainConfig.key_names())
-            raise InputError(f"{key} cannot be set here. Use model.PARAMETER, or one of: {known}.")
+        if key.partition(".")[0] not in CommonSettings.key_names():
+            raise InputError(
+                f"{key} cannot be set here. Use model.PARAMETER, space.KEY, search.KEY, or one "
+                f"of: {', '.join(TrainConfig.key_names())}."
+            )
         _override(tree, override)
     _anchor_code(tree, Path.cwd())
     return TrainSpec.parse(tree)
@@ -98,7 +101,8 @@ def _override(tree: Tree, override: str) -> None:
     path, equals, text = override.partition("=")
     if not (path and equals and text):
         raise InputError(f"{override!r} is not of the form KEY=VALUE, such as epochs=5.")
-    *parents, last = path.split(".")
+    # `model.dropout` is one key of a space.
+    *parents, last = re.split(rf"{''.join(rf'(?<!^space.{part})' for part in PARTS)}\.", path)
     try:
         is_file = last in _FILE_KEYS and text != "null"
         value = text if is_file else yaml.load(text, _UniqueKeyLoader)

@@ -1,8 +1,8 @@
 """The keys of training, which every method and model has."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from lnrc.config.settings import Count, Settings
 
@@ -21,7 +21,21 @@ class TrainConfig(Settings):
     clip_norm: PositiveFloat = 10.0
     precision: Precision = "float32"
     optimiser: Literal["adam", "adamw", "adamax", "adagrad", "nesterov", "qhadam"] = "adam"
-    schedule: Literal["constant", "staircase", "linear"] = "constant"
+    schedule: Literal["constant", "staircase", "linear", "cosine"] = "constant"
     balance_classes: bool = False
     swap_pairs: bool = False
     refit_threshold: bool = False
+    weight_decay: NonNegativeFloat | None = None
+    patience: Count | None = None
+
+    @property
+    def decay(self) -> float:
+        """The weight decay in force. Unless one is set it is PyTorch's, so only AdamW has any."""
+        if self.weight_decay is None:
+            return 0.01 if self.optimiser == "adamw" else 0.0
+        return self.weight_decay
+
+    def plainest(self) -> Self:
+        """Return the same training without the keys that are set to what they would be anyway."""
+        unset = self.model_copy(update={"weight_decay": None})
+        return unset if unset.decay == self.decay else self

@@ -33,6 +33,7 @@ class Dispatcher:
         self._failures: dict[str, Failed] = {}
         self._got_further: set[str] = set()
         self._warned: set[str] = set()
+        self._may_advise = True
         self.use(TrialResources(cpus=1, trials_per_gpu=None, slots=1))
 
     def use(self, resources: TrialResources) -> None:
@@ -47,7 +48,14 @@ class Dispatcher:
 
     def next_job(self) -> Job | None:
         """Take a job, unless all cells wait for those that are running."""
-        return self.scheduler.start_next()
+        job = self.scheduler.start_next()
+        if job is None and self._may_advise and self.scheduler.waits_in_turn:
+            self._may_advise = False
+            _log.info(
+                "Slots are idle while trials wait for earlier scores. search.parallel=N runs N "
+                "of a cell's trials at once, and changes which are suggested."
+            )
+        return job
 
     def report(self, job: Job, event: Event) -> None:
         """Take in a job's report."""
@@ -64,7 +72,7 @@ class Dispatcher:
             self._failures[job.key] = event
             return
         self.warn_once(event.warning)
-        if event.earlier_epochs:
+        if event.earlier_epochs and not self.folder.paused(job.key):
             _log.info("%s: carrying on after epoch %d.", job.name, len(event.earlier_epochs))
         self._epochs[job.key] = list(event.earlier_epochs)
         for logger in self._loggers:
@@ -87,12 +95,13 @@ class Dispatcher:
             _log.warning("%s", warning)
 
     def end(self, job: Job) -> None:
-        """Settle a job that has ended. It finished only if its record is in the folder."""
+        """Settle a job that has ended. It succeeded only if its record or pause is stored."""
         failure = self._failures.pop(job.key, Failed("lost", "It left no record."))
         record, got_further = self.folder.run(job.key), job.key in self._got_further
         self._got_further.discard(job.key)
         self._epochs.pop(job.key, None)
-        if record:
+        paused = self.folder.paused(job.key)
+        if record or (job.until and paused and len(paused.epochs) >= job.until):
             self.scheduler.finish(job)
         elif failure.kind == "folder":
             raise OSError(failure.reason)

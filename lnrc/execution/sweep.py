@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 import torch
 
 from lnrc.config.resources import Resources
+from lnrc.config.settings import Params
 from lnrc.execution.dispatcher import Dispatcher, Executor
 from lnrc.execution.local import LocalExecutor
 from lnrc.execution.progress import ProgressDisplay
@@ -38,8 +39,8 @@ def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str
         folder.drop_checkpoints()
 
 
-def run_cell(cell: Cell, device: torch.device) -> tuple[RunRecord, bytes]:
-    """Search one cell in this process. Returns its winner's record and exported weights."""
+def run_cell(cell: Cell, device: torch.device) -> tuple[Params, RunRecord, bytes]:
+    """Search one cell in this process. Returns its winner's parameters, record and weights."""
     resources = Resources.parse(
         {"device": device.type, "threads": torch.get_num_threads(), "checkpoint_seconds": 1e9}
     )
@@ -49,10 +50,11 @@ def run_cell(cell: Cell, device: torch.device) -> tuple[RunRecord, bytes]:
             LocalExecutor(resources).run(Dispatcher(scheduler, folder, [progress]))
         if scheduler.failed:
             raise LnrcError(scheduler.failed["only"])
-        stored = folder.cell("only")
-        record = folder.run(stored.choice.trainings[0]) if stored and stored.choice else None
+        choice = scheduler.searches["only"].record.choice
+        record = folder.run(choice.trainings[0]) if choice else None
+        assert choice is not None
         assert record is not None
-        return record, folder.weights(record)
+        return choice.params, record, folder.weights(record)
 
 
 def _executor(resources: Resources, address: str | None) -> Executor:

@@ -15,6 +15,7 @@ from lnrc.methods.base import Method
 from lnrc.search.job import Job
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Epoch, RunRecord
+from lnrc.utils.metrics import METRICS
 
 _METRICS = ("train/loss", "train/accuracy", "dev/accuracy", "dev/best_accuracy", "stage")
 
@@ -51,7 +52,8 @@ class TensorBoardLogger(Logger):
         scalars = {
             "train/loss": epoch.loss,
             "train/accuracy": epoch.train_accuracy,
-            "dev/accuracy": epoch.dev_accuracy,
+            **{f"dev/{name}": epoch.dev_score(name) for name in METRICS},
+            **{f"method/{name}": value for name, value in epoch.scalars.items()},
             "stage": epoch.stage,
         }
         for tag, value in scalars.items():

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, Protocol
 
 import numpy as np
@@ -15,7 +16,7 @@ from lnrc.config.resources import Resources
 from lnrc.data.corpus import Corpus
 from lnrc.search.job import Job
 from lnrc.store.folder import RunResult
-from lnrc.store.records import Epoch
+from lnrc.store.records import Epoch, PausedRun
 from lnrc.training.hardware import using_threads
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run
@@ -32,6 +33,7 @@ class Storage(Protocol):
     def loss_table(self, key: str) -> NDArray[np.float32]: ...  # noqa: D102
     def checkpoint(self, key: str) -> bytes | None: ...  # noqa: D102
     def save_checkpoint(self, key: str, state: bytes) -> None: ...  # noqa: D102
+    def pause_run(self, key: str, run: PausedRun, checkpoint: bytes) -> None: ...  # noqa: D102
     def save_run(self, key: str, result: RunResult) -> None: ...  # noqa: D102
 
 
@@ -83,7 +85,7 @@ def train_job(
     resources: Resources,
     show: Callable[[int], None] = lambda examples: None,
 ) -> Iterator[Event]:
-    """Train a job from its checkpoint, if it has one, and store its result."""
+    """Train a job from its checkpoint, if it has one, and store its result or its pause."""
     with _reaching_folder():
         table = storage.loss_table(job.warm_up) if job.warm_up else None
         checkpoint = storage.checkpoint(job.key)
@@ -96,15 +98,20 @@ def train_job(
             warning = f"checkpoints/{job.key}.pt is damaged, so its training starts over."
         yield Started(list(trainer.history), warning)
         saved_at = time.monotonic()
-        for epoch in trainer.epochs(show):
+        left = None if job.until is None else max(0, job.until - len(trainer.history))
+        for epoch in islice(trainer.epochs(show), left):
             if due := time.monotonic() - saved_at >= resources.checkpoint_seconds:
                 with _reaching_folder():
                     storage.save_checkpoint(job.key, trainer.checkpoint())
                 saved_at = time.monotonic()
             yield EpochEnded(epoch, saved=due)
-        result = trainer.result()
+        result = trainer.result() if trainer.finished else None
     with _reaching_folder():
-        storage.save_run(job.key, result)
+        if result:
+            storage.save_run(job.key, result)
+        else:
+            paused = PausedRun(epochs=trainer.history, seconds=trainer.seconds)
+            storage.pause_run(job.key, paused, trainer.checkpoint())
 
 
 @contextmanager

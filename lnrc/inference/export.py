@@ -12,19 +12,21 @@ from lnrc.search.plan import make_plan
 from lnrc.store.folder import SweepFolder
 from lnrc.store.results import Result, read_results
 from lnrc.utils.errors import InputError
+from lnrc.utils.metrics import METRICS
 
 
 def export_model(
-    spec: Spec, folder: SweepFolder, wanted: dict[str, str | None], seed: int, out: Path
+    spec: Spec, folder: SweepFolder, wanted: dict[str, str | None], seed: int | None, out: Path
 ) -> str:
-    """Export the cell with the best dev accuracy among those wanted. Returns its name."""
+    """Export the cell with the best dev score among those wanted. Returns its name."""
     check_destination(out)
     folder.manifest()
     plan = make_plan(spec)
-    if not 0 <= seed < spec.seeds:
-        raise InputError(f"The sweep's seeds run from 0 to {spec.seeds - 1}. Correct --seed.")
-    result = _choose(read_results(folder, plan.manifest), wanted)
-    cell, record = plan.cells[str(result.place.cell)], result.runs[seed]
+    seeds = spec.seed_list
+    if (seed := seeds[0] if seed is None else seed) not in seeds:
+        raise InputError(f"The sweep's seeds are {', '.join(map(str, seeds))}. Correct --seed.")
+    result = _choose(read_results(folder, plan.manifest), wanted, spec.search.metric)
+    cell, record = plan.cells[str(result.place.cell)], result.runs[seeds.index(seed)]
     config, name = cell.space.first.with_values(result.params), result.place.dataset
     language = plan.manifest.datasets[name].language
     options = spec.datasets[name].model_copy(update={"language": language})
@@ -33,7 +35,7 @@ def export_model(
     return result.place.name
 
 
-def _choose(results: list[Result], wanted: dict[str, str | None]) -> Result:
+def _choose(results: list[Result], wanted: dict[str, str | None], metric: str) -> Result:
     def facts(result: Result) -> dict[str, str]:
         place = result.place
         return {"dataset": place.dataset, "noise": place.noise.tag, "method": place.method}
@@ -53,4 +55,5 @@ def _choose(results: list[Result], wanted: dict[str, str | None]) -> Result:
                 f"Give --{key} one of these, which are finished: {', '.join(choices)}."
             )
         left = [result for result in left if value in (None, facts(result)[key])]
-    return max(left, key=lambda result: sum(each.dev_accuracy or 0 for each in result.runs))
+    totals = [sum(run.dev_score or 0 for run in result.runs) for result in left]
+    return left[METRICS[metric].ranking(totals)[0]]

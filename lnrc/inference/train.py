@@ -10,6 +10,8 @@ import torch
 
 from lnrc.auditing.review import COLUMN, Review, Verdicts, read_review
 from lnrc.config.dataset import Dataset, Language
+from lnrc.config.search import SearchConfig
+from lnrc.config.settings import Params
 from lnrc.data.corpus import NO_PAIRS, Corpus, Reviewed, Split
 from lnrc.data.pairs import read_pairs
 from lnrc.data.quality import count_shared_pairs
@@ -36,6 +38,8 @@ class TrainRequest:
     """What `lnrc train` is asked to train, where, and how to choose the threshold."""
 
     space: SearchSpace
+    trials: int
+    search: SearchConfig
     seed: int
     device: torch.device
     corrections: "Readable | None"
@@ -56,6 +60,8 @@ class Trained:
     estimated_noise_rates: tuple[float, float] | None
     """For negatives and for positives."""
     review: Review | None
+    searched: Params
+    """What a search chose, if there was one."""
 
 
 def train_model(
@@ -67,12 +73,16 @@ def train_model(
     check_destination(out)
     corpus, language, review = _load(sources, options, request.corrections)
 
-    config = request.space.first
-    method = config.method.name
-    place = TableCell(dataset="pairs", noise=config.noise, model="", method=method, title=method)
+    space = request.space
+    method = space.first.method.name
+    place = TableCell(
+        dataset="pairs", noise=space.first.noise, model="", method=method, title=method
+    )
     # The scores below are those of the model as it is saved, so the run itself needs no test.
-    cell = Cell(place, replace(corpus, test=NO_PAIRS), request.space, 1, [request.seed])
-    record, exported = run_cell(cell, request.device)
+    untested = replace(corpus, test=NO_PAIRS)
+    cell = Cell(place, untested, space, request.trials, [request.seed], request.search)
+    params, record, exported = run_cell(cell, request.device)
+    config = space.first.with_values(params)
     assert record.best_epoch is not None
     if record.epochs[-1].dev_accuracy is None:
         _log.warning("The training diverged in epoch %d.", len(record.epochs))
@@ -101,6 +111,7 @@ def train_model(
         test=quality.get("test"),
         estimated_noise_rates=record.estimated_rates,
         review=review,
+        searched={name: params[name] for name in space.axes if request.trials > 1},
     )
 
 

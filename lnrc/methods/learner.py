@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -16,7 +16,7 @@ from lnrc.methods.predictor import Predictor
 from lnrc.models.base import Model
 from lnrc.noise.label_model import LabelModel
 from lnrc.noise.rates import FlipRates
-from lnrc.utils.arrays import Floats
+from lnrc.utils.arrays import Floats, Labels
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,12 @@ class Setup:
     epochs: int
     guide: Callable[[], LabelModel]
     """Fits a label model to the noisy training labels."""
+    labels: Labels = field(default_factory=lambda: np.zeros(0, np.int8))
+    """The noisy label of each training pair."""
+    log_odds: Callable[[nn.Module], Floats] = lambda network: np.zeros(0)
+    """Scores every training pair with a network, without dropout. Call it in `begin_epoch`."""
+    log: Callable[[str, float | Tensor], None] = lambda name, value: None
+    """Records a scalar for the present epoch. Several values of one name are averaged."""
 
     @classmethod
     def of(cls, corpus: Corpus, model: Model, epochs: int, device: torch.device) -> Self:
@@ -35,7 +41,8 @@ class Setup:
         # A copy, since the corpus may lie in memory that other trials share.
         vectors = torch.tensor(corpus.vectors, device=device)
         guide = partial(LabelModel.fit, corpus)
-        return cls(partial(model.build, vectors), len(corpus.train), epochs, guide)
+        labels = corpus.train.labels.copy()
+        return cls(partial(model.build, vectors), len(labels), epochs, guide, labels)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from lnrc.config.settings import Params, Value
 from lnrc.config.space import Range
 from lnrc.utils.errors import InputError
 
-_LARGEST_GRID = 10_000
+LARGEST_GRID = 10_000
 
 
 class Axis:
@@ -39,7 +39,7 @@ class Axis:
                 raise InputError(
                     f"Steps of {step} from {entry.low} miss {entry.high}. Change {name}'s high."
                 )
-            if steps < _LARGEST_GRID:
+            if steps < LARGEST_GRID:
                 grid = (low + index * size for index in range(int(steps) + 1))
                 self.values = [int(value) if whole else float(value) for value in grid]
         if whole:
@@ -74,6 +74,6 @@ class Axis:
 def grid(axes: dict[str, Axis]) -> list[Params] | None:
     """List every point of a space, unless they are too many."""
     columns = [axis.values for axis in axes.values() if axis.values is not None]
-    if len(columns) < len(axes) or math.prod(map(len, columns)) > _LARGEST_GRID:
+    if len(columns) < len(axes) or math.prod(map(len, columns)) > LARGEST_GRID:
         return None
     return [dict(zip(axes, point, strict=True)) for point in itertools.product(*columns)]

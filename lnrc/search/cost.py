@@ -28,6 +28,9 @@ class Cost:
         """Average several."""
         return cls(fmean(each.trained for each in costs), fmean(each.scored for each in costs))
 
+    def __mul__(self, share: float) -> "Cost":
+        return Cost(share * self.trained, share * self.scored)
+
     @property
     def total(self) -> float:
         """Both as a number of trained pairs, for when nothing has been timed."""

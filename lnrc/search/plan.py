@@ -8,15 +8,16 @@ from typing import Any
 
 from lnrc.config.dataset import TextOptions
 from lnrc.config.noise import Noise
-from lnrc.config.spec import MethodEntry, Spec, TrainSpec
-from lnrc.config.training import TrainConfig
+from lnrc.config.search import SearchConfig
+from lnrc.config.spec import CommonSettings, MethodEntry, Spec, TrainSpec
 from lnrc.data.corpus import Corpus
 from lnrc.data.loading import load_corpora
 from lnrc.methods import METHODS
-from lnrc.models.base import Model
 from lnrc.plugins.contract import check_method, check_model
 from lnrc.plugins.registry import find_method
-from lnrc.search.space import SearchSpace, make_space, model_and_training
+from lnrc.search.axes import LARGEST_GRID, grid
+from lnrc.search.space import SearchSpace, base_config, make_space, usual_space
+from lnrc.search.study import check_sampler
 from lnrc.store.records import Manifest, TableCell
 from lnrc.training.run import RunConfig
 from lnrc.utils.digests import digest, digest_arrays
@@ -34,10 +35,20 @@ class Cell:
     space: SearchSpace
     trials: int
     seeds: list[int]
+    """The seeds that the winner is trained on."""
+    search: SearchConfig
+
+    @property
+    def trial_seeds(self) -> list[int]:
+        """The seeds that each trial is scored on."""
+        return self.search.trial_seeds(self.seeds) if self.space.axes else self.seeds[:1]
 
     def recipe(self) -> dict[str, Any]:
         """Return as JSON all that decides the cell's suggestions. Their number does not."""
         method = self.space.first.method
+        how = {"sampler", "pruner", "parallel"} if self.space.axes else set()
+        search = self.search.model_dump(include=how, exclude_defaults=True)
+        search |= {} if self.trial_seeds == [0] else {"seeds": self.trial_seeds}
         return {
             **self.space.first.recipe(self.corpus),
             "overlap": digest_arrays(self.corpus.overlap),
@@ -45,6 +56,7 @@ class Cell:
             **({"code": method.code} if method.code else {}),
             "first": self.space.first_params,
             "space": {name: axis.recipe for name, axis in self.space.axes.items()},
+            **({"search": search} if search else {}),
         }
 
 
@@ -62,13 +74,14 @@ _Wanted = tuple[TableCell, SearchSpace | None]
 
 def make_plan(spec: Spec) -> Plan:
     """Check a spec's models and methods, and only then load its data."""
-    model, training = model_and_training(spec)
-    wanted = [*_table_cells(spec, model, training), *_figure_points(spec, model, training)]
+    base = base_config(spec)
+    wanted = [*_table_cells(spec, base), *_figure_points(spec, base)]
     if not (rows := {place.method: space.first for place, space in wanted if space}):
         raise InputError(
             "Every cell is skipped, because these methods are not run at a noise rate of 0. "
             "Add a rate such as noise_rates=[0.2], or set skip_clean=false."
         )
+    _check_search(spec, [space for _, space in wanted if space])
     _check_plug_ins([*rows.values()], next(iter(spec.datasets.values())).vector_size)
     loaded = load_corpora(spec.datasets)
     for name, (_, summary) in loaded.items():
@@ -76,30 +89,49 @@ def make_plan(spec: Spec) -> Plan:
     places, cells = [], dict[str, Cell]()
     for place, space in wanted:
         if space:
-            cell = Cell(place, loaded[place.dataset][0], space, spec.trials, [*range(spec.seeds)])
+            corpus = loaded[place.dataset][0]
+            cell = Cell(place, corpus, space, spec.trials, spec.seed_list, spec.search)
             key = digest(cell.recipe())
             place = place.model_copy(update={"cell": key})
             cells.setdefault(key, replace(cell, place=place))
         places.append(place)
     manifest = Manifest(
         title=spec.title,
-        model=model.recipe(),
-        protocol=training.model_dump(),
+        model=base.model.recipe(),
+        protocol=base.training.model_dump(exclude_none=True),
         trials=spec.trials,
-        seeds=spec.seeds,
+        seeds=len(spec.seed_list),
         datasets={name: summary for name, (_, summary) in loaded.items()},
         places=places,
         curves=spec.curves,
+        listed_seeds=spec.seeds if isinstance(spec.seeds, list) else None,
+        search=spec.search,
+        shared_space=sorted(spec.space or {}),
     )
     return Plan(manifest, cells)
 
 
 def plan_one_method(spec: TrainSpec, noise: Noise) -> SearchSpace:
     """Check one method and its model as those of a sweep are checked, and return its space."""
-    kind = find_method(spec.method.name)
-    space = make_space(spec.method, kind, *model_and_training(spec, spec.method), noise)
+    kind, base = find_method(spec.method.name), base_config(spec, spec.method)
+    shared = (
+        (usual_space(spec, base) if spec.trials > 1 else {}) if spec.space is None else spec.space
+    )
+    space = make_space(spec.method, kind, replace(base, noise=noise), shared)
+    _check_search(spec, [space])
     _check_plug_ins([space.first], TextOptions().vector_size)
     return space
+
+
+def _check_search(spec: CommonSettings, spaces: list[SearchSpace]) -> None:
+    check_sampler(spec.search)
+    if spec.search.sampler == "grid" and any(grid(space.axes) is None for space in spaces):
+        raise InputError(
+            "search.sampler: grid needs a list or a `step` for every key of a space, and at "
+            f"most {LARGEST_GRID:,} points. Give them, or use random or qmc."
+        )
+    if spec.trials == 1 and (spec.space or spec.search.sampler != "tpe"):
+        _log.warning("trials is 1, so only each method's default is tried. Raise it to search.")
 
 
 def _check_plug_ins(rows: list[RunConfig], vector_size: int) -> None:
@@ -112,22 +144,22 @@ def _check_plug_ins(rows: list[RunConfig], vector_size: int) -> None:
             check_method(row.method, row.training.epochs, own, vector_size)
 
 
-def _table_cells(spec: Spec, model: Model, training: TrainConfig) -> Iterator[_Wanted]:
+def _table_cells(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:
     rows = [(entry, find_method(entry.name)) for entry in spec.methods]
     if problem := repeated(entry.label or kind.name for entry, kind in rows):
         raise InputError(f"methods: {problem} Give each entry of one method its own `label`.")
     settings = {}
     for entry, kind in rows:
-        own = (
-            model_and_training(spec, entry) if entry.model or entry.training else (model, training)
-        )
-        if own != (model, training) and not entry.label:
+        own = base_config(spec, entry) if entry.model or entry.training else base
+        if own != base and not entry.label:
             raise InputError(f"{kind.name} has its own model or training. Say so in a `label`.")
         settings[entry.label or kind.name] = own
     for dataset, noise, (entry, kind) in product(spec.datasets, spec.noise_rates, rows):
         label = entry.label or kind.name
-        space = make_space(entry, kind, *settings[label], noise)
-        assumed = "rho" in entry.params or "rho" in space.axes or noise.kind == "given"
+        space = make_space(entry, kind, replace(settings[label], noise=noise), spec.space or {})
+        assumed = (
+            bool({"rho", "method.rho"} & {*entry.params, *space.axes}) or noise.kind == "given"
+        )
         place = TableCell(
             dataset=dataset,
             noise=noise,
@@ -141,13 +173,13 @@ def _table_cells(spec: Spec, model: Model, training: TrainConfig) -> Iterator[_W
         yield place, None if skipped else space
 
 
-def _figure_points(spec: Spec, model: Model, training: TrainConfig) -> Iterator[_Wanted]:
+def _figure_points(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:
     """Vary one parameter at a time, of the built-in method that declares figures."""
     if (figures := spec.figures) is None:
         return
-    noise = Noise(rate=figures.noise_rate)
-    (kind,) = (kind for kind in METHODS.values() if kind.figure_grids(training.epochs))
-    grids = kind.figure_grids(training.epochs)
+    base = replace(base, noise=Noise(rate=figures.noise_rate))
+    (kind,) = (kind for kind in METHODS.values() if kind.figure_grids(base.training.epochs))
+    grids = kind.figure_grids(base.training.epochs)
     for name, values in (grids | figures.grids).items():
         if name not in grids:
             raise InputError(f"figures: {unknown('key', name, ['dataset', 'noise_rate', *grids])}")
@@ -155,12 +187,12 @@ def _figure_points(spec: Spec, model: Model, training: TrainConfig) -> Iterator[
             MethodEntry(name=kind.name, label="figures", params={name: value}, space={})
             for value in values
         )
-        spaces = (make_space(entry, kind, model, training, noise) for entry in entries)
+        spaces = (make_space(entry, kind, base, {}) for entry in entries)
         for _, space in sorted({each.first_params[name]: each for each in spaces}.items()):
             place = TableCell(
                 dataset=figures.dataset,
-                noise=noise,
-                model=model.label,
+                noise=base.noise,
+                model=base.model.label,
                 method=kind.name,
                 title=kind.title,
                 varies=name,

@@ -1,6 +1,8 @@
 """Interleaves the cells of a sweep. A run that several cells need is trained once, for all."""
 
 import logging
+import math
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -8,6 +10,7 @@ from lnrc.search.cell_search import CellSearch, PlannedRun
 from lnrc.search.job import Job
 from lnrc.search.journal import Journal
 from lnrc.search.plan import Cell
+from lnrc.store.cells import CellRecord, Trial
 from lnrc.store.folder import SweepFolder
 from lnrc.utils.errors import LnrcError
 
@@ -31,10 +34,13 @@ class Scheduler:
         self._errors: dict[str, str] = {}
         self._losses = Counter[str]()
         self._planned: dict[str, list[PlannedRun]] = {}
-        self._searches = {key: CellSearch(key, cell, folder) for key, cell in cells.items()}
+        self.searches = {key: CellSearch(key, cell, folder) for key, cell in cells.items()}
         self._earlier_winners = folder.winners(ignoring=cells)
         self._contenders: dict[str, set[str]] = {}
-        self._advance(self._searches)
+        self._saved: dict[str, CellRecord] = {}
+        limits = [cell.search.timeout for cell in cells.values() if cell.search.timeout]
+        self._deadline = time.monotonic() + min(limits, default=math.inf)
+        self._advance(self.searches)
 
     @property
     def finished(self) -> bool:
@@ -47,18 +53,25 @@ class Scheduler:
         costs = {run.identity: run.cost for runs in self._planned.values() for run in runs}
         return sum(cost.total for cost in costs.values())
 
+    @property
+    def waits_in_turn(self) -> bool:
+        """Whether a cell holds back trials that `search.parallel` would let start."""
+        return any(s.waits_in_turn for key, s in self.searches.items() if key not in self.failed)
+
     def start_next(self) -> Job | None:
         """Take a job: warm-ups first, since cells wait for them, and then the longest."""
+        if time.monotonic() >= self._deadline:
+            self._time_out()
         if not self._ready:
             return None
-        job = max(self._ready.values(), key=lambda job: (job.is_warm_up, job.cost.total))
+        job = max(self._ready.values(), key=lambda j: (-j.rank, j.is_warm_up, j.cost.total))
         self.running[job.key] = self._ready.pop(job.key)
         return job
 
     def finish(self, job: Job) -> None:
-        """Move on the cells that waited for a job, whose record is now in the folder."""
+        """Move on the cells that waited for a job, which has finished or reached its rung."""
         del self.running[job.key]
-        self._advance(self._waiting.pop(job.key))
+        self._advance(self._waiting.pop(job.key, {}))
 
     def fail(self, job: Job, reason: str) -> None:
         """Give up a job, and with it the cells that need it."""
@@ -78,27 +91,47 @@ class Scheduler:
         else:
             self.fail(job, f"Its worker was lost {ATTEMPTS} times. {reason}")
 
+    def _time_out(self) -> None:
+        self._deadline = math.inf
+        unfinished = [
+            key for key in self.searches if key not in self.done and key not in self.failed
+        ]
+        for key in unfinished:
+            self.searches[key].time_out(set(self.running))
+        if any(self.searches[key].record.timed_out for key in unfinished):
+            _log.info("The search's time is up. The best trials so far go on to their seeds.")
+        self._ready.clear()
+        self._waiting.clear()
+        self._advance(unfinished)
+
     def _advance(self, cells: Iterable[str]) -> None:
         for cell in cells:
             if cell not in self.failed:
-                search, before = self._searches[cell], self._searches[cell].record
+                search = self.searches[cell]
                 self._queue(cell, self._jobs_of(cell))
-                if search.record != before:
+                if search.record != self._saved.get(cell):
                     self._folder.save_cell(cell, search.record)
-                self._journal.publish(cell, search.cell, search.record.trials)
+                    self._saved[cell] = search.record
+                    self._journal.publish(cell, search.cell, search.trials)
                 self._contenders[cell] = search.contenders()
+                self._drop_pruned(search.trials)
         self._folder.keep_weights(self._earlier_winners.union(*self._contenders.values()))
 
+    def _drop_pruned(self, trials: list[Trial]) -> None:
+        """Delete the checkpoints of pruned trials, unless a cell is waiting for the same run."""
+        for key in (key for trial in trials if trial.pruned_at for key in trial.trainings):
+            if key not in self._ready and key not in self.running:
+                self._folder.drop_checkpoint(key)
+
     def _jobs_of(self, cell: str) -> list[Job]:
-        search = self._searches[cell]
+        search, broken = self.searches[cell], None
         try:
             jobs = search.advance()
-            for job in jobs:
-                if job.key in self._errors:
-                    raise LnrcError(self._errors[job.key])
+            if broken := next((job.key for job in jobs if job.key in self._errors), None):
+                raise LnrcError(self._errors[broken])
             self._planned[cell] = [run for run in search.planned_runs() if not run.cached]
         except LnrcError as error:
-            search.fail(str(error).replace(f"{self._folder.root}/", ""))
+            search.fail(str(error).replace(f"{self._folder.root}/", ""), broken)
             self.failed[cell] = str(error)
             self._planned[cell] = []
             self._ready = {
@@ -110,7 +143,9 @@ class Scheduler:
         return jobs
 
     def _queue(self, cell: str, jobs: list[Job]) -> None:
+        """Queue jobs. Of two for one run the longer stays, so a warm-up is never cut short."""
         for job in jobs:
             self._waiting[job.key][cell] = None
             if job.key not in self.running:
-                self._ready.setdefault(job.key, job)
+                queued = self._ready.get(job.key, job)
+                self._ready[job.key] = max(queued, job, key=lambda j: j.until or math.inf)

@@ -1,18 +1,20 @@
 """From a row of a spec to its search space: the first trial, and what later ones may change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lnrc.config.noise import Noise
 from lnrc.config.recipe import recipe_values
-from lnrc.config.settings import Params
+from lnrc.config.settings import Params, Value
+from lnrc.config.space import Range, Space
 from lnrc.config.spec import CommonSettings, MethodEntry
 from lnrc.config.training import TrainConfig
 from lnrc.methods.base import Method
-from lnrc.models.base import Model
+from lnrc.methods.standard import Standard
 from lnrc.plugins.registry import make_model
 from lnrc.search.axes import Axis
-from lnrc.training.run import RunConfig
-from lnrc.utils.errors import InputError, explain, unknown
+from lnrc.search.keys import asked_space, check_keys
+from lnrc.training.run import RunConfig, locate
+from lnrc.utils.errors import InputError, explain
 
 _FIRST_RATE = 0.2
 
@@ -26,41 +28,39 @@ class SearchSpace:
 
     @property
     def first_params(self) -> Params:
-        """The hyperparameters of the first trial, as a cell's record lists them."""
-        return recipe_values(self.first.method)
+        """The hyperparameters of the first trial."""
+        return self.params_of(self.first)
+
+    def params_of(self, config: RunConfig) -> Params:
+        """Return a trial as it is recorded: the method's parameters, and all that is searched."""
+        return recipe_values(config.method) | {name: config.value(name) for name in self.axes}
 
 
 def make_space(
-    entry: MethodEntry, kind: type[Method], model: Model, training: TrainConfig, noise: Noise
+    entry: MethodEntry, kind: type[Method], base: RunConfig, shared: Space
 ) -> SearchSpace:
-    """Build a row's space, and check the values at the ends of its axes."""
-    epochs = training.epochs
-    given: Params = {}
+    """Build a row's space from its own and the spec's `shared` one, and check each axis's ends.
 
-    def checked(params: Params) -> Params:
-        method = kind.parse(given | params)
-        method.check(epochs)
-        return method.model_dump()
-
+    `base` has the row's model, training, noise and metric.
+    """
     try:
-        given |= _noise_params(kind, noise, entry) | kind.defaults(epochs) | entry.params
-        kind.parse(given).check_parameters()
-        first, axes = checked({}), {}
-        default_space = {k: v for k, v in kind.space(epochs).items() if k not in entry.params}
-        for name, values in sorted((default_space if entry.space is None else entry.space).items()):
-            if name in entry.params:
-                raise InputError(f"{name} is in both `params` and `space`. Keep one.")
-            if name not in first:
-                raise InputError(f"space: {unknown('parameter', name, first)}")
-            if isinstance(values, list | tuple):
-                values = [checked({name: value})[name] for value in values]
-            elif isinstance(first[name], str | bool):
-                raise InputError(f"{name} is not a number. Give its space as a list of values.")
-            axes[name] = Axis(name, values, whole=isinstance(first[name], int))
-            for value in axes[name].extremes():
-                checked({name: value})
-        nearest = {name: axis.nearest(first[name]) for name, axis in axes.items()}
-        return SearchSpace(RunConfig(kind.parse(checked(nearest)), model, training, noise), axes)
+        asked = asked_space(entry, kind, base.model, shared)
+        # The method's parameters must suit the shortest training that may be tried.
+        epochs = _fewest_epochs(asked, kind, base)
+        told = _noise_params(kind, base.noise, {*entry.params}, {*asked})
+        method = kind.parse(told | kind.defaults(epochs) | entry.params)
+        method.check_parameters()
+        default = replace(base, method=method)
+        own = kind.space(epochs) if entry.space is None else {}
+        taken = {default.locate(name) for name in (*asked, *entry.params)}
+        space = {k: v for k, v in own.items() if default.locate(k) not in taken} | asked
+        check_keys(own, kind, base.model)
+        method.check(epochs)
+        axes = {name: _axis(name, space[name], default, epochs) for name in sorted(space)}
+        nearest = {name: axis.nearest(default.value(name)) for name, axis in axes.items()}
+        first = default.with_values(nearest)
+        first.method.check(epochs)
+        return SearchSpace(first, axes)
     except InputError as error:
         raise InputError(f"{entry.label or kind.name}: {error}") from None
     except Exception as error:
@@ -69,21 +69,54 @@ def make_space(
         raise InputError(f"The plug-in {kind.name} fails: {explain(error)}") from error
 
 
-def model_and_training(
-    common: CommonSettings, entry: MethodEntry | None = None
-) -> tuple[Model, TrainConfig]:
-    """Merge settings: a row's go before the spec's, and those before the model's defaults."""
+def _axis(name: str, entry: Range | list[Value], default: RunConfig, epochs: int) -> Axis:
+    def checked(value: Value) -> Value:
+        config = default.with_values({name: value})
+        config.method.check(epochs)
+        return config.value(name)
+
+    if isinstance(entry, list | tuple):
+        entry = [checked(value) for value in entry]
+    elif isinstance(default.value(name), str | bool):
+        raise InputError(f"{name} is not a number. Give its space as a list of values.")
+    axis = Axis(name, entry, whole=isinstance(default.value(name), int))
+    for value in axis.extremes():
+        checked(value)
+    return axis
+
+
+def _fewest_epochs(space: Space, kind: type[Method], base: RunConfig) -> int:
+    for name, entry in space.items():
+        if locate(name, kind) == ("training", "epochs"):
+            ends = [entry.low] if isinstance(entry, Range) else entry
+            return min(TrainConfig.parse({"epochs": each}, "space").epochs for each in ends)
+    return base.training.epochs
+
+
+def base_config(common: CommonSettings, entry: MethodEntry | None = None) -> RunConfig:
+    """Return Standard with a row's settings, which go before the spec's and the model's."""
     own_model, own_training = (entry.model, entry.training) if entry else ({}, {})
     model = make_model(own_model if "name" in own_model else common.model | own_model)
     where = f"{entry.label or entry.name}: training" if entry else "training"
-    return model, TrainConfig.parse(model.protocol | common.training | own_training, where)
+    training = TrainConfig.parse(model.protocol | common.training | own_training, where)
+    return RunConfig(Standard(), model, training, metric=common.search.metric)
 
 
-def _noise_params(kind: type[Method], noise: Noise, entry: MethodEntry) -> Params:
+def usual_space(common: CommonSettings, base: RunConfig) -> Space:
+    """Return the `fair` preset's space for any model, without the keys that the user has set."""
+    rate, space = base.training.learning_rate, Space()
+    if "learning_rate" not in common.training:
+        space["learning_rate"] = Range(low=rate / 2, high=8 * rate, log=True)
+    if "dropout" in base.model.key_names() and "dropout" not in common.model:
+        space["model.dropout"] = Range(low=0, high=0.3, step=0.1)
+    return space
+
+
+def _noise_params(kind: type[Method], noise: Noise, fixed: set[str], searched: set[str]) -> Params:
     """Return the cell's noise rate as the method's `rho` and `skew`, unless its entry sets one."""
-    if "rho" not in kind.key_names() or "rho" in entry.params:
+    if "rho" not in kind.key_names() or "rho" in fixed:
         return {}
-    if "rho" in (entry.space or {}):
+    if searched & {"rho", "method.rho"}:
         # A search must not start from the true rate.
         return {"rho": _FIRST_RATE}
     if noise.kind == "given" and noise.assumed is None:

@@ -1,66 +1,124 @@
 """A cell's Optuna study.
 
-Each suggestion has a seed of its own and sees only the scores before it, so a search that is
+A suggestion depends only on the seed and on the order of asks and tells, so a search that is
 resumed or extended makes the suggestions of an unbroken one. No point is suggested twice.
 """
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
 import optuna
+from optuna.exceptions import ExperimentalWarning
 from optuna.trial import TrialState
 
+from lnrc.config.search import SearchConfig
 from lnrc.config.settings import Params
+from lnrc.config.space import Range
 from lnrc.search.axes import Axis, grid
+from lnrc.search.samplers import STARTUP_TRIALS, STATELESS, make_sampler
+from lnrc.utils.errors import InputError, explain
+from lnrc.utils.metrics import METRICS
 from lnrc.utils.seeds import derive_seed, shuffled
-
-_STARTUP_TRIALS = 3
 
 
 class Study:
-    """Suggests points of a search space by Optuna's ask and tell, one at a time."""
+    """Suggests points of a search space by Optuna's ask and tell."""
 
-    def __init__(self, axes: dict[str, Axis], first: Params, seed: int) -> None:
+    def __init__(
+        self, axes: dict[str, Axis], first: Params, seed: int, search: SearchConfig
+    ) -> None:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        self._study = optuna.create_study(direction="maximize")
-        self._axes, self._first, self._seed = axes, first, seed
+        self._axes, self._first, self._seed, self._search = axes, first, seed, search
+        self._grid = grid(axes)
+        with self._blaming_sampler():
+            sampler = make_sampler(search.sampler, seed)
+        self._study = optuna.create_study(sampler=sampler, direction=direction(search.metric))
         self._points: list[Params] = []
-        self._trial_number = 0
+        self._trials: list[optuna.Trial] = []
 
     def length(self, budget: int) -> int:
         """Count the trials of a search: its budget, unless the space has fewer points."""
-        points = grid(self._axes)
-        return budget if points is None else min(budget, len(points))
+        return budget if self._grid is None else min(budget, len(self._grid))
 
     def certain(self, budget: int) -> list[Params]:
         """List the points that will be tried whatever the scores, and so can be trained at once."""
-        points = grid(self._axes)
-        if points is not None and len(points) <= budget:
-            return points
-        blind = Study(self._axes, self._first, self._seed)
-        for _ in range(min(budget, _STARTUP_TRIALS)):
-            blind.ask()
-            blind.tell(None)
-        return blind._points
+        if self._grid is not None and len(self._grid) <= budget and not self._search.timeout:
+            return self._grid
+        blind = Study(self._axes, self._first, self._seed, self._search)
+        count = STARTUP_TRIALS if self._search.sampler == "tpe" else 1
+        return [blind.ask() for _ in range(min(self.length(budget), count))]
 
     def ask(self, recorded: Params | None = None) -> Params:
         """Suggest a point, the default first, or replay the one that an earlier run recorded."""
-        point = self._sample(recorded or (None if self._points else self._first))
-        if point in self._points and (points := grid(self._axes)):
-            self.tell(None)
-            untried = [each for each in points if each not in self._points]
-            point = self._sample(untried[shuffled(len(untried), self._seed, len(self._points))[0]])
+        with self._blaming_sampler():
+            if not self._points:
+                point = self._sample(recorded or self._first)
+            elif recorded and self._search.sampler in STATELESS:
+                point = self._sample(recorded)
+            else:
+                point = self._new_point()
+            if recorded and any(recorded[name] != value for name, value in point.items()):
+                point = self._replace(recorded)
         self._points.append(point)
         return point
 
-    def tell(self, score: float | None) -> None:
-        """Score the latest point. The sampler learns nothing from None, which means diverged."""
-        state = TrialState.FAIL if score is None else TrialState.COMPLETE
-        self._study.tell(self._trial_number, score, state)
+    def tell(self, number: int, value: float | None, pruned_at: float | None = None) -> None:
+        """Score a point. The sampler learns nothing from None, which means diverged."""
+        with self._blaming_sampler():
+            self._end(self._trials[number], value, pruned_at)
+
+    def _new_point(self) -> Params:
+        point = self._sample(None)
+        if self._grid and (point in self._points or self._search.sampler == "grid"):
+            untried = [each for each in self._grid if each not in self._points]
+            return self._replace(untried[shuffled(len(untried), self._seed, len(self._points))[0]])
+        return point
+
+    def _replace(self, point: Params) -> Params:
+        self._end(self._trials.pop(), None, None)
+        return self._sample(point)
 
     def _sample(self, fixed: Params | None) -> Params:
         if fixed and self._axes:
             self._study.enqueue_trial({name: fixed[name] for name in self._axes})
-        self._study.sampler = optuna.samplers.TPESampler(
-            seed=derive_seed(self._seed, len(self._points)), n_startup_trials=_STARTUP_TRIALS
-        )
+        if self._search.sampler in STATELESS:
+            seed = derive_seed(self._seed, len(self._points))
+            self._study.sampler = make_sampler(self._search.sampler, seed)
         trial = self._study.ask({name: axis.distribution for name, axis in self._axes.items()})
-        self._trial_number = trial.number
+        self._trials.append(trial)
         return {name: axis.nearest(trial.params[name]) for name, axis in self._axes.items()}
+
+    def _end(self, trial: optuna.Trial, value: float | None, pruned_at: float | None) -> None:
+        state = TrialState.FAIL if value is None else TrialState.COMPLETE
+        if value is not None and pruned_at:
+            trial.report(value, step=round(100 * pruned_at))
+            value, state = None, TrialState.PRUNED
+        try:
+            self._study.tell(trial, value, state)
+        except RuntimeError as error:
+            # A sampler that has covered its space calls `stop`, which only `optimize` allows.
+            if "Study.stop" not in str(error):
+                raise
+
+    @contextmanager
+    def _blaming_sampler(self) -> Iterator[None]:
+        try:
+            with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+                yield
+        except Exception as error:
+            raise InputError(f"search.sampler: {explain(error)}") from error
+
+
+def direction(metric: str) -> Literal["minimize", "maximize"]:
+    """Return Optuna's word for which way a metric is better."""
+    return "minimize" if METRICS[metric].is_loss else "maximize"
+
+
+def check_sampler(search: SearchConfig) -> None:
+    """Try a sampler for a few trials, so that a missing package shows before any training."""
+    axes = {name: Axis(name, Range(low=0, high=1, step=0.1), whole=False) for name in "xy"}
+    study = Study(axes, {"x": 0.5, "y": 0.5}, 0, search)
+    for number in range(STARTUP_TRIALS):
+        study.tell(number, float(study.ask()["x"]))

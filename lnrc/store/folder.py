@@ -15,17 +15,19 @@ from pydantic import ValidationError
 
 from lnrc.config.settings import Record
 from lnrc.data.cache import read_arrays, write_arrays
-from lnrc.store.records import FORMAT, CellRecord, Manifest, RunRecord
+from lnrc.store.cells import CellRecord
+from lnrc.store.records import FORMAT, Manifest, PausedRun, RunRecord
 from lnrc.utils import atomic
 from lnrc.utils.arrays import Arrays
 from lnrc.utils.digests import DIGEST_LENGTH, digest
 from lnrc.utils.errors import DamagedRecordError, InputError
+from lnrc.utils.metrics import Scores, score
 
 R = TypeVar("R", bound=Record)
 
 _OWN_NAMES = (
     "results.csv", "report", "trainings", "cells", "weights", "checkpoints", "tensorboard",
-    "studies.log",
+    "studies.log", "trials.csv", "paused",
 )  # fmt: skip
 _RETRAIN = "Delete it and run the sweep again, which redoes only what is missing."
 
@@ -79,7 +81,7 @@ class SweepFolder:
             raise InputError(f"Cannot write to {self.root}: {error.strerror}.") from None
         try:
             self._ledger.touch()
-            for folder in ("trainings", "cells", "weights", "checkpoints"):
+            for folder in ("trainings", "cells", "weights", "checkpoints", "paused"):
                 for partial in (self.root / folder).glob(f".*{atomic.PARTIAL}"):
                     partial.unlink()
             yield
@@ -130,9 +132,30 @@ class SweepFolder:
         if result.weights is not None:
             atomic.write(self.root / "weights" / f"{key}.safetensors", result.weights)
         _write(self._run_file(key, ".json"), result.record)
-        self._checkpoint(key).unlink(missing_ok=True)
+        self.drop_checkpoint(key)
+        self._paused(key).unlink(missing_ok=True)
         with self._ledger.open("a") as ledger:
             print(key, file=ledger)
+
+    def paused(self, key: str) -> PausedRun | None:
+        """Read the epochs of a run that stands at a rung, or was pruned there."""
+        try:
+            return _read(self._paused(key), PausedRun)
+        except FileNotFoundError:
+            return None
+
+    def pause_run(self, key: str, run: PausedRun, checkpoint: bytes) -> None:
+        """Store a run that has reached a rung, with the checkpoint that it would go on from."""
+        self.save_checkpoint(key, checkpoint)
+        _write(self._paused(key), run)
+
+    def test_scores(self, key: str) -> Scores:
+        """Compute every metric from a run's test predictions, if the folder has them."""
+        try:
+            arrays = read_arrays(self._run_file(key, ".npz"))
+            return score(arrays["test_log_odds"], arrays["test_labels"]) or {}
+        except (OSError, ValueError, KeyError):
+            return {}
 
     def weights(self, record: RunRecord) -> bytes:
         """Read a winner's weights."""
@@ -159,7 +182,9 @@ class SweepFolder:
         keys |= self._trained() if to_resume else set()
         paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
         paths += [self._run_file(key, ".json") for key in keys]
-        with atomic.replacing_folder(destination, {"cells", "trainings", "sweep.json"}) as new:
+        paths += (self.root / "paused").glob("*.json") if to_resume else []
+        replaced = {"cells", "trainings", "paused", "sweep.json"}
+        with atomic.replacing_folder(destination, replaced) as new:
             for path in filter(Path.exists, paths):
                 compact = json.dumps(json.loads(path.read_bytes()), separators=(",", ":"))
                 atomic.write(new / path.relative_to(self.root), compact + "\n")
@@ -181,6 +206,10 @@ class SweepFolder:
     def save_checkpoint(self, key: str, state: bytes) -> None:
         """Replace a run's checkpoint."""
         atomic.write(self._checkpoint(key), state)
+
+    def drop_checkpoint(self, key: str) -> None:
+        """Delete a run's checkpoint, if it has one."""
+        self._checkpoint(key).unlink(missing_ok=True)
 
     def drop_checkpoints(self) -> None:
         """Delete every checkpoint."""
@@ -223,6 +252,9 @@ class SweepFolder:
 
     def _checkpoint(self, key: str) -> Path:
         return self.root / "checkpoints" / f"{key}.pt"
+
+    def _paused(self, key: str) -> Path:
+        return self.root / "paused" / f"{key}.json"
 
     def _run_file(self, key: str, suffix: str) -> Path:
         return self.root / "trainings" / f"{key}{suffix}"

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from lnrc.config.noise import Noise
+from lnrc.config.search import SearchConfig
 from lnrc.config.settings import Params, Record
 from lnrc.data.summary import DatasetSummary
 from lnrc.noise.blend import Blend
-from lnrc.utils.metrics import Scores
+from lnrc.utils.metrics import METRICS, Scores
 
 FORMAT = 1
 
@@ -29,6 +30,26 @@ class Epoch(Record):
     loss: float | None
     train_accuracy: float
     dev_accuracy: float | None
+    dev: Scores = Field(default_factory=dict)
+    """Every metric. The first release recorded the accuracy alone."""
+    scalars: dict[str, float] = Field(default_factory=dict)
+    """What the learner logged."""
+
+    def dev_score(self, metric: str) -> float | None:
+        """Return one metric on the dev pairs."""
+        return self.dev_accuracy if metric == "accuracy" else self.dev.get(metric)
+
+
+def best_epoch(epochs: Sequence[Epoch], metric: str) -> int | None:
+    """Find the index of the first epoch with the best dev score."""
+    return METRICS[metric].best([epoch.dev_score(metric) for epoch in epochs])
+
+
+class PausedRun(Record):
+    """A run that a pruner has stopped, for now or for good. It has no test score."""
+
+    epochs: list[Epoch]
+    seconds: float
 
 
 class StageShares(Record):
@@ -80,6 +101,12 @@ class RunRecord(Record):
         return self.epochs[self.best_epoch - 1].dev_accuracy if self.best_epoch else None
 
     @property
+    def dev_score(self) -> float | None:
+        """The best epoch's value of the metric that chose it."""
+        metric = self.recipe.get("metric", "accuracy")
+        return self.epochs[self.best_epoch - 1].dev_score(metric) if self.best_epoch else None
+
+    @property
     def diverged(self) -> bool:
         """Whether the run has no usable epoch, or its test predictions are not finite."""
         return self.best_epoch is None or (self.test is None and bool(self.test_correct))
@@ -88,47 +115,6 @@ class RunRecord(Record):
     def examples_seen(self) -> int:
         """The pairs trained on, over all epochs. A warm-up is a run of its own."""
         return sum(epoch.examples for epoch in self.epochs)
-
-
-def first_best(scores: Sequence[float | None]) -> int | None:
-    """Find the position of the first highest score. A missing score never wins."""
-    valid = {position: score for position, score in enumerate(scores) if score is not None}
-    return max(valid, key=valid.__getitem__, default=None)
-
-
-class Trial(Record):
-    """One suggestion of a search, and the key of the run that scored it."""
-
-    params: Params
-    training: str
-    dev_accuracy: float | None
-
-
-class Choice(Record):
-    """The best of the first `trials` suggestions, and its run's key for seed 0, 1 and so on.
-
-    It may hold more seeds than the present spec asks for.
-    """
-
-    trials: int
-    params: Params
-    trainings: list[str]
-
-
-class CellRecord(Record):
-    """How far a cell has come. It may hold more trials than the present spec asks for."""
-
-    recipe: dict[str, Any]
-    trials: list[Trial] = Field(default_factory=list)
-    choice: Choice | None = None
-    error: str | None = None
-
-    @property
-    def winners(self) -> set[str]:
-        """The runs whose weights are kept: those chosen, and the best trial so far."""
-        best = first_best([trial.dev_accuracy for trial in self.trials])
-        leading = set() if best is None else {self.trials[best].training}
-        return leading.union(self.choice.trainings if self.choice else ())
 
 
 class TableCell(Record):
@@ -176,3 +162,13 @@ class Manifest(Record):
     datasets: dict[str, DatasetSummary]
     places: list[TableCell]
     curves: bool = False
+    listed_seeds: list[int] | None = None
+    """The seeds, if the spec lists them. `seeds` is always their number."""
+    search: SearchConfig = SearchConfig()
+    shared_space: list[str] = Field(default_factory=list)
+    """The keys that are searched for every method."""
+
+    @property
+    def seed_list(self) -> list[int]:
+        """The seeds that each winner is trained on."""
+        return self.listed_seeds or list(range(self.seeds))

@@ -1,13 +1,14 @@
 """Reading a sweep's results: for each cell, the winner's runs, or why there are none."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from lnrc.config.settings import Params
+from lnrc.store.cells import Trial
 from lnrc.store.folder import SweepFolder
-from lnrc.store.records import Manifest, RunRecord, TableCell, Trial
+from lnrc.store.records import Manifest, RunRecord, TableCell
 from lnrc.utils.errors import DamagedRecordError
-from lnrc.utils.metrics import Scores
+from lnrc.utils.metrics import METRICS, Scores
 
 State = Literal["done", "failed", "pending", "skipped"]
 
@@ -21,7 +22,11 @@ class Result:
     reason: str = ""
     params: Params = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)
+    """The trials that have been suggested, also while the cell is not done."""
     runs: list[RunRecord] = field(default_factory=list)
+    searched: list[str] = field(default_factory=list)
+    """The keys of the cell's space."""
+    timed_out: bool = False
 
     @property
     def scores(self) -> list[Scores]:
@@ -86,14 +91,37 @@ def read_status(folder: SweepFolder) -> Status:
 def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> Result:
     if place.cell is None:
         return Result(place, "skipped", "The paper does not run this method without noise.")
-    record = folder.cell(place.cell)
-    if record and record.error:
-        return Result(place, "failed", record.error)
-    choice = record.choice if record else None
-    if record and choice and choice.trials == manifest.trials:
-        keys = choice.trainings[: manifest.seeds]
-        runs = [run for key in keys if (run := folder.run(key))]
+    pending = Result(place, "pending", "Not finished. Run the sweep again to carry on.")
+    if (record := folder.cell(place.cell)) is None:
+        return pending
+    begun = record.timed_out.trials if record.timed_out else manifest.trials
+    pending = replace(
+        pending,
+        trials=[_with_costs(trial, folder) for trial in record.trials[:begun]],
+        searched=list(record.recipe["space"]),
+        timed_out=record.timed_out is not None,
+    )
+    if record.error:
+        return replace(pending, state="failed", reason=record.error)
+    if (choice := record.choice) and choice.trials == manifest.trials:
+        keys = [choice.by_seed[seed] for seed in manifest.seed_list if seed in choice.by_seed]
+        runs = [_with_all_metrics(run, key, folder) for key in keys if (run := folder.run(key))]
         if len(runs) == manifest.seeds:
-            trials = record.trials[: choice.trials]
-            return Result(place, "done", params=choice.params, trials=trials, runs=runs)
-    return Result(place, "pending", "Not finished. Run the sweep again to carry on.")
+            return replace(pending, state="done", reason="", params=choice.params, runs=runs)
+    return pending
+
+
+def _with_costs(trial: Trial, folder: SweepFolder) -> Trial:
+    """Add from a trial's run what the first release left out of the trial."""
+    run = folder.run(trial.training) if trial.epochs is None and trial.training else None
+    if run is None or trial.state == "running":
+        return trial
+    costs = {"epochs": len(run.epochs), "examples_seen": run.examples_seen, "seconds": run.seconds}
+    return trial.model_copy(update=costs)
+
+
+def _with_all_metrics(run: RunRecord, key: str, folder: SweepFolder) -> RunRecord:
+    """Add from a run's predictions the metrics that its release did not record."""
+    if run.test is None or run.test.keys() >= METRICS.keys():
+        return run
+    return run.model_copy(update={"test": folder.test_scores(key) | run.test})

@@ -1,6 +1,7 @@
 """Running a network on a fixed set of pairs, such as dev or test."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -41,9 +42,8 @@ class Evaluator:
     @torch.no_grad()
     def network_log_odds(self, network: nn.Module) -> Floats:
         """Return the log-odds of a match for each pair, in the order given."""
-        network.eval()
         batches = self._batches
-        with computing_in(self._precision, self._device):
+        with _without_dropout(network), computing_in(self._precision, self._device):
             logits = torch.cat([network(batch) for batch in batches]).float()
         return (logits[:, 1] - logits[:, 0]).cpu().numpy()[np.argsort(self._order)]
 
@@ -59,3 +59,14 @@ class Evaluator:
         cuts = np.flatnonzero(np.diff(tokens_N // _BATCH_TOKENS[self._device.type])) + 1
         parts = np.split(self._pairs[self._order], cuts)
         return [self._model.collate(self._texts, part, self._device) for part in parts]
+
+
+@contextmanager
+def _without_dropout(network: nn.Module) -> Iterator[None]:
+    modes = [(module, module.training) for module in network.modules()]
+    network.eval()
+    try:
+        yield
+    finally:
+        for module, training in modes:
+            module.training = training

@@ -9,6 +9,7 @@ import io
 import math
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -19,13 +20,14 @@ from lnrc.data.corpus import Split
 from lnrc.methods.learner import Setup
 from lnrc.noise.blend import Blend
 from lnrc.store.folder import RunResult
-from lnrc.store.records import Epoch, RunRecord, first_best, pack_bits
+from lnrc.store.records import Epoch, RunRecord, best_epoch, pack_bits
 from lnrc.training.augmentation import resolve
 from lnrc.training.diagnostics import compare_noise_scores, describe_stages
 from lnrc.training.epochs import EpochPlan, plan_epochs
 from lnrc.training.evaluator import Evaluator
 from lnrc.training.hardware import release_free_memory
 from lnrc.training.run import Run
+from lnrc.training.scalars import Scalars
 from lnrc.training.step import TrainStep
 from lnrc.utils.arrays import Arrays, Floats
 from lnrc.utils.metrics import score
@@ -42,7 +44,11 @@ class Trainer:
         self._started = time.monotonic()
         torch.manual_seed(derive_seed("weights", run.seed))
         setup = Setup.of(run.corpus, run.config.model, run.config.training.epochs, device)
+        self._scalars, train = Scalars(), self._evaluator(run.corpus.train)
+        setup = replace(setup, log_odds=train.network_log_odds, log=self._scalars.log)
         self.learner = run.config.method.learns_as().learner(setup)
+        self._scalars.take()
+        self._plans = plan_epochs(run)
         self._step = TrainStep(self.learner, run.corpus, run.config, device)
         self._dev = self._evaluator(run.corpus.dev)
         self.history: list[Epoch] = []
@@ -65,15 +71,29 @@ class Trainer:
             return False
         return (self.history[-1].dev_accuracy if len(self._dev) else self.history[-1].loss) is None
 
+    @property
+    def finished(self) -> bool:
+        """Whether no epoch is left, the network has diverged, or `patience` has run out.
+
+        Patience counts only in the last stage, so that a curriculum reaches all its pairs.
+        """
+        last_stage_start = sum(plan.stage < self._plans[-1].stage for plan in self._plans)
+        waited = len(self.history) - max(last_stage_start, (self._best_index() or 0) + 1)
+        impatient = waited >= (self._run.config.training.patience or math.inf)
+        return len(self.history) == len(self._plans) or self.diverged or impatient
+
+    @property
+    def seconds(self) -> float:
+        """The time spent on the run, that before its checkpoint included."""
+        return round(time.monotonic() - self._started, 3)
+
     def epochs(self, show: Callable[[int], None] = lambda examples: None) -> Iterator[Epoch]:
-        """Train and validate an epoch at a time, and stop if the network diverges.
+        """Train and validate an epoch at a time, until the run is `finished`.
 
         `show` is told the number of examples so far, after each step.
         """
-        for plan in plan_epochs(self._run)[len(self.history) :]:
-            if self.diverged:
-                return
-            yield self._run_epoch(plan, show)
+        while not self.finished:
+            yield self._run_epoch(self._plans[len(self.history)], show)
             release_free_memory()
 
     def checkpoint(self) -> bytes:
@@ -85,7 +105,7 @@ class Trainer:
             "history": [epoch.model_dump() for epoch in self.history],
             "blends": [blend.model_dump() for blend in self._blends],
             "arrays": {name: torch.tensor(array) for name, array in self._arrays.items()},
-            "seconds": time.monotonic() - self._started,
+            "seconds": self.seconds,
         }
         torch.save(state, buffer := io.BytesIO())
         return buffer.getvalue() + hashlib.sha256(buffer.getvalue()).digest()
@@ -120,7 +140,7 @@ class Trainer:
             best_epoch=None if best is None else best + 1,
             test=None if best is None else score(log_odds, labels),
             last_epoch_test=last,
-            seconds=round(time.monotonic() - self._started, 3),
+            seconds=self.seconds,
             device=self._device.type,
             test_correct=pack_bits((log_odds > 0) == labels),
             stages=describe_stages(self._run),
@@ -145,6 +165,8 @@ class Trainer:
             loss=loss if math.isfinite(loss) else None,
             train_accuracy=float((margins > 0).mean()),
             dev_accuracy=dev["accuracy"] if dev else None,
+            dev=dev or {},
+            scalars=self._scalars.take(),
         )
         self.history.append(epoch)
         self._blends.append(blend)
@@ -175,4 +197,4 @@ class Trainer:
         return Evaluator(corpus, split.pairs, config.model, self._device, config.training.precision)
 
     def _best_index(self) -> int | None:
-        return first_best([epoch.dev_accuracy for epoch in self.history])
+        return best_epoch(self.history, self._run.config.metric)

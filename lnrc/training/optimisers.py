@@ -3,6 +3,7 @@
 To add one, list it in `make_optimiser` or `learning_rate`, and allow its name in `TrainConfig`.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -28,8 +29,10 @@ class QHAdam(optim.Optimizer):
         nus: tuple[float, float] = (0.7, 1.0),
         betas: tuple[float, float] = (0.995, 0.999),
         eps: float = 1e-8,
+        weight_decay: float = 0.0,
     ) -> None:
         super().__init__(parameters, {"lr": lr, "nus": nus, "betas": betas, "eps": eps})
+        self._decay = weight_decay
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -37,7 +40,7 @@ class QHAdam(optim.Optimizer):
         for group in self.param_groups:
             for parameter in group["params"]:
                 if parameter.grad is not None:
-                    self._update(parameter, parameter.grad, group)
+                    self._update(parameter, parameter.grad.add(parameter, alpha=self._decay), group)
 
     def _update(self, parameter: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
         state = self.state[parameter]
@@ -65,7 +68,9 @@ def make_optimiser(parameters: list[torch.nn.Parameter], training: TrainConfig) 
         "nesterov": partial(optim.SGD, momentum=0.9, nesterov=True),
         "qhadam": QHAdam,
     }
-    return kinds[training.optimiser]([{"params": parameters}], lr=training.learning_rate)
+    return kinds[training.optimiser](
+        [{"params": parameters}], lr=training.learning_rate, weight_decay=training.decay
+    )
 
 
 def learning_rate(training: TrainConfig, elapsed: float, share_done: float) -> float:
@@ -74,5 +79,6 @@ def learning_rate(training: TrainConfig, elapsed: float, share_done: float) -> f
         "constant": 1.0,
         "staircase": 0.9 ** (elapsed // 2),
         "linear": min(share_done / _WARM_UP_SHARE, (1 - share_done) / (1 - _WARM_UP_SHARE)),
+        "cosine": (1 + math.cos(math.pi * share_done)) / 2,
     }
     return float(training.learning_rate * factors[training.schedule])

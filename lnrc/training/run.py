@@ -1,7 +1,7 @@
 """A run is one network trained on one seed. Its key hashes all that decides its result."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lnrc.config.noise import Noise
 from lnrc.config.recipe import recipe_values
-from lnrc.config.settings import Params
+from lnrc.config.settings import Params, Value
 from lnrc.config.training import TrainConfig
 from lnrc.data.corpus import Corpus
 from lnrc.methods import METHODS
@@ -38,14 +38,26 @@ def stages_of(method: Method, task: Task) -> list[Stage]:
     return stages
 
 
+def locate(name: str, method: type[Method]) -> tuple[str, str]:
+    """Split a hyperparameter's name into `method`, `model` or `training`, and its key there."""
+    part, _, key = name.rpartition(".")
+    return part or ("method" if key in method.key_names() else "training"), key
+
+
+@cache
+def _pinned(model: Model) -> Model:
+    return model.pinned()
+
+
 @dataclass(frozen=True)
 class RunConfig:
-    """The method, model, training settings and label noise of a run."""
+    """The method, model, training settings and label noise of a run, and what picks its epoch."""
 
     method: Method
     model: Model
     training: TrainConfig = field(default_factory=TrainConfig)
     noise: Noise = field(default_factory=Noise)
+    metric: str = "accuracy"
 
     def with_values(self, values: Params) -> "RunConfig":
         """Return a copy with some of the method's parameters, `model.X` or keys of training set."""
@@ -57,17 +69,26 @@ class RunConfig:
             part: getattr(self, part).parse(getattr(self, part).model_dump() | own)
             for part, own in changes.items()
         }
+        if parts.get("model", self.model) != self.model:
+            parts["model"] = _pinned(parts["model"])
         return replace(self, **parts)
+
+    def value(self, name: str) -> Value:
+        """Read a hyperparameter by its name in a space. A key that is unset gives its effect."""
+        part, key = self.locate(name)
+        value: Value | None = getattr(self, part).model_dump()[key]
+        unset = {"weight_decay": self.training.decay, "patience": self.training.epochs}
+        return unset[key] if value is None else value
 
     def locate(self, name: str) -> tuple[str, str]:
         """Split a hyperparameter's name into the field that holds it and its key there."""
-        part, _, key = name.rpartition(".")
-        return part or ("method" if key in self.method.key_names() else "training"), key
+        return locate(name, type(self.method))
 
     @property
     def warm_up(self) -> "RunConfig":
-        """The Standard run whose loss table the method gets, if it asks for one."""
-        return replace(self, method=Standard())
+        """Standard with the same settings, through all its epochs, for its loss table."""
+        training = self.training.model_copy(update={"patience": None})
+        return replace(self, method=Standard(), training=training)
 
     def recipe(self, corpus: Corpus) -> dict[str, Any]:
         """Return as JSON all that decides a result, apart from the method and the seed."""
@@ -76,7 +97,8 @@ class RunConfig:
             "data": corpus.digest,
             **self.noise.recipe(),
             "model": self.model.recipe(),
-            **recipe_values(self.training),
+            **recipe_values(self.training.plainest()),
+            **({} if self.metric == "accuracy" else {"metric": self.metric}),
         }
 
 

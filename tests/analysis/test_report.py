@@ -9,7 +9,7 @@ import pytest
 
 import lnrc
 from lnrc.data.cache import read_arrays
-from tests.support import sample_rows, sweep_inline, tiny_spec, write_pairs
+from tests.support import ROOT, sample_rows, sweep_inline, tiny_spec, write_pairs
 
 ODD_NAME = "<b>50%_of|a&b</b> $x^$"
 
@@ -145,3 +145,19 @@ def test_a_model_that_predicts_one_class_is_flagged(tmp_path):
     lnrc.report(tmp_path / "out")
     assert re.search(r"\| Standard \| [\d.]+₁‡", text(tmp_path / "out", "table1.md"))
     assert "predicts one class" in text(tmp_path / "out", "index.html")
+
+
+def test_a_table_shows_any_metric_also_of_the_first_releases_runs(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/store/format1", tmp_path / "old")
+    lnrc.report(folder, metric="auc")
+    results, table = pd.read_csv(folder / "results.csv"), pd.read_csv(folder / "report/table1.csv")
+    means = 100 * results.groupby("method").test_auc.mean()
+    assert table.groupby("method")["mean"].mean().tolist() == pytest.approx(
+        means.tolist(), abs=1e-3
+    )
+    assert "Test AUC (%)" in (folder / "report/table1.md").read_text()
+    assert pd.read_csv(folder / "trials.csv").epochs.notna().all()
+    for path in folder.glob("trainings/*.npz"):
+        path.unlink()
+    lnrc.report(folder, metric="auc")
+    assert "not recorded" in (folder / "report/table1.md").read_text()

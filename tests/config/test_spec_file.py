@@ -55,7 +55,7 @@ def test_the_presets_are_those_of_the_manual():
         ("noise_rates=[0.1, 0.1]", "List each noise rate once"),
         ("methods=[{name: gce, space: {q: {low: 2, high: 1}}}]", "Swap them"),
         ("methods=[{name: gce, space: {q: 0.5}}]", "list of values"),
-        ("seeds=0", "seeds: Input should be greater than 0, not 0"),
+        ("seeds=0", "seeds: Give a number above 0, or a list such as"),
         ("epochs", "KEY=VALUE"),
         ("epochs.x=1", "no keys of its own"),
         ("datasets.tiny.source=syntetic", "Did you mean 'synthetic'"),

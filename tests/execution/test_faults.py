@@ -15,7 +15,7 @@ from optuna.storages.journal import JournalFileBackend
 import lnrc
 from lnrc.methods import METHODS
 from tests.execution.faults import Faulty, logged
-from tests.support import ROOT, isolation, run, sweep_inline, write_spec
+from tests.support import ROOT, isolation, reported, run, sweep_inline, write_spec
 
 pytestmark = [
     pytest.mark.slow,
@@ -83,6 +83,27 @@ def test_six_trials_survive_three_signals_to_the_driver(tmp_path, monkeypatch):
 
     sweep_inline(spec, tmp_path / "unbroken")
     assert stored(tmp_path / "out") == stored(tmp_path / "unbroken")
+
+
+@pytest.mark.ray
+def test_halving_killed_within_a_rung_ends_on_two_workers_as_on_one(tmp_path, monkeypatch):
+    row = entry(0, params={}, space={"q": SIX})
+    search, resources = {"pruner": "halving", "metric": "log_loss"}, {"checkpoint_seconds": 0}
+    spec = write_spec(
+        tmp_path, methods=[row], trials=6, epochs=8, search=search, resources=resources
+    )
+    faults = [{"kind": "SIGKILL", "q": SIX[0], "epoch": 3}]
+    assert sweep(tmp_path, faults, "resources.executor=local").returncode not in (0, 1, 2)
+    assert sweep(tmp_path, faults).returncode == 0
+    assert set(epochs_begun(tmp_path).values()) == {1}
+
+    monkeypatch.setitem(METHODS, "faulty", Faulty)
+    monkeypatch.setenv("FAULT_LOG", str(tmp_path / "log"))
+    sweep_inline(spec, tmp_path / "unbroken")
+    assert stored(tmp_path / "out") == stored(tmp_path / "unbroken")
+    trials = reported(tmp_path / "out", "trials")
+    assert trials.equals(reported(tmp_path / "unbroken", "trials"))
+    assert set(trials.epochs) == {2, 4, 8}
 
 
 @pytest.fixture(scope="module")

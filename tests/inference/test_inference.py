@@ -241,3 +241,14 @@ def test_a_model_of_format_1_gives_the_predictions_that_it_gave():
     expected = pd.read_csv(stored / "predictions.csv", keep_default_na=False)
     found = lnrc.predict(stored, expected[["text_a", "text_b"]])
     assert found.probability.tolist() == pytest.approx(expected.probability.tolist(), abs=1e-4)
+
+
+def test_train_with_trials_saves_the_model_that_its_search_chose(call, tmp_path):
+    pairs = write_pairs(tmp_path / "pairs.csv", sample_rows()[:200])
+    common = "train", pairs, "model.hidden=8", "--method", "standard", "--epochs", 4
+    code, out, _ = call(*common, "--trials", 4, "--out", "searched", "--json")
+    chosen = json.loads(out)["searched"]
+    assert (code, set(chosen)) == (0, {"learning_rate", "model.dropout"})
+    assert chosen["learning_rate"] != 0.001
+    call(*common, *(f"{key}={value}" for key, value in chosen.items()), "--out", "told")
+    assert lnrc.predict("searched", pairs).equals(lnrc.predict("told", pairs))

@@ -7,14 +7,17 @@ import subprocess
 import sys
 from textwrap import dedent
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 import lnrc
-from lnrc.methods.learner import Batch, Setup
+from lnrc.methods.learner import Batch, Learner, Setup
 from lnrc.plugins.registry import find_method
-from tests.support import ROOT, sweep_inline, tiny_spec, write_spec
+from lnrc.store.folder import SweepFolder
+from lnrc.training.run import Run
+from tests.support import CONFIG, ROOT, sweep_inline, tiny_spec, train, write_spec
 
 MANUAL = (ROOT / "docs/plug-ins.md").read_text()
 LOSS, MODEL, _ = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
@@ -42,6 +45,34 @@ def test_the_worked_example_against_values_worked_out_by_hand():
     for share in (0.5, 0.75):
         expected = torch.tensor((1 - share * 0.625) ** 2 / 0.75).log()
         torch.testing.assert_close(learner(batch).objective, expected)
+
+
+def test_the_second_example_scores_the_training_set_and_logs_a_scalar(tmp_path):
+    file = str(ROOT / "examples/loss_mixture.py")
+    (job,) = sweep_inline(tiny_spec(methods=[file], epochs=3), tmp_path)
+    shares = [epoch.scalars["clean_share"] for epoch in SweepFolder(tmp_path).run(job.key).epochs]
+    assert shares[:2] == [1, 1]
+    assert 0 < shares[2] < 1
+
+    labels, log_odds = np.array([1, 1, 1, 0, 0, 0]), np.array([3, 4, -5, -3, -4, 6.0])
+    setup = Setup(torch.nn.Identity, 6, 3, None, labels, lambda network: log_odds)
+    learner = find_method(file)().learner(setup)
+    learner.begin_epoch(2)
+    assert learner.clean.round().tolist() == [1, 1, 0, 1, 1, 0]
+
+
+def test_scoring_between_epochs_changes_nothing_that_is_learnt(corpus, monkeypatch):
+    plain = train(Run(corpus, CONFIG, 0))
+    scores = []
+
+    def scoring(method, setup):
+        learner = Learner(setup.new_network())
+        learner.begin_epoch = lambda epoch: scores.append(setup.log_odds(learner.network))
+        return learner
+
+    monkeypatch.setattr(type(CONFIG.method), "learner", scoring)
+    assert train(Run(corpus, CONFIG, 0)).record.epochs == plain.record.epochs
+    assert np.shape(scores) == (3, len(corpus.train))
 
 
 def test_the_manuals_loss_and_model_run(tmp_path):

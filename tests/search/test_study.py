@@ -1,5 +1,6 @@
 import pytest
 
+from lnrc.config.search import SearchConfig
 from lnrc.config.space import Range
 from lnrc.config.spec_file import load_spec
 from lnrc.search.axes import Axis
@@ -11,12 +12,12 @@ from tests.support import tiny_spec
 
 def search(score, entry=None, trials=12, replay=()):
     axes = {"x": Axis("x", entry or Range(low=0, high=1), whole=False)}
-    study = Study(axes, {"x": 0.5}, seed=0)
+    study = Study(axes, {"x": 0.5}, 0, SearchConfig())
     points = []
     while len(points) < study.length(trials):
         recorded = {"x": replay[len(points)]} if len(points) < len(replay) else None
         points.append(study.ask(recorded)["x"])
-        study.tell(score(points[-1]))
+        study.tell(len(points) - 1, score(points[-1]))
     return points
 
 
@@ -40,7 +41,7 @@ def test_a_small_space_is_covered_and_then_the_search_ends():
 
 def test_the_points_that_are_certain_are_tried_whatever_the_scores():
     axes = {"x": Axis("x", Range(low=0, high=1, step=0.25), whole=False)}
-    certain = [point["x"] for point in Study(axes, {"x": 0.5}, seed=0).certain(4)]
+    certain = [point["x"] for point in Study(axes, {"x": 0.5}, 0, SearchConfig()).certain(4)]
     for score in (lambda x: x, lambda x: -x, lambda x: None):
         assert search(score, Range(low=0, high=1, step=0.25), trials=4)[:3] == certain
 
@@ -58,12 +59,15 @@ def test_a_default_outside_the_space_moves_onto_it(value, nearest):
 def test_the_suggestions_are_those_of_the_first_release():
     (cell,) = make_plan(load_spec(tiny_spec(methods=["curriculum"], epochs=10))).cells.values()
     study = Study(
-        cell.space.axes, cell.space.first_params, derive_seed("search", "curriculum", 0.2)
+        cell.space.axes,
+        cell.space.first_params,
+        derive_seed("search", "curriculum", 0.2),
+        cell.search,
     )
-    for expected in [
+    for number, expected in enumerate([
         (0.8, 3, 6), (0.3, 4, 4), (0.2, 2, 8), (0.6, 1, 10), (0.0, 2, 8), (0.1, 1, 2), (0.8, 1, 2),
         (0.7, 5, 10), (0.4, 4, 10), (0.9, 5, 6), (0.0, 5, 2), (0.3, 3, 4), (0.3, 2, 4), (0.4, 1, 6),
-    ]:  # fmt: skip
+    ]):  # fmt: skip
         weight, groups, k = map(study.ask().get, ("lambda", "groups", "k"))
         assert (weight, groups, k) == expected
-        study.tell(-abs(weight - 0.3) - abs(groups - 2) / 10 + k / 100)
+        study.tell(number, -abs(weight - 0.3) - abs(groups - 2) / 10 + k / 100)

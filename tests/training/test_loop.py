@@ -13,10 +13,10 @@ from lnrc.methods import METHODS
 from lnrc.methods.predictor import Predictor
 from lnrc.noise import scores
 from lnrc.noise.blend import Blend
-from lnrc.store.records import first_best
 from lnrc.training.evaluator import Evaluator
 from lnrc.training.loop import Trainer
 from lnrc.training.run import NUMERICS, Run
+from lnrc.utils.metrics import METRICS
 from tests.support import CONFIG, CPU, config_of, train, write_pairs
 
 # The last epoch's loss. If one moves, users' stored trainings are stale: raise NUMERICS with it.
@@ -98,7 +98,7 @@ def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(cor
         outcomes.append(trainer.result())
 
     assert [outcome.record.best_epoch for outcome in outcomes] == [1, 1, None]
-    assert first_best([outcome.record.dev_accuracy for outcome in outcomes]) == 0
+    assert METRICS["accuracy"].best([outcome.record.dev_score for outcome in outcomes]) == 0
     assert [outcome.weights for outcome in outcomes] == [*first_weights[:2], None]
     network = config.model.build(torch.tensor(corpus.vectors))
     network.load_state_dict(safetensors.torch.load(first_weights[0]))
@@ -137,3 +137,30 @@ def test_a_damaged_checkpoint_is_not_used(corpus, warm_up):
     checkpoint = bytearray(trainer.checkpoint())
     checkpoint[len(checkpoint) // 2] ^= 1
     assert not trainer.resume(bytes(checkpoint))
+
+
+def plant_dev_accuracies(monkeypatch, corpus, values):
+    right = np.where(corpus.with_noise(CONFIG.noise, 0).dev.labels == 1, 1.0, -1.0)
+    planted = ((Blend(), right * np.sign(v - np.arange(0.5, 60) / 60)) for v in values)
+    monkeypatch.setattr(Predictor, "calibrate", staticmethod(lambda *_: next(planted)))
+
+
+@pytest.mark.parametrize(
+    ("method", "epochs"),
+    [({}, 4), ({"name": "curriculum", "groups": 2, "order": "random"}, 8)],
+)
+def test_patience_ends_a_run_but_only_in_its_last_stage(corpus, monkeypatch, method, epochs):
+    plant_dev_accuracies(monkeypatch, corpus, [0.6, 0.7, 0.7, *[0.5] * 9])
+    config = config_of(values={"epochs": 6, "patience": 2}, **method)
+    record = train(Run(corpus, config, 0)).record
+    assert (len(record.epochs), record.best_epoch) == (epochs, 2)
+
+
+def test_the_metric_chooses_the_epoch_and_all_are_recorded(corpus):
+    config = CONFIG.with_values({"epochs": 8, "learning_rate": 0.05})
+    records = {m: train(Run(corpus, replace(config, metric=m), 0)).record for m in METRICS}
+    for name, record in records.items():
+        values = [epoch.dev[name] for epoch in record.epochs]
+        assert record.best_epoch - 1 == (np.argmin if name == "log_loss" else np.argmax)(values)
+        assert record.test.keys() > METRICS.keys()
+    assert len({record.best_epoch for record in records.values()}) > 1

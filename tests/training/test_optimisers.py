@@ -5,7 +5,7 @@ import torch
 
 from lnrc.config.training import TrainConfig
 from lnrc.training.loop import Trainer
-from lnrc.training.optimisers import QHAdam, learning_rate
+from lnrc.training.optimisers import QHAdam, learning_rate, make_optimiser
 from lnrc.training.run import Run
 from tests.support import CONFIG, CPU, train
 
@@ -58,4 +58,27 @@ def test_each_optimiser_and_schedule_trains_differently_and_resumes(corpus):
         last = list(second.epochs())[-1]
         assert last == train(training).record.epochs[-1]
         losses.add(last.loss)
-    assert len(losses) == len(options) == 8
+    assert len(losses) == len(options) == 9
+
+
+def test_the_cosine_schedule_falls_from_the_rate_to_zero():
+    cosine = TrainConfig(learning_rate=2, schedule="cosine")
+    found = [learning_rate(cosine, 0, share) for share in (0, 1 / 3, 0.5, 1)]
+    assert found == pytest.approx([2, 1.5, 1, 0])
+
+
+@pytest.mark.parametrize("name", get_args(TrainConfig.model_fields["optimiser"].annotation))
+def test_weight_decay_shrinks_a_weight_that_has_no_gradient(name):
+    def after_a_step(decay):
+        weight = torch.nn.Parameter(torch.ones(1))
+        weight.grad = torch.zeros(1)
+        make_optimiser([weight], TrainConfig(optimiser=name, weight_decay=decay)).step()
+        return weight.item()
+
+    assert after_a_step(0.5) < after_a_step(0) == 1
+    assert (after_a_step(None) < 1) == (name == "adamw")
+
+
+def test_a_weight_decay_that_is_the_optimisers_own_moves_no_key(corpus):
+    keys = [Run(corpus, CONFIG.with_values({"weight_decay": w}), 0).key for w in (0, 0.01)]
+    assert keys[0] == Run(corpus, CONFIG, 0).key != keys[1]

@@ -6,6 +6,7 @@ import pytest
 
 from lnrc.config.noise import Noise
 from lnrc.config.recipe import ALWAYS_IN_RECIPE
+from lnrc.config.search import SearchConfig
 from lnrc.methods import METHODS
 from lnrc.models import MODELS
 from lnrc.models.re2 import RE2
@@ -61,7 +62,7 @@ def test_a_new_setting_moves_no_key_until_it_is_set(corpus, part):
     later = pydantic.create_model("Later", __base__=type(own), novel=(float, 1.5))
 
     def keys(config):
-        cell = Cell(None, corpus, SearchSpace(config, {}), 1, [0])
+        cell = Cell(None, corpus, SearchSpace(config, {}), 1, [0], SearchConfig())
         return Run(corpus, config, 0).key, digest(cell.recipe())
 
     assert keys(replace(before, **{part: later(**own.model_dump())})) == keys(before)

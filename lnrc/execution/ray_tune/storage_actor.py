@@ -13,6 +13,7 @@ from ray.exceptions import RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from lnrc.store.folder import RunResult, SweepFolder
+from lnrc.store.records import PausedRun
 
 
 class StorageActor(SweepFolder):
@@ -54,6 +55,10 @@ class RemoteStorage:
     def save_checkpoint(self, key: str, state: bytes) -> None:
         """Replace a run's checkpoint."""
         _get(self.actor.save_checkpoint.remote(key, state))
+
+    def pause_run(self, key: str, run: PausedRun, checkpoint: bytes) -> None:
+        """Store a run that has reached a rung."""
+        _get(self.actor.pause_run.remote(key, run, checkpoint))
 
     def save_run(self, key: str, result: RunResult) -> None:
         """Store a finished run."""

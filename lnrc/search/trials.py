@@ -1,0 +1,169 @@
+"""A cell's trials: suggesting them, scoring them from their runs, and pruning them.
+
+Which scores a suggestion sees is fixed by its number, and never by what happens to have finished.
+So the trials are the same with any number of workers, and after any interruption.
+"""
+
+from dataclasses import replace
+from statistics import fmean
+
+from lnrc.search import halving
+from lnrc.search.cell_runs import CellRuns
+from lnrc.search.job import Job
+from lnrc.search.plan import Cell
+from lnrc.search.samplers import BLIND
+from lnrc.search.study import Study
+from lnrc.store.cells import Trial
+from lnrc.store.records import best_epoch
+from lnrc.training.run import RunConfig
+from lnrc.utils.seeds import derive_seed
+
+
+class Trials:
+    """Brings a search up to date with the sweep folder, and lists the jobs that it waits for."""
+
+    def __init__(self, cell: Cell, runs: CellRuns, recorded: list[Trial]) -> None:
+        self._cell, self._runs, self._recorded = cell, runs, recorded
+        self._search, self._seeds, space = cell.search, cell.trial_seeds, cell.space
+        # Not from the cell's key, which depends on the test labels.
+        seed = derive_seed("search", space.first.method.name, space.first.noise.rate)
+        self._study = Study(space.axes, space.first_params, seed, cell.search)
+        self.length = self._study.length(cell.trials)
+        self.trials: list[Trial] = []
+        self._configs: list[RunConfig] = []
+        self._halves = cell.search.pruner == "halving"
+        self._batch = cell.search.parallel or halving.BATCH
+        ahead = [] if self._halves else self._study.certain(cell.trials)
+        self._certain = [space.first.with_values(point) for point in ahead]
+        self._told = 0
+
+    @property
+    def upcoming(self) -> list[RunConfig]:
+        """The trials that have been suggested, and then those that are sure to be."""
+        return list(dict.fromkeys([*self._configs, *self._certain]))[: self.length]
+
+    @property
+    def finished(self) -> bool:
+        """Whether every trial has ended."""
+        return len(self.trials) == self.length and not self._open()
+
+    def advance(self) -> list[Job]:
+        """Score what has been trained, suggest all that can be, and list what is missing."""
+        while True:
+            while self._can_suggest():
+                self._suggest()
+            waiting = self._run_rungs() if self._halves else self._run_whole()
+            if not self._can_suggest():
+                break
+        # Under a time limit, all cells take their trials in step.
+        return [
+            replace(job, rank=number if self._search.timeout else 0)
+            for number, jobs in list(waiting.items())[: self._search.parallel]
+            for job in jobs
+        ]
+
+    def cut(self, length: int) -> None:
+        """End the search with its first `length` trials."""
+        self.length = min(self.length, length)
+        del self.trials[length:], self._configs[length:]
+
+    def count_begun(self, running: set[str]) -> int:
+        """Count the trials up to the last one that has begun. The default always counts."""
+        begun = (
+            number
+            for number, config in enumerate(self.upcoming)
+            for seed in self._seeds
+            if (job := self._runs.job(config, seed))
+            if job.key in running or self._runs.has_begun(job)
+        )
+        return 1 + max(begun, default=0)
+
+    def fail(self, key: str) -> None:
+        """Mark the trials that a run's error has ended."""
+        for number in self._open():
+            jobs = (self._runs.job(self._configs[number], seed) for seed in self._seeds)
+            if any(job and job.key == key for job in jobs):
+                self.trials[number] = Trial(params=self.trials[number].params, state="failed")
+
+    def _open(self) -> list[int]:
+        return [number for number, trial in enumerate(self.trials) if trial.state == "running"]
+
+    def _sees(self, number: int) -> int:
+        """Count the trials, from the first, on whose scores a trial is suggested."""
+        if self._halves:
+            return number - number % self._batch
+        if self._search.sampler in BLIND:
+            return 0
+        # Half as many again as are in flight, so that one slow run does not hold up the rest.
+        return max(0, number + 1 - (self._search.parallel or 1) * 3 // 2)
+
+    def _can_suggest(self) -> bool:
+        number = len(self.trials)
+        needed = self.trials[self._told : self._sees(number)]
+        return number < self.length and all(trial.state != "running" for trial in needed)
+
+    def _suggest(self) -> None:
+        number, space = len(self.trials), self._cell.space
+        for earlier in range(self._told, self._sees(number)):
+            self._study.tell(earlier, self.trials[earlier].value, self.trials[earlier].pruned_at)
+        self._told = self._sees(number)
+        recorded = self._recorded[number].params if number < len(self._recorded) else None
+        self._configs.append(space.first.with_values(self._study.ask(recorded)))
+        self.trials.append(Trial(params=space.params_of(self._configs[-1]), state="running"))
+
+    def _run_whole(self) -> dict[int, list[Job]]:
+        """End each trial whose runs have finished. Returns the jobs of the others."""
+        waiting = self._missing(self._open(), share=1)
+        for number in set(self._open()) - waiting.keys():
+            self.trials[number] = self._score(number, share=1)
+        ahead = enumerate(self.upcoming[len(self._configs) :], len(self._configs))
+        return waiting | {
+            number: jobs
+            for number, config in ahead
+            if (jobs := self._runs.missing(config, self._seeds))
+        }
+
+    def _run_rungs(self) -> dict[int, list[Job]]:
+        """Take the latest batch as far through its rungs as its runs allow."""
+        alive = list(range(self._sees(len(self.trials) - 1), len(self.trials)))
+        for share in halving.RUNGS if self._open() else ():
+            if len(alive) < 2:
+                break
+            if waiting := self._missing(alive, share):
+                return waiting
+            scored = {number: self._score(number, share) for number in alive}
+            alive = halving.survivors({n: t.value for n, t in scored.items()}, self._search.metric)
+            for number in scored.keys() - alive:
+                self.trials[number] = scored[number]
+        return self._run_whole()
+
+    def _missing(self, numbers: list[int], share: float) -> dict[int, list[Job]]:
+        jobs = {n: self._runs.missing(self._configs[n], self._seeds, share) for n in numbers}
+        return {number: each for number, each in jobs.items() if each}
+
+    def _score(self, number: int, share: float) -> Trial:
+        """Return a trial as it would end at a share of its length."""
+        config, metric = self._configs[number], self._search.metric
+        runs = [self._runs.progress(config, seed, share) for seed in self._seeds]
+        keys = [self._runs.jobs[config, seed].key for seed in self._seeds]
+        best = [run.epochs[best_epoch(run.epochs, metric) or 0] for run in runs]
+        value = _mean([epoch.dev_score(metric) for epoch in best])
+        is_whole = all(run.finished for run in runs)
+        return Trial(
+            params=self.trials[number].params,
+            training=keys[0],
+            other_trainings=keys[1:],
+            dev_accuracy=_mean([epoch.dev_accuracy for epoch in best]),
+            state="failed" if value is None else "complete" if is_whole else "pruned",
+            value=value,
+            pruned_at=None if is_whole else share,
+            curve=[epoch.dev_score(metric) for epoch in runs[0].epochs],
+            epochs=sum(len(run.epochs) for run in runs),
+            examples_seen=sum(epoch.examples for run in runs for epoch in run.epochs),
+            seconds=round(sum(run.seconds for run in runs), 3),
+        )
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if len(known) == len(values) else None

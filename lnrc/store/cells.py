@@ -1,0 +1,100 @@
+"""The record of a cell's search: its trials and its winner. It is `cells/KEY.json` in a folder."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from lnrc.config.settings import Params, Record
+from lnrc.utils.metrics import METRICS
+
+
+class Trial(Record):
+    """One suggestion of a search. Scores are means over its seeds, and costs are sums."""
+
+    params: Params
+    training: str = ""
+    """The key of its run on the first seed."""
+    other_trainings: list[str] = Field(default_factory=list)
+    dev_accuracy: float | None = None
+    state: Literal["running", "complete", "pruned", "failed"]
+    value: float | None = None
+    """The search's metric on the noisy dev labels, at the best epoch so far."""
+    pruned_at: float | None = None
+    """The share of its length after which it was pruned."""
+    curve: list[float | None] = Field(default_factory=list)
+    """The metric after each epoch, on the first seed."""
+    epochs: int | None = None
+    examples_seen: int | None = None
+    seconds: float | None = None
+
+    @property
+    def trainings(self) -> list[str]:
+        """The keys of its runs."""
+        return [self.training, *self.other_trainings]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_first_release(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or "state" in values:
+            return values
+        value = values.get("dev_accuracy")
+        return values | {"state": "failed" if value is None else "complete", "value": value}
+
+
+def best_trial(trials: Sequence[Trial], metric: str) -> Trial | None:
+    """Find the first complete trial with the best value."""
+    best = METRICS[metric].best([t.value if t.state == "complete" else None for t in trials])
+    return None if best is None else trials[best]
+
+
+class Choice(Record):
+    """The best of the first `trials` suggestions, and its run's key for each seed.
+
+    It may hold more seeds than the present spec asks for.
+    """
+
+    trials: int
+    params: Params
+    trainings: list[str]
+    seeds: list[int] = Field(default_factory=list)
+    """The first release left these out, as they always ran from 0."""
+
+    @property
+    def by_seed(self) -> dict[int, str]:
+        """The key of each seed's run."""
+        return dict(zip(self.seeds or range(len(self.trainings)), self.trainings, strict=True))
+
+
+class TimedOut(Record):
+    """A search of `budget` trials that ran out of its `seconds` after it had begun `trials`."""
+
+    seconds: float
+    budget: int
+    trials: int
+
+
+class CellRecord(Record):
+    """How far a cell has come. It may hold more trials than the present spec asks for."""
+
+    recipe: dict[str, Any]
+    trials: list[Trial] = Field(default_factory=list)
+    choice: Choice | None = None
+    error: str | None = None
+    timed_out: TimedOut | None = None
+    warm_ups: dict[int, str] = Field(default_factory=dict)
+    """By seed, the key of the run whose loss table all trials read: Standard at its defaults."""
+
+    @property
+    def metric(self) -> str:
+        """What the search chooses by."""
+        return str(self.recipe.get("metric", "accuracy"))
+
+    @property
+    def winners(self) -> set[str]:
+        """The runs whose weights are kept: those chosen, and the best trial so far."""
+        leader = best_trial(self.trials, self.metric)
+        return {
+            *(leader.trainings if leader else ()),
+            *(self.choice.trainings if self.choice else ()),
+        }
