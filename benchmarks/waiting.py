@@ -41,9 +41,10 @@ class Waiting(Method):
 
     def learner(self, setup: Setup) -> Learner:
         """Wait, unless this is the contract's check."""
+        learner = Learner(setup.new_network())
         if setup.pairs == PAIRS:
-            wait(self.seconds, self.x)
-        return Learner(setup.new_network())
+            learner.begin_epoch = lambda epoch: wait(self.seconds, self.x)
+        return learner
 
 
 def with_lnrc(folder: Path, trials: int, slots: int, seconds: float) -> np.ndarray:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -25,8 +25,9 @@ from lnrc.config.training import TrainConfig
 from lnrc.data.pairs import read_pairs
 from lnrc.data.synthetic import synthetic_pairs
 from lnrc.execution.dispatcher import Dispatcher
+from lnrc.execution.events import Failed
 from lnrc.execution.local import LocalExecutor
-from lnrc.execution.worker import Failed, train_job
+from lnrc.execution.worker import train_job
 from lnrc.methods import METHODS, Standard
 from lnrc.models.re2 import RE2
 from lnrc.search.plan import make_plan
@@ -180,11 +181,11 @@ def sweep_in_any_order(spec, out, workers, seed=0, stop_after=None):
     plan, random, started = make_plan(spec), np.random.RandomState(seed), []
     folder.save_manifest(plan.manifest)
     dispatcher = Dispatcher(Scheduler(plan.cells, folder), folder, [])
-    while len(ran) != stop_after and not dispatcher.finished:
+    while len(ran) != stop_after and not dispatcher.scheduler.finished:
         started += islice(iter(dispatcher.next_job, None), workers - len(started))
         ran.append(job := started.pop(random.randint(len(started))))
-        for event in train_job(job, dispatcher.corpora[job.corpus], folder, CPU, spec.resources):
-            dispatcher.report(job, event)
+        report = partial(dispatcher.report, job)
+        train_job(job, dispatcher.corpora[job.corpus], folder, CPU, spec.resources, report)
         dispatcher.end(job)
     return ran
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from lnrc.config.settings import Count, Settings
+from lnrc.config.settings import Count, Seconds, Settings
 
 
 class Resources(Settings):
@@ -16,3 +16,4 @@ class Resources(Settings):
     trials_per_gpu: Count = 4
     max_concurrent: Count | None = None
     checkpoint_seconds: float = Field(5.0, ge=0)
+    epoch_timeout: Seconds | None = None

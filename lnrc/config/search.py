@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from lnrc.config.settings import Count, Settings
+from lnrc.config.settings import Count, Seconds, Settings
 from lnrc.utils.errors import repeated, unknown
 from lnrc.utils.metrics import METRICS
 
@@ -30,8 +30,7 @@ class SearchConfig(Settings):
     pruner: Literal["none", "halving"] = "none"
     parallel: Count | None = None
     seeds: Seeds = 1
-    timeout: PositiveFloat | None = None
-    """In seconds."""
+    timeout: Seconds | None = None
 
     _check_seeds = field_validator("seeds", mode="before")(check_seeds)
 
@@ -52,15 +51,6 @@ class SearchConfig(Settings):
     @classmethod
     def _read_null(cls, name: object) -> object:
         return "none" if name is None else name
-
-    @field_validator("timeout", mode="before")
-    @classmethod
-    def _read_units(cls, time: object) -> object:
-        if isinstance(time, str) and time[-1:].isalpha():
-            import pandas as pd
-
-            return pd.Timedelta(time).total_seconds()
-        return time
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from lnrc.config.recipe import recipe_values
@@ -12,6 +20,18 @@ from lnrc.utils.errors import InputError, unknown
 Value = bool | int | float | str
 Params = dict[str, Value]
 Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+def _read_units(time: object) -> object:
+    if isinstance(time, str) and time[-1:].isalpha():
+        import pandas as pd
+
+        return pd.Timedelta(time).total_seconds()
+    return time
+
+
+Seconds = Annotated[float, Field(gt=0), BeforeValidator(_read_units)]
+"""A length of time, written as seconds or with a unit, such as `30m`."""
 
 
 class Record(BaseModel):

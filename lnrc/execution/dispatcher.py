@@ -3,14 +3,22 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 
+from lnrc.execution.events import EpochEnded, Event, Failed, Notice, Started
 from lnrc.execution.logger import Logger
-from lnrc.execution.resources import TrialResources
-from lnrc.execution.worker import EpochEnded, Event, Failed
+from lnrc.execution.memory import MemoryLimits, Place
 from lnrc.search.job import Job
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
-from lnrc.store.records import Epoch
+from lnrc.utils.errors import LnrcError
+
+_HERE = Place()
+_NO_RECORD = Failed("lost", "It left no record.")
+_PARALLEL = (
+    "Slots are idle while trials wait for earlier scores. search.parallel=N runs N of a cell's "
+    "trials at once, and changes which are suggested."
+)
 
 _log = logging.getLogger(__name__)
 
@@ -23,103 +31,92 @@ class Executor(ABC):
         """Take jobs with `next_job`, and `report` on and `end` each, until none is left."""
 
 
+@dataclass
+class _Attempt:
+    failure: Failed = _NO_RECORD
+    saved_an_epoch: bool = False
+
+
 class Dispatcher:
     """Stands between the scheduler, an executor and the loggers."""
 
     def __init__(self, scheduler: Scheduler, folder: SweepFolder, loggers: list[Logger]) -> None:
         self.scheduler, self.folder, self._loggers = scheduler, folder, loggers
         self.corpora = {cell.corpus.digest: cell.corpus for cell in scheduler.cells.values()}
-        self._epochs: dict[str, list[Epoch]] = {}
-        self._failures: dict[str, Failed] = {}
-        self._got_further: set[str] = set()
-        self._warned: set[str] = set()
-        self._may_advise = True
-        self.use(TrialResources(cpus=1, trials_per_gpu=None, slots=1))
+        self._attempts: dict[str, _Attempt] = {}
+        self._memory = MemoryLimits()
+        self._said: set[Notice] = set()
 
-    def use(self, resources: TrialResources) -> None:
-        """Note what the executor gives each job from now on."""
-        self._resources = self.wanted_resources = resources
-        self._most_at_once = 0
-
-    @property
-    def finished(self) -> bool:
-        """Whether no job is left, or memory ran out and jobs need `wanted_resources` instead."""
-        return self.scheduler.finished or self.wanted_resources != self._resources
-
-    def next_job(self) -> Job | None:
-        """Take a job, unless all cells wait for those that are running."""
-        job = self.scheduler.start_next()
-        if job is None and self._may_advise and self.scheduler.waits_in_turn:
-            self._may_advise = False
-            _log.info(
-                "Slots are idle while trials wait for earlier scores. search.parallel=N runs N "
-                "of a cell's trials at once, and changes which are suggested."
-            )
+    def next_job(self, place: Place = _HERE) -> Job | None:
+        """Take a job, unless all cells wait for those that are running, or the place is full."""
+        job = self.scheduler.start_next() if self._memory.has_room(place) else None
+        if job:
+            self._attempts[job.key] = _Attempt()
+            self._memory.add(job.key, place)
+            for logger in self._loggers:
+                logger.on_assign(job)
         return job
 
     def report(self, job: Job, event: Event) -> None:
         """Take in a job's report."""
-        if isinstance(event, EpochEnded):
-            (epochs := self._epochs[job.key]).append(event.epoch)
-            for logger in self._loggers:
-                logger.on_epoch(job, len(epochs), event.epoch)
-            self.progress(job, sum(epoch.examples for epoch in epochs))
-            if event.saved:
-                self._got_further.add(job.key)
-            return
-        self._most_at_once = max(self._most_at_once, len(self.scheduler.running))
-        if isinstance(event, Failed):
-            self._failures[job.key] = event
-            return
-        self.warn_once(event.warning)
-        if event.earlier_epochs and not self.folder.paused(job.key):
-            _log.info("%s: carrying on after epoch %d.", job.name, len(event.earlier_epochs))
-        self._epochs[job.key] = list(event.earlier_epochs)
+        match event:
+            case Started(epochs) if epochs and not self.folder.paused(job.key):
+                _log.info("%s: carrying on after epoch %d.", job.name, len(epochs))
+            case EpochEnded(saved=True):
+                self._attempts[job.key].saved_an_epoch = True
+            case Failed():
+                self._attempts[job.key].failure = event
+            case Notice():
+                self._say_once(event)
         for logger in self._loggers:
-            logger.on_start(job, event.earlier_epochs)
-
-    def progress(self, job: Job, examples: int) -> None:
-        """Pass on how many examples a job has trained on."""
-        for logger in self._loggers:
-            logger.on_progress(job, examples)
+            logger.on_event(job, event)
 
     def tick(self, waiting_for: Callable[[], str] | None = None) -> None:
         """Let the loggers redraw."""
         for logger in self._loggers:
             logger.on_tick(waiting_for)
 
-    def warn_once(self, warning: str | None) -> None:
-        """Log a warning that many jobs may give."""
-        if warning and warning not in self._warned:
-            self._warned.add(warning)
-            _log.warning("%s", warning)
+    def note_idle_slots(self) -> None:
+        """Tell the user of `search.parallel`, if it would fill them."""
+        advice = Notice(logging.INFO, _PARALLEL)
+        if advice not in self._said and self.scheduler.waits_in_turn:
+            self._say_once(advice)
 
     def end(self, job: Job) -> None:
         """Settle a job that has ended. It succeeded only if its record or pause is stored."""
-        failure = self._failures.pop(job.key, Failed("lost", "It left no record."))
-        record, got_further = self.folder.run(job.key), job.key in self._got_further
-        self._got_further.discard(job.key)
-        self._epochs.pop(job.key, None)
-        paused = self.folder.paused(job.key)
+        attempt = self._attempts.pop(job.key)
+        record, paused = self.folder.run(job.key), self.folder.paused(job.key)
         if record or (job.until and paused and len(paused.epochs) >= job.until):
             self.scheduler.finish(job)
-        elif failure.kind == "folder":
-            raise OSError(failure.reason)
-        elif failure.kind == "lost":
-            self.scheduler.lose(job, failure.reason, got_further)
-        elif failure.kind == "error":
-            self.scheduler.fail(job, failure.reason)
         else:
-            self._out_of_memory(job, failure)
+            self._settle_failure(job, attempt)
+        self._memory.remove(job.key)
         for logger in self._loggers:
             logger.on_end(job, record)
 
-    def _out_of_memory(self, job: Job, failure: Failed) -> None:
-        smaller = self._resources.smaller(self._most_at_once, on_gpu=failure.kind == "gpu memory")
-        if smaller is None:
+    def _settle_failure(self, job: Job, attempt: _Attempt) -> None:
+        kind, reason = attempt.failure.kind, attempt.failure.reason
+        if kind == "folder":
+            raise OSError(reason)
+        if kind == "machine":
+            raise LnrcError(reason)
+        if kind == "lost":
+            self.scheduler.lose(job, reason, attempt.saved_an_epoch)
+        elif kind == "error":
+            self.scheduler.fail(job, reason)
+        elif self._memory.halve(job.key, on_gpu=kind == "gpu memory"):
+            where = "GPU" if kind == "gpu memory" else "node"
+            _log.warning(
+                "%s: out of memory, so it will run again with fewer trials at once on that %s.",
+                job.name,
+                where,
+            )
+            self.scheduler.put_back(job)
+        else:
             advice = "It does not fit in memory even alone: lower batch_size or max_tokens."
-            self.scheduler.fail(job, f"{advice} {failure.reason}")
-            return
-        _log.warning("%s: out of memory, so it will run again with fewer trials at once.", job.name)
-        self.wanted_resources = smaller
-        self.scheduler.put_back(job)
+            self.scheduler.fail(job, f"{advice} {reason}")
+
+    def _say_once(self, notice: Notice) -> None:
+        if notice not in self._said:
+            self._said.add(notice)
+            _log.log(notice.level, "%s", notice.text)

@@ -1,13 +1,17 @@
 """The local executor: one job at a time in this process, where a debugger can stop it. No Ray."""
 
-from bdb import BdbQuit
-from collections.abc import Iterator
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher, Executor
-from lnrc.execution.worker import Event, Failed, train_job
+from lnrc.execution.events import EpochEnded, Event, Failed
+from lnrc.execution.worker import train_job
 from lnrc.search.job import Job
 from lnrc.training.hardware import choose_device
+from lnrc.utils.errors import InputError, LnrcError
 
 
 class LocalExecutor(Executor):
@@ -19,19 +23,37 @@ class LocalExecutor(Executor):
     def run(self, dispatcher: Dispatcher) -> None:
         """Train until no job is left."""
         while job := dispatcher.next_job():
-            for event in self._events(job, dispatcher):
-                dispatcher.report(job, event)
+            self._train(job, dispatcher)
             dispatcher.end(job)
 
-    def _events(self, job: Job, dispatcher: Dispatcher) -> Iterator[Event]:
-        def show(examples: int) -> None:
-            dispatcher.progress(job, examples)
+    def _train(self, job: Job, dispatcher: Dispatcher) -> None:
+        def report(event: Event) -> None:
+            dispatcher.report(job, event)
             dispatcher.tick()
+            if isinstance(event, EpochEnded):
+                restart_alarm()
 
-        corpus, folder = dispatcher.corpora[job.corpus], dispatcher.folder
-        try:
-            yield from train_job(job, corpus, folder, self._device, self._resources, show)
-        except BdbQuit:
-            raise KeyboardInterrupt from None
-        except Exception as error:
-            yield Failed.of(error)
+        corpus = dispatcher.corpora[job.corpus]
+        with _alarm(self._resources.epoch_timeout) as restart_alarm:
+            train_job(job, corpus, dispatcher.folder, self._device, self._resources, report)
+
+
+@contextmanager
+def _alarm(seconds: float | None) -> Iterator[Callable[[], object]]:
+    """Raise an error in the block after some seconds. Yields a function that starts them anew."""
+    if seconds is None:
+        yield lambda: None
+        return
+    if not hasattr(signal, "SIGALRM") or threading.current_thread() is not threading.main_thread():
+        raise InputError("resources.epoch_timeout needs resources.executor=ray here.")
+
+    def ring(*_: object) -> None:
+        raise LnrcError(Failed.overdue(seconds).reason)
+
+    before = signal.signal(signal.SIGALRM, ring)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        yield lambda: signal.setitimer(signal.ITIMER_REAL, seconds)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)

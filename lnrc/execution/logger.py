@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 
+from lnrc.execution.events import Event
 from lnrc.search.job import Job
-from lnrc.store.records import Epoch, RunRecord
+from lnrc.store.records import RunRecord
 
 
 class Logger:
     """Is told, in the driver, what happens to jobs. Each hook does nothing unless overridden."""
 
-    def on_start(self, job: Job, earlier_epochs: list[Epoch]) -> None:
-        """Note that a job has begun, after the epochs of its checkpoint."""
+    def on_assign(self, job: Job) -> None:
+        """Note that a worker has been given a job."""
 
-    def on_progress(self, job: Job, examples: int) -> None:
-        """Note how many examples a job has trained on so far."""
-
-    def on_epoch(self, job: Job, number: int, epoch: Epoch) -> None:
-        """Note an epoch of a job. The first has the number 1."""
+    def on_event(self, job: Job, event: Event) -> None:
+        """Note what a job has reported."""
 
     def on_end(self, job: Job, record: RunRecord | None) -> None:
         """Note that a job has ended, with its record if it finished."""

@@ -10,10 +10,11 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
+from lnrc.execution.events import Event, Started, Stepped
 from lnrc.execution.logger import Logger
 from lnrc.search.job import Job
 from lnrc.search.scheduler import Scheduler
-from lnrc.store.records import Epoch, RunRecord, TableCell
+from lnrc.store.records import RunRecord, TableCell
 
 _TERMINAL_SECONDS = 1
 _LOG_SECONDS = 30
@@ -54,17 +55,21 @@ class ProgressDisplay(Logger):
             self._show()
         self._live.stop()
 
-    def on_start(self, job: Job, earlier_epochs: list[Epoch]) -> None:
+    def on_assign(self, job: Job) -> None:
         """Count a job as running."""
         self._began = self._began or time.monotonic()
-        examples = sum(epoch.examples for epoch in earlier_epochs)
-        self._under_way[job.key] = job.cost.total * examples / job.examples
+        self._under_way[job.key] = 0
 
-    def on_progress(self, job: Job, examples: int) -> None:
+    def on_event(self, job: Job, event: Event) -> None:
         """Count the work that a job has done."""
-        cost = job.cost.total * examples / job.examples
-        self._cost_done += cost - self._under_way[job.key]
-        self._under_way[job.key] = cost
+        match event:
+            case Started(epochs):
+                examples = sum(epoch.examples for epoch in epochs)
+                self._under_way[job.key] = job.cost.total * examples / job.examples
+            case Stepped(examples):
+                cost = job.cost.total * examples / job.examples
+                self._cost_done += cost - self._under_way[job.key]
+                self._under_way[job.key] = cost
 
     def on_end(self, job: Job, record: RunRecord | None) -> None:
         """Count a job as ended, and name the cells that failed with it."""

@@ -27,15 +27,6 @@ class TrialResources:
         # Ray counts in ten-thousandths, so a sixth must be rounded down for six to fit.
         return {"CPU": self.cpus, "GPU": math.floor(10_000 / self.trials_per_gpu) / 10_000}
 
-    def smaller(self, running: int, on_gpu: bool) -> "TrialResources | None":
-        """Return resources for half as many trials at once, or None if one ran alone."""
-        if running < 2:
-            return None
-        if not on_gpu or self.trials_per_gpu is None:
-            return TrialResources(self.cpus, self.trials_per_gpu, running // 2)
-        fewer = min(self.trials_per_gpu, running) // 2
-        return TrialResources(self.cpus, fewer, self.slots) if fewer else None
-
 
 def allocate(resources: Resources, cluster: Mapping[str, float], can_grow: bool) -> TrialResources:
     """Fit the spec's `resources` to the CPUs and GPUs that a machine or a cluster has."""

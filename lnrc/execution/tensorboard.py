@@ -9,6 +9,7 @@ from tensorboard.plugins.hparams import summary_v2 as hparams
 from torch.utils.tensorboard import SummaryWriter
 
 from lnrc.config.settings import Params
+from lnrc.execution.events import EpochEnded, Event, Started
 from lnrc.execution.logger import Logger
 from lnrc.methods import METHODS
 from lnrc.methods.base import Method
@@ -26,6 +27,7 @@ class TensorBoardLogger(Logger):
     def __init__(self, folder: SweepFolder, methods: Iterable[type[Method]]) -> None:
         self._root = folder.tensorboard
         self._writers: dict[str, SummaryWriter] = {}
+        self._epochs: dict[str, int] = {}
         # Without a schema, the HParams table would have the columns of one method only.
         schema = hparams.hparams_config_pb(
             [hparams.HParam(name, domain) for name, domain in _columns(methods).items()],
@@ -40,15 +42,24 @@ class TensorBoardLogger(Logger):
         for writer in self._writers.values():
             writer.close()
 
-    def on_start(self, job: Job, earlier_epochs: list[Epoch]) -> None:
+    def on_event(self, job: Job, event: Event) -> None:
+        """Plot a job's epochs."""
+        match event:
+            case Started(epochs):
+                self._begin(job, epochs)
+            case EpochEnded(epoch):
+                self._plot(job, epoch)
+
+    def _begin(self, job: Job, earlier_epochs: list[Epoch]) -> None:
         """Open a run's event file, in place of any that was interrupted."""
         name, values = _run_name(job), _identity(job) | job.config.method.model_dump()
         self._writers[job.key] = _open(self._root / name, hparams.hparams_pb(values, name))
-        for number, epoch in enumerate(earlier_epochs, 1):
-            self.on_epoch(job, number, epoch)
+        self._epochs[job.key] = 0
+        for epoch in earlier_epochs:
+            self._plot(job, epoch)
 
-    def on_epoch(self, job: Job, number: int, epoch: Epoch) -> None:
-        """Plot an epoch."""
+    def _plot(self, job: Job, epoch: Epoch) -> None:
+        self._epochs[job.key] = number = self._epochs[job.key] + 1
         scalars = {
             "train/loss": epoch.loss,
             "train/accuracy": epoch.train_accuracy,

@@ -1,12 +1,13 @@
 """Training one job, wherever it runs, and reporting how it goes."""
 
-import re
+import logging
 import time
+import traceback
+from bdb import BdbQuit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -14,17 +15,26 @@ from numpy.typing import NDArray
 
 from lnrc.config.resources import Resources
 from lnrc.data.corpus import Corpus
+from lnrc.execution.events import (
+    EpochEnded,
+    Event,
+    Failed,
+    FolderError,
+    Notice,
+    Printed,
+    Started,
+    Stepped,
+)
+from lnrc.execution.output import copying_output
 from lnrc.search.job import Job
 from lnrc.store.folder import RunResult
-from lnrc.store.records import Epoch, PausedRun
+from lnrc.store.records import PausedRun
 from lnrc.training.hardware import using_threads
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run
-from lnrc.utils.errors import LnrcError, explain
+from lnrc.utils.errors import LnrcError
 
-
-class FolderError(OSError):
-    """The sweep folder cannot be read or written, which stops the whole sweep."""
+Report = Callable[[Event], None]
 
 
 class Storage(Protocol):
@@ -37,75 +47,58 @@ class Storage(Protocol):
     def save_run(self, key: str, result: RunResult) -> None: ...  # noqa: D102
 
 
-@dataclass(frozen=True)
-class Started:
-    """A job's first report, with the epochs of the checkpoint that it carries on from."""
-
-    earlier_epochs: list[Epoch]
-    warning: str | None
-
-
-@dataclass(frozen=True)
-class EpochEnded:
-    """An epoch's statistics, and whether a checkpoint was saved after it."""
-
-    epoch: Epoch
-    saved: bool
-
-
-@dataclass(frozen=True)
-class Failed:
-    """The last report of a job that did not finish."""
-
-    kind: Literal["error", "lost", "memory", "gpu memory", "folder"]
-    reason: str
-
-    @classmethod
-    def of(cls, error: BaseException) -> "Failed":
-        """Classify an error that a job raised."""
-        text = str(error)
-        if isinstance(error, FolderError):
-            return cls("folder", text)
-        if isinstance(error, MemoryError) or "can't allocate memory" in text:
-            return cls("memory", explain(error))
-        # CUDA's libraries do not all raise torch's own error.
-        if isinstance(error, torch.OutOfMemoryError) or re.search("out of memory|ALLOC_FAIL", text):
-            return cls("gpu memory", explain(error))
-        return cls("error", explain(error))
-
-
-Event = Started | EpochEnded | Failed
-
-
 def train_job(
     job: Job,
     corpus: Corpus,
     storage: Storage,
     device: torch.device,
     resources: Resources,
-    show: Callable[[int], None] = lambda examples: None,
-) -> Iterator[Event]:
-    """Train a job from its checkpoint, if it has one, and store its result or its pause."""
+    report: Report,
+) -> None:
+    """Train a job from its checkpoint, if it has one, and store its result or its pause.
+
+    An error is reported and not raised, so that the worker lives on for the next job.
+    """
+    try:
+        with copying_output(report) as report_in_order, using_threads(resources.threads):
+            _train(job, corpus, storage, device, resources, report_in_order)
+    except BdbQuit:
+        raise KeyboardInterrupt from None
+    except (Exception, SystemExit) as error:
+        report(Printed(traceback.format_exc()))
+        report(Failed.of(error))
+
+
+def _train(
+    job: Job,
+    corpus: Corpus,
+    storage: Storage,
+    device: torch.device,
+    resources: Resources,
+    report: Report,
+) -> None:
     with _reaching_folder():
         table = storage.loss_table(job.warm_up) if job.warm_up else None
         checkpoint = storage.checkpoint(job.key)
     run = Run(corpus, job.config, job.seed, table)
     if run.key != job.key:
         raise LnrcError("A worker has another version of lnrc. Install the same on every node.")
-    with using_threads(resources.threads):
-        trainer, warning = Trainer(run, device), None
-        if checkpoint is not None and not trainer.resume(checkpoint):
-            warning = f"checkpoints/{job.key}.pt is damaged, so its training starts over."
-        yield Started(list(trainer.history), warning)
-        saved_at = time.monotonic()
-        left = None if job.until is None else max(0, job.until - len(trainer.history))
-        for epoch in islice(trainer.epochs(show), left):
-            if due := time.monotonic() - saved_at >= resources.checkpoint_seconds:
-                with _reaching_folder():
-                    storage.save_checkpoint(job.key, trainer.checkpoint())
-                saved_at = time.monotonic()
-            yield EpochEnded(epoch, saved=due)
-        result = trainer.result() if trainer.finished else None
+    trainer = Trainer(run, device)
+    if checkpoint is not None and not trainer.resume(checkpoint):
+        damage = f"checkpoints/{job.key}.pt is damaged, so its training starts over."
+        report(Notice(logging.WARNING, damage))
+    report(Started(list(trainer.history)))
+
+    saved_at = time.monotonic()
+    left = None if job.until is None else max(0, job.until - len(trainer.history))
+    for epoch in islice(trainer.epochs(lambda examples: report(Stepped(examples))), left):
+        if due := time.monotonic() - saved_at >= resources.checkpoint_seconds:
+            with _reaching_folder():
+                storage.save_checkpoint(job.key, trainer.checkpoint())
+            saved_at = time.monotonic()
+        report(EpochEnded(epoch, saved=due))
+
+    result = trainer.result() if trainer.finished else None
     with _reaching_folder():
         if result:
             storage.save_run(job.key, result)

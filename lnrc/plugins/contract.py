@@ -114,7 +114,7 @@ def _checking(component: Component) -> Iterator[None]:
         component.check_parameters()
         with using_threads(1):
             yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         cause = str(error) if isinstance(error, LnrcError) else explain(error)
         raise InputError(
             f"{component.name} breaks the contract of a plug-in: {cause.rstrip('.')}."

@@ -48,6 +48,11 @@ class Scheduler:
         return not self._ready and not self.running
 
     @property
+    def ready(self) -> int:
+        """How many jobs could start now."""
+        return len(self._ready)
+
+    @property
     def cost_left(self) -> float:
         """The estimated cost of all runs that have not ended, in trained pairs."""
         costs = {run.identity: run.cost for runs in self._planned.values() for run in runs}

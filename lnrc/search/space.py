@@ -63,7 +63,7 @@ def make_space(
         return SearchSpace(first, axes)
     except InputError as error:
         raise InputError(f"{entry.label or kind.name}: {error}") from None
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if kind.code is None:
             raise
         raise InputError(f"The plug-in {kind.name} fails: {explain(error)}") from error

@@ -31,7 +31,7 @@ def stages_of(method: Method, task: Task) -> list[Stage]:
         stages = [Stage(every[s.rows], s.epochs) for s in method.stages(task) if s.epochs > 0]
     except LnrcError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise LnrcError(f"The stages of {method.name} fail: {explain(error)}") from error
     if not stages or not all(stage.rows.ndim == 1 and len(stage.rows) for stage in stages):
         raise LnrcError(f"{method.name} must give at least one stage, and each needs rows.")

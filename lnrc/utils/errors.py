@@ -49,4 +49,6 @@ def explain(error: BaseException) -> str:
         return first_line
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in PLUG_IN_FILES]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    if isinstance(error, SystemExit):
+        return f"It called sys.exit({error.code!r}){place}"
     return f"{type(error).__name__}: {first_line}{place}"

@@ -56,6 +56,8 @@ def strike(fault):
     if logged(Path(os.environ["FAULT_LOG"])).count(fault) >= fault.get("times", 1):
         return
     log(**fault)
+    while fault.get("in_company") and len(logged(Path(os.environ["FAULT_LOG"]))) < 2:
+        time.sleep(0.1)
     match fault["kind"]:
         case "raise":
             raise ValueError("Planted fault.")

@@ -114,7 +114,7 @@ def troubled(tmp_path_factory):
     resources = {"trials_per_gpu": 2, "checkpoint_seconds": 0}
     write_spec(folder, methods=methods, trials=2, resources=resources)
     faults = [
-        {"kind": "gpu memory", "q": 0.7},
+        {"kind": "gpu memory", "q": 0.7, "in_company": True},
         {"kind": "raise", "q": 0.1, "times": 9},
         {"kind": "kill worker", "q": 0.2, "times": 9},
     ]
@@ -139,11 +139,11 @@ def test_two_cells_fail_at_once_and_the_others_finish(troubled):
 
 
 @pytest.mark.ray
-def test_out_of_memory_ends_in_whole_gpu_trials_on_which_a_curriculum_does_not_deadlock(troubled):
+def test_out_of_memory_ends_in_one_trial_on_the_gpu_where_a_curriculum_does_not_deadlock(troubled):
     folder, _, done = troubled
-    assert "fewer trials at once" in done.stderr
+    assert "fewer trials at once on that GPU" in done.stderr
     assert "a GPU that PyTorch cannot use" in done.stderr
-    assert [e["gpu"] for e in logged(folder / "log") if e["kind"] == "epoch"][-1] == 1
+    assert [e["gpu"] for e in logged(folder / "log") if e["kind"] == "epoch"][-1] == 0.5
     recipes = [json.loads(p.read_text())["recipe"] for p in folder.glob("out/trainings/*.json")]
     assert [recipe["batch_size"] for recipe in recipes] == [40] * 4
 

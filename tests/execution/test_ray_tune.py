@@ -25,7 +25,7 @@ import logging, signal, sys, lnrc
 class Handler(logging.StreamHandler):
     def emit(self, record):
         super().emit(record)
-        if "loss table" in record.msg:
+        if "loss table" in record.getMessage():
             signal.raise_signal(signal.SIGTERM)
 signal.signal(signal.SIGTERM, lambda *_: print("mine"))
 logging.getLogger("lnrc").setLevel(logging.DEBUG)
@@ -82,7 +82,7 @@ def test_a_programs_own_handler_of_sigterm_holds_during_ray_and_after_it(swept):
 
 def test_curriculum_trials_read_one_object_after_a_single_warm_up(swept):
     folder, done = swept
-    objects = re.findall(r"curriculum, seed 0 reads the loss table in object (\w+)", done.stdout)
+    objects = re.findall(r"has read the loss table in object (\w+)", done.stdout)
     assert len(objects) == 3
     assert len(set(objects)) == 1
     logged = (folder / "out/trainings.log").read_text().split()

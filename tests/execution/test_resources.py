@@ -2,6 +2,7 @@ import pytest
 
 from lnrc import InputError
 from lnrc.config.resources import Resources
+from lnrc.execution.memory import MemoryLimits, Place
 from lnrc.execution.resources import TrialResources, allocate
 
 
@@ -26,18 +27,33 @@ def test_a_gpu_is_waited_for_only_where_one_can_come():
         allocate(Resources(device="cuda"), {"CPU": 2}, can_grow=False)
 
 
-@pytest.mark.parametrize(
-    ("share", "running", "on_gpu", "smaller"),
-    [
-        (TrialResources(1, 4, 8), 8, True, TrialResources(1, 2, 8)),
-        (TrialResources(1, 8, 8), 3, True, TrialResources(1, 1, 8)),
-        (TrialResources(1, 1, 8), 8, True, None),
-        (TrialResources(1, 4, 4), 1, True, None),
-        (TrialResources(1, None, 8), 5, False, TrialResources(1, None, 2)),
-        (TrialResources(1, None, 8), 1, False, None),
-    ],
-)
-def test_running_out_of_memory_halves_the_trials_until_one_is_alone(
-    share, running, on_gpu, smaller
-):
-    assert share.smaller(running, on_gpu) == smaller
+def crowded(*places):
+    limits = MemoryLimits()
+    for key, place in enumerate(places):
+        limits.add(str(key), place)
+    return limits
+
+
+def room(limits, place):
+    """Count the further jobs that a place takes, up to nine."""
+    added = 0
+    while added < 9 and limits.has_room(place):
+        limits.add(f"{place}{added}", place)
+        added += 1
+    return added
+
+
+def test_a_node_that_runs_out_of_memory_halves_its_own_trials_alone():
+    limits = crowded(*[Place("a")] * 5, Place("b"))
+    limits.remove("4")
+    assert limits.halve("0", on_gpu=False)
+    for key in "0123":
+        limits.remove(key)
+    assert (room(limits, Place("a")), room(limits, Place("b"))) == (2, 9)
+
+
+def test_a_gpu_that_runs_out_of_memory_leaves_the_next_card_alone():
+    limits = crowded(Place("a", "0"), Place("a", "0"), Place("a", "1"))
+    assert not limits.halve("2", on_gpu=True)
+    assert limits.halve("0", on_gpu=True)
+    assert (room(limits, Place("a", "0")), room(limits, Place("a", "1"))) == (0, 9)

@@ -3,26 +3,29 @@
 Tune's own state is thrown away: a sweep resumes from its records, with a fresh Tuner.
 """
 
-import logging
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import ray
 from ray import tune
 from ray.tune.experiment import Trial
+from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher, Executor
+from lnrc.execution.events import Failed
 from lnrc.execution.ray_tune.cluster import connected, environment
+from lnrc.execution.ray_tune.mailbox import Mailbox
+from lnrc.execution.ray_tune.pool import WorkerPool
 from lnrc.execution.ray_tune.storage_actor import RemoteStorage
 from lnrc.execution.ray_tune.trial import Shared, run_trial
 from lnrc.execution.resources import TrialResources, allocate, describe
-from lnrc.execution.worker import Failed, Started
 from lnrc.utils.errors import LnrcError
 
 _TUNE_SETTINGS = {
@@ -34,9 +37,6 @@ _TUNE_SETTINGS = {
 }
 
 
-_log = logging.getLogger(__name__)
-
-
 @dataclass(frozen=True)
 class RayTuneExecutor(Executor):
     """Joins the Ray at `address`, or starts one on this machine."""
@@ -45,35 +45,39 @@ class RayTuneExecutor(Executor):
     address: str | None
 
     def run(self, dispatcher: Dispatcher) -> None:
-        """Run one Tune experiment, and another with fewer trials whenever memory runs out."""
-        with connected(self.address), environment(_TUNE_SETTINGS):
-            share = allocate(self.resources, ray.cluster_resources(), can_grow=bool(self.address))
+        """Run one Tune experiment."""
+        with connected(self.address), ExitStack() as stack:
+            on_cluster = bool(self.address)
+            share = allocate(self.resources, ray.cluster_resources(), can_grow=on_cluster)
             corpora = {key: ray.put(corpus) for key, corpus in dispatcher.corpora.items()}
-            shared = Shared(corpora, RemoteStorage(dispatcher.folder), self.resources)
-            try:
-                while not dispatcher.scheduler.finished:
-                    dispatcher.use(share)
-                    _run_experiment(dispatcher, share, shared)
-                    if dispatcher.scheduler.running:
-                        raise LnrcError("Ray Tune stopped early. The same command carries on.")
-                    share = dispatcher.wanted_resources
-            finally:
-                ray.kill(shared.storage.actor)
+            storage, mailbox = RemoteStorage(dispatcher.folder), Mailbox()
+            for actor in (storage.actor, mailbox.actor):
+                stack.callback(ray.kill, actor)
+            needs_gpu = on_cluster or self.resources.device == "cuda"
+            shared = Shared(corpora, storage, mailbox, self.resources, needs_gpu)
+            with environment(_TUNE_SETTINGS | {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}):
+                _run_experiment(dispatcher, share, shared)
+        if not dispatcher.scheduler.finished:
+            raise LnrcError("Ray Tune stopped early. The same command carries on.")
 
 
 def _run_experiment(dispatcher: Dispatcher, share: TrialResources, shared: Shared) -> None:
-    events = _Events(dispatcher, share)
+    pool = WorkerPool(dispatcher, shared, share.slots)
+    events = _Events(pool, partial(dispatcher.tick, partial(_waiting_for, share)))
     with tempfile.TemporaryDirectory(prefix="lnrc-tune-", ignore_cleanup_errors=True) as scratch:
         tuner = tune.Tuner(
             tune.with_resources(tune.with_parameters(run_trial, shared=shared), share.demand),
             tune_config=tune.TuneConfig(
-                search_alg=_Jobs(dispatcher),
+                search_alg=_Trials(pool),
+                scheduler=_NewestFirst(),
                 num_samples=-1,
                 max_concurrent_trials=share.slots,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
-            run_config=tune.RunConfig("sweep", scratch, verbose=0, callbacks=[events]),
+            run_config=tune.RunConfig(
+                "sweep", scratch, verbose=0, callbacks=[events], stop=_WhenFinished(pool)
+            ),
         )
         try:
             tuner.fit()
@@ -84,6 +88,10 @@ def _run_experiment(dispatcher: Dispatcher, share: TrialResources, shared: Share
         raise events.error
 
 
+def _waiting_for(share: TrialResources) -> str:
+    return f"a worker with {describe(share.demand)} (Ray has {describe(ray.cluster_resources())})"
+
+
 class _Stateless:
     """Pickles as nothing. Tune saves its searcher and callbacks for a resume that is never used."""
 
@@ -91,59 +99,78 @@ class _Stateless:
         return {}
 
 
-class _Jobs(_Stateless, Searcher):
-    """Suggests the next job of any cell, and nothing while all of them wait."""
+class _Trials(_Stateless, Searcher):
+    """Suggests a trial whenever the pool wants one. Its job comes later, through the mailbox."""
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
+    def __init__(self, pool: WorkerPool) -> None:
         super().__init__(metric="training_iteration", mode="max")
-        self._dispatcher = dispatcher
+        self._pool = pool
 
     def suggest(self, trial_id: str) -> Any:
-        if self._dispatcher.finished:
+        if self._pool.finished:
             return Searcher.FINISHED
-        job = self._dispatcher.next_job()
-        return {"job": job} if job else None
+        return {"trial": trial_id} if self._pool.admit(trial_id) else None
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         """Leave it to `_Events`, which also learns the cause of an error."""
 
 
+class _NewestFirst(FIFOScheduler):
+    """Gives a free worker to the newest trial.
+
+    An older one has a worker on its way, which Tune would cancel. With trials shorter than a
+    worker's start, no second worker would ever come.
+    """
+
+    def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
+        trials = reversed(tune_controller.get_trials())
+        return next((trial for trial in trials if trial.status == Trial.PENDING), None)
+
+
+class _WhenFinished(_Stateless, tune.Stopper):
+    """Ends the experiment without waiting for the workers of trials that are still pending."""
+
+    def __init__(self, pool: WorkerPool) -> None:
+        self._pool = pool
+
+    def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
+        return False
+
+    def stop_all(self) -> bool:
+        return self._pool.finished
+
+
 class _Events(_Stateless, tune.Callback):
     """Passes on what happens to trials. Tune would bury an error raised here, so it is kept."""
 
-    def __init__(self, dispatcher: Dispatcher, share: TrialResources) -> None:
+    def __init__(self, pool: WorkerPool, tick: Callable[[], None]) -> None:
         self.error: Exception | None = None
-        self._dispatcher, self._wanted = dispatcher, describe(share.demand)
+        self._pool, self._tick = pool, tick
 
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
         if self.error:
             raise self.error
-        self._dispatcher.tick(
-            lambda: f"a worker with {self._wanted} (Ray has {describe(ray.cluster_resources())})"
-        )
+        self._pool.hand_out()
+        self._tick()
 
     def on_trial_result(
         self, iteration: int, trials: list[Trial], trial: Trial, result: dict[str, Any], **info: Any
     ) -> None:
-        job, event = trial.config["job"], result["event"]
         with self._keeping_errors():
-            self._dispatcher.warn_once(result.get("warning"))
-            if job.warm_up and isinstance(event, Started):
-                _log.debug("%s reads the loss table in object %s", job.name, result["table"])
-            self._dispatcher.report(job, event)
+            for message in result["messages"]:
+                self._pool.receive(trial.trial_id, message)
+            self._pool.hand_out()
 
     def on_trial_complete(
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
-        with self._keeping_errors():
-            self._dispatcher.end(trial.config["job"])
+        self._pool.complete(trial.trial_id)
 
     def on_trial_error(
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
         with self._keeping_errors():
-            self._dispatcher.report(trial.config["job"], _death(str(trial.get_error())))
-            self._dispatcher.end(trial.config["job"])
+            self._pool.lose(trial.trial_id, _death(str(trial.get_error())))
 
     @contextmanager
     def _keeping_errors(self) -> Iterator[None]:

@@ -9,11 +9,13 @@ from typing import Any, cast
 import numpy as np
 import ray
 from numpy.typing import NDArray
-from ray.exceptions import RayTaskError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+from ray.exceptions import RayError, RayTaskError
 
+from lnrc.execution.events import LostError
+from lnrc.execution.ray_tune.mailbox import start_beside_driver
 from lnrc.store.folder import RunResult, SweepFolder
 from lnrc.store.records import PausedRun
+from lnrc.utils.errors import explain
 
 
 class StorageActor(SweepFolder):
@@ -34,11 +36,9 @@ class RemoteStorage:
     """Starts the actor beside the driver, and gives workers the methods of the folder."""
 
     def __init__(self, folder: SweepFolder) -> None:
-        node = ray.get_runtime_context().get_node_id()
-        here = NodeAffinitySchedulingStrategy(node, soft=False)
-        options = {"num_cpus": 0, "max_restarts": -1, "max_task_retries": 3}
-        actor: Any = ray.remote(StorageActor)
-        self.actor = actor.options(scheduling_strategy=here, **options).remote(folder.root)
+        self.actor = start_beside_driver(
+            StorageActor, folder.root, max_restarts=-1, max_task_retries=3
+        )
         self.table_object: str | None = None
         """The id of the object that held the last loss table read."""
 
@@ -46,7 +46,7 @@ class RemoteStorage:
         """Read a warm-up's table from the object store, without a copy."""
         reference = _get(self.actor.shared_loss_table.remote(key))
         self.table_object = reference.hex()
-        return np.asarray(ray.get(reference))
+        return np.asarray(_get(reference))
 
     def checkpoint(self, key: str) -> bytes | None:
         """Fetch a run's checkpoint, if it has one."""
@@ -71,3 +71,5 @@ def _get(reference: Any) -> Any:
         return ray.get(reference)
     except RayTaskError as error:
         raise error.cause from None
+    except RayError as error:
+        raise LostError(explain(error)) from error
