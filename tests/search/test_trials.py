@@ -134,6 +134,7 @@ def test_how_many_trials_start_at_once_and_who_is_told_of_parallel(
     plan, folder = make_plan(load_spec(spec_of(20, search=search))), SweepFolder(tmp_path)
     dispatcher = Dispatcher(scheduler.Scheduler(plan.cells, folder), folder, [])
     assert len(list(iter(dispatcher.next_job, None))) == at_once
+    dispatcher.note_idle_slots()
     assert ("search.parallel" in caplog.text) == (not search)
 
 
