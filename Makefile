@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 # mypy and import-linter do not follow setuptools' package-dir, so they check this assembled copy.
 TREE := $(abspath $(VENV))/tree
 
-.PHONY: quickstart results test lint
+.PHONY: quickstart results test test-gpu lint
 
 quickstart: $(VENV)/.runs
 	$(BIN)/lnrc sweep quickstart --out runs/quickstart
@@ -14,6 +14,9 @@ results: $(VENV)/.runs
 
 test: lint
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
+
+test-gpu: $(VENV)/.develops
+	$(BIN)/python benchmarks/engines.py --with-tests $(PAIRS)
 
 lint: $(VENV)/.develops
 	$(BIN)/ruff check .

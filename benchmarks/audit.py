@@ -25,6 +25,7 @@ from lnrc.api.models import AUDIT_EPOCHS
 from lnrc.auditing.suspicion import suspect
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise, as_noise
+from lnrc.config.resources import Resources
 from lnrc.config.training import TrainConfig
 from lnrc.data.corpus import NO_PAIRS, Corpus
 from lnrc.data.loading import load_corpora
@@ -33,10 +34,11 @@ from lnrc.methods.guided import Guided
 from lnrc.models import RE2
 from lnrc.noise import scores
 from lnrc.noise.label_model import LabelModel
+from lnrc.training.engine import Engine
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run, RunConfig
 
-CPU = torch.device("cpu")
+CPU, ON_CPU = torch.device("cpu"), Resources(device="cpu")
 
 
 def by_cleanlab(labels: np.ndarray, positive: np.ndarray) -> np.ndarray:
@@ -61,11 +63,13 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
     corpus = clean.with_noise(noise, seed)
     labels, flipped = corpus.train.labels, corpus.train.labels != clean.train.labels
     standard = RunConfig(Standard(), RE2(), TrainConfig(epochs=scores.PAPER_K))
-    warm_up = Trainer(Run(replace(corpus, dev=NO_PAIRS), standard, seed), CPU)
+    warm_up = Trainer(Run(replace(corpus, dev=NO_PAIRS), standard, seed), Engine(CPU))
     list(warm_up.epochs())
     margins = warm_up.loss_table
-    quick = suspect(corpus, None, None, CPU)
-    full = suspect(corpus, RunConfig(Guided(), RE2(), TrainConfig(epochs=AUDIT_EPOCHS)), None, CPU)
+    quick = suspect(corpus, None, None, ON_CPU)
+    full = suspect(
+        corpus, RunConfig(Guided(), RE2(), TrainConfig(epochs=AUDIT_EPOCHS)), None, ON_CPU
+    )
     lexical = LabelModel.fit(corpus).signals["lexical"].scores
     suspicions = {
         "cleanlab": by_cleanlab(labels, tf_idf_probabilities(corpus)),

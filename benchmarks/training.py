@@ -40,7 +40,7 @@ def steps_of(method: Method, corpus: Corpus) -> Callable[[], None]:
     """Give a function that takes the same few steps each time."""
     torch.set_num_threads(1)
     cpu = torch.device("cpu")
-    learner = method.learner(Setup.of(corpus, RE2(), 1, cpu))
+    learner = method.learner(Setup.of(corpus, RE2(), 1))
     stepper = TrainStep(learner, corpus, RunConfig(method, RE2()), cpu)
 
     def work() -> None:

@@ -11,6 +11,7 @@ class ELR(Method):
 
     name = "elr"
     title = "ELR"
+    replayable = True  # Its state is a buffer that it changes in place.
 
     strength: float = 3.0
     momentum: float = 0.7

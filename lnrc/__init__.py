@@ -4,6 +4,7 @@ The names in `__all__`, here and in `lnrc.plugin`, are the public API. All else 
 """
 
 from lnrc.api.files import benchmark, check
+from lnrc.api.machine import doctor
 from lnrc.api.models import audit, export, predict, train
 from lnrc.api.sweeps import dry_run, report, status, sweep
 from lnrc.utils.errors import InputError, LnrcError
@@ -14,6 +15,7 @@ __all__ = [
     "audit",
     "benchmark",
     "check",
+    "doctor",
     "dry_run",
     "export",
     "predict",

@@ -33,12 +33,14 @@ from lnrc.models.re2 import RE2
 from lnrc.search.plan import make_plan
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
+from lnrc.training.engine import Engine
 from lnrc.training.loop import Trainer
 from lnrc.training.run import RunConfig
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 CPU = torch.device("cpu")
+EAGER = Engine(CPU)
 CONFIG = RunConfig(
     Standard(),
     RE2(hidden=8),
@@ -148,8 +150,8 @@ def config_of(name="standard", values=None, **params):
     return replace(CONFIG, method=default_method(name, **params)).with_values(values or {})
 
 
-def train(run, device=CPU):
-    trainer = Trainer(run, device)
+def train(run, engine=EAGER):
+    trainer = Trainer(run, engine)
     list(trainer.epochs())
     return trainer.result()
 

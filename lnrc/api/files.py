@@ -35,6 +35,7 @@ def benchmark(
     steps: int = 20,
     device: str = "cpu",
     precision: str = "float32",
+    engine: str = "auto",
     **options: Any,
 ) -> "Benchmark":
     """Time RE2's training step on the pairs of a file. `options` say how to read it."""
@@ -42,9 +43,8 @@ def benchmark(
     from lnrc.training.benchmark import BenchOptions, measure
 
     known = {*ReadOptions.key_names(), "language"}
-    bench = BenchOptions.parse(
-        {"threads": threads, "steps": steps, "device": device, "precision": precision}
-    )
+    where = {"threads": threads, "device": device, "engine": engine}
+    bench = BenchOptions.parse(where | {"steps": steps, "precision": precision})
     return measure(Path(file).expanduser(), file_options(options, known), bench)
 
 

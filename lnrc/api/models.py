@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from lnrc.auditing.audit import Audit
+    from lnrc.config.resources import Resources
     from lnrc.config.spec import TrainSpec
     from lnrc.data.readers.formats import Readable
     from lnrc.inference.train import Trained
@@ -34,6 +35,7 @@ def audit(
     model: Entry = "re2",
     epochs: int = AUDIT_EPOCHS,
     device: str = "auto",
+    engine: str = "auto",
     **options: Any,
 ) -> "Audit":
     """Rank the pairs of a file or a DataFrame by how likely their label is wrong.
@@ -42,13 +44,12 @@ def audit(
     beside it. `quick` skips the network. `options` say how the file is read.
     """
     from lnrc.auditing.audit import audit_file
-    from lnrc.training.hardware import choose_device
 
     source, dataset = _source(pairs), file_options(options)
     target = _target(out, source, ".csv", ".xlsx") if out else None
     guided = {"method": "guided", "model": model, "epochs": epochs}
     network = None if quick else _plan(guided)[1].first
-    return audit_file(source, dataset, network, encoder, choose_device(device), target)
+    return audit_file(source, dataset, network, encoder, _resources(device, engine), target)
 
 
 def train(
@@ -67,6 +68,7 @@ def train(
     target_precision: float | None = None,
     seed: int = 0,
     device: str = "auto",
+    engine: str = "auto",
     **options: Any,
 ) -> "Trained":
     """Train on a file or a DataFrame, and write the model to the folder `out`.
@@ -76,14 +78,19 @@ def train(
     `trials`, the learning rate, the dropout and the method's parameters are searched by halving.
     """
     from lnrc.inference.train import TrainRequest, train_model
-    from lnrc.training.hardware import choose_device
 
     dataset = file_options(options)
     values = {"method": method, "model": model, "epochs": epochs, "trials": trials}
     spec, space = _plan(values | {"search": {"pruner": "halving"}}, overrides, noise_rate)
     reviewed = None if corrections is None else _source(corrections)
     request = TrainRequest(
-        space, spec.trials, spec.search, seed, choose_device(device), reviewed, target_precision
+        space,
+        spec.trials,
+        spec.search,
+        seed,
+        _resources(device, engine),
+        reviewed,
+        target_precision,
     )
     given = {"train": pairs, "dev": dev, "test": test}
     sources = {name: _source(each) for name, each in given.items() if each is not None}
@@ -168,6 +175,13 @@ def _plan(
     noise = Noise.parse({"kind": "given", "assumed": noise_rate}, "--noise-rate")
     spec = load_train_spec(values, overrides)
     return spec, plan_one_method(spec, noise)
+
+
+def _resources(device: str, engine: str) -> "Resources":
+    from lnrc.config.resources import Resources
+    from lnrc.training.hardware import choose_device
+
+    return Resources.parse({"device": choose_device(device).type, "engine": engine})
 
 
 def _source(pairs: "Pairs") -> "Readable":

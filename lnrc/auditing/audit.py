@@ -13,6 +13,7 @@ from lnrc.auditing.encoder import Encoder
 from lnrc.auditing.review import COLUMN, Review, Verdicts, is_review, read_review
 from lnrc.auditing.suspicion import Suspicion, suspect
 from lnrc.config.dataset import Dataset
+from lnrc.config.resources import Resources
 from lnrc.data.pairs import TextPairs, read_pairs
 from lnrc.data.readers.formats import Readable
 from lnrc.data.tokenised import tokenise_dataset
@@ -47,7 +48,7 @@ def audit_file(
     options: Dataset,
     network: RunConfig | None,
     encoder: str | None,
-    device: torch.device,
+    resources: Resources,
     out: Path | None,
 ) -> Audit:
     """Rank a file's labels. What a reviewer has written in an earlier `out` is kept."""
@@ -57,7 +58,8 @@ def audit_file(
     if len(pairs) < _FEW_PAIRS:
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
     corpus = tokenised.corpus(tokenised.files, options.max_tokens)
-    found = suspect(corpus, network, Encoder(encoder, device) if encoder else None, device)
+    device = torch.device(resources.device)
+    found = suspect(corpus, network, Encoder(encoder, device) if encoder else None, resources)
     # Read once more, since the reviewer may have gone on in the meantime.
     verdicts = _earlier_verdicts(out, pairs)
     table = _table(pairs, found, verdicts)

@@ -1,15 +1,19 @@
 """How likely each label is to be wrong, and why."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 
 from lnrc.auditing.encoder import Encoder
+from lnrc.config.resources import Resources
 from lnrc.data.corpus import Corpus
 from lnrc.noise.label_model import LabelModel, Signal
 from lnrc.noise.rates import FlipRates
 from lnrc.noise.votes import count_votes
+from lnrc.training.engine import Engine
+from lnrc.training.engines import with_engine
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run, RunConfig
 from lnrc.utils.arrays import Floats
@@ -32,13 +36,15 @@ class Suspicion:
 
 
 def suspect(
-    corpus: Corpus, network: RunConfig | None, encoder: Encoder | None, device: torch.device
+    corpus: Corpus, network: RunConfig | None, encoder: Encoder | None, resources: Resources
 ) -> Suspicion:
     """Combine the label model's signals, with a network's and an encoder's if they are given."""
     labels = corpus.train.labels
     signs, against = 2.0 * labels - 1, {}
     if network:
-        label_model, margins = _training_dynamics(Run(corpus, network, seed=0), device)
+        train = partial(_training_dynamics, Run(corpus, network, seed=0))
+        device = torch.device(resources.device)
+        label_model, margins = with_engine(train, resources.engine, network, device)
         against["training dynamics"] = margins < 0
     else:
         label_model = LabelModel.fit(corpus)
@@ -71,9 +77,9 @@ def suspect(
     return Suspicion(wrong, reasons, label_model.rates if label_model.informative else None)
 
 
-def _training_dynamics(run: Run, device: torch.device) -> tuple[LabelModel, Floats]:
+def _training_dynamics(run: Run, engine: Engine) -> tuple[LabelModel, Floats]:
     """Train `guided` on every pair. Returns its label model, and each pair's mean margin."""
-    trainer = Trainer(run, device, keep_margins=True)
+    trainer = Trainer(run, engine, keep_margins=True)
     with progress_bar("Training", run.config.training.epochs * len(run.stages[0].rows)) as show:
         epochs = list(trainer.epochs(show))
     if epochs[0].loss is None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lnrc.cli.file_commands import bench, check
+from lnrc.cli.file_commands import bench, check, doctor
 from lnrc.cli.model_commands import audit, export, predict, train
 from lnrc.cli.sweep_commands import report, status, sweep
 
@@ -36,5 +36,5 @@ def _lnrc(
     """
 
 
-for command in (sweep, status, report, check, bench, audit, train, predict, export):
+for command in (sweep, status, report, check, bench, doctor, audit, train, predict, export):
     app.command()(command)

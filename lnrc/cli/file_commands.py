@@ -1,13 +1,14 @@
-"""The commands that look at files of pairs."""
+"""The commands that look at files of pairs, and at the machine."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
 from typer import Argument, Option
 
 import lnrc
-from lnrc.cli.options import READING, TOKENS, AsJson, calls
-from lnrc.cli.printing import print_benchmark, print_check, print_result
+from lnrc.cli.options import READING, TOKENS, AsJson, EngineOption, calls
+from lnrc.cli.printing import print_benchmark, print_check, print_diagnosis, print_result
 
 
 def _check(files: list[Path], json: bool, **options: Any) -> None:
@@ -40,8 +41,19 @@ def bench(
     precision: Annotated[
         str, Option(metavar="float32|bfloat16", help="The type to compute in.")
     ] = "float32",
+    engine: EngineOption = "auto",
 ) -> None:
     """Time RE2's training step against a padded RE2 and a bare matrix product.
 
     Example: lnrc bench pairs.tsv --threads 1
     """
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Say what this machine will do, and how to mend what holds it back.
+
+    Example: lnrc doctor --json
+    """
+    found = lnrc.doctor()
+    print_result(found, print_diagnosis, as_json)
+    raise typer.Exit(1 if found.faults else 0)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import lnrc
 from lnrc.api.models import AUDIT_EPOCHS
-from lnrc.cli.options import READING, TOKENS, Overrides, SpecName, calls
+from lnrc.cli.options import READING, TOKENS, EngineOption, Overrides, SpecName, calls
 from lnrc.cli.printing import print_audit, print_trained
 
 Labelled = Annotated[Path, Argument(metavar="FILE", help="Labelled pairs.")]
@@ -30,6 +30,7 @@ def audit(
     model: ModelName = "re2",
     epochs: Annotated[int, Option(metavar="N", help="Epochs of the network.")] = AUDIT_EPOCHS,
     device: Device = "auto",
+    engine: EngineOption = "auto",
 ) -> None:
     """Rank pairs by how likely their label is wrong.
 
@@ -63,6 +64,7 @@ def train(
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the weights and the order.")] = 0,
     device: Device = "auto",
+    engine: EngineOption = "auto",
 ) -> None:
     """Train a model on a file of pairs.
 

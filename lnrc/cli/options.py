@@ -15,6 +15,9 @@ SpecName = Annotated[
 Overrides = Annotated[
     list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Changes, such as batch_size=50.")
 ]
+EngineOption = Annotated[
+    str, Option(metavar="auto|eager|static", help="How steps are computed; static suits a GPU.")
+]
 
 # Keys of a spec's data set, each with its type, its placeholder and its help.
 Options = dict[str, tuple[Any, str | None, str]]

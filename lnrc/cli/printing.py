@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lnrc.auditing.audit import Audit
     from lnrc.auditing.review import Review
     from lnrc.data.inspection import Check, FileFacts
+    from lnrc.execution.doctor import Diagnosis
     from lnrc.execution.forecast import Forecast
     from lnrc.inference.train import Trained
     from lnrc.store.results import Status
@@ -104,9 +105,28 @@ def print_forecast(forecast: "Forecast") -> None:
 def print_benchmark(result: "Benchmark") -> None:
     """Print the figures of speed."""
     print(f"{result.pairs_per_second:,.0f} pairs a second, of {result.tokens_per_pair:.1f} tokens")
+    if result.engine != "eager":
+        print(f"The {result.engine} engine: {result.speedup_over_eager:.1f} times the eager one")
     print(f"{result.speedup_over_padded:.1f} times the padded RE2")
     print(f"{result.share_of_ceiling:.0%} of the ceiling of {result.ceiling_gflops:.0f} GFLOP/s")
     print(f"Scoring is {result.scoring_speedup:.1f} times as fast as training")
+
+
+def print_diagnosis(found: "Diagnosis") -> None:
+    """Print a machine's parts and speed, and then its faults."""
+    build = f"built for CUDA {found.cuda}" if found.cuda else "built without CUDA"
+    _line("Cores", str(found.cores))
+    _line("Cards", ", ".join(found.cards) or "none that PyTorch can use")
+    _line("Driver", found.driver or "none")
+    _line("PyTorch", f"{found.pytorch}, {build}")
+    _line("C compiler", found.compiler or "none; only a GPU needs one")
+    _line("Ray", found.ray or "none")
+    _line("Self-check", f"{'passed' if found.check_passed else 'failed'} on the {found.device}")
+    for engine, rate in found.pairs_per_second.items():
+        chosen = ", which `auto` takes" * (engine == found.engine)
+        _line(f"{engine.title()} engine", f"{rate:,.0f} pairs a second{chosen}")
+    for fault in found.faults:
+        print(f"Fault: {fault}")
 
 
 def print_check(check: "Check") -> None:

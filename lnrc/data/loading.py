@@ -137,3 +137,16 @@ def _before_split(files: dict[str, Split], dataset: Dataset) -> Split:
             "swap_before_split makes dev and test from the train file. Remove their files."
         )
     return Split(np.concatenate([whole.pairs, whole.pairs[:, ::-1]]), np.tile(whole.labels, 2))
+
+
+@cache
+def synthetic_corpus(train_size: int, vector_size: int) -> Corpus:
+    """Return a few generated pairs, for checks that must need no file."""
+    dataset = Dataset(
+        source="synthetic",
+        train_size=train_size,
+        dev_size=20,
+        test_size=20,
+        vector_size=vector_size,
+    )
+    return load_corpora({"synthetic": dataset})["synthetic"][0]

@@ -1,20 +1,22 @@
 """What a worker reports to the driver about the job that it trains."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
-import torch
-
 from lnrc.store.records import Epoch
-from lnrc.utils.errors import explain
+from lnrc.training.hardware import is_out_of_gpu_memory
+from lnrc.utils.errors import InterruptionError, explain
 
 
-class FolderError(OSError):
+class FolderError(InterruptionError):
     """The sweep folder cannot be read or written, which stops the whole sweep."""
 
 
-class LostError(Exception):
+class OverdueError(InterruptionError):
+    """An epoch has outlasted `resources.epoch_timeout`."""
+
+
+class LostError(InterruptionError):
     """A part of the cluster was lost, through no fault of the job, so it is worth another try."""
 
 
@@ -73,10 +75,9 @@ class Failed:
             return cls("lost", text)
         if isinstance(error, MemoryError) or "can't allocate memory" in text:
             return cls("memory", explain(error))
-        # CUDA's libraries do not all raise torch's own error.
-        if isinstance(error, torch.OutOfMemoryError) or re.search("out of memory|ALLOC_FAIL", text):
+        if is_out_of_gpu_memory(error):
             return cls("gpu memory", explain(error))
-        return cls("error", explain(error))
+        return cls("error", text if isinstance(error, OverdueError) else explain(error))
 
     @classmethod
     def overdue(cls, seconds: float) -> "Failed":

@@ -2,16 +2,19 @@
 
 import heapq
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from joblib import cpu_count
 
 from lnrc.config.resources import Resources
 from lnrc.execution.resources import allocate
+from lnrc.methods.standard import Standard
 from lnrc.search.cell_search import CellSearch, PlannedRun
 from lnrc.search.plan import Cell, Plan
 from lnrc.store.folder import SweepFolder
+from lnrc.training.engines import with_engine
 from lnrc.training.probe import Probe, probe
 from lnrc.utils.errors import LnrcError
 
@@ -66,7 +69,10 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
         first = cell.space.first
         kind = cell.corpus.digest, first.model, first.training
         if kind not in probes:
-            probes[kind] = probe(cell.corpus, first, device, share.cpus)
+            timed = partial(probe, cell.corpus, first, share.cpus)
+            probes[kind] = with_engine(
+                timed, resources.engine, replace(first, method=Standard()), device
+            )
         rates = probes[kind]
         times = {run.identity: _seconds(run, rates) for run in left}
         new = [run for run in left if run.identity not in seconds]

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher, Executor
-from lnrc.execution.events import EpochEnded, Event, Failed
+from lnrc.execution.events import EpochEnded, Event, Failed, OverdueError
 from lnrc.execution.worker import train_job
 from lnrc.search.job import Job
 from lnrc.training.hardware import choose_device
-from lnrc.utils.errors import InputError, LnrcError
+from lnrc.utils.errors import InputError
 
 
 class LocalExecutor(Executor):
@@ -48,7 +48,7 @@ def _alarm(seconds: float | None) -> Iterator[Callable[[], object]]:
         raise InputError("resources.epoch_timeout needs resources.executor=ray here.")
 
     def ring(*_: object) -> None:
-        raise LnrcError(Failed.overdue(seconds).reason)
+        raise OverdueError(Failed.overdue(seconds).reason)
 
     before = signal.signal(signal.SIGALRM, ring)
     try:

@@ -1,6 +1,7 @@
 """Training whatever a folder lacks, on the executor that `resources` names."""
 
 import logging
+import math
 import signal
 import tempfile
 import threading
@@ -39,10 +40,10 @@ def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str
         folder.drop_checkpoints()
 
 
-def run_cell(cell: Cell, device: torch.device) -> tuple[Params, RunRecord, bytes]:
+def run_cell(cell: Cell, resources: Resources) -> tuple[Params, RunRecord, bytes]:
     """Search one cell in this process. Returns its winner's parameters, record and weights."""
-    resources = Resources.parse(
-        {"device": device.type, "threads": torch.get_num_threads(), "checkpoint_seconds": 1e9}
+    resources = resources.model_copy(
+        update={"threads": torch.get_num_threads(), "checkpoint_seconds": math.inf}
     )
     with tempfile.TemporaryDirectory(prefix="lnrc-") as scratch:
         scheduler = Scheduler({"only": cell}, folder := SweepFolder(scratch))

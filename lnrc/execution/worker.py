@@ -6,6 +6,7 @@ import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import Protocol
 
@@ -29,6 +30,8 @@ from lnrc.execution.output import copying_output
 from lnrc.search.job import Job
 from lnrc.store.folder import RunResult
 from lnrc.store.records import PausedRun
+from lnrc.training.engine import Engine
+from lnrc.training.engines import with_engine
 from lnrc.training.hardware import using_threads
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run
@@ -61,7 +64,12 @@ def train_job(
     """
     try:
         with copying_output(report) as report_in_order, using_threads(resources.threads):
-            _train(job, corpus, storage, device, resources, report_in_order)
+
+            def say(level: int, text: str) -> None:
+                report_in_order(Notice(level, text))
+
+            train = partial(_train, job, corpus, storage, resources, report_in_order)
+            with_engine(train, resources.engine, job.config, device, say)
     except BdbQuit:
         raise KeyboardInterrupt from None
     except (Exception, SystemExit) as error:
@@ -73,9 +81,9 @@ def _train(
     job: Job,
     corpus: Corpus,
     storage: Storage,
-    device: torch.device,
     resources: Resources,
     report: Report,
+    engine: Engine,
 ) -> None:
     with _reaching_folder():
         table = storage.loss_table(job.warm_up) if job.warm_up else None
@@ -83,7 +91,7 @@ def _train(
     run = Run(corpus, job.config, job.seed, table)
     if run.key != job.key:
         raise LnrcError("A worker has another version of lnrc. Install the same on every node.")
-    trainer = Trainer(run, device)
+    trainer = Trainer(run, engine)
     if checkpoint is not None and not trainer.resume(checkpoint):
         damage = f"checkpoints/{job.key}.pt is damaged, so its training starts over."
         report(Notice(logging.WARNING, damage))

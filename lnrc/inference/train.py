@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from lnrc.auditing.review import COLUMN, Review, Verdicts, read_review
 from lnrc.config.dataset import Dataset, Language
+from lnrc.config.resources import Resources
 from lnrc.config.search import SearchConfig
 from lnrc.config.settings import Params
 from lnrc.data.corpus import NO_PAIRS, Corpus, Reviewed, Split
@@ -26,6 +26,7 @@ from lnrc.inference.quality import measure, threshold_for
 from lnrc.search.plan import Cell
 from lnrc.search.space import SearchSpace
 from lnrc.store.records import TableCell
+from lnrc.training.hardware import choose_device
 from lnrc.utils.errors import InputError
 
 _FEW_OF_A_CLASS = 20
@@ -41,7 +42,7 @@ class TrainRequest:
     trials: int
     search: SearchConfig
     seed: int
-    device: torch.device
+    resources: Resources
     corrections: "Readable | None"
     target_precision: float | None
 
@@ -81,7 +82,7 @@ def train_model(
     # The scores below are those of the model as it is saved, so the run itself needs no test.
     untested = replace(corpus, test=NO_PAIRS)
     cell = Cell(place, untested, space, request.trials, [request.seed], request.search)
-    params, record, exported = run_cell(cell, request.device)
+    params, record, exported = run_cell(cell, request.resources)
     config = space.first.with_values(params)
     assert record.best_epoch is not None
     if record.epochs[-1].dev_accuracy is None:
@@ -89,7 +90,8 @@ def train_model(
     text_options = options.model_copy(update={"language": language})
     saved = pack(corpus, text_options, config, record.blend, exported)
 
-    classifier, threshold = Classifier(saved, request.device), saved.card.threshold
+    classifier = Classifier(saved, choose_device(request.resources.device))
+    threshold = saved.card.threshold
     scored = {"dev": corpus.dev} | ({"test": corpus.test} if "test" in sources else {})
     found = {
         name: classifier.probabilities(*_sides(corpus, split)) for name, split in scored.items()

@@ -51,6 +51,15 @@ class Method(Component):
     """Whether the method is skipped where no noise is added, as in the paper."""
     networks: ClassVar[int] = 1
     """How many networks the learner trains. With none, a lexical model is tested."""
+    replayable: ClassVar[bool] = False
+    """Whether a step depends on tensors and constants alone, so that a GPU may replay it.
+
+    It is not inherited: each class must say so itself, and the contract checks a plug-in's claim.
+    """
+
+    def may_be_replayed(self) -> bool:
+        """Whether the class that builds this method's learner is `replayable`."""
+        return bool(vars(type(self.learns_as())).get("replayable"))
 
     @classmethod
     def defaults(cls, epochs: int) -> Params:

@@ -1,8 +1,8 @@
 """Co-teaching (Han et al. 2018): each of two networks learns from what the other finds easy."""
 
-import math
 from typing import ClassVar
 
+import torch
 from pydantic import Field, PositiveFloat
 from torch import Tensor, nn
 
@@ -17,6 +17,7 @@ class CoTeaching(Method):
 
     name: ClassVar[str] = "co-teaching"
     title: ClassVar[str] = "Co-teaching"
+    replayable: ClassVar[bool] = True
     needs_noise: ClassVar[bool] = True
     networks: ClassVar[int] = 2
 
@@ -36,10 +37,10 @@ class CoTeaching(Method):
         """Build both networks. The first is the one that is tested."""
         return _Peers(self, setup)
 
-    def kept(self, batch_size: int, elapsed: float) -> int:
+    def kept(self, batch_size: int, elapsed: Tensor) -> Tensor:
         """Count the pairs of a batch that each network learns from: at least one."""
-        share = 1 - self.forget * self.rho * min(elapsed / self.ramp, 1)
-        return max(1, math.floor(share * batch_size + 0.5))
+        share = 1 - self.forget * self.rho * (elapsed / self.ramp).clamp(max=1)
+        return (share * batch_size + 0.5).floor().clamp(min=1).long()
 
 
 class _Peers(Learner):
@@ -52,12 +53,15 @@ class _Peers(Learner):
         logits = self.network(batch.pairs).float()
         own = cross_entropies(logits, batch.labels)
         peers = cross_entropies(self.peer(batch.pairs).float(), batch.labels)
-        kept = self.method.kept(len(own), batch.elapsed)
-        return Step(own[_easiest(peers, kept)].mean() + peers[_easiest(own, kept)].mean(), logits)
+        kept = self.method.kept(len(own), batch.clock)
+        return Step(_mean_of_easiest(own, peers, kept) + _mean_of_easiest(peers, own, kept), logits)
 
     def clipped_apart(self) -> list[nn.Module]:
         return [self.network, self.peer]
 
 
-def _easiest(losses: Tensor, count: int) -> Tensor:
-    return losses.detach().argsort(stable=True)[:count]
+def _mean_of_easiest(losses: Tensor, judged_by: Tensor, count: Tensor) -> Tensor:
+    """Average the losses of the `count` pairs that are lowest in `judged_by`."""
+    order = judged_by.detach().argsort(stable=True)
+    chosen = torch.arange(len(order), device=order.device) < count
+    return (losses.gather(0, order) * chosen).sum() / count

@@ -19,6 +19,7 @@ class Forward(Method):
 
     name: ClassVar[str] = "forward"
     title: ClassVar[str] = "Forward"
+    replayable: ClassVar[bool] = True
     needs_noise: ClassVar[bool] = True
 
     rho: NoiseRate

@@ -17,6 +17,7 @@ class GCE(Method):
 
     name: ClassVar[str] = "gce"
     title: ClassVar[str] = "Tq"
+    replayable: ClassVar[bool] = True
     needs_noise: ClassVar[bool] = True
 
     q: float = Field(0.7, gt=0, le=1)

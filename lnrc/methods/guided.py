@@ -23,6 +23,7 @@ class Guided(Method):
 
     name: ClassVar[str] = "guided"
     title: ClassVar[str] = "Guided"
+    replayable: ClassVar[bool] = True
 
     trust: float = Field(0.5, ge=0, le=1)
     memory: PositiveFloat = 2.0
@@ -34,6 +35,7 @@ class Guided(Method):
 
 class _Averaging(Learner):
     targets: Tensor
+    pull: Tensor
 
     def __init__(self, method: Guided, setup: Setup) -> None:
         guide = setup.guide()
@@ -42,19 +44,20 @@ class _Averaging(Learner):
         mixed = method.trust * guide.posterior() + (1 - method.trust) * guide.labels
         positive = torch.tensor(mixed, dtype=torch.float32)
         self.register_buffer("targets", torch.stack([1 - positive, positive], 1), persistent=False)
-        self._memory, self._pairs, self._pull = method.memory, setup.pairs, 1.0
+        self.register_buffer("pull", torch.ones(()), persistent=False)
+        self._memory, self._pairs = method.memory, setup.pairs
 
     def forward(self, batch: Batch) -> Step:
         # Early weights are poor, so at first the memory is only a part of the time so far.
         step = len(batch.rows) / self._pairs
-        self._pull = step / (step + min(self._memory, batch.elapsed / 3))
+        self.pull.copy_(step / (step + (batch.clock / 3).clamp(max=self._memory)))
         logits = self.student(batch.pairs).float()
         return Step(cross_entropy(logits, self.targets[batch.rows]), logits)
 
     @torch.no_grad()
     def end_step(self) -> None:
         for mean, now in zip(self.network.parameters(), self.student.parameters(), strict=True):
-            mean.lerp_(now, self._pull)
+            mean.lerp_(now, self.pull)
         for kept, own in zip(self.network.buffers(), self.student.buffers(), strict=True):
             # The word vectors are one tensor in both.
             if kept is not own:

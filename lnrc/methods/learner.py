@@ -36,10 +36,10 @@ class Setup:
     """Records a scalar for the present epoch. Several values of one name are averaged."""
 
     @classmethod
-    def of(cls, corpus: Corpus, model: Model, epochs: int, device: torch.device) -> Self:
-        """Make the setup for a model on a noisy corpus."""
+    def of(cls, corpus: Corpus, model: Model, epochs: int, vectors: Tensor | None = None) -> Self:
+        """Make the setup for a model on a noisy corpus, whose `vectors` may be on a device."""
         # A copy, since the corpus may lie in memory that other trials share.
-        vectors = torch.tensor(corpus.vectors, device=device)
+        vectors = torch.tensor(corpus.vectors) if vectors is None else vectors
         guide = partial(LabelModel.fit, corpus)
         labels = corpus.train.labels.copy()
         return cls(partial(model.build, vectors), len(labels), epochs, guide, labels)
@@ -60,6 +60,11 @@ class Batch:
     def epoch(self) -> int:
         """The number of finished epochs."""
         return math.floor(self.elapsed)
+
+    @property
+    def clock(self) -> Tensor:
+        """`elapsed` as a float64 tensor, which still moves on when a step is replayed."""
+        return self.rows.new_full((), self.elapsed, dtype=torch.float64)
 
 
 class Step(NamedTuple):

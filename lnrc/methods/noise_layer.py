@@ -16,6 +16,7 @@ class NoiseLayer(Method):
 
     name: ClassVar[str] = "noise-layer"
     title: ClassVar[str] = "NMwRegu01"
+    replayable: ClassVar[bool] = True
 
     beta: NonNegativeFloat = 0.1
     gain: PositiveFloat = 2.0

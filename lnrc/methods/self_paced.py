@@ -16,6 +16,7 @@ class SelfPaced(Method):
 
     name: ClassVar[str] = "self-paced"
     title: ClassVar[str] = "Self-paced"
+    replayable: ClassVar[bool] = True
 
     weighting: Literal["hard", "linear"] = "hard"
     start: float = Field(0.5, gt=0, le=1)
@@ -36,10 +37,10 @@ class SelfPaced(Method):
         """Build a learner that weighs each batch anew, so a dropped pair can return."""
         return _Paced(self, setup)
 
-    def quantile(self, epoch: int, epochs: int) -> float:
+    def quantile(self, epoch: Tensor, epochs: int) -> Tensor:
         """Rise from `start`, just after the warm-up, to `end` in the last epoch. Never fall."""
         progress = (epoch - self.warm_up) / max(1, epochs - 1 - self.warm_up)
-        return self.start + max(0, self.end - self.start) * min(progress, 1)
+        return self.start + max(0, self.end - self.start) * progress.clamp(0, 1)
 
 
 class _Paced(Learner):
@@ -48,17 +49,21 @@ class _Paced(Learner):
         self.method, self.epochs = method, setup.epochs
 
     def objective(self, logits: Tensor, batch: Batch) -> Tensor:
-        losses = cross_entropies(logits, batch.labels)
-        if batch.epoch < self.method.warm_up:
-            return losses.mean()
-        weights = self._weights(losses.detach(), batch.epoch)
+        losses, epoch = cross_entropies(logits, batch.labels), batch.clock.floor()
+        weights = torch.where(epoch < self.method.warm_up, 1, self._weights(losses.detach(), epoch))
         return (losses * weights).sum() / weights.sum()
 
-    def _weights(self, losses: Tensor, epoch: int) -> Tensor:
-        threshold = losses.quantile(self.method.quantile(epoch, self.epochs))
+    def _weights(self, losses: Tensor, epoch: Tensor) -> Tensor:
+        threshold = _quantile(losses, self.method.quantile(epoch, self.epochs))
         easy = losses < threshold
         weights = torch.where(easy, 1 - losses / threshold, 0)
         if self.method.weighting == "hard":
             weights = easy.to(losses.dtype)
         # A batch of one, or of equal losses, has none below its threshold.
         return torch.where(weights.sum() > 0, weights, (losses == losses.min()).to(losses.dtype))
+
+
+def _quantile(values: Tensor, share: Tensor) -> Tensor:
+    """Interpolate as `torch.quantile` does, which would read `share` back to check it."""
+    ordered, rank = values.sort().values, share.to(values.dtype)[None] * (len(values) - 1)
+    return ordered[rank.long()].lerp(ordered[rank.ceil().long()], rank.frac())

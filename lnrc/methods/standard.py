@@ -11,6 +11,7 @@ class Standard(Method):
 
     name: ClassVar[str] = "standard"
     title: ClassVar[str] = "Standard"
+    replayable: ClassVar[bool] = True
 
     def learner(self, setup: Setup) -> Learner:
         """Learn by cross-entropy."""

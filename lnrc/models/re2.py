@@ -1,6 +1,7 @@
 """RE2 (Yang et al. 2019) on tokens laid end to end.
 
-`re2_padded` states the same network plainly, and tests hold this one to it. Here the join
+`re2_static` runs the same parameters in fixed shapes, for a batch of `RowPairs`.
+`re2_padded` states the network plainly, and tests hold both to it. Here the join
 a = [x; h] is never made: it stays a tuple of parts, so the frozen x costs no gradient.
 Shapes: B pairs, T tokens, H hidden units, C input channels.
 """
@@ -15,11 +16,13 @@ from torch.nn.functional import gelu
 
 from lnrc.config.settings import Count
 from lnrc.data.batches import PackedPairs
+from lnrc.data.rows import RowPairs
 from lnrc.models.base import Model
 from lnrc.models.ops.attention import align
 from lnrc.models.ops.layers import Affine, Convolution, Dropout
 from lnrc.models.ops.pooling import map_and_pool
 from lnrc.models.ops.products import Lookup, Part, affine
+from lnrc.models.re2_static import Sizes, Slots, compiled_logits, logits
 
 Parts = tuple[Part, ...]
 
@@ -46,6 +49,7 @@ class Network(nn.Module):
 
     def __init__(self, model: RE2, vectors: Tensor) -> None:
         super().__init__()
+        self.model = model
         self.register_buffer("vectors", vectors, persistent=False)
         self.drop = Dropout(model.dropout)
         self.blocks = nn.ModuleList(
@@ -55,8 +59,10 @@ class Network(nn.Module):
         self.head = Affine(4 * model.hidden, model.hidden)
         self.logits = Affine(model.hidden, 2, variance=1.0)
 
-    def forward(self, pairs: PackedPairs) -> Tensor:
+    def forward(self, pairs: PackedPairs | RowPairs) -> Tensor:
         """Return logits of shape (B, 2)."""
+        if isinstance(pairs, RowPairs):
+            return self._in_fixed_shapes(pairs)
         words_TC = self._embed(pairs)
         *earlier, last = cast(list[Block], list(self.blocks))
         residual: tuple[Tensor, ...] = ()
@@ -68,6 +74,20 @@ class Network(nn.Module):
         features = torch.cat([left_BH, right_BH, (left_BH - right_BH).abs(), left_BH * right_BH], 1)
         logits_B2: Tensor = self.logits(self.drop(gelu(self.head(self.drop(features)))))
         return logits_B2
+
+    def _in_fixed_shapes(self, pairs: RowPairs) -> Tensor:
+        model, shape, device = self.model, pairs.shape, self.vectors.device
+        sizes = Sizes(model.blocks, model.convolutions, model.hidden, shape.width, shape.longest)
+        # Frozen and trained networks are then scored by one compilation.
+        weights = {
+            name: weight if torch.is_grad_enabled() else weight.detach()
+            for name, weight in self.named_parameters()
+        }
+        slots, rate = Slots.of(pairs, self.vectors), torch.full((), self.drop.rate, device=device)
+        seed = pairs.next_seed() if self.training else None
+        function = compiled_logits() if pairs.compiled else logits
+        with torch.autocast(device.type, enabled=False):
+            return function(weights, slots, sizes, rate, seed)[: len(pairs)]
 
     def _embed(self, pairs: PackedPairs) -> Part:
         """Look up the word vectors. With no dropout each word stays one row, multiplied once."""

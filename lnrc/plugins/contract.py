@@ -5,25 +5,26 @@ A sweep runs these checks on each plug-in before it trains anything.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 import torch
 
-from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise
 from lnrc.config.settings import Component
 from lnrc.config.training import TrainConfig
-from lnrc.data.corpus import Corpus
-from lnrc.data.loading import load_corpora
-from lnrc.methods import Method, Standard
+from lnrc.data.loading import synthetic_corpus
+from lnrc.methods import METHODS, Method, Standard
 from lnrc.models import RE2, Model
 from lnrc.store.folder import RunResult
+from lnrc.training.engine import Engine
 from lnrc.training.hardware import using_threads
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run, RunConfig
+from lnrc.training.static.engine import StaticEngine
+from lnrc.training.static.replay import trace
 from lnrc.utils.errors import InputError, LnrcError, explain
 
 _CPU = torch.device("cpu")
+_EAGER = Engine(_CPU)
 # These leave a last batch of one pair.
 _PAIRS, _BATCH_SIZE = 41, 20
 
@@ -38,7 +39,10 @@ def check_method(
             type(simpler) is type(method) or type(simpler).learner is type(method).learner,
             "its `learner` would never run, since `learns_as` names another. Return self there",
         )
-        corpus, config = _corpus(vector_size), _config(method, model or RE2(hidden=8), epochs)
+        corpus, config = (
+            synthetic_corpus(_PAIRS, vector_size),
+            _config(method, model or RE2(hidden=8), epochs),
+        )
         table = None
         if method.needs_warm_up:
             table = _train(Run(corpus, config.warm_up, 0)).arrays["loss_table"]
@@ -48,12 +52,15 @@ def check_method(
             "its stages differ from call to call. Draw random numbers from `task.seed`",
         )
         _check_run(run)
+        is_own_learner = type(simpler) not in METHODS.values()
+        if is_own_learner and method.may_be_replayed() and type(config.model) is RE2:
+            _check_replay(run)
 
 
 def check_model(model: Model, vector_size: int = 300) -> None:
     """Raise `InputError` unless a model scores each pair by itself, trains and resumes."""
     with _checking(model), torch.no_grad():
-        corpus = _corpus(vector_size)
+        corpus = synthetic_corpus(_PAIRS, vector_size)
         network, pairs = model.build(torch.tensor(corpus.vectors)).eval(), corpus.train.pairs[:5]
         together = network(model.collate(corpus, pairs, _CPU))
         _require(
@@ -90,11 +97,24 @@ def _check_run(run: Run) -> None:
     )
 
 
-def _train(run: Run, resuming: bool = False) -> RunResult:
-    trainer = Trainer(run, _CPU)
+def _check_replay(run: Run) -> None:
+    fault = "it says that it is replayable, but"
+    try:
+        plain, replayed = (_train(run, StaticEngine(_CPU, record)) for record in (None, trace))
+    except Exception as error:
+        raise InputError(f"{fault} its step cannot be recorded. {explain(error)}") from error
+    _require(
+        _same(plain, replayed),
+        f"{fault} replayed steps differ from plain ones. Keep all that changes in buffers, "
+        "and change them in place",
+    )
+
+
+def _train(run: Run, engine: Engine = _EAGER, resuming: bool = False) -> RunResult:
+    trainer = Trainer(run, engine)
     while next(trainer.epochs(), None):
         if resuming:
-            checkpoint, trainer = trainer.checkpoint(), Trainer(run, _CPU)
+            checkpoint, trainer = trainer.checkpoint(), Trainer(run, engine)
             trainer.resume(checkpoint)
     return trainer.result()
 
@@ -125,11 +145,3 @@ def _config(method: Method, model: Model, epochs: int) -> RunConfig:
     return RunConfig(
         method, model, TrainConfig(epochs=epochs, batch_size=_BATCH_SIZE), Noise(rate=0.2)
     )
-
-
-@cache
-def _corpus(vector_size: int) -> Corpus:
-    dataset = Dataset(
-        source="synthetic", train_size=_PAIRS, dev_size=20, test_size=20, vector_size=vector_size
-    )
-    return load_corpora({"contract": dataset})["contract"][0]

@@ -87,6 +87,7 @@ class RunRecord(Record):
     last_epoch_test: Scores | None
     seconds: float
     device: str
+    engine: str = "eager"
     test_correct: str
     """Whether the best epoch gets each test pair right, as `pack_bits` writes it."""
     stages: list[StageShares]

@@ -4,30 +4,33 @@ The packed step, the padded step, scoring and a bare matrix product take turns, 
 the machine's speed falls on all four. Each figure is a median over the turns.
 """
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import torch
 
 from lnrc.config.dataset import Dataset
+from lnrc.config.resources import EngineName
 from lnrc.config.settings import Count, Settings
 from lnrc.config.training import Precision, TrainConfig
-from lnrc.data.corpus import Corpus
 from lnrc.data.pairs import read_pairs
 from lnrc.data.tokenised import tokenise_dataset
 from lnrc.methods.learner import Learner
 from lnrc.methods.standard import Standard
 from lnrc.models.ops.products import product
-from lnrc.models.re2 import RE2
+from lnrc.models.re2 import RE2, Network
 from lnrc.models.re2_padded import PaddedNetwork
-from lnrc.training.evaluator import Evaluator
+from lnrc.training.engine import Engine
+from lnrc.training.engines import with_engine
+from lnrc.training.epochs import PlannedStep
 from lnrc.training.hardware import choose_device, using_threads
-from lnrc.training.run import RunConfig
+from lnrc.training.run import Run, RunConfig
 from lnrc.training.step import TrainStep
 from lnrc.utils.seeds import shuffled
 
@@ -36,6 +39,8 @@ FLOP_PER_TOKEN = 4.185e6
 
 _CEILING_SHAPE = 2500, 900, 450
 _SCORED_PAIRS = 2000
+# The static engine plans and reads back once for many steps, so it is timed on many.
+_STATIC_STEPS = {"cpu": 2, "cuda": 100}
 
 
 class BenchOptions(Settings):
@@ -45,6 +50,7 @@ class BenchOptions(Settings):
     steps: Count = 20
     device: Literal["cpu", "cuda"] = "cpu"
     precision: Precision = "float32"
+    engine: EngineName = "auto"
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class Benchmark:
     steps: int
     device: str
     precision: str
+    engine: str
+    speedup_over_eager: float
 
 
 def measure(file: Path, options: Dataset, bench: BenchOptions) -> Benchmark:
@@ -70,8 +78,13 @@ def measure(file: Path, options: Dataset, bench: BenchOptions) -> Benchmark:
     device = choose_device(bench.device)
     pairs_read = tokenise_dataset({"train": read_pairs(file, options)}, options)
     corpus = pairs_read.corpus(pairs_read.files, options.max_tokens)
+    run = Run(corpus, RunConfig(Standard(), RE2(), TrainConfig(precision=bench.precision)), seed=0)
     with using_threads(bench.threads):
-        pairs, tokens, packed, padded, scoring, own, default = _take_turns(corpus, bench, device).T
+        return with_engine(partial(_measure, run, bench), bench.engine, run.config, device)
+
+
+def _measure(run: Run, bench: BenchOptions, engine: Engine) -> Benchmark:
+    pairs, tokens, eager, padded, packed, scoring, own, default = _take_turns(run, bench, engine).T
     flop = 2 * np.prod(_CEILING_SHAPE)
     ceiling = flop / np.minimum(own, default)
     return Benchmark(
@@ -82,22 +95,24 @@ def measure(file: Path, options: Dataset, bench: BenchOptions) -> Benchmark:
         ceiling_gflops=float(np.median(ceiling) / 1e9),
         default_product_gflops=float(np.median(flop / default) / 1e9),
         tokens_per_pair=float(tokens.sum() / pairs.sum()),
-        **bench.model_dump(),
+        speedup_over_eager=float(np.median(eager / packed)),
+        engine=engine.name,
+        **bench.model_dump(exclude={"engine"}),
     )
 
 
-def _take_turns(corpus: Corpus, bench: BenchOptions, device: torch.device) -> np.ndarray:
+def _take_turns(run: Run, bench: BenchOptions, engine: Engine) -> np.ndarray:
     """Return a row for each turn: its pairs, their tokens, and the seconds of each thing timed."""
-    model = RE2()
-    plain, config = (
-        RunConfig(Standard(), model, TrainConfig(precision=p)) for p in ("float32", bench.precision)
+    corpus, device, plain = run.corpus, engine.device, RunConfig(Standard(), RE2())
+    new_network = engine.setup(run).new_network
+    packed = TrainStep(Learner(new_network()), corpus, run.config, device)
+    padded = TrainStep(Learner(PaddedNetwork(cast(Network, new_network()))), corpus, plain, device)
+    static = engine.train_step(run, Learner(new_network())) if engine.name == "static" else None
+    repeats = min(
+        _STATIC_STEPS[device.type], math.ceil(len(corpus.train) / plain.training.batch_size)
     )
-    vectors = torch.tensor(corpus.vectors)
-    packed = TrainStep(Learner(model.build(vectors)), corpus, config, device)
-    padded = TrainStep(Learner(PaddedNetwork(model.build(vectors))), corpus, plain, device)
     sample = corpus.train.take(shuffled(len(corpus.train), "scored")[:_SCORED_PAIRS])
-    evaluator = Evaluator(corpus, sample.pairs, model, device, bench.precision)
-    score = partial(evaluator.network_log_odds, model.build(vectors).to(device))
+    score = partial(engine.evaluator(run, sample).network_log_odds, new_network().to(device))
     m, k, n = _CEILING_SHAPE
     dtype = getattr(torch, bench.precision)
     left, right = (torch.randn(rows, k, dtype=dtype, device=device) for rows in (m, n))
@@ -124,5 +139,10 @@ def _take_turns(corpus: Corpus, bench: BenchOptions, device: torch.device) -> np
         tokens = corpus.sentences.lengths(corpus.train.pairs[rows]).sum()
         rates = [np.median([seconds(each) for _ in range(3)]) for each in products]
         steps = [seconds(partial(train_on, each, rows)) for each in (packed, padded)]
+        if static:
+            planned = [PlannedStep(rows, 0, plain.training.learning_rate)] * repeats
+            steps.append(seconds(partial(static.epoch, planned)) / repeats)
+        else:
+            steps.append(steps[0])
         turns.append([len(rows), tokens, *steps, seconds(score) / len(sample), *rates])
     return np.array(turns[1:])

@@ -32,8 +32,6 @@ class Evaluator:
     ) -> None:
         self._texts, self._pairs, self._model = texts, pairs, model
         self._device, self._precision = device, precision
-        self._lengths_N2 = texts.sentences.lengths(pairs)
-        self._order = np.argsort(self._lengths_N2.max(axis=1), kind="stable")
         self._results: dict[object, Floats] = {}
 
     def __len__(self) -> int:
@@ -42,10 +40,10 @@ class Evaluator:
     @torch.no_grad()
     def network_log_odds(self, network: nn.Module) -> Floats:
         """Return the log-odds of a match for each pair, in the order given."""
-        batches = self._batches
+        order, batches = self._batches
         with _without_dropout(network), computing_in(self._precision, self._device):
             logits = torch.cat([network(batch) for batch in batches]).float()
-        return (logits[:, 1] - logits[:, 0]).cpu().numpy()[np.argsort(self._order)]
+        return (logits[:, 1] - logits[:, 0]).cpu().numpy()[np.argsort(order)]
 
     def cached(self, compute: Callable[[Texts, Indices], Floats]) -> Floats:
         """Apply a function to the texts and the pairs, or return what it gave before."""
@@ -54,11 +52,14 @@ class Evaluator:
         return self._results[compute]
 
     @cached_property
-    def _batches(self) -> list[Any]:
-        tokens_N = self._lengths_N2[self._order].sum(axis=1).cumsum()
+    def _batches(self) -> tuple[Indices, list[Any]]:
+        """The order in which the pairs are scored, and the network's inputs in that order."""
+        lengths_N2 = self._texts.sentences.lengths(self._pairs)
+        order = np.argsort(lengths_N2.max(axis=1), kind="stable")
+        tokens_N = lengths_N2[order].sum(axis=1).cumsum()
         cuts = np.flatnonzero(np.diff(tokens_N // _BATCH_TOKENS[self._device.type])) + 1
-        parts = np.split(self._pairs[self._order], cuts)
-        return [self._model.collate(self._texts, part, self._device) for part in parts]
+        parts = np.split(self._pairs[order], cuts)
+        return order, [self._model.collate(self._texts, part, self._device) for part in parts]
 
 
 @contextmanager

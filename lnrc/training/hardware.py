@@ -42,6 +42,12 @@ def why_no_gpu() -> str | None:
     return f"The driver, {driver}, shows it none. Check CUDA_VISIBLE_DEVICES and nvidia-smi."
 
 
+def is_out_of_gpu_memory(error: BaseException) -> bool:
+    """Recognise the error, which CUDA's libraries do not all raise as PyTorch's own."""
+    said = re.search("out of memory|ALLOC_FAIL", str(error))
+    return isinstance(error, torch.OutOfMemoryError) or bool(said)
+
+
 def driver_version() -> str | None:
     """Ask nvidia-smi for the version of NVIDIA's driver."""
     query = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]

@@ -10,25 +10,23 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.data.corpus import Split
-from lnrc.methods.learner import Setup
 from lnrc.noise.blend import Blend
 from lnrc.store.folder import RunResult
 from lnrc.store.records import Epoch, RunRecord, best_epoch, pack_bits
 from lnrc.training.augmentation import resolve
 from lnrc.training.diagnostics import compare_noise_scores, describe_stages
+from lnrc.training.engine import Engine
 from lnrc.training.epochs import EpochPlan, plan_epochs
-from lnrc.training.evaluator import Evaluator
 from lnrc.training.hardware import release_free_memory
 from lnrc.training.run import Run
 from lnrc.training.scalars import Scalars
-from lnrc.training.step import TrainStep
 from lnrc.utils.arrays import Arrays, Floats
 from lnrc.utils.metrics import score
 from lnrc.utils.seeds import derive_seed
@@ -39,18 +37,17 @@ _CHECKSUM_BYTES = 32
 class Trainer:
     """Trains one run: exhaust `epochs()`, then take the `result()`."""
 
-    def __init__(self, run: Run, device: torch.device, keep_margins: bool = False) -> None:
-        self._run, self._device = run, device
+    def __init__(self, run: Run, engine: Engine, keep_margins: bool = False) -> None:
+        self._run, self._engine = run, engine
         self._started = time.monotonic()
         torch.manual_seed(derive_seed("weights", run.seed))
-        setup = Setup.of(run.corpus, run.config.model, run.config.training.epochs, device)
-        self._scalars, train = Scalars(), self._evaluator(run.corpus.train)
-        setup = replace(setup, log_odds=train.network_log_odds, log=self._scalars.log)
+        self._scalars, train = Scalars(engine.device), engine.evaluator(run, run.corpus.train)
+        setup = replace(engine.setup(run), log_odds=train.network_log_odds, log=self._scalars.log)
         self.learner = run.config.method.learns_as().learner(setup)
         self._scalars.take()
         self._plans = plan_epochs(run)
-        self._step = TrainStep(self.learner, run.corpus, run.config, device)
-        self._dev = self._evaluator(run.corpus.dev)
+        self._step = engine.train_step(run, self.learner)
+        self._dev = engine.evaluator(run, run.corpus.dev)
         self.history: list[Epoch] = []
         self._blends: list[Blend] = []
         self._best_weights: dict[str, Tensor] = {}
@@ -117,7 +114,7 @@ class Trainer:
             return False
         state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
         self.learner.load_state_dict(state["learner"])
-        self._step.optimiser.load_state_dict(state["optimiser"])
+        self._step.load_optimiser(state["optimiser"])
         self._best_weights = state["best"]
         self.history = [Epoch(**epoch) for epoch in state["history"]]
         self._blends = [Blend(**blend) for blend in state["blends"]]
@@ -128,7 +125,10 @@ class Trainer:
     def result(self) -> RunResult:
         """Test the last epoch and the best, whose weights the network is left with."""
         corpus, best = self._run.corpus, self._best_index()
-        predictor, test = self.learner.as_predictor(), self._evaluator(corpus.test)
+        predictor, test = (
+            self.learner.as_predictor(),
+            self._engine.evaluator(self._run, corpus.test),
+        )
         labels, log_odds = corpus.test.labels, predictor.predict(test, self._blends[-1])
         last = score(log_odds, labels)
         if best is not None and best != len(self.history) - 1:
@@ -141,7 +141,8 @@ class Trainer:
             test=None if best is None else score(log_odds, labels),
             last_epoch_test=last,
             seconds=self.seconds,
-            device=self._device.type,
+            device=self._engine.device.type,
+            engine=self._engine.name,
             test_correct=pack_bits((log_odds > 0) == labels),
             stages=describe_stages(self._run),
             noise_scores=compare_noise_scores(self._run, self._arrays.get("loss_table")),
@@ -181,20 +182,13 @@ class Trainer:
         torch.manual_seed(derive_seed("dropout", self._run.seed, plan.index))
         self.learner.train()
         self.learner.begin_epoch(plan.index)
-        steps, outputs, done = plan.steps(), [], plan.before
-        for rows, elapsed, rate in steps:
-            outputs.append(self._step.step(self._step.prepare(rows, elapsed), rate))
-            show(done := done + len(rows))
-        margins = torch.cat([part for _, part in outputs]).cpu().numpy()
+        steps = plan.steps()
+        done = accumulate(len(step.rows) for step in steps)
+        loss, margins = self._step.epoch(steps, lambda: show(plan.before + next(done)))
         if "loss_table" in self._arrays:
             rows, _ = resolve(np.concatenate([step.rows for step in steps]), self._run.corpus)
             self._arrays["loss_table"][plan.index, rows] = margins
-        total = sum(objective * len(part) for objective, part in outputs)
-        return float(total) / len(margins), margins
-
-    def _evaluator(self, split: Split) -> Evaluator:
-        corpus, config = self._run.corpus, self._run.config
-        return Evaluator(corpus, split.pairs, config.model, self._device, config.training.precision)
+        return loss, margins
 
     def _best_index(self) -> int | None:
         return best_epoch(self.history, self._run.config.metric)

@@ -13,6 +13,9 @@ from torch import Tensor, optim
 
 from lnrc.config.training import TrainConfig
 
+REPLAYABLE = "adam", "adamw"
+"""The optimisers that keep their step count and take their learning rate as tensors."""
+
 _WARM_UP_SHARE = 0.1
 
 
@@ -57,12 +60,14 @@ class QHAdam(optim.Optimizer):
         parameter.addcdiv_(mixed[0], mixed[1].sqrt_().add_(group["eps"]), value=-group["lr"])
 
 
-def make_optimiser(parameters: list[torch.nn.Parameter], training: TrainConfig) -> optim.Optimizer:
+def make_optimiser(
+    parameters: list[torch.nn.Parameter], training: TrainConfig, capturable: bool = False
+) -> optim.Optimizer:
     """Build the optimiser that `training` names, fused where PyTorch has such a kernel."""
     fused = not any(each.is_meta for each in parameters)
     kinds: dict[str, Callable[..., optim.Optimizer]] = {
-        "adam": partial(optim.Adam, fused=fused),
-        "adamw": partial(optim.AdamW, fused=fused),
+        "adam": partial(optim.Adam, fused=fused, capturable=capturable),
+        "adamw": partial(optim.AdamW, fused=fused, capturable=capturable),
         "adamax": optim.Adamax,
         "adagrad": optim.Adagrad,
         "nesterov": partial(optim.SGD, momentum=0.9, nesterov=True),

@@ -3,19 +3,19 @@
 import itertools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-
-import torch
+from dataclasses import dataclass, replace
 
 from lnrc.data.corpus import Corpus
-from lnrc.methods.learner import Learner
-from lnrc.training.evaluator import Evaluator
+from lnrc.methods.standard import Standard
+from lnrc.training.engine import Engine
+from lnrc.training.epochs import plan_epochs
 from lnrc.training.hardware import using_threads
-from lnrc.training.run import RunConfig
-from lnrc.training.step import TrainStep
+from lnrc.training.run import Run, RunConfig
 from lnrc.utils.seeds import shuffled
 
 _SECONDS = 2.0
+# A GPU is waited for after each group of steps, as it is after an epoch.
+_STEPS_AT_ONCE = {"cpu": 1, "cuda": 100}
 _SCORED_PAIRS = 500
 
 
@@ -28,21 +28,26 @@ class Probe:
     weight_bytes: int
 
 
-def probe(corpus: Corpus, config: RunConfig, device: torch.device, threads: int) -> Probe:
+def probe(corpus: Corpus, config: RunConfig, threads: int, engine: Engine) -> Probe:
     """Time the standard learner on random batches of a corpus."""
-    network = config.model.build(torch.tensor(corpus.vectors, device=device))
-    step = TrainStep(Learner(network), corpus, config, device)
-    order, size = shuffled(len(corpus.train), "probe"), config.training.batch_size
-    batches = itertools.cycle(order[start : start + size] for start in range(0, len(order), size))
-    sample = corpus.dev.take(shuffled(len(corpus.dev), "probe")[:_SCORED_PAIRS])
-    dev = Evaluator(corpus, sample.pairs, config.model, device, config.training.precision)
+    run = Run(corpus, replace(config, method=Standard()), seed=0)
+    learner = Standard().learner(engine.setup(run))
+    step, planned = engine.train_step(run, learner), plan_epochs(run)[0].steps()
+    count = min(len(planned), _STEPS_AT_ONCE[engine.device.type])
+    steps = itertools.cycle(planned)
+    sample = corpus.dev.take(shuffled(len(corpus.dev), "probe")[: _SCORED_PAIRS * count])
+    dev = engine.evaluator(run, sample)
+
+    def train() -> int:
+        return len(step.epoch([*itertools.islice(steps, count)])[1])
+
     with using_threads(threads):
         return Probe(
-            train_seconds=_per_pair(
-                lambda: len(step.step(step.prepare(next(batches)))[1].cpu()), _SECONDS
+            train_seconds=_per_pair(train, _SECONDS),
+            score_seconds=_per_pair(
+                lambda: len(dev.network_log_odds(learner.network)), _SECONDS / 3
             ),
-            score_seconds=_per_pair(lambda: len(dev.network_log_odds(network)), _SECONDS / 3),
-            weight_bytes=sum(tensor.nbytes for tensor in network.state_dict().values()),
+            weight_bytes=sum(tensor.nbytes for tensor in learner.state_dict().values()),
         )
 
 

@@ -1,19 +1,25 @@
 """One optimiser step: the host prepares a batch, and the device learns from it."""
 
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
 import torch
 from torch import Tensor
 
 from lnrc.data.corpus import Corpus
 from lnrc.methods.learner import Batch, Learner
 from lnrc.training.augmentation import resolve
+from lnrc.training.epochs import PlannedStep
 from lnrc.training.hardware import computing_in
 from lnrc.training.optimisers import make_optimiser
 from lnrc.training.run import RunConfig
-from lnrc.utils.arrays import Indices
+from lnrc.utils.arrays import Floats, Indices
 
 
 class TrainStep:
     """Moves a learner to a device, and owns its optimiser."""
+
+    _CAPTURED: ClassVar[bool] = False
 
     def __init__(
         self, learner: Learner, corpus: Corpus, config: RunConfig, device: torch.device
@@ -22,9 +28,28 @@ class TrainStep:
         self._corpus, self._device = corpus, device
         self.learner = learner.to(device)
         trainable = [each for each in learner.parameters() if each.requires_grad]
-        self.optimiser = make_optimiser(trainable, self._training)
+        self.optimiser = make_optimiser(
+            trainable, self._training, self._CAPTURED and device.type == "cuda"
+        )
         self._clipped = [list(part.parameters()) for part in learner.clipped_apart()]
         self._labels = torch.tensor(corpus.train.labels, dtype=torch.int64, device=device)
+
+    def load_optimiser(self, state: dict[str, Any]) -> None:
+        """Take over an optimiser's moments, whichever engine and device they were saved from."""
+        own_settings = self.optimiser.state_dict()["param_groups"]
+        self.optimiser.load_state_dict(state | {"param_groups": own_settings})
+
+    def epoch(
+        self, steps: Sequence[PlannedStep], after_step: Callable[[], None] = lambda: None
+    ) -> tuple[float, Floats]:
+        """Take planned steps. Returns the mean objective, and each example's margin."""
+        outputs = []
+        for rows, elapsed, rate in steps:
+            outputs.append(self.step(self.prepare(rows, elapsed), rate))
+            after_step()
+        margins = torch.cat([part for _, part in outputs]).cpu().numpy()
+        total = sum(objective * len(part) for objective, part in outputs)
+        return float(total) / len(margins), margins
 
     def prepare(self, rows: Indices, elapsed: float = 0) -> Batch:
         """Collate rows of the training set, and send them to the device."""
@@ -33,7 +58,9 @@ class TrainStep:
         rows_B = torch.from_numpy(rows).to(self._device, non_blocking=True)
         return Batch(pairs, self._labels[rows_B], rows_B, elapsed)
 
-    def step(self, batch: Batch, learning_rate: float | None = None) -> tuple[Tensor, Tensor]:
+    def step(
+        self, batch: Batch, learning_rate: float | Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         """Update the weights. Returns the objective and each pair's margin, on the device."""
         self.optimiser.zero_grad()
         with computing_in(self._training.precision, self._device):

@@ -139,8 +139,8 @@ def test_each_co_teacher_learns_from_what_the_other_finds_easy():
 
 def test_co_teaching_ramps_by_the_step_and_keeps_at_least_one():
     method = default_method("co-teaching", rho=0.4, ramp=2)
-    assert [method.kept(100, elapsed) for elapsed in (0, 0.5, 2, 9)] == [100, 90, 60, 60]
-    assert default_method("co-teaching", rho=0.49, forget=2).kept(1, 9) == 1
+    assert method.kept(100, torch.tensor([0, 0.5, 2, 9])).tolist() == [100, 90, 60, 60]
+    assert default_method("co-teaching", rho=0.49, forget=2).kept(1, torch.tensor(9.0)) == 1
 
 
 @pytest.mark.parametrize(("weighting", "expected"), [("hard", 1.5), ("linear", 4 / 3)])
@@ -155,7 +155,7 @@ def test_self_paced_weights(weighting, expected):
 
 def test_the_self_paced_quantile_rises_from_start_to_end():
     method = default_method("self-paced", start=0.5, end=0.9, warm_up=1)
-    assert [method.quantile(epoch, 6) for epoch in (1, 3, 5)] == pytest.approx([0.5, 0.7, 0.9])
+    assert method.quantile(torch.tensor([1, 3, 5]), 6).tolist() == pytest.approx([0.5, 0.7, 0.9])
 
 
 def test_self_paced_selects_something_from_equal_losses():

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from lnrc.models.ops.hashed_dropout import HashedDropout
 from lnrc.models.ops.layers import Affine, Dropout
 
 
@@ -34,3 +35,19 @@ def test_an_affine_map_starts_as_hes_and_ignores_the_length_of_its_direction():
     assert weight.var() == pytest.approx(2 / 500, rel=0.03)
     layer.direction.data *= 7
     torch.testing.assert_close(layer.weight(), weight)
+
+
+@pytest.mark.parametrize("rate", [0, 0.2, 0.77])
+def test_hashed_masks_have_their_rate_and_are_independent(rate):
+    def dropout(seed):
+        return HashedDropout(torch.tensor(rate), torch.tensor(seed, dtype=torch.int32))
+
+    ones, first = torch.ones(1000, 304), dropout(5)
+    values, next_call = first(ones), first(ones)
+    assert torch.equal(values, dropout(5)(ones))
+    assert values.max() == pytest.approx(1 / (1 - rate))
+    # The standard error of each share is below 0.001.
+    assert (values == 0).float().mean() == pytest.approx(rate, abs=0.004)
+    neighbours = values.roll(1, 0), values.roll(1, 1)
+    for other in (next_call, dropout(9)(ones), dropout(5 ^ 2**16)(ones), *neighbours):
+        assert ((values == 0) & (other == 0)).float().mean() == pytest.approx(rate**2, abs=0.004)

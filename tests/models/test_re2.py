@@ -7,6 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from lnrc.data.batches import pack
+from lnrc.data.rows import RowPairs, Shape, lay_out
 from lnrc.data.sentences import Sentences
 from lnrc.models.re2 import RE2
 from lnrc.models.re2_padded import PaddedNetwork
@@ -47,6 +48,25 @@ def test_logits_and_gradients_equal_the_padded_oracles(blocks, lengths):
     for each in (packed, PaddedNetwork(packed)):
         logits = each(pairs)
         results.append([logits, *torch.autograd.grad(logits, list(packed.parameters()), weights)])
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("blocks", [1, 2, 3])
+@settings(max_examples=10)
+@given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), min_size=1, max_size=12))
+@example([(0, 0)])
+@example([(3, 4)])
+@example([(64, 64)] * 12)
+@example([(100, 97), (1, 100), (0, 2)])
+def test_the_static_network_equals_the_padded_oracle(blocks, lengths):
+    built, (sentences, pairs) = network(blocks=blocks), batch(lengths)
+    smallest = Shape.usual(sentences, pairs, batch_size=12)._replace(rows=1)
+    (layout,), (shape,) = lay_out(sentences, [pairs], smallest)
+    tokens, seed = torch.tensor(sentences.tokens), torch.tensor(7, dtype=torch.int32)
+    in_rows = RowPairs.unfold(tokens, torch.tensor(layout), shape, len(pairs), seed)
+    weights, results = torch.randn(len(lengths), 2, dtype=torch.float64), []
+    for logits in (built(in_rows), PaddedNetwork(built)(pack(sentences, pairs, CPU))):
+        results.append([logits, *torch.autograd.grad(logits, list(built.parameters()), weights)])
     torch.testing.assert_close(*results)
 
 

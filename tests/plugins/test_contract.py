@@ -5,10 +5,13 @@ from dataclasses import replace
 import pytest
 
 from lnrc.methods import METHODS
+from lnrc.methods.base import Method
+from lnrc.methods.learner import Learner
 from lnrc.models import MODELS
 from lnrc.plugin import check_method, check_model
 from lnrc.plugins.registry import make_model
 from lnrc.training.run import Run
+from lnrc.utils.errors import InputError
 from tests.support import CONFIG, default_method, train
 
 
@@ -37,3 +40,39 @@ def test_every_method_trains_with_every_model(corpus, model):
     ]
     assert all(record.test for record in records)
     assert len({record.epochs[-1].loss for record in records}) == len(METHODS)
+
+
+class Fading(Method):
+    """A loss that fades with time, which it reads as `reads` says."""
+
+    name = "fading"
+    replayable = True
+
+    reads: str
+
+    def learner(self, setup):
+        class Faded(Learner):
+            def begin_epoch(own, epoch):  # noqa: N805
+                own.epoch = epoch
+
+            def objective(own, logits, batch):  # noqa: N805
+                time = own.epoch if self.reads == "attribute" else getattr(batch, self.reads)
+                return super().objective(logits, batch) / (1 + time)
+
+        return Faded(setup.new_network())
+
+
+@pytest.mark.parametrize(
+    ("reads", "cause"), [("attribute", "replayed steps differ"), ("epoch", "Read batch.clock")]
+)
+def test_a_false_claim_to_be_replayable_is_caught(reads, cause):
+    with pytest.raises(InputError, match=f"says that it is replayable, but .*{cause}"):
+        check_method(Fading(reads=reads))
+
+
+def test_a_true_claim_holds_and_an_heir_makes_none():
+    class Heir(Fading):
+        pass
+
+    check_method(Fading(reads="clock"))
+    check_method(Heir(reads="epoch"))

@@ -46,8 +46,19 @@ def test_the_figures_against_a_clock_on_which_each_part_takes_a_known_time(tmp_p
             "steps": 1,
             "device": "cpu",
             "precision": "float32",
+            "engine": "eager",
+            "speedup_over_eager": 1,
         }
     )
+
+
+def test_the_static_engine_is_timed_beside_the_eager_one(tmp_path, monkeypatch):
+    lengths = itertools.cycle([1, 1, 1, 3, 3, 3, 2, 10, 0.25, 0.5])
+    ticks = (tick for length in lengths for tick in (0, length))
+    monkeypatch.setattr(benchmark, "time", SimpleNamespace(perf_counter=ticks.__next__))
+    pairs = write_pairs(tmp_path / "pairs.csv", sample_rows()[:12])
+    result = lnrc.benchmark(pairs, steps=1, engine="static")
+    assert (result.engine, result.pairs_per_second, result.speedup_over_eager) == ("static", 48, 8)
 
 
 def test_the_module_runs_on_tokenised_pairs_without_ray_optuna_nltk_or_jieba(tmp_path):

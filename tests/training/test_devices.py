@@ -7,11 +7,11 @@ import pytest
 import torch
 
 from lnrc.methods.learner import Learner, Setup
+from lnrc.training.engine import Engine
 from lnrc.training.run import Run
 from lnrc.training.step import TrainStep
 from tests.support import CONFIG, CPU, WITH_NETWORK, config_of, default_method, train
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 FASTER = {"learning_rate": 0.012}
 CUDA, META = torch.device("cuda"), torch.device("meta")
 
@@ -22,7 +22,7 @@ def exact_config(precision, name="standard"):
 
 def stepper(corpus, name, device, config=CONFIG):
     torch.manual_seed(0)
-    learner = default_method(name).learner(Setup.of(corpus, config.model, 3, CPU))
+    learner = default_method(name).learner(Setup.of(corpus, config.model, 3))
     return TrainStep(learner, corpus, config, device)
 
 
@@ -46,7 +46,7 @@ def test_the_meta_device_would_catch_a_step_that_does(corpus, monkeypatch):
         step(stepper(corpus, "standard", META))
 
 
-@pytest.mark.parametrize("device", [CPU, pytest.param(CUDA, marks=needs_gpu)], ids=str)
+@pytest.mark.parametrize("device", [CPU, pytest.param(CUDA, marks=pytest.mark.gpu)], ids=str)
 @pytest.mark.parametrize("name", WITH_NETWORK)
 def test_a_step_in_bfloat16_is_near_one_in_float32(corpus, name, device):
     exact, rounded = (
@@ -72,7 +72,7 @@ def test_a_run_in_bfloat16_has_its_own_key_and_follows_one_in_float32(corpus):
     assert 0 < abs(found - expected).mean() < 0.04 * abs(expected).mean() < min(gaps)
 
 
-@needs_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize("name", WITH_NETWORK)
 def test_a_step_on_a_gpu_equals_one_on_a_cpu_and_never_waits(corpus, name):
     on_cpu, on_gpu = (stepper(corpus, name, each, exact_config("float32")) for each in (CPU, CUDA))
@@ -84,7 +84,7 @@ def test_a_step_on_a_gpu_equals_one_on_a_cpu_and_never_waits(corpus, name):
     torch.testing.assert_close(*results, check_device=False, atol=1e-3, rtol=1e-3)
 
 
-@needs_gpu
+@pytest.mark.gpu
 def test_a_whole_training_runs_on_a_gpu(corpus):
-    record = train(Run(corpus, CONFIG, 0), CUDA).record
+    record = train(Run(corpus, CONFIG, 0), Engine(CUDA)).record
     assert (record.device, len(record.epochs)) == ("cuda", 3)

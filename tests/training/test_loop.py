@@ -17,7 +17,7 @@ from lnrc.training.evaluator import Evaluator
 from lnrc.training.loop import Trainer
 from lnrc.training.run import NUMERICS, Run
 from lnrc.utils.metrics import METRICS
-from tests.support import CONFIG, CPU, config_of, train, write_pairs
+from tests.support import CONFIG, CPU, EAGER, config_of, train, write_pairs
 
 # The last epoch's loss. If one moves, users' stored trainings are stale: raise NUMERICS with it.
 GOLDEN = {
@@ -84,7 +84,7 @@ def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(cor
     config = CONFIG.with_values({"epochs": 2})
     outcomes, first_weights = [], []
     for curve in ([0.8, 0.6], [0.7, 0.7], [math.nan]):
-        trainer = Trainer(Run(corpus, config, 0), CPU)
+        trainer = Trainer(Run(corpus, config, 0), EAGER)
         right = 2.0 * trainer._run.corpus.dev.labels - 1
         planted = iter(
             (Blend(), right * np.sign(value - np.arange(0.5, 60) / 60)) for value in curve
@@ -119,7 +119,7 @@ def test_empty_texts_keep_everything_finite(tmp_path):
 def test_a_training_that_is_resumed_after_every_epoch_ends_the_same(corpus, warm_up, name):
     wanted, checkpoint = training(corpus, warm_up, name), None
     while True:
-        trainer = Trainer(wanted, CPU)
+        trainer = Trainer(wanted, EAGER)
         assert checkpoint is None or trainer.resume(checkpoint)
         if next(trainer.epochs(), None) is None:
             break
@@ -133,7 +133,7 @@ def test_a_training_that_is_resumed_after_every_epoch_ends_the_same(corpus, warm
 
 
 def test_a_damaged_checkpoint_is_not_used(corpus, warm_up):
-    trainer = Trainer(training(corpus, warm_up, "standard"), CPU)
+    trainer = Trainer(training(corpus, warm_up, "standard"), EAGER)
     checkpoint = bytearray(trainer.checkpoint())
     checkpoint[len(checkpoint) // 2] ^= 1
     assert not trainer.resume(bytes(checkpoint))

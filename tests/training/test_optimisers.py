@@ -7,7 +7,7 @@ from lnrc.config.training import TrainConfig
 from lnrc.training.loop import Trainer
 from lnrc.training.optimisers import QHAdam, learning_rate, make_optimiser
 from lnrc.training.run import Run
-from tests.support import CONFIG, CPU, train
+from tests.support import CONFIG, EAGER, train
 
 
 def descend(kind, gradients, **options):
@@ -52,7 +52,7 @@ def test_each_optimiser_and_schedule_trains_differently_and_resumes(corpus):
     losses = set()
     for changes in options:
         training = Run(corpus, CONFIG.with_values(changes), 0)
-        first, second = Trainer(training, CPU), Trainer(training, CPU)
+        first, second = Trainer(training, EAGER), Trainer(training, EAGER)
         next(first.epochs())
         second.resume(first.checkpoint())
         last = list(second.epochs())[-1]

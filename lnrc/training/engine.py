@@ -1,0 +1,38 @@
+"""An engine is how a run's steps and scoring are computed. It is recorded, and in no run's key.
+
+This one is `eager`: each operator runs as Python reaches it, on a batch's own shape. It takes every
+method and model. `lnrc.training.static` is the other, and `engines` chooses between the two.
+"""
+
+from typing import ClassVar
+
+import torch
+
+from lnrc.data.corpus import Split
+from lnrc.methods.learner import Learner, Setup
+from lnrc.training.evaluator import Evaluator
+from lnrc.training.run import Run
+from lnrc.training.step import TrainStep
+
+
+class Engine:
+    """Builds the parts of a run that live on a device."""
+
+    name: ClassVar[str] = "eager"
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+
+    def setup(self, run: Run) -> Setup:
+        """Return what the run's learner is built from."""
+        vectors = torch.tensor(run.corpus.vectors, device=self.device)
+        return Setup.of(run.corpus, run.config.model, run.config.training.epochs, vectors)
+
+    def train_step(self, run: Run, learner: Learner) -> TrainStep:
+        """Return what steps the learner."""
+        return TrainStep(learner, run.corpus, run.config, self.device)
+
+    def evaluator(self, run: Run, split: Split) -> Evaluator:
+        """Return what scores a split's pairs."""
+        model, precision = run.config.model, run.config.training.precision
+        return Evaluator(run.corpus, split.pairs, model, self.device, precision)
