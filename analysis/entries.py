@@ -3,16 +3,13 @@
 import statistics
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from lnrc.analysis.published import published_accuracy
-from lnrc.analysis.statistics import ALPHA, Difference, holm, paired_difference
-from lnrc.store.records import Manifest, unpack_bits
+from lnrc.analysis.statistics import ALPHA, Difference, compare_runs, holm
+from lnrc.analysis.view import View
 from lnrc.store.results import Result
 from lnrc.utils.metrics import METRICS, Metric
 
 _ONE_CLASS = 0.005
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 @dataclass(frozen=True)
@@ -42,14 +39,18 @@ class Entry:
     published: float | None
     untuned: bool
     """Whether the cell had one trial, in a sweep where others may have more."""
-    against_standard: Difference | None = None
+    shows_seeds: bool = False
+    """Whether the table's cells differ in their number of seeds."""
+    against_baseline: Difference | None = None
     """Its p-value is adjusted for the column."""
     among_best: bool = False
+    bold: bool = False
+    """Whether it is among the best, in a column where some cell is not."""
 
     @property
     def verdict(self) -> str:
-        """An arrow if the cell differs from Standard."""
-        difference = self.against_standard
+        """An arrow if the cell differs from the baseline."""
+        difference = self.against_baseline
         if difference is None or difference.p >= ALPHA:
             return ""
         return "↑" if difference.mean > 0 else "↓"
@@ -64,7 +65,7 @@ class Entry:
         mean = self.metric.format(summary.mean)
         spread = "" if summary.spread is None else f" ± {self.metric.format(summary.spread)}"
         marks = self.verdict + "‡" * summary.one_class + "°" * self.untuned
-        return f"{mean}{spread}{str(summary.seeds).translate(_SUBSCRIPTS)}{marks}"
+        return f"{mean}{spread}{marks}" + f" (n={summary.seeds})" * self.shows_seeds
 
     @property
     def theirs(self) -> str:
@@ -72,8 +73,9 @@ class Entry:
         return "" if self.published is None else f"({self.published:.2f})"
 
 
-def column_entries(column: list[Result], manifest: Manifest, metric: str) -> list[Entry]:
+def column_entries(column: list[Result], view: View) -> list[Entry]:
     """Sum up the cells of one data set and noise, and compare those that are done, by accuracy."""
+    manifest, metric = view.manifest, view.metric
     dataset = manifest.datasets[column[0].place.dataset]
     entries = [
         Entry(
@@ -82,33 +84,31 @@ def column_entries(column: list[Result], manifest: Manifest, metric: str) -> lis
             _summarise(result, metric),
             published_accuracy(result.place, dataset) if metric == "accuracy" else None,
             untuned=manifest.trials > 1 and len(result.trials) == 1,
+            shows_seeds=view.seeds_differ,
         )
         for result in column
     ]
     if metric != "accuracy":
         return entries
-    correct = {
-        index: np.array(
-            [unpack_bits(each.test_correct, dataset.test_pairs) for each in result.runs]
-        )
-        for index, result in enumerate(column)
-        if result.state == "done"
-    }
+    done = {index: result for index, result in enumerate(column) if result.state == "done"}
 
     def against(reference: int) -> dict[int, Difference]:
-        raw = {
-            i: paired_difference(correct[i], correct[reference]) for i in correct if i != reference
+        others = (index for index in done if index != reference)
+        found = {
+            i: compare_runs(done[i].runs, done[reference].runs, dataset.test_pairs) for i in others
         }
+        raw = {index: difference for index, difference in found.items() if difference}
         adjusted = holm([difference.p for difference in raw.values()])
         return {i: replace(raw[i], p=p) for i, p in zip(raw, adjusted, strict=True)}
 
-    standard = next((index for index in correct if column[index].place.is_standard), None)
-    for index, difference in ({} if standard is None else against(standard)).items():
-        entries[index] = replace(entries[index], against_standard=difference)
-    if len(correct) > 1:
-        best = max(correct, key=lambda index: correct[index].sum())
-        for index in [best, *(i for i, each in against(best).items() if each.p >= ALPHA)]:
-            entries[index] = replace(entries[index], among_best=True)
+    baseline = next((i for i, each in done.items() if each.place.method == view.baseline), None)
+    for index, difference in ({} if baseline is None else against(baseline)).items():
+        entries[index] = replace(entries[index], against_baseline=difference)
+    if len(done) > 1:
+        best = max(done, key=lambda index: statistics.fmean(done[index].accuracies))
+        worse = {index for index, difference in against(best).items() if difference.p < ALPHA}
+        for index in done.keys() - worse:
+            entries[index] = replace(entries[index], among_best=True, bold=bool(worse))
     return entries
 
 

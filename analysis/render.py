@@ -24,7 +24,6 @@ _LATEX = {
     "–": "--",
     "\n": " ",
 } | {character: "\\" + character for character in "&%$#_{}"}
-_LATEX |= {subscript: f"$_{digit}$" for digit, subscript in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 
 
 def _latex(text: object) -> str:

@@ -1,27 +1,30 @@
 """Writing the CSV files and `report/`. The same records always give the same bytes."""
 
+from functools import partial
 from pathlib import Path
 
 from lnrc.analysis import pictures
 from lnrc.analysis.figures import build_figures
+from lnrc.analysis.frames import results_frame, settings_of, trials_frame
 from lnrc.analysis.render import render
-from lnrc.analysis.spreadsheets import results_csv, table_csv, trials_csv
+from lnrc.analysis.searches import build_searches
+from lnrc.analysis.spreadsheets import table_csv
 from lnrc.analysis.tables import build_table
-from lnrc.store.folder import SweepFolder
-from lnrc.store.results import read_results
+from lnrc.analysis.view import View
+from lnrc.config.settings import Params
+from lnrc.config.training import TrainConfig
+from lnrc.store.records import Manifest
+from lnrc.store.results import Result
 from lnrc.utils import atomic
-from lnrc.utils.errors import InputError, unknown
+from lnrc.utils.errors import InputError
 from lnrc.utils.formatting import format_params
-from lnrc.utils.metrics import METRICS
+from lnrc.utils.spreadsheet import as_csv
 
 
-def write_report(folder: SweepFolder, metric: str | None = None) -> Path:
-    """Rebuild every file from the records alone, and return the page's path."""
-    manifest = folder.manifest()
-    if (metric := metric or manifest.search.metric) not in METRICS:
-        raise InputError(unknown("metric", metric, METRICS))
-    results = read_results(folder, manifest)
-    tables = [build_table(number, manifest, results, metric) for number in (1, 2)]
+def write_report(view: View, out: Path) -> Path:
+    """Write every file into the folder `out`, and return the page's path."""
+    manifest, results = view.manifest, view.results
+    tables = [build_table(number, view) for number in (1, 2)]
     figures, others = build_figures(manifest, results), pictures.build_pictures(manifest, results)
 
     files: dict[str, str | bytes] = {}
@@ -33,20 +36,52 @@ def write_report(folder: SweepFolder, metric: str | None = None) -> Path:
         files |= {f"{picture.name}.png": picture.png, f"{picture.name}.pdf": picture.pdf}
     files["index.html"] = render(
         "index.html",
+        view=view,
         manifest=manifest,
         results=results,
         tables=tables,
+        searches=build_searches(view),
         figures=figures,
         pictures=others,
         settings=format_params,
+        own_settings=partial(_own_settings, manifest),
     )
 
-    report = folder.root / "report"
-    atomic.write(folder.root / "results.csv", results_csv(results))
-    atomic.write(folder.root / "trials.csv", trials_csv(results))
+    report = out / "report"
+    atomic.write(out / "results.csv", as_csv(results_frame(results)))
+    atomic.write(out / "trials.csv", as_csv(trials_frame(results)))
     for name, content in files.items():
         atomic.write(report / name, content)
     for stem in ("fig1", "fig2", "fig3", *pictures.NAMES):
         for earlier in {f"{stem}.png", f"{stem}.pdf"} - files.keys():
             (report / earlier).unlink(missing_ok=True)
     return report / "index.html"
+
+
+def check_destination(out: Path) -> None:
+    """Refuse a folder in which a report would replace anything but another that `--out` wrote."""
+    if (out / "sweep.json").exists():
+        raise InputError(f"{out} is a sweep's folder, with its own report. Give --out another.")
+
+    def begins(name: str, start: bytes) -> bool:
+        return (out / name).is_file() and (out / name).read_bytes().startswith(start)
+
+    header = b"dataset,noise_rate,model,method,"
+    ours = {name: begins(name, header) for name in ("results.csv", "trials.csv")}
+    for name, is_ours in (ours | {"report": begins("report/table1.tex", b"% Needs")}).items():
+        if (out / name).exists() and not is_ours:
+            raise InputError(
+                f"{out / name} is not lnrc's, and would be replaced. Give --out another."
+            )
+
+
+def _own_settings(manifest: Manifest, result: Result) -> Params:
+    """Return a cell's model and training where they are not the sweep's, and were not searched."""
+    model, training = settings_of(result.runs[0])
+    usual = TrainConfig().model_dump() | manifest.protocol
+    named = {"name": result.runs[0].recipe["model"]["name"]} | model
+    own = {
+        f"model.{key}": value for key, value in named.items() if manifest.model.get(key) != value
+    }
+    own |= {key: value for key, value in training.items() if usual.get(key) != value}
+    return {key: value for key, value in own.items() if key not in result.searched}

@@ -4,6 +4,9 @@ Two things are random: the test pairs, and the seeds. Methods share both, so dif
 pair by pair and seed by seed. Their variance is split between the two by a two-way analysis of
 variance, and each part is weighed by its own Student quantile (Banerjee 1961). With few seeds that
 covers at least as stated, where Welch's single quantile covers less.
+
+An estimated variance can vanish by chance. So an interval is never narrower than that over the test
+pairs alone, nor than the exact bound on a kind of pair that none of them happens to be.
 """
 
 from collections.abc import Sequence
@@ -13,6 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import stdtrit
+
+from lnrc.store.records import RunRecord, unpack_bits
 
 ALPHA = 0.05
 _SMALLEST_P = 1e-12
@@ -34,19 +39,33 @@ class Difference:
 def paired_difference(ours: Correct, theirs: Correct) -> Difference:
     """Compare two methods that share their seeds and their test pairs."""
     points = 100 * (ours.astype(float) - theirs)
-    mean, parts = float(points.mean()), _variances(points)
+    mean = float(points.mean())
+    estimates = _variances(points), _variances(points.mean(axis=0, keepdims=True))
 
     def reach(alpha: float) -> float:
-        return float(np.sqrt(sum(v * stdtrit(df, alpha / 2) ** 2 for v, df in parts)))
+        unseen = (100 + abs(mean)) * (1 - (alpha / 2) ** (1 / points.shape[1]))
+        squares = (sum(v * stdtrit(df, alpha / 2) ** 2 for v, df in each) for each in estimates)
+        return float(max(unseen, *map(np.sqrt, squares)))
 
-    if mean == 0 or not parts:
+    if abs(mean) <= reach(1):
         p = 1.0
     elif reach(_SMALLEST_P) <= abs(mean):
         p = _SMALLEST_P
     else:
         log_p = brentq(lambda log: reach(np.exp(log)) - abs(mean), np.log(_SMALLEST_P), 0)
         p = float(np.exp(log_p))
-    return Difference(mean, mean - reach(ALPHA), mean + reach(ALPHA), p)
+    return Difference(mean, max(mean - reach(ALPHA), -100), min(mean + reach(ALPHA), 100), p)
+
+
+def compare_runs(
+    ours: Sequence[RunRecord], theirs: Sequence[RunRecord], pairs: int
+) -> Difference | None:
+    """Compare two sets of runs on the seeds that they share, if there are any."""
+    sides = [{run.recipe["seed"]: run.test_correct for run in runs} for runs in (ours, theirs)]
+    if not (seeds := [seed for seed in sides[0] if seed in sides[1]]):
+        return None
+    first, second = (np.array([unpack_bits(side[seed], pairs) for seed in seeds]) for side in sides)
+    return paired_difference(first, second)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from lnrc.analysis.drawing import dataset_title
 from lnrc.analysis.entries import Entry, column_entries
 from lnrc.analysis.published import published_table, published_train_pairs
+from lnrc.analysis.view import View
 from lnrc.store.records import Manifest
-from lnrc.store.results import Result
 from lnrc.utils.metrics import METRICS
 
 _TITLES = {1: "Test {} by noise rate", 2: "Test {} by training set size"}
@@ -45,16 +45,21 @@ class Table:
         return _entries(self.blocks)
 
 
-def build_table(number: int, manifest: Manifest, results: list[Result], metric: str) -> Table:
+def build_table(number: int, view: View) -> Table:
     """Lay out the data sets that belong to Table 1 or to Table 2."""
+    manifest, metric = view.manifest, view.metric
     names = [
         name
         for name, dataset in manifest.datasets.items()
         if (dataset.table or published_table(name) or 1) == number
     ]
-    blocks = [_block(name, manifest, results, metric) for name in names]
+    blocks = [_block(name, view) for name in names]
     notes = (
-        [*_method_notes(manifest, _entries(blocks), metric), *_data_notes(names, manifest, blocks)]
+        [
+            *view.warnings,
+            *_method_notes(view, _entries(blocks)),
+            *_data_notes(names, manifest, blocks),
+        ]
         if names
         else [f"No data set of this sweep belongs here. They are all in Table {3 - number}."]
     )
@@ -67,41 +72,49 @@ def _entries(blocks: list[Block]) -> list[Entry]:
     return [entry for block in blocks for row in block.rows for entry in row.entries]
 
 
-def _block(name: str, manifest: Manifest, results: list[Result], metric: str) -> Block:
-    own = [result for result in results if result.place.dataset == name and not result.place.varies]
+def _block(name: str, view: View) -> Block:
+    own = [each for each in view.results if each.place.dataset == name and not each.place.varies]
     kinds = list(dict.fromkeys(result.place.noise.kind for result in own))
     noises = sorted(
         {result.place.noise for result in own},
         key=lambda n: (kinds.index(n.kind), n.rate, n.skew, n.assumed or 0),
     )
-    columns = [
-        column_entries([r for r in own if r.place.noise == n], manifest, metric) for n in noises
-    ]
+    columns = [column_entries([r for r in own if r.place.noise == n], view) for n in noises]
     rows = []
     for entries in zip(*columns, strict=True):
         told = any(entry.result.place.told_noise_rate for entry in entries)
         rows.append(Row(entries[0].result.place.title + "†" * told, list(entries)))
-    return Block(dataset_title(name, manifest), [noise.heading for noise in noises], rows)
+    return Block(dataset_title(name, view.manifest), [noise.heading for noise in noises], rows)
 
 
-def _method_notes(manifest: Manifest, entries: list[Entry], metric: str) -> list[str]:
-    seeds = "Mean ± standard deviation, with the number of seeds as a subscript."
+def _method_notes(view: View, entries: list[Entry]) -> list[str]:
+    manifest, metric = view.manifest, view.metric
+    count = "n" if view.seeds_differ else manifest.seeds
+    seeds = f"Mean ± standard deviation over {count} seeds."
+    skipped = dict.fromkeys(e.result.reason for e in entries if e.result.state == "skipped")
     alone = "One seed, so no spread is known, and tests allow for the choice of test pairs alone."
     kinds = {entry.result.place.noise.kind for entry in entries}
     gaps = {entry.result.state: entry.result.reason for entry in entries}
+    seed_lists = {tuple(each.seed_list) for each in view.sweeps.values()}
     notes = {
         seeds if manifest.seeds > 1 else alone: True,
-        _search_note(manifest, entries): True,
-        f"Every choice, of the epoch too, is made by {METRICS[manifest.search.metric].title} on "
-        "noisy dev labels.": True,
+        "Two cells are tested on the seeds that they share, and not at all without any.": (
+            len(seed_lists) > 1
+        ),
+        **dict.fromkeys(_protocol_notes(view, entries), True),
         "Differences are tested only in tables of accuracy.": metric != "accuracy",
         "A time limit ended some searches early.": any(e.result.timed_out for e in entries),
         "In brackets: the figure published by Li et al., from one run on their own split.": any(
             entry.theirs for entry in entries
         ),
         "Bold: cannot be told from the best of its column, by paired tests at 5% with Holm's "
-        "correction.": any(entry.among_best for entry in entries),
-        "↑↓: differs from Standard, by the same tests.": any(e.against_standard for e in entries),
+        "correction.": any(entry.bold for entry in entries),
+        "A column has no bold where paired tests at 5% can tell no cell from its best.": any(
+            entry.among_best and not entry.bold for entry in entries
+        ),
+        f"↑↓: differs from {view.baseline_title}, by the same tests.": any(
+            entry.against_baseline for entry in entries
+        ),
         "A column a/b flips a% of the negatives and b% of the positives.": "class" in kinds,
         "With given labels, the test labels are unverified too.": "given" in kinds,
         "° Not tuned.": any(entry.untuned for entry in entries),
@@ -109,10 +122,21 @@ def _method_notes(manifest: Manifest, entries: list[Entry], metric: str) -> list
         "‡ A network predicts one class for nearly every test pair.": any(
             entry.summary.one_class for entry in entries if entry.summary
         ),
-        f"– {gaps.get('skipped')}": "skipped" in gaps,
+        f"– {' Or: '.join(skipped)}": bool(skipped),
         f"Pending: {gaps.get('pending')}": "pending" in gaps,
     }
     return [note for note, applies in notes.items() if applies]
+
+
+def _protocol_notes(view: View, entries: list[Entry]) -> list[str]:
+    notes = {
+        name: f"{_search_note(manifest, entries)} Every choice, of the epoch too, is made by "
+        f"{METRICS[manifest.search.metric].title} on noisy dev labels."
+        for name, manifest in view.sweeps.items()
+    }
+    if len(alike := set(notes.values())) == 1:
+        return [*alike]
+    return [f"{name}: {note}" for name, note in notes.items()]
 
 
 def _search_note(manifest: Manifest, entries: list[Entry]) -> str:

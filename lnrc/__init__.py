@@ -6,7 +6,7 @@ The names in `__all__`, here and in `lnrc.plugin`, are the public API. All else 
 from lnrc.api.files import benchmark, check
 from lnrc.api.machine import doctor
 from lnrc.api.models import audit, export, predict, train
-from lnrc.api.sweeps import dry_run, report, status, sweep
+from lnrc.api.sweeps import dry_run, history, report, results, status, sweep, trials
 from lnrc.utils.errors import InputError, LnrcError
 
 __all__ = [
@@ -18,9 +18,12 @@ __all__ = [
     "doctor",
     "dry_run",
     "export",
+    "history",
     "predict",
     "report",
+    "results",
     "status",
     "sweep",
     "train",
+    "trials",
 ]

@@ -1,5 +1,5 @@
-# What a search of learning rate and dropout gains on a small RE2, with the space of `fair`.
-# The sampler reads no score, so `search.pruner=none` tries the same nine settings in full.
+# What a search of learning rate and dropout gains on a small RE2.
+# `search.pruner=none` tries the same nine settings in full.
 title: Tuned and untuned at 40% noise, on 10,000 pairs of QQP
 sources:
   qqp: {vectors: glove-840b}
@@ -14,8 +14,8 @@ methods:
   - {name: standard, label: Untuned Standard, training: {learning_rate: 0.001}, model: {dropout: 0.2}}
   - {name: curriculum, label: Untuned curriculum, training: {learning_rate: 0.001}, model: {dropout: 0.2}, space: {}}
 space:
-  learning_rate: {low: 0.0005, high: 0.008, log: true}
-  model.dropout: {low: 0, high: 0.3, step: 0.1}
-search: {sampler: random, pruner: halving}
+  learning_rate: [0.001, 0.002, 0.004]
+  model.dropout: [0, 0.1, 0.2]
+search: {sampler: grid, pruner: halving}
 trials: 9
 seeds: 3

@@ -10,6 +10,7 @@ from hypothesis import settings
 from lnrc.cli.main import main
 from lnrc.config.dataset import Dataset
 from lnrc.data.loading import load_corpora
+from tests.browser import open_page
 from tests.support import save_tiny_transformer
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -54,6 +55,12 @@ def call(monkeypatch, capsys, tmp_path):
         return ended.value.code, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture
+def page():
+    with open_page() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -1,17 +1,23 @@
 """Running sweeps, and reading their folders."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lnrc.utils.errors import LnrcError
+from lnrc.utils.errors import InputError, LnrcError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from lnrc.config.spec import Spec
     from lnrc.execution.forecast import Forecast
     from lnrc.search.plan import Plan
     from lnrc.store.folder import SweepFolder
-    from lnrc.store.results import Status
+    from lnrc.store.records import Manifest
+    from lnrc.store.results import Result, Status
+
+_log = logging.getLogger(__name__)
 
 
 def sweep(
@@ -66,20 +72,70 @@ def status(folder: str | Path) -> "Status":
 
 
 def report(
-    folder: str | Path, *, keep: str | Path | None = None, metric: str | None = None
+    folder: str | Path,
+    *others: str | Path,
+    out: str | Path | None = None,
+    keep: str | Path | None = None,
+    metric: str | None = None,
+    baseline: str | None = None,
 ) -> Path:
-    """Rebuild a folder's CSV files and `report/` from its records. Returns the page.
+    """Rebuild the CSV files and `report/` from a folder's records, or several's. Returns the page.
 
-    The tables show `metric`, or else the one that the search chose by.
+    They go into the sweep's folder, or into `out`. The tables show `metric`, or else the one that
+    the search chose by, and test each row against the row `baseline`, or else Standard.
     The few records that the report needs are also copied to the folder `keep`, if one is given.
     While the sweep is unfinished, so is all that it needs to carry on elsewhere.
     """
-    from lnrc.analysis.report import write_report
+    from lnrc.analysis.report import check_destination, write_report
+    from lnrc.analysis.view import read_view
     from lnrc.store.folder import SweepFolder
 
+    if others and (out is None or keep is not None):
+        raise InputError("A report on several sweeps needs --out, and cannot have --keep.")
+    folders = [SweepFolder(each) for each in (folder, *others)]
+    view, target = read_view(folders, metric, baseline), SweepFolder(out or folder).root
+    if others or target.resolve() != folders[0].root.resolve():
+        check_destination(target)
+    for warning in view.warnings:
+        _log.warning("%s", warning)
     if keep is not None:
-        SweepFolder(folder).copy_records(Path(keep).expanduser(), not status(folder).complete)
-    return write_report(SweepFolder(folder), metric)
+        folders[0].copy_records(Path(keep).expanduser(), not status(folder).complete)
+    try:
+        return write_report(view, target)
+    except OSError as error:
+        raise LnrcError(
+            f"Cannot write the report in {target}: {error.strerror}. "
+            "`lnrc report` writes it elsewhere if you give --out a folder."
+        ) from error
+
+
+def results(folder: str | Path) -> "pd.DataFrame":
+    """Return `results.csv` as the records now give it, with a column for each parameter."""
+    from lnrc.analysis.frames import results_frame, with_parameters
+
+    return with_parameters(results_frame(_read(folder)[2]))
+
+
+def trials(folder: str | Path) -> "pd.DataFrame":
+    """Return `trials.csv` as the records now give it, with a column for each parameter."""
+    from lnrc.analysis.frames import trials_frame, with_parameters
+
+    return with_parameters(trials_frame(_read(folder)[2]))
+
+
+def history(folder: str | Path) -> "pd.DataFrame":
+    """Return a row for each run and epoch, with a column for each parameter that is searched."""
+    from lnrc.analysis.frames import history_frame, with_parameters
+
+    return with_parameters(history_frame(*_read(folder)))
+
+
+def _read(root: str | Path) -> "tuple[SweepFolder, Manifest, list[Result]]":
+    from lnrc.store.folder import SweepFolder
+    from lnrc.store.results import read_results
+
+    manifest = (folder := SweepFolder(root)).manifest()
+    return folder, manifest, read_results(folder, manifest)
 
 
 def _prepare(

@@ -1,9 +1,13 @@
 """The results of commands, for people to read."""
 
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
 
 from lnrc.utils.formatting import format_params
 
@@ -77,7 +81,29 @@ def _print_review(review: "Review | None") -> None:
 
 
 def print_status(status: "Status") -> None:
-    """Print how far a sweep has come."""
+    """Print a line on each cell, and how far the whole sweep has come."""
+    from lnrc.store.overview import overview_table
+
+    _console().print(overview_table(status.cells))
+    _print_counts(status)
+
+
+def print_outcome(status: "Status", folder: Path) -> None:
+    """Print the result tables of a sweep that has ended."""
+    from lnrc.analysis.terminal import terminal_tables
+    from lnrc.analysis.view import read_view
+    from lnrc.store.folder import SweepFolder
+
+    _console().print(*terminal_tables(read_view([SweepFolder(folder)])), "", sep="\n")
+    _print_counts(status)
+
+
+def _console() -> Console:
+    """Return a console that wraps no line of a file or a pipe."""
+    return Console(width=None if sys.stdout.isatty() else 1000)
+
+
+def _print_counts(status: "Status") -> None:
     for name, reason in status.failures.items():
         print(f"Failed: {name}. {reason}")
     print(f"Cells: {status.cells_done} of {status.cells_total} done, {status.cells_failed} failed")

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import lnrc
 from lnrc.cli.options import AsJson, Overrides, SpecName
-from lnrc.cli.printing import print_forecast, print_result, print_status
+from lnrc.cli.printing import print_forecast, print_outcome, print_result, print_status
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of a sweep.")]
 
@@ -42,7 +42,7 @@ def sweep(
     except KeyboardInterrupt:
         _log.info("Interrupted. The same command carries on from here.")
         raise typer.Exit(130) from None
-    print_status(outcome)
+    print_outcome(outcome, out)
     print(f"Report: {out / 'report' / 'index.html'}")
     raise typer.Exit(0 if outcome.complete else 1)
 
@@ -56,7 +56,13 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
 
 
 def report(
-    folder: Folder,
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="One sweep, or several.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to write. [default: the sweep's folder]")
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="ROW", help="What rows are tested against. [default: standard]")
+    ] = None,
     keep: Annotated[
         Path | None, Option(metavar="DIR", help="Also copy the records that it needs here.")
     ] = None,
@@ -64,8 +70,8 @@ def report(
         str | None, Option(metavar="NAME", help="What the tables show. [default: the search's]")
     ] = None,
 ) -> None:
-    """Rebuild results.csv, trials.csv and report/ from a sweep's records.
+    """Rebuild results.csv, trials.csv and report/ from the records of sweeps.
 
     Example: lnrc report runs/quickstart
     """
-    print(f"Report: {lnrc.report(folder, keep=keep, metric=metric)}")
+    print(f"Report: {lnrc.report(*folders, out=out, keep=keep, metric=metric, baseline=baseline)}")

@@ -100,6 +100,8 @@ class Dispatcher:
             raise OSError(reason)
         if kind == "machine":
             raise LnrcError(reason)
+        if (log := self.folder.log(job.key)).exists():
+            reason = f"{reason.rstrip('.')}. Its log is {log}"
         if kind == "lost":
             self.scheduler.lose(job, reason, attempt.saved_an_epoch)
         elif kind == "error":

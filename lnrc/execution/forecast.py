@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import torch
 from joblib import cpu_count
@@ -15,11 +15,14 @@ from lnrc.search.cell_search import CellSearch, PlannedRun
 from lnrc.search.plan import Cell, Plan
 from lnrc.store.folder import SweepFolder
 from lnrc.training.engines import with_engine
-from lnrc.training.probe import Probe, probe
+from lnrc.training.hardware import using_threads
+from lnrc.training.probe import Probe, import_seconds, learner_seconds, probe
 from lnrc.utils.errors import LnrcError
 
-_START_SECONDS = 15
-_TRIAL_SECONDS = 0.15
+# In units of the time that a process takes to import lnrc, which follows the machine's speed.
+_START = {"local": 2.0, "ray": 6.0}
+_TRIAL = 0.03
+_REPORT, _REPORT_A_CELL = 1.0, 0.01
 _RECORD_BYTES = 12_000
 # The weights, their best copy and Adam's two moments.
 _CHECKPOINT_COPIES = 4
@@ -58,7 +61,8 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
     cells, cached = {}, set[Hashable]()
     probes: dict[Hashable, Probe] = {}
     seconds: dict[Hashable, float] = {}
-    disk, longest_search = 0, 0.0
+    learners: dict[Hashable, float] = {}
+    disk, longest_search, unit = 0, 0.0, cache(import_seconds)
     for key, cell in plan.cells.items():
         runs, problem = _planned_runs(CellSearch(key, cell, folder))
         left = [run for run in runs if not run.cached]
@@ -74,7 +78,11 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
                 timed, resources.engine, replace(first, method=Standard()), device
             )
         rates = probes[kind]
-        times = {run.identity: _seconds(run, rates) for run in left}
+        if (learner := (kind, type(first.method))) not in learners:
+            with using_threads(share.cpus):
+                learners[learner] = learner_seconds(cell.corpus, first)
+        fixed = _TRIAL * unit() + learners[learner]
+        times = {run.identity: fixed + _seconds(run, rates) for run in left}
         new = [run for run in left if run.identity not in seconds]
         disk += _disk(cell, new, rates, plan.manifest.seeds)
         seconds |= times
@@ -82,12 +90,14 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
     # What sharing a card gains is unknown, so none is assumed.
     lanes = min(share.slots, hardware["GPU"]) if share.trials_per_gpu else share.slots
     duration = max(_makespan(list(seconds.values()), lanes), longest_search)
+    if seconds:
+        duration += unit() * (_START[resources.executor] + _REPORT + _REPORT_A_CELL * len(cells))
     largest = max((each.weight_bytes for each in probes.values()), default=0)
     return Forecast(
         cells=[CellForecast(p.name, *cells[p.cell]) for p in plan.manifest.places if p.cell],
         cached=len(cached),
         to_train=len(seconds),
-        hours=(_START_SECONDS + duration) / 3600 if seconds else 0,
+        hours=duration / 3600,
         disk_bytes=disk + share.slots * _CHECKPOINT_COPIES * largest,
         device=device.type,
         at_once=share.slots,
@@ -104,7 +114,7 @@ def _planned_runs(search: CellSearch) -> tuple[list[PlannedRun], str | None]:
 
 def _seconds(run: PlannedRun, rates: Probe) -> float:
     cost = run.cost
-    return _TRIAL_SECONDS + cost.trained * rates.train_seconds + cost.scored * rates.score_seconds
+    return cost.trained * rates.train_seconds + cost.scored * rates.score_seconds
 
 
 def _disk(cell: Cell, runs: list[PlannedRun], rates: Probe, seeds: int) -> int:

@@ -15,6 +15,7 @@ from lnrc.config.settings import Params
 from lnrc.execution.dispatcher import Dispatcher, Executor
 from lnrc.execution.local import LocalExecutor
 from lnrc.execution.progress import ProgressDisplay
+from lnrc.execution.run_logs import RunLogs
 from lnrc.execution.tensorboard import TensorBoardLogger
 from lnrc.search.plan import Cell, Plan
 from lnrc.search.scheduler import Scheduler
@@ -33,9 +34,9 @@ def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str
         _log.info("Nothing to train.")
     else:
         executor = _executor(resources, address)
-        methods = [type(cell.space.first.method) for cell in plan.cells.values()]
-        with _sigterm_as_interrupt(), progress, TensorBoardLogger(folder, methods) as tensorboard:
-            executor.run(Dispatcher(scheduler, folder, [progress, tensorboard]))
+        logs, board = RunLogs(folder, scheduler), TensorBoardLogger(folder, plan.cells.values())
+        with _sigterm_as_interrupt(), progress, logs, board:
+            executor.run(Dispatcher(scheduler, folder, [progress, logs, board]))
     if not scheduler.failed:
         folder.drop_checkpoints()
 

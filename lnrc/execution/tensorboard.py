@@ -1,46 +1,43 @@
 """TensorBoard's view of a sweep: the driver writes each run's event file as its epochs end."""
 
 import re
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
+from tensorboard.compat.proto import event_pb2, summary_pb2
 from tensorboard.plugins.hparams import summary_v2 as hparams
-from torch.utils.tensorboard import SummaryWriter
+from tensorboard.summary.writer.record_writer import RecordWriter
 
-from lnrc.config.settings import Params
 from lnrc.execution.events import EpochEnded, Event, Started
+from lnrc.execution.hparams import Columns
 from lnrc.execution.logger import Logger
-from lnrc.methods import METHODS
-from lnrc.methods.base import Method
 from lnrc.search.job import Job
+from lnrc.search.plan import Cell
 from lnrc.store.folder import SweepFolder
-from lnrc.store.records import Epoch, RunRecord
+from lnrc.store.records import Epoch, best_epoch
+from lnrc.utils.formatting import format_params
 from lnrc.utils.metrics import METRICS
-
-_METRICS = ("train/loss", "train/accuracy", "dev/accuracy", "dev/best_accuracy", "stage")
 
 
 class TensorBoardLogger(Logger):
     """Logs training and dev scores. Test scores stay out, since people tune by eye here."""
 
-    def __init__(self, folder: SweepFolder, methods: Iterable[type[Method]]) -> None:
-        self._root = folder.tensorboard
-        self._writers: dict[str, SummaryWriter] = {}
-        self._epochs: dict[str, int] = {}
-        # Without a schema, the HParams table would have the columns of one method only.
-        schema = hparams.hparams_config_pb(
-            [hparams.HParam(name, domain) for name, domain in _columns(methods).items()],
-            [hparams.Metric(tag) for tag in _METRICS],
-        )
-        _open(self._root, schema).close()
+    def __init__(self, folder: SweepFolder, cells: Iterable[Cell]) -> None:
+        self._root, self._columns = folder.tensorboard, Columns(list(cells))
+        self._runs: dict[str, tuple[_EventFile, list[Epoch]]] = {}
+        best = hparams.Metric(_best_tag(self._columns.metric))
+        schema = _EventFile(self._root)
+        schema.add(hparams.hparams_config_pb(self._columns.schema(), [best]))
+        schema.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        for writer in self._writers.values():
-            writer.close()
+        for file, _ in self._runs.values():
+            file.close()
 
     def on_event(self, job: Job, event: Event) -> None:
         """Plot a job's epochs."""
@@ -50,72 +47,76 @@ class TensorBoardLogger(Logger):
             case EpochEnded(epoch):
                 self._plot(job, epoch)
 
+    def on_end(self, job: Job, record: object) -> None:
+        """Close the job's file."""
+        if job.key in self._runs:
+            self._runs.pop(job.key)[0].close()
+
     def _begin(self, job: Job, earlier_epochs: list[Epoch]) -> None:
-        """Open a run's event file, in place of any that was interrupted."""
-        name, values = _run_name(job), _identity(job) | job.config.method.model_dump()
-        self._writers[job.key] = _open(self._root / name, hparams.hparams_pb(values, name))
-        self._epochs[job.key] = 0
+        self.on_end(job, None)
+        name = self._run_name(job)
+        self._runs[job.key] = file, _ = _EventFile(self._root / name), []
+        file.add(hparams.hparams_pb(self._columns.values(job), name))
         for epoch in earlier_epochs:
             self._plot(job, epoch)
 
     def _plot(self, job: Job, epoch: Epoch) -> None:
-        self._epochs[job.key] = number = self._epochs[job.key] + 1
+        (file, epochs), metric = self._runs[job.key], job.config.metric
+        epochs.append(epoch)
         scalars = {
             "train/loss": epoch.loss,
             "train/accuracy": epoch.train_accuracy,
+            "train/learning_rate": epoch.learning_rate,
             **{f"dev/{name}": epoch.dev_score(name) for name in METRICS},
+            _best_tag(metric): epochs[best_epoch(epochs, metric) or 0].dev_score(metric),
             **{f"method/{name}": value for name, value in epoch.scalars.items()},
+            **{f"needs_true_labels/{name}": value for name, value in epoch.diagnostics.items()},
             "stage": epoch.stage,
         }
+        summary = summary_pb2.Summary()
         for tag, value in scalars.items():
             if value is not None:
-                self._writers[job.key].add_scalar(tag, value, number)
-        self._writers[job.key].flush()
+                summary.value.add(tag=tag, simple_value=value)
+        file.add(summary, step=len(epochs))
 
-    def on_end(self, job: Job, record: RunRecord | None) -> None:
-        """Add the score that the search is told, and close the file."""
-        if writer := self._writers.pop(job.key, None):
-            if record and record.dev_accuracy is not None:
-                writer.add_scalar("dev/best_accuracy", record.dev_accuracy, len(record.epochs))
-            writer.close()
-
-
-def _open(folder: Path, summary: Any) -> SummaryWriter:
-    """Start a folder's only event file with a summary."""
-    for earlier in folder.glob("events.out.tfevents.*"):
-        earlier.unlink()
-    writer = SummaryWriter(str(folder))
-    assert writer.file_writer is not None
-    writer.file_writer.add_summary(summary)
-    return writer
+    @staticmethod
+    def _run_name(job: Job) -> str:
+        """Name a run by what it is alone, so that every spec gives it the same folder."""
+        method, values = job.config.method, job.config.method.model_dump()
+        shown = {
+            *method.space(job.config.training.epochs),
+            *method.model_dump(exclude_defaults=True),
+        }
+        params = {key: value for key, value in values.items() if key in shown} | {"seed": job.seed}
+        last = f"{format_params(params, ',')},{job.key[:6]}"
+        parts = job.dataset, f"noise={job.config.noise.tag}", job.label
+        return "/".join([*(_safe(part)[:80] for part in parts), _safe(last)[-200:]])
 
 
-def _run_name(job: Job) -> str:
-    method = job.config.method
-    shown = {*method.space(job.config.training.epochs), *method.model_dump(exclude_defaults=True)}
-    values = {k: v for k, v in method.model_dump().items() if k in shown} | {"seed": job.seed}
-    words = [f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in values.items()]
-    parts = job.dataset, f"noise={job.config.noise.tag}", job.label
-    safe = (re.sub(r"[^\w=.+-]|^\.", "_", part)[:80] for part in parts)
-    return "/".join([*safe, ",".join([*words, job.key[:6]])])
+class _EventFile:
+    """A folder's only event file. It needs no thread, unlike the writers that PyTorch has."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for earlier in folder.glob("events.out.tfevents.*"):
+            earlier.unlink()
+        self._records = RecordWriter((folder / f"events.out.tfevents.{time.time_ns()}").open("wb"))
+        self._write(file_version="brain.Event:2")
+
+    def add(self, summary: Any, step: int = 0) -> None:
+        self._write(summary=summary, step=step)
+
+    def close(self) -> None:
+        self._records.close()
+
+    def _write(self, **fields: Any) -> None:
+        self._records.write(event_pb2.Event(wall_time=time.time(), **fields).SerializeToString())
+        self._records.flush()
 
 
-def _identity(job: Job) -> Params:
-    return {
-        "dataset": job.dataset,
-        "noise_rate": job.config.noise.rate,
-        "model": job.config.model.label,
-        "method": job.label,
-        "seed": job.seed,
-    }
+def _best_tag(metric: str) -> str:
+    return f"dev/best_{metric}"
 
 
-def _columns(methods: Iterable[type[Method]]) -> dict[str, hparams.Domain | None]:
-    """List the parameters of every method. A column with no domain holds text."""
-    number = hparams.RealInterval(float("-inf"), float("inf"))
-    domains = {int: number, float: number, bool: hparams.Discrete([False, True])}
-    columns = {"dataset": None, "noise_rate": number, "model": None, "method": None, "seed": number}
-    for method in (*METHODS.values(), *methods):
-        for name, field in zip(method.key_names(), method.model_fields.values(), strict=True):
-            columns[name] = domains.get(field.annotation)  # type: ignore[arg-type]
-    return columns
+def _safe(text: str) -> str:
+    return re.sub(r"[^\w=.,+-]|^\.", "_", text)

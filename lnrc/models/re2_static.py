@@ -120,7 +120,7 @@ class _Pass:
         opposite_RWW = (sentence_RW[:, :, None] ^ 1) == sentence_RW[:, None, :]
         scores_RWW = (keys_RWH @ keys_RWH.mT).to(temperature.dtype) * temperature
         attention_RWW = scores_RWW.masked_fill(~opposite_RWW, _MASKED).softmax(2).to(values.dtype)
-        return (attention_RWW @ values.unflatten(0, rows)).flatten(0, 1)
+        return torch.matmul(attention_RWW, values.unflatten(0, rows)).flatten(0, 1)
 
     def _pool(self, values_TH: Tensor) -> Tensor:
         """Take each sentence's maxima. Gathering the winners alone keeps the gradient sparse."""

@@ -25,7 +25,7 @@ class Axis:
         self.distribution: BaseDistribution
         self.values: list[Value] | None = None
         """All of them, if they are few enough to list."""
-        self._entry = entry
+        self.domain = entry
         if isinstance(entry, list):
             self.values = list(dict.fromkeys(entry))
             self.distribution = CategoricalDistribution(self.values)
@@ -52,19 +52,19 @@ class Axis:
     @property
     def recipe(self) -> object:
         """The axis as JSON."""
-        return self.values if isinstance(self._entry, list) else self._entry.model_dump()
+        return self.values if isinstance(self.domain, list) else self.domain.model_dump()
 
     def extremes(self) -> list[Value]:
         """List the values to validate: both ends of a range, or every value of a list."""
-        if isinstance(self._entry, list):
-            return self._entry
-        return [self.nearest(float(self._entry.low)), self.nearest(float(self._entry.high))]
+        if isinstance(self.domain, list):
+            return self.domain
+        return [self.nearest(float(self.domain.low)), self.nearest(float(self.domain.high))]
 
     def nearest(self, value: Value) -> Value:
         """Move a value onto the axis. This also makes 0.30000000000000004 into 0.3."""
         if self.values is None:
-            assert isinstance(self._entry, Range)
-            clipped = min(max(float(value), self._entry.low), self._entry.high)
+            assert isinstance(self.domain, Range)
+            clipped = min(max(float(value), self.domain.low), self.domain.high)
             return int(clipped) if isinstance(self.distribution, IntDistribution) else clipped
         if isinstance(value, str):
             return value if value in self.values else self.values[0]

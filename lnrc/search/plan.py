@@ -83,6 +83,7 @@ def make_plan(spec: Spec) -> Plan:
         )
     _check_search(spec, [space for _, space in wanted if space])
     _check_plug_ins([*rows.values()], next(iter(spec.datasets.values())).vector_size)
+    _log.info("Loading the data.")
     loaded = load_corpora(spec.datasets)
     for name, (_, summary) in loaded.items():
         _log.info("%s: %s", name, summary.describe())

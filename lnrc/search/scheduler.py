@@ -63,6 +63,10 @@ class Scheduler:
         """Whether a cell holds back trials that `search.parallel` would let start."""
         return any(s.waits_in_turn for key, s in self.searches.items() if key not in self.failed)
 
+    def running_by_cell(self) -> Counter[str]:
+        """Count the running jobs that each cell waits for."""
+        return Counter(cell for key in self.running for cell in self._waiting.get(key, ()))
+
     def start_next(self) -> Job | None:
         """Take a job: warm-ups first, since cells wait for them, and then the longest."""
         if time.monotonic() >= self._deadline:

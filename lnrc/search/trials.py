@@ -135,6 +135,9 @@ class Trials:
             alive = halving.survivors({n: t.value for n, t in scored.items()}, self._search.metric)
             for number in scored.keys() - alive:
                 self.trials[number] = scored[number]
+            for number in set(alive).intersection(self._open()):
+                so_far = {"value": scored[number].value}
+                self.trials[number] = self.trials[number].model_copy(update=so_far)
         return self._run_whole()
 
     def _missing(self, numbers: list[int], share: float) -> dict[int, list[Job]]:

@@ -2,8 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -27,8 +28,9 @@ R = TypeVar("R", bound=Record)
 
 _OWN_NAMES = (
     "results.csv", "report", "trainings", "cells", "weights", "checkpoints", "tensorboard",
-    "studies.log", "trials.csv", "paused",
+    "studies.log", "trials.csv", "paused", "logs",
 )  # fmt: skip
+_HEARTBEAT_SECONDS = 60
 _RETRAIN = "Delete it and run the sweep again, which redoes only what is missing."
 
 
@@ -50,6 +52,7 @@ class SweepFolder:
         self.tensorboard = self.root / "tensorboard"
         self.studies = self.root / "studies.log"
         self._manifest = self.root / "sweep.json"
+        self._running = self.root / ".running"
         self._ledger = self.root / "trainings.log"
 
     def check_usable(self) -> None:
@@ -168,7 +171,7 @@ class SweepFolder:
         return path.read_bytes()
 
     def copy_records(self, destination: Path, to_resume: bool) -> None:
-        """Copy the manifest, its cells and their winners' records, in the place of earlier ones.
+        """Copy the manifest, its cells and their winners' and defaults' records, over earlier ones.
 
         A sweep can carry on from the copy only with every run's record and the loss tables.
         """
@@ -179,6 +182,9 @@ class SweepFolder:
         cells = {place.cell for place in self.manifest().places if place.cell}
         records = {key: record for key in cells if (record := self.cell(key))}
         keys = {key for each in records.values() if each.choice for key in each.choice.trainings}
+        keys |= {
+            key for each in records.values() for first in each.trials[:1] for key in first.trainings
+        }
         keys |= self._trained() if to_resume else set()
         paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
         paths += [self._run_file(key, ".json") for key in keys]
@@ -225,6 +231,24 @@ class SweepFolder:
         for path in (self.root / "weights").glob("*.safetensors"):
             if path.stem not in keys:
                 path.unlink()
+
+    def log(self, key: str) -> Path:
+        """Locate a run's log."""
+        return self.root / "logs" / f"{key}.log"
+
+    def note_running(self, counts: Mapping[str, int]) -> None:
+        """Leave word, for `running`, of how many runs each cell has under way."""
+        if counts:
+            self._running.write_text(json.dumps(counts))
+        else:
+            self._running.unlink(missing_ok=True)
+
+    def running(self) -> dict[str, int]:
+        """Read what `note_running` wrote, unless its sweep has since fallen silent."""
+        with suppress(OSError, ValueError):
+            if time.time() - self._running.stat().st_mtime < _HEARTBEAT_SECONDS:
+                return dict(json.loads(self._running.read_bytes()))
+        return {}
 
     def count_runs(self) -> int:
         """Count the runs that ever finished here, repeats included."""

@@ -34,6 +34,10 @@ class Epoch(Record):
     """Every metric. The first release recorded the accuracy alone."""
     scalars: dict[str, float] = Field(default_factory=dict)
     """What the learner logged."""
+    learning_rate: float | None = None
+    """At the epoch's first step."""
+    diagnostics: dict[str, float] = Field(default_factory=dict)
+    """Statistics that need the true training labels. They reach no choice."""
 
     def dev_score(self, metric: str) -> float | None:
         """Return one metric on the dev pairs."""

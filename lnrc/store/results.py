@@ -6,6 +6,7 @@ from typing import Literal
 from lnrc.config.settings import Params
 from lnrc.store.cells import Trial
 from lnrc.store.folder import SweepFolder
+from lnrc.store.overview import CellStatus
 from lnrc.store.records import Manifest, RunRecord, TableCell
 from lnrc.utils.errors import DamagedRecordError
 from lnrc.utils.metrics import METRICS, Scores
@@ -27,6 +28,10 @@ class Result:
     searched: list[str] = field(default_factory=list)
     """The keys of the cell's space."""
     timed_out: bool = False
+    metric: str = "accuracy"
+    """What chose its epochs and its winner."""
+    default_runs: list[RunRecord] = field(default_factory=list)
+    """The first trial's runs, if the folder has them and another trial has won."""
 
     @property
     def scores(self) -> list[Scores]:
@@ -51,6 +56,8 @@ class Status:
     points_total: int
     trainings: int
     failures: dict[str, str]
+    cells: list[CellStatus] = field(default_factory=list)
+    """The cells of the tables, and then the figure points."""
 
     @property
     def complete(self) -> bool:
@@ -76,6 +83,7 @@ def read_status(folder: SweepFolder) -> Status:
     counted = [result for result in results if result.state != "skipped"]
     cells = [result.state for result in counted if not result.place.varies]
     points = [result.state for result in counted if result.place.varies]
+    running = folder.running()
     return Status(
         cells_done=cells.count("done"),
         cells_failed=cells.count("failed"),
@@ -85,13 +93,20 @@ def read_status(folder: SweepFolder) -> Status:
         points_total=len(points),
         trainings=folder.count_runs(),
         failures={r.place.name: r.reason for r in results if r.state == "failed"},
+        cells=[_cell_status(result, running.get(str(result.place.cell), 0)) for result in counted],
     )
+
+
+def _cell_status(result: Result, running: int) -> CellStatus:
+    search = result.trials, result.searched, result.metric
+    return CellStatus.of(result.place.name, result.state, *search, running)
 
 
 def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> Result:
     if place.cell is None:
         return Result(place, "skipped", "The paper does not run this method without noise.")
-    pending = Result(place, "pending", "Not finished. Run the sweep again to carry on.")
+    reason = "Not finished. Run the sweep again to carry on."
+    pending = Result(place, "pending", reason, metric=manifest.search.metric)
     if (record := folder.cell(place.cell)) is None:
         return pending
     begun = record.timed_out.trials if record.timed_out else manifest.trials
@@ -107,8 +122,15 @@ def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> R
         keys = [choice.by_seed[seed] for seed in manifest.seed_list if seed in choice.by_seed]
         runs = [_with_all_metrics(run, key, folder) for key in keys if (run := folder.run(key))]
         if len(runs) == manifest.seeds:
-            return replace(pending, state="done", reason="", params=choice.params, runs=runs)
+            done = replace(pending, state="done", reason="", params=choice.params, runs=runs)
+            return replace(done, default_runs=_default_runs(done, folder))
     return pending
+
+
+def _default_runs(result: Result, folder: SweepFolder) -> list[RunRecord]:
+    if not result.trials or result.trials[0].params == result.params:
+        return []
+    return [run for key in result.trials[0].trainings if (run := folder.run(key)) and run.test]
 
 
 def _with_costs(trial: Trial, folder: SweepFolder) -> Trial:

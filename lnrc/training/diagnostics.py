@@ -7,6 +7,7 @@ from lnrc.noise import scores
 from lnrc.store.records import NoiseScores, StageShares
 from lnrc.training.augmentation import resolve
 from lnrc.training.run import Run
+from lnrc.utils.arrays import Floats, Indices
 
 _BINS, _HIGHEST = 40, 2.0
 
@@ -18,6 +19,24 @@ def describe_stages(run: Run) -> list[StageShares]:
     return [
         StageShares(flipped=flipped[rows].mean(), positives=labels[rows].mean()) for rows in stages
     ]
+
+
+def diagnose_epoch(
+    run: Run, rows: Indices, margins: Floats, kept: NDArray[np.bool_]
+) -> dict[str, float]:
+    """Say how well an epoch fitted the clean and the flipped labels, and how clean its choice was.
+
+    Accuracy is against the labels as given, so on the flipped ones it measures memorisation.
+    """
+    if not (flipped := _flipped(run)).any():
+        return {}
+    flipped, fitted = flipped[rows], margins > 0
+    outcomes = {
+        "clean_accuracy": fitted[~flipped],
+        "flipped_accuracy": fitted[flipped],
+        "kept_precision": ~flipped[kept],
+    }
+    return {name: float(each.mean()) for name, each in outcomes.items() if len(each)}
 
 
 def compare_noise_scores(run: Run, loss_table: NDArray[np.float32] | None) -> NoiseScores | None:

@@ -25,6 +25,10 @@ T = TypeVar("T")
 Say = Callable[[int, str], None]
 """Tells the user something, at a level of `logging`."""
 
+_FIRST_USE = (
+    "On a new machine the static engine first checks itself and compiles, for a minute or more."
+)
+
 _log = logging.getLogger(__name__)
 _failed: set[object] = set()
 """What the static engine has failed on in this process, and is not given again."""
@@ -66,6 +70,8 @@ def choose_engine(
     if reason := _unsuited(config):
         say(logging.INFO, f"{reason}, so it runs on the eager engine.")
         return Engine(device)
+    if on_gpu:
+        say(logging.INFO, _FIRST_USE)
     if on_gpu and (fault := _static_fault(device, config.training.precision)):
         say(logging.WARNING, f"The eager engine is used in place of the static one. {fault}")
         return Engine(device)

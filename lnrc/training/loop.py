@@ -21,13 +21,14 @@ from lnrc.noise.blend import Blend
 from lnrc.store.folder import RunResult
 from lnrc.store.records import Epoch, RunRecord, best_epoch, pack_bits
 from lnrc.training.augmentation import resolve
-from lnrc.training.diagnostics import compare_noise_scores, describe_stages
+from lnrc.training.diagnostics import compare_noise_scores, describe_stages, diagnose_epoch
 from lnrc.training.engine import Engine
-from lnrc.training.epochs import EpochPlan, plan_epochs
+from lnrc.training.epochs import EpochPlan, PlannedStep, plan_epochs
 from lnrc.training.hardware import release_free_memory
 from lnrc.training.run import Run
 from lnrc.training.scalars import Scalars
-from lnrc.utils.arrays import Arrays, Floats
+from lnrc.training.step import EpochOutcome
+from lnrc.utils.arrays import Arrays
 from lnrc.utils.metrics import score
 from lnrc.utils.seeds import derive_seed
 
@@ -154,9 +155,19 @@ class Trainer:
 
     def _run_epoch(self, plan: EpochPlan, show: Callable[[int], None]) -> Epoch:
         config, labels = self._run.config, self._run.corpus.dev.labels
-        loss, margins = (
-            self._learn(plan, show) if config.method.networks else self.learner.fit_without_steps()
-        )
+        rate, diagnostics = None, {}
+        if config.method.networks:
+            steps = plan.steps()
+            rows, _ = resolve(np.concatenate([step.rows for step in steps]), self._run.corpus)
+            loss, margins, kept = self._learn(plan, steps, show)
+            rate, diagnostics = (
+                steps[0].learning_rate,
+                diagnose_epoch(self._run, rows, margins, kept),
+            )
+            if "loss_table" in self._arrays:
+                self._arrays["loss_table"][plan.index, rows] = margins
+        else:
+            loss, margins = self.learner.fit_without_steps()
         predictor = self.learner.as_predictor()
         blend, log_odds = predictor.calibrate(self._dev, labels, config.training.refit_threshold)
         dev = score(log_odds, labels)
@@ -168,6 +179,8 @@ class Trainer:
             dev_accuracy=dev["accuracy"] if dev else None,
             dev=dev or {},
             scalars=self._scalars.take(),
+            learning_rate=rate,
+            diagnostics=diagnostics,
         )
         self.history.append(epoch)
         self._blends.append(blend)
@@ -177,18 +190,14 @@ class Trainer:
             self._arrays |= {"dev_log_odds": log_odds, "dev_labels": labels}
         return epoch
 
-    def _learn(self, plan: EpochPlan, show: Callable[[int], None]) -> tuple[float, Floats]:
-        """Take an epoch's steps. Returns the mean objective, and each example's margin."""
+    def _learn(
+        self, plan: EpochPlan, steps: list[PlannedStep], show: Callable[[int], None]
+    ) -> EpochOutcome:
         torch.manual_seed(derive_seed("dropout", self._run.seed, plan.index))
         self.learner.train()
         self.learner.begin_epoch(plan.index)
-        steps = plan.steps()
         done = accumulate(len(step.rows) for step in steps)
-        loss, margins = self._step.epoch(steps, lambda: show(plan.before + next(done)))
-        if "loss_table" in self._arrays:
-            rows, _ = resolve(np.concatenate([step.rows for step in steps]), self._run.corpus)
-            self._arrays["loss_table"][plan.index, rows] = margins
-        return loss, margins
+        return self._step.epoch(steps, lambda: show(plan.before + next(done)))
 
     def _best_index(self) -> int | None:
         return best_epoch(self.history, self._run.config.metric)

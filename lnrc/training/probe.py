@@ -1,11 +1,14 @@
 """A few timed steps, from which a sweep's duration is estimated."""
 
 import itertools
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from lnrc.data.corpus import Corpus
+from lnrc.methods.learner import Setup
 from lnrc.methods.standard import Standard
 from lnrc.training.engine import Engine
 from lnrc.training.epochs import plan_epochs
@@ -17,6 +20,7 @@ _SECONDS = 2.0
 # A GPU is waited for after each group of steps, as it is after an epoch.
 _STEPS_AT_ONCE = {"cpu": 1, "cuda": 100}
 _SCORED_PAIRS = 500
+_FITTED_PAIRS = 2000
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,25 @@ def probe(corpus: Corpus, config: RunConfig, threads: int, engine: Engine) -> Pr
             ),
             weight_bytes=sum(tensor.nbytes for tensor in learner.state_dict().values()),
         )
+
+
+def learner_seconds(corpus: Corpus, config: RunConfig) -> float:
+    """Time the building of a learner on a sample, and scale up what a label model takes of it."""
+    rows = shuffled(len(corpus.train), "probe")[:_FITTED_PAIRS]
+    sample = replace(corpus, train=corpus.train.take(rows), overlap=corpus.overlap[rows])
+    setup = Setup.of(sample.with_noise(config.noise, 0), config.model, config.training.epochs)
+    start = time.perf_counter()
+    learner = config.method.learns_as().learner(setup)
+    # A label model also scores the dev and the test pairs, each at half the cost of fitting one.
+    pairs = len(corpus.train) + (len(corpus.dev) + len(corpus.test)) / 2
+    return (time.perf_counter() - start) * (pairs / len(rows) if learner.guide else 1)
+
+
+def import_seconds() -> float:
+    """Time a new process that imports what a worker does."""
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", "import lnrc.training.loop"], capture_output=True)
+    return time.perf_counter() - start
 
 
 def _per_pair(work: Callable[[], int], seconds: float) -> float:

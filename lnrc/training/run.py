@@ -80,6 +80,13 @@ class RunConfig:
         unset = {"weight_decay": self.training.decay, "patience": self.training.epochs}
         return unset[key] if value is None else value
 
+    def values(self) -> Params:
+        """Return every hyperparameter under its name in a space. An unset one is left out."""
+        model = {f"model.{key}": value for key, value in self.model.model_dump().items()}
+        training, method = self.training.model_dump(), self.method.model_dump()
+        own = {f"method.{key}" if key in training else key: value for key, value in method.items()}
+        return {key: value for key, value in (own | training | model).items() if value is not None}
+
     def locate(self, name: str) -> tuple[str, str]:
         """Split a hyperparameter's name into the field that holds it and its key there."""
         return locate(name, type(self.method))

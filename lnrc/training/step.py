@@ -1,9 +1,11 @@
 """One optimiser step: the host prepares a batch, and the device learns from it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from lnrc.data.corpus import Corpus
@@ -14,6 +16,22 @@ from lnrc.training.hardware import computing_in
 from lnrc.training.optimisers import make_optimiser
 from lnrc.training.run import RunConfig
 from lnrc.utils.arrays import Floats, Indices
+
+
+class Outcome(NamedTuple):
+    """A step's objective, each pair's margin, and whether the objective learnt from the pair."""
+
+    objective: Tensor
+    margins: Tensor
+    kept: Tensor
+
+
+class EpochOutcome(NamedTuple):
+    """The same for a whole epoch, on the host, with the mean objective as its loss."""
+
+    loss: float
+    margins: Floats
+    kept: NDArray[np.bool_]
 
 
 class TrainStep:
@@ -41,15 +59,16 @@ class TrainStep:
 
     def epoch(
         self, steps: Sequence[PlannedStep], after_step: Callable[[], None] = lambda: None
-    ) -> tuple[float, Floats]:
-        """Take planned steps. Returns the mean objective, and each example's margin."""
+    ) -> EpochOutcome:
+        """Take planned steps, and only then read their outcomes back."""
         outputs = []
         for rows, elapsed, rate in steps:
             outputs.append(self.step(self.prepare(rows, elapsed), rate))
             after_step()
-        margins = torch.cat([part for _, part in outputs]).cpu().numpy()
-        total = sum(objective * len(part) for objective, part in outputs)
-        return float(total) / len(margins), margins
+        _, margins, kept = zip(*outputs, strict=True)
+        total = sum(each.objective * len(each.margins) for each in outputs)
+        found = torch.cat(margins).cpu().numpy()
+        return EpochOutcome(float(total) / len(found), found, torch.cat(kept).cpu().numpy())
 
     def prepare(self, rows: Indices, elapsed: float = 0) -> Batch:
         """Collate rows of the training set, and send them to the device."""
@@ -58,13 +77,14 @@ class TrainStep:
         rows_B = torch.from_numpy(rows).to(self._device, non_blocking=True)
         return Batch(pairs, self._labels[rows_B], rows_B, elapsed)
 
-    def step(
-        self, batch: Batch, learning_rate: float | Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Update the weights. Returns the objective and each pair's margin, on the device."""
+    def step(self, batch: Batch, learning_rate: float | Tensor | None = None) -> Outcome:
+        """Update the weights. The outcome stays on the device."""
         self.optimiser.zero_grad()
         with computing_in(self._training.precision, self._device):
             objective, logits_B2 = self.learner(batch)
+        gradients: list[Tensor] = []
+        if logits_B2.requires_grad:
+            logits_B2.register_hook(gradients.append)
         objective.backward()
         for parameters in self._clipped:
             torch.nn.utils.clip_grad_norm_(parameters, self._training.clip_norm)
@@ -73,4 +93,7 @@ class TrainStep:
         self.optimiser.step()
         self.learner.end_step()
         log_odds_B = (logits_B2[:, 1] - logits_B2[:, 0]).detach()
-        return objective.detach(), torch.where(batch.labels == 1, log_odds_B, -log_odds_B)
+        margins_B = torch.where(batch.labels == 1, log_odds_B, -log_odds_B)
+        # Whatever a method's rule, a pair that it leaves out has no gradient.
+        kept_B = (gradients[0] if gradients else torch.ones_like(logits_B2)).ne(0).any(1)
+        return Outcome(objective.detach(), margins_B, kept_B)

@@ -55,7 +55,7 @@ def test_a_cell_has_our_mean_and_spread_beside_the_published_figure(swept):
     chosen = frame.query("dataset == 'QQP_10000' and method == 'curriculum' and noise_rate == 0.4")
     seeds = list(100 * chosen.test_accuracy)
     ours = f"{statistics.mean(seeds):.2f} ± {statistics.stdev(seeds):.2f}"
-    row = rf"\| Curriculum \| [^|]*\(73\.91\) \| \**{ours}₂[↑↓‡*]* \(65\.88\) \|"
+    row = rf"\| Curriculum \| [^|]*\(73\.91\) \| \**{ours}[↑↓‡*]* \(65\.88\) \|"
     assert re.search(row, text(swept, "table2.md"))
     cells = pd.read_csv(swept / "report/table2.csv").set_index(["method", "noise_rate"])
     assert cells.accuracy["curriculum", 0.4] == pytest.approx(statistics.mean(seeds), abs=1e-4)
@@ -143,7 +143,7 @@ def test_a_model_that_predicts_one_class_is_flagged(tmp_path):
     data = {"rare": {"train": write_pairs(tmp_path / "rare.csv", rows), "vector_size": 8}}
     sweep_inline(tiny_spec(datasets=data, noise_rates=[0]), tmp_path / "out")
     lnrc.report(tmp_path / "out")
-    assert re.search(r"\| Standard \| [\d.]+₁‡", text(tmp_path / "out", "table1.md"))
+    assert re.search(r"\| Standard \| [\d.]+‡", text(tmp_path / "out", "table1.md"))
     assert "predicts one class" in text(tmp_path / "out", "index.html")
 
 

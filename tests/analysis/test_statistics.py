@@ -36,7 +36,29 @@ def test_intervals_cover_as_stated(seeds, spread):
         )
         covered.append(found.low <= 3 <= found.high)
         assert (found.p < 0.05) == (found.low > 0 or found.high < 0)
-    assert 0.935 <= np.mean(covered) <= 0.985
+    assert 0.935 <= np.mean(covered) <= 0.99
+
+
+def test_methods_that_never_differ_get_the_exact_bound_on_an_event_never_seen():
+    same = np.random.RandomState(0).rand(3, 200) < 0.7
+    found, bound = paired_difference(same, same), stats.binomtest(0, 200).proportion_ci().high
+    assert (found.low, found.high) == pytest.approx((-100 * bound, 100 * bound))
+
+
+def test_seeds_that_gain_equally_on_other_pairs_leave_an_interval_over_the_pairs():
+    ours = np.zeros((2, 100), bool)
+    ours[0, :20] = ours[1, 20:40] = True
+    found = paired_difference(ours, np.zeros_like(ours))
+    over_pairs = stats.ttest_1samp(100 * ours.mean(axis=0), 0).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(tuple(over_pairs))
+
+
+def test_a_column_in_which_no_cell_is_worse_has_no_bold(tmp_path):
+    sweep_inline(tiny_spec(methods=["standard", {"name": "standard", "label": "same"}]), tmp_path)
+    lnrc.report(tmp_path)
+    table = (tmp_path / "report/table1.md").read_text()
+    assert "**" not in table
+    assert "A column has no bold" in table
 
 
 def test_a_method_compared_with_itself_earns_no_mark_and_a_worse_one_loses_its_bold(tmp_path):
@@ -55,7 +77,8 @@ def test_a_method_compared_with_itself_earns_no_mark_and_a_worse_one_loses_its_b
     lnrc.report(tmp_path)
     cells = pd.read_csv(tmp_path / "report/table1.csv").set_index("method")
     assert cells.among_best.tolist() == [True, True, False]
-    assert cells.loc["same", ["gain", "gain_low", "gain_high", "p_holm"]].tolist() == [0, 0, 0, 1]
+    same = cells.loc["same", ["gain", "gain_low", "gain_high", "p_holm"]].tolist()
+    assert same == pytest.approx([0, -0.3682, 0.3682, 1], abs=1e-4)
     rows = (tmp_path / "report/table1.md").read_text().splitlines()[6:9]
     assert [("**" in row, "↓" in row, "↑" in row) for row in rows] == [
         (True, False, False),

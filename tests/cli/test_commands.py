@@ -18,8 +18,9 @@ from tests.support import sample_rows, sweep_inline, write_pairs, write_spec
 )
 def test_a_wrong_spec_exits_with_2_and_one_message_before_anything_starts(call, tmp_path, override):
     code, out, err = call("sweep", "quickstart", override)
-    assert (code, out, len(err.splitlines())) == (2, "", 1)
-    assert err.startswith("Error: ")
+    (message,) = err.removeprefix("Loading the data.\n").splitlines()
+    assert (code, out) == (2, "")
+    assert message.startswith("Error: ")
     assert not list(tmp_path.iterdir())
 
 

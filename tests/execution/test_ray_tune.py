@@ -8,13 +8,11 @@ import sys
 
 import pandas as pd
 import pytest
-from tensorboard import context
-from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
-from tensorboard.plugins import base_plugin
-from tensorboard.plugins.hparams import api_pb2, backend_context, list_session_groups
+from playwright.sync_api import expect
+from tensorboard.backend.event_processing.plugin_event_multiplexer import EventMultiplexer
 
 import lnrc
-from lnrc.methods import METHODS
+from tests.browser import tensorboard_of
 from tests.support import isolation, run, sweep_inline, write_spec
 
 pytestmark = [pytest.mark.ray, pytest.mark.slow]
@@ -99,9 +97,12 @@ def test_ray_gives_the_results_of_the_local_executor(swept, tmp_path):
     assert pd.read_csv(tmp_path / "results.csv").equals(pd.read_csv(folder / "out/results.csv"))
 
 
-def test_standard_error_has_progress_and_nothing_from_ray(swept):
+def test_standard_error_has_progress_and_a_line_a_trial_and_nothing_from_ray(swept):
     lines = swept[1].stderr.splitlines()
-    assert all(re.match(r"\d+% · \d/3 cells", line) for line in lines), lines
+    trials = [line for line in lines if re.search(r": trial \d complete · dev accuracy \d", line)]
+    assert len(trials) == 1 + 3 + 3
+    assert all(re.match(r"\d+% · \d/3 cells", line) for line in lines if line not in trials), lines
+    assert lines[0].endswith("waiting for Ray to start")
     assert lines[-1] == "100% · 3/3 cells"
 
 
@@ -114,25 +115,28 @@ def test_a_repeated_command_trains_nothing(swept, call):
     assert (lnrc.status(folder / "out"), (folder / "out/report/index.html").read_bytes()) == before
 
 
-def test_tensorboard_has_named_runs_and_every_methods_columns(swept):
-    logdir = str(swept[0] / "out")
-    runs = plugin_event_multiplexer.EventMultiplexer().AddRunsFromDirectory(logdir)
+def test_tensorboard_has_named_runs(swept):
+    runs = EventMultiplexer().AddRunsFromDirectory(str(swept[0] / "out"))
     runs.Reload()
     (name,) = (name for name in runs.Runs() if "groups=3" in name)
     assert name.startswith("tensorboard/tiny/noise=0.2/curriculum/lambda=0.8,groups=3,k=2,seed=0")
     assert [e.tensor_proto.float_val[0] for e in runs.Tensors(name, "stage")] == [1, 1, 2, 2, 3, 3]
 
-    provider = data_provider.MultiplexerDataProvider(runs, logdir)
-    backend = backend_context.Context(base_plugin.TBContext(data_provider=provider))
-    request = context.RequestContext()
-    metadata = backend.hparams_metadata(request, "")
-    listed = backend.hparams_from_data_provider(request, "", None)
-    experiment = backend.experiment_from_metadata(request, "", True, metadata, listed)
-    columns = {column.name for column in experiment.hparam_infos}
-    assert columns > {name for method in METHODS.values() for name in method.key_names()}
-    query = api_pb2.ListSessionGroupsRequest(
-        slice_size=99, allowed_statuses=api_pb2.Status.values()
-    )
-    groups = list_session_groups.Handler(request, backend, "", query).run().session_groups
-    assert len(groups) == lnrc.status(logdir).trainings
-    assert all(len(group.metric_values) == 5 for group in groups)
+
+def test_a_browser_finds_the_runs_in_scalars_and_in_the_parallel_coordinates(swept, page):
+    runs = lnrc.status(swept[0] / "out").trainings
+    with tensorboard_of(swept[0] / "out") as address:
+        page.goto(f"{address}#scalars")
+        expect(page.locator("tf-runs-selector .item-label-container")).to_have_count(runs + 1)
+        expect(page.get_by_text("curriculum/lambda=0.8,groups=3").first).to_be_visible()
+        expect(page.locator("tf-scalar-card", has_text="dev/accuracy")).to_be_visible()
+
+        page.goto(f"{address}#hparams")
+        page.get_by_role("tab", name="Parallel coordinates view").click()
+        plot = page.locator("tf-hparams-parallel-coords-plot")
+        expect(plot.locator("g.foreground path:not(.invisible-path)")).to_have_count(runs)
+        titles = plot.locator(".axis-title").all_text_contents()
+        assert titles[0] == "method"
+        assert {"groups", "dev/best_accuracy"} < set(titles)
+        assert "learning_rate" not in titles
+        assert "NaN" not in plot.locator("g.foreground").inner_html()

@@ -35,7 +35,7 @@ def test_no_step_reads_a_value_back(corpus, name):
     on_meta = stepper(corpus, name, META)
     for elapsed in (0, 2.5):
         on_meta.learner.begin_epoch(int(elapsed))
-        objective, margins = step(on_meta, elapsed)
+        objective, margins, _ = step(on_meta, elapsed)
     assert objective.is_meta
     assert margins.shape == (40,)
 

@@ -55,7 +55,7 @@ def card(monkeypatch):
 def choice(asked="auto", config=CONFIG, device=CUDA):
     said = []
     engine = engines.choose_engine(asked, config, device, lambda *message: said.append(message))
-    return engine.name, said
+    return engine.name, [each for each in said if each[1] != engines._FIRST_USE]
 
 
 def test_auto_is_static_on_a_gpu_alone_and_its_verdict_is_kept_by_card(card):

@@ -46,6 +46,7 @@ class RayTuneExecutor(Executor):
 
     def run(self, dispatcher: Dispatcher) -> None:
         """Run one Tune experiment."""
+        dispatcher.tick(lambda: "Ray to start")
         with connected(self.address), ExitStack() as stack:
             on_cluster = bool(self.address)
             share = allocate(self.resources, ray.cluster_resources(), can_grow=on_cluster)

@@ -82,7 +82,7 @@ class _Outbox:
             self._messages = [each for each in self._messages if not isinstance(each, Stepped)]
         self._messages.append(message)
         match message:
-            case Ready() | EpochEnded(saved=True) | Started([_, *_]):
+            case Ready() | Notice(level=logging.INFO) | EpochEnded(saved=True) | Started([_, *_]):
                 self.send()
             case _ if time.monotonic() - self._sent_at >= _REPORT_SECONDS:
                 self.send()

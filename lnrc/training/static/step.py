@@ -19,8 +19,7 @@ from lnrc.training.augmentation import resolve
 from lnrc.training.epochs import PlannedStep
 from lnrc.training.run import Run
 from lnrc.training.static.replay import Replays, own_stream
-from lnrc.training.step import TrainStep
-from lnrc.utils.arrays import Floats
+from lnrc.training.step import EpochOutcome, TrainStep
 from lnrc.utils.errors import LnrcError
 
 
@@ -57,11 +56,12 @@ class StaticStep(TrainStep):
         )
         self._counter = zeros(1, dtype=torch.int64)
         self._objective_S, self._margins_SB = zeros(steps), zeros(steps, size)
+        self._kept_SB = zeros(steps, size, dtype=torch.bool)
 
     def epoch(
         self, steps: Sequence[PlannedStep], after_step: Callable[[], None] = lambda: None
-    ) -> tuple[float, Floats]:
-        """Take planned steps. Returns the mean objective, and each example's margin."""
+    ) -> EpochOutcome:
+        """Take planned steps, and only then read their outcomes back."""
         sizes = np.array([len(step.rows) for step in steps])
         present_SB = np.arange(self._usual.pairs) < sizes[:, None]
         shapes = self._send(steps, present_SB)
@@ -69,9 +69,10 @@ class StaticStep(TrainStep):
             for kind in zip(shapes, sizes.tolist(), strict=True):
                 self._replays.take(self, kind, partial(self._take_next, *kind))
                 after_step()
-        objectives = self._objective_S[: len(steps)].cpu().numpy()
-        margins = self._margins_SB[: len(steps)].cpu().numpy()[present_SB]
-        return float(np.average(objectives, weights=sizes)), margins
+        outputs = self._objective_S, self._margins_SB, self._kept_SB
+        objectives, margins, kept = (each[: len(steps)].cpu().numpy() for each in outputs)
+        loss = float(np.average(objectives, weights=sizes))
+        return EpochOutcome(loss, margins[present_SB], kept[present_SB])
 
     def _send(self, steps: Sequence[PlannedStep], present_SB: np.ndarray) -> list[Shape]:
         batches, elapsed, rates = zip(*steps, strict=True)
@@ -92,9 +93,10 @@ class StaticStep(TrainStep):
         )
         pairs = RowPairs.unfold(self._tokens, sentences_3N, shape, size, seed, self._compiled)
         batch = _ReplayedBatch(pairs, self._labels[rows_B[:size]], rows_B[:size], elapsed)
-        objective, margins_B = self.step(batch, rate)
+        objective, margins_B, kept_B = self.step(batch, rate)
         self._objective_S.index_copy_(0, self._counter, objective.float().reshape(1))
         self._margins_SB[:, :size].index_copy_(0, self._counter, margins_B.float()[None])
+        self._kept_SB[:, :size].index_copy_(0, self._counter, kept_B[None])
         self._counter += 1
 
 

@@ -1,0 +1,149 @@
+"""A sweep as DataFrames: a row for each result, for each trial, and for each epoch of each run."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from lnrc.config.settings import Params
+from lnrc.config.training import TrainConfig
+from lnrc.store.folder import SweepFolder
+from lnrc.store.records import Epoch, Manifest, RunRecord
+from lnrc.store.results import Result
+from lnrc.utils.digests import digest
+from lnrc.utils.metrics import METRICS
+
+Row = dict[str, Any]
+
+_PLACE = "dataset", "noise_rate", "model", "method"
+_FIRST_SCORES = "dev_accuracy", "test_accuracy", "test_f1"
+_SCORES = [f"{split}_{name}" for name in METRICS for split in ("dev", "test")]
+_RESULT_COLUMNS = (
+    *_PLACE, "seed", "params", "best_epoch", *_FIRST_SCORES, "examples_seen", "predicted_positives",
+    "noise", *(name for name in _SCORES if name not in _FIRST_SCORES), "model_settings", "training",
+)  # fmt: skip
+_TRIAL_COLUMNS = (
+    *_PLACE, "trial", "state", "params", "value", "epochs", "examples_seen", "seconds", "noise",
+)  # fmt: skip
+_HISTORY_COLUMNS = (
+    *_PLACE, "noise", "trial", "seed", "run", "params", "epoch", "stage", "examples",
+    "learning_rate", "loss", "train_accuracy", *(f"dev_{name}" for name in METRICS),
+)  # fmt: skip
+_JSON_PREFIXES = {"training": "", "model_settings": "model.", "params": ""}
+
+
+def settings_of(run: RunRecord) -> tuple[Params, Params]:
+    """Return a run's model parameters and keys of training. Its recipe leaves out some defaults."""
+    model = {
+        key: value for key, value in run.recipe["model"].items() if key not in ("name", "code")
+    }
+    defaults = TrainConfig().model_dump()
+    training = {key: run.recipe.get(key, default) for key, default in defaults.items()}
+    return model, {key: value for key, value in training.items() if value is not None}
+
+
+def results_frame(results: list[Result]) -> pd.DataFrame:
+    """Make a row for each seed of each finished cell. Scores run from 0 to 1."""
+    rows = [_place(each) | _outcome(each, run) for each in _cells(results) for run in each.runs]
+    return pd.DataFrame(rows, columns=_RESULT_COLUMNS)
+
+
+def trials_frame(results: list[Result]) -> pd.DataFrame:
+    """Make a row for each trial that has ended. No test score is in it."""
+    rows = [
+        _place(each) | vars(trial) | {"trial": number, "params": _searched(each, trial.params)}
+        for each in _cells(results)
+        for number, trial in enumerate(each.trials)
+        if trial.state != "running"
+    ]
+    frame = pd.DataFrame(rows, columns=_TRIAL_COLUMNS)
+    return frame.astype({"epochs": "Int64", "examples_seen": "Int64"})
+
+
+def history_frame(folder: SweepFolder, manifest: Manifest, results: list[Result]) -> pd.DataFrame:
+    """Make a row for each epoch of each trial, pruned ones too, and of the winners' seeds."""
+    rows = [
+        _place(result) | run | _epoch(number, epoch)
+        for result in _cells(results)
+        for run in _runs_of(result, manifest)
+        if (record := folder.run(run["run"]) or folder.paused(run["run"]))
+        for number, epoch in enumerate(record.epochs, 1)
+    ]
+    columns = dict.fromkeys([*_HISTORY_COLUMNS, *(name for row in rows for name in row)])
+    return pd.DataFrame(rows, columns=[*columns])
+
+
+def with_parameters(frame: pd.DataFrame) -> pd.DataFrame:
+    """Add a column for each key of the JSON columns. A name that is taken gets `params_` first."""
+    rows = [
+        {
+            prefix + key: value
+            for column, prefix in _JSON_PREFIXES.items()
+            for key, value in json.loads(row.get(column, "{}")).items()
+        }
+        for row in frame.to_dict("records")
+    ]
+    added = pd.DataFrame(rows, frame.index)
+    return frame.join(added.rename(columns=lambda name: "params_" * (name in frame) + name))
+
+
+def _cells(results: list[Result]) -> Iterator[Result]:
+    return (result for result in results if not result.place.varies)
+
+
+def _place(result: Result) -> Row:
+    place = result.place
+    values = place.dataset, place.noise.rate, place.model, place.method
+    return dict(zip(_PLACE, values, strict=True)) | {"noise": place.noise.tag}
+
+
+def _outcome(result: Result, run: RunRecord) -> Row:
+    (model, training), test = settings_of(run), run.test or {}
+    best = run.epochs[(run.best_epoch or 0) - 1]
+    return {
+        **{f"dev_{name}": best.dev_score(name) for name in METRICS},
+        **{f"test_{name}": test.get(name) for name in METRICS},
+        "seed": run.recipe["seed"],
+        "params": _json(result.params),
+        "best_epoch": run.best_epoch,
+        "examples_seen": run.examples_seen,
+        "predicted_positives": test["predicted_positives"],
+        "model_settings": _json(model),
+        "training": _json(training),
+    }
+
+
+def _runs_of(result: Result, manifest: Manifest) -> list[Row]:
+    seeds = (
+        manifest.search.trial_seeds(manifest.seed_list) if result.searched else manifest.seed_list
+    )
+    runs: dict[tuple[int, int], str] = {}
+    for number, trial in enumerate(result.trials):
+        runs |= {
+            (number, seed): key for seed, key in zip(seeds, trial.trainings, strict=False) if key
+        }
+        if trial.params == result.params:
+            runs |= {(number, run.recipe["seed"]): digest(run.recipe) for run in result.runs}
+    return [
+        {"trial": n, "seed": seed, "run": key, "params": _searched(result, result.trials[n].params)}
+        for (n, seed), key in runs.items()
+    ]
+
+
+def _epoch(number: int, epoch: Epoch) -> Row:
+    return {
+        "epoch": number,
+        **epoch.model_dump(exclude={"dev", "scalars", "diagnostics"}),
+        **{f"dev_{name}": epoch.dev_score(name) for name in METRICS},
+        **{f"method_{name}": value for name, value in epoch.scalars.items()},
+        **epoch.diagnostics,
+    }
+
+
+def _searched(result: Result, params: Params) -> str:
+    return _json({name: params[name] for name in result.searched})
+
+
+def _json(values: Params) -> str:
+    return json.dumps(values, sort_keys=True)

@@ -1,0 +1,23 @@
+"""The result tables, for a terminal."""
+
+from collections.abc import Iterator
+
+from rich.table import Column, Table
+from rich.text import Text
+
+from lnrc.analysis.tables import build_table
+from lnrc.analysis.view import View
+
+
+def terminal_tables(view: View) -> Iterator[Table | Text]:
+    """Yield each data set's title and block. Cells are `Text`, in which rich reads no markup."""
+    for table in (build_table(number, view) for number in (1, 2)):
+        for block in table.blocks:
+            yield Text(f"\n{block.title}: {table.title}", style="bold")
+            rates = (Column(Text(rate), justify="right", no_wrap=True) for rate in block.rates)
+            shown = Table("Noise rate (%)", *rates, box=None, pad_edge=False)
+            for row in block.rows:
+                cells = (Text(each.ours, style="bold" * each.bold) for each in row.entries)
+                shown.add_row(Text(row.title), *cells)
+            yield shown
+        yield from (Text(note, "dim") for note in table.notes if note[0] in "↑°†‡")

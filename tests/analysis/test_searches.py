@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+from scipy import stats
+
+import lnrc
+from lnrc.analysis.charts import Point, chart
+from lnrc.analysis.searches import importance
+from tests.support import sweep_inline, tiny_spec
+
+ODD = "<img src=x onerror=alert(1)>"
+
+
+def test_an_importance_follows_from_the_kruskal_wallis_statistic():
+    random = np.random.RandomState(0)
+    values = np.repeat(["a", "b", "c"], 6)
+    scores = random.normal(size=18) + 2 * (values == "b")
+    explained = stats.kruskal(*scores.reshape(3, 6)).statistic / 17
+    expected = 1 - (1 - explained) * 17 / 15
+    assert importance(values.tolist(), scores.tolist()) == pytest.approx(expected)
+
+
+def test_a_parameter_with_a_peak_is_important_and_an_idle_one_is_not():
+    peaked, idle = np.random.RandomState(0).rand(2, 60)
+    scores = (-abs(peaked - 0.5)).tolist()
+    assert importance(peaked.tolist(), scores) > 0.5
+    assert importance(idle.tolist(), scores) < 0.1
+    assert importance([1, 2, 1, 2], [5, 5, 5, 5]) == 0
+
+
+def test_a_wide_range_gets_a_logarithmic_axis():
+    laid = chart("rate", [Point(x, y, "", "") for x, y in ((0.001, 1), (0.01, 3), (0.1, 2))])
+    (left, low), (middle, high), (right, between) = (point[:2] for point in laid.points)
+    assert (middle, between) == ((left + right) / 2, (low + high) / 2)
+    assert high < low
+
+
+def test_the_page_shows_a_search_offline_and_its_text_stays_text(tmp_path, page):
+    data = {ODD: {"source": "synthetic", "train_size": 600, "test_size": 600, "vector_size": 16}}
+    space = {"learning_rate": [1e-9, 1e-8, 0.01], "optimiser": ["adam", "adamw"]}
+    changes = {"noise_rates": [0], "epochs": 8, "learning_rate": 1e-9, "model": {"hidden": 16}}
+    search = {"pruner": "halving"}
+    sweep_inline(
+        tiny_spec(datasets=data, space=space, search=search, trials=6, **changes), tmp_path
+    )
+    requested = []
+    page.on("request", lambda request: requested.append(request.url[:5]))
+    page.goto(lnrc.report(tmp_path).as_uri())
+
+    expect(page.locator("summary")).to_contain_text([ODD])
+    expect(page.locator("summary")).to_contain_text("The winner beats the default: +")
+    assert page.locator("details svg").count() == 3
+    progress = page.locator("details svg").first
+    pruned = (lnrc.trials(tmp_path).state == "pruned").sum()
+    counts = [progress.locator(f"circle{kind}").count() for kind in ("", ".pruned", ".winner")]
+    assert counts == [6, pruned, 1]
+    assert page.locator("div:has(> meter)").first.inner_text().endswith("learning_rate")
+    assert set(requested) <= {"file:", "data:"}
+    assert page.locator("img[src=x]").count() == 0
