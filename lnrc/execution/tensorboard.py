@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
+from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
 from tensorboard.compat.proto import event_pb2, summary_pb2
-from tensorboard.plugins.hparams import summary_v2 as hparams
+from tensorboard.plugins.hparams.metadata import SESSION_START_INFO_TAG
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from lnrc.execution.events import EpochEnded, Event, Started
@@ -17,6 +18,7 @@ from lnrc.search.job import Job
 from lnrc.search.plan import Cell
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Epoch, best_epoch
+from lnrc.utils import atomic
 from lnrc.utils.formatting import format_params
 from lnrc.utils.metrics import METRICS
 
@@ -27,10 +29,11 @@ class TensorBoardLogger(Logger):
     def __init__(self, folder: SweepFolder, cells: Iterable[Cell]) -> None:
         self._root, self._columns = folder.tensorboard, Columns(list(cells))
         self._runs: dict[str, tuple[_EventFile, list[Epoch]]] = {}
-        best = hparams.Metric(_best_tag(self._columns.metric))
         schema = _EventFile(self._root)
-        schema.add(hparams.hparams_config_pb(self._columns.schema(), [best]))
+        schema.add(self._columns.summary(_best_tag(self._columns.metric)))
         schema.close()
+        for path in list(self._root.glob("*/**/events.out.tfevents.*")):
+            self._bring_up_to_date(path)
 
     def __enter__(self) -> Self:
         return self
@@ -52,11 +55,21 @@ class TensorBoardLogger(Logger):
         if job.key in self._runs:
             self._runs.pop(job.key)[0].close()
 
+    def _bring_up_to_date(self, path: Path) -> None:
+        """Add the present spec's columns to a run of an earlier one."""
+        events = [event_pb2.Event.FromString(raw) for raw in RawEventFileLoader(str(path)).Load()]
+        for event in events:
+            is_values = any(value.tag == SESSION_START_INFO_TAG for value in event.summary.value)
+            if is_values and self._columns.fill_in(event.summary):
+                with atomic.replacing(path) as file:
+                    for each in events:
+                        RecordWriter(file).write(each.SerializeToString())
+
     def _begin(self, job: Job, earlier_epochs: list[Epoch]) -> None:
         self.on_end(job, None)
         name = self._run_name(job)
         self._runs[job.key] = file, _ = _EventFile(self._root / name), []
-        file.add(hparams.hparams_pb(self._columns.values(job), name))
+        file.add(self._columns.of_run(job, name))
         for epoch in earlier_epochs:
             self._plot(job, epoch)
 

@@ -7,12 +7,10 @@ import pytest
 from optuna.storages import JournalStorage
 from optuna.storages.journal import JournalFileBackend
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 import lnrc
-from lnrc.config.spec_file import load_spec
 from lnrc.execution import progress, run_logs
-from lnrc.execution.hparams import Columns
-from lnrc.search.plan import make_plan
 from tests.support import LOCAL, tiny_spec, write_spec
 
 CHATTY = """
@@ -92,13 +90,25 @@ def test_tensorboard_has_the_learning_rate_own_scalars_and_diagnostics(sweep_cha
     assert not [tag for tag in found if "test" in tag]
 
 
-def test_hparams_has_what_varies_with_its_domain():
+def hparams_in(folder):
+    events = EventAccumulator(str(folder)).Reload()
+    return HParamsPluginData.FromString(*events.PluginTagToContent("hparams").values())
+
+
+def test_hparams_has_what_varies_with_its_domain_also_for_an_earlier_specs_runs(tmp_path):
+    lnrc.sweep(tiny_spec(resources=LOCAL), out=tmp_path)
+    (first,) = tmp_path.glob("tensorboard/tiny/*/*/*")
     space = {"learning_rate": {"low": 0.001, "high": 0.1}, "optimiser": ["adam", "adamw"]}
-    plan = make_plan(load_spec(tiny_spec(space=space, trials=3, noise_rates=[0, 0.2])))
-    columns = {each.name: each.domain for each in Columns([*plan.cells.values()]).schema()}
-    assert [*columns] == ["learning_rate", "optimiser", "noise"]
-    assert (columns["learning_rate"].min_value, columns["learning_rate"].max_value) == (0.001, 0.1)
-    assert columns["optimiser"].values == ["adam", "adamw"]
+    methods = ["standard", {"name": "gce", "space": {"q": [0.7, 0.2]}}]
+    lnrc.sweep(tiny_spec(methods=methods, space=space, trials=2, resources=LOCAL), out=tmp_path)
+
+    columns = {c.name: c for c in hparams_in(tmp_path / "tensorboard").experiment.hparam_infos}
+    assert [*columns] == ["learning_rate", "method", "optimiser", "q"]
+    domain = columns["learning_rate"].domain_interval
+    assert (domain.min_value, domain.max_value) == (0.001, 0.1)
+    assert [*columns["optimiser"].domain_discrete] == ["adam", "adamw"]
+    assert hparams_in(first).session_start_info.hparams["q"].number_value == -0.07
+    assert len(EventAccumulator(str(first)).Reload().Scalars("dev/accuracy")) == 2
 
 
 def test_a_terminal_gets_a_live_table_and_optuna_the_pruned_trials(call, tmp_path, monkeypatch):
