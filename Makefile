@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 # mypy and import-linter do not follow setuptools' package-dir, so they check this assembled copy.
 TREE := $(abspath $(VENV))/tree
+OLDEST_TESTS := tests/execution/test_ray_tune.py tests/data tests/analysis tests/store tests/search/test_study.py
 
-.PHONY: quickstart results test test-gpu lint
+.PHONY: quickstart results test test-gpu test-cluster test-oldest lint
 
 quickstart: $(VENV)/.runs
 	$(BIN)/lnrc sweep quickstart --out runs/quickstart
@@ -17,6 +18,17 @@ test: lint
 
 test-gpu: $(VENV)/.develops
 	$(BIN)/python benchmarks/engines.py --with-tests $(PAIRS)
+
+test-cluster: $(VENV)/.develops
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[lab]'
+	$(BIN)/pytest tests/cluster/test_launch.py
+
+# Each `>=` of the dependencies becomes `==`, in an environment of its own.
+test-oldest:
+	$(PYTHON) -m venv $(VENV)-oldest
+	sed -nE '/^dependencies/,/^]/s/^ *"([a-z0-9-]+)[^>]*>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(VENV)-oldest/pins.txt
+	$(VENV)-oldest/bin/pip install --quiet --constraint $(VENV)-oldest/pins.txt --editable . pytest hypothesis playwright
+	$(VENV)-oldest/bin/pytest $(OLDEST_TESTS)
 
 lint: $(VENV)/.develops
 	$(BIN)/ruff check .

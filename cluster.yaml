@@ -19,7 +19,7 @@ available_node_types:
     resources: {CPU: 0}  # The head holds the sweep folder and trains nothing.
     node_config:
       InstanceType: m6i.xlarge
-      ImageId: &image ami-REPLACE  # Ubuntu 24.04 with NVIDIA's driver.
+      ImageId: &image ami-REPLACE  # Ubuntu 24.04 with NVIDIA's driver 580 or later.
       SecurityGroupIds: &groups [sg-REPLACE]  # Ray's own group would open SSH to everyone.
       BlockDeviceMappings: &disk
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 150, VolumeType: gp3}}
@@ -46,21 +46,23 @@ rsync_exclude: ["**/__pycache__"]
 initialization_commands: []
 setup_commands:
   - sudo apt-get -o DPkg::Lock::Timeout=600 update -qq
-  - sudo apt-get -o DPkg::Lock::Timeout=600 install -y -qq python3-venv
+  - sudo apt-get -o DPkg::Lock::Timeout=600 install -y -qq python3-venv python3-dev gcc  # Triton compiles C.
   - test -d ~/venv || python3 -m venv ~/venv
   - grep -q venv/bin ~/.bashrc || echo 'export PATH=~/venv/bin:$PATH' >> ~/.bashrc
-  - cd ~/lnrc && ~/venv/bin/pip install --constraint constraints.txt '.[aws]'
+  - cd ~/lnrc && ~/venv/bin/pip install --constraint constraints.txt '.[aws]' '.[encoders]'
 head_setup_commands: []
 worker_setup_commands: []
 
+# A job that is stopped would otherwise have 3 s, too few to write its report.
 head_start_ray_commands:
   - ray stop
   - >-
-    ulimit -n 65536; ray start --head --port=6379 --object-manager-port=8076
+    ulimit -n 65536; export RAY_JOB_STOP_WAIT_TIME_S=120;
+    ray start --head --port=6379 --object-manager-port=8076
     --autoscaling-config=~/ray_bootstrap_config.yaml --dashboard-host=127.0.0.1
     --disable-usage-stats
 worker_start_ray_commands:
   - ray stop
   - >-
-    ulimit -n 65536; ray start --address=$RAY_HEAD_IP:6379 --object-manager-port=8076
-    --disable-usage-stats
+    ulimit -n 65536; export RAY_JOB_STOP_WAIT_TIME_S=120;
+    ray start --address=$RAY_HEAD_IP:6379 --object-manager-port=8076 --disable-usage-stats

@@ -39,6 +39,8 @@ def sweep(
     try:
         with folder.claim():
             folder.save_manifest(plan.manifest)
+            for path in folder.drop_damaged_runs():
+                _log.warning("%s is damaged, so its run will be trained again.", path)
             try:
                 run_plan(plan, folder, checked.resources, address)
             finally:
@@ -53,14 +55,24 @@ def sweep(
 
 
 def dry_run(
-    spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = (), *, out: str | Path
+    spec: str | Path | Mapping[str, Any],
+    overrides: Iterable[str] = (),
+    *,
+    out: str | Path,
+    address: str | None = None,
 ) -> "Forecast":
-    """Say what `sweep` would train, and estimate its hours and disk on this machine."""
+    """Say what `sweep` would train, and estimate its hours and disk, here or on a cluster."""
     checked, folder, plan = _prepare(spec, overrides, out)
 
     from lnrc.execution.forecast import forecast
 
-    return forecast(plan, folder, checked.resources)
+    if address is None:
+        return forecast(plan, folder, checked.resources, None)
+
+    from lnrc.execution.ray_tune.supply import cluster_site
+
+    with cluster_site(address) as site:
+        return forecast(plan, folder, checked.resources, site)
 
 
 def status(folder: str | Path) -> "Status":

@@ -124,7 +124,8 @@ def print_forecast(forecast: "Forecast") -> None:
     print(f"Trainings: {forecast.cached:,} cached, at most {forecast.to_train:,} to train")
     if forecast.to_train:
         time = f"{forecast.hours:.2f} hours ({forecast.hours * 60:,.0f} minutes)"
-        print(f"Time: about {time} on this machine's {forecast.device}, {forecast.at_once} at once")
+        speed = f"the speed of {forecast.timed_on}'s {forecast.device}"
+        print(f"Time: about {time}, with {forecast.at_once} at once at {speed}")
         print(f"Disk: about {forecast.disk_bytes / 1e6:,.1f} MB more")
 
 

@@ -35,7 +35,7 @@ def sweep(
     """
     out = out or Path("runs", Path(spec).stem)
     if dry_run:
-        print_forecast(lnrc.dry_run(spec, overrides or (), out=out))
+        print_forecast(lnrc.dry_run(spec, overrides or (), out=out, address=address))
         return
     try:
         outcome = lnrc.sweep(spec, overrides or (), out=out, address=address)

@@ -1,23 +1,28 @@
-"""What a sweep would do, and how long it would take here. Nothing is written, and Ray stays off."""
+"""What a sweep would do, and how long it would take here. Nothing is written, and no Ray starts."""
 
 import heapq
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import NamedTuple, Protocol, TypeVar
 
 import torch
 from joblib import cpu_count
 
 from lnrc.config.resources import Resources
+from lnrc.data.corpus import Corpus
 from lnrc.execution.resources import allocate
 from lnrc.methods.standard import Standard
 from lnrc.search.cell_search import CellSearch, PlannedRun
 from lnrc.search.plan import Cell, Plan
 from lnrc.store.folder import SweepFolder
 from lnrc.training.engines import with_engine
-from lnrc.training.hardware import using_threads
+from lnrc.training.hardware import choose_device, using_threads
 from lnrc.training.probe import Probe, import_seconds, learner_seconds, probe
-from lnrc.utils.errors import LnrcError
+from lnrc.training.run import RunConfig
+from lnrc.utils.errors import InputError, LnrcError
+
+T = TypeVar("T")
 
 # In units of the time that a process takes to import lnrc, which follows the machine's speed.
 _START = {"local": 2.0, "ray": 6.0}
@@ -49,15 +54,32 @@ class Forecast:
     disk_bytes: int
     device: str
     at_once: int
+    timed_on: str = "this machine"
+    """Where the steps were timed, on `device`: here, or on a worker of the cluster."""
 
 
-def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
+class OnWorker(Protocol):
+    """Calls a function on a worker that has some resources. Gives None if no such one is free."""
+
+    def __call__(self, demand: Mapping[str, float], work: Callable[[], T], /) -> T | None: ...  # noqa: D102
+
+
+class Site(NamedTuple):
+    """Where a sweep would run: the CPUs and GPUs there, and a way to reach a worker."""
+
+    hardware: Mapping[str, float]
+    on_worker: OnWorker = lambda demand, work: None
+
+
+def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site | None) -> Forecast:
     """List the runs, and time a few steps on each data set that has some left."""
-    hardware = {"CPU": cpu_count(), "GPU": torch.cuda.device_count()}
+    hardware, on_worker = site or Site({"CPU": cpu_count(), "GPU": torch.cuda.device_count()})
+    if not hardware["CPU"]:
+        raise InputError("The cluster has no worker, and does not say what it could get. Add one.")
     if resources.executor == "local":
         resources = resources.model_copy(update={"max_concurrent": 1})
     share = allocate(resources, hardware, can_grow=False)
-    device = torch.device("cuda" if share.trials_per_gpu else "cpu")
+    device, timed_on = "cuda" if share.trials_per_gpu else "cpu", "this machine"
     cells, cached = {}, set[Hashable]()
     probes: dict[Hashable, Probe] = {}
     seconds: dict[Hashable, float] = {}
@@ -73,10 +95,10 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
         first = cell.space.first
         kind = cell.corpus.digest, first.model, first.training
         if kind not in probes:
-            timed = partial(probe, cell.corpus, first, share.cpus)
-            probes[kind] = with_engine(
-                timed, resources.engine, replace(first, method=Standard()), device
-            )
+            timed = partial(_probe, cell.corpus, first, resources, bool(share.trials_per_gpu))
+            remote = on_worker(share.demand, timed)
+            probes[kind], device = remote or timed()
+            timed_on = "a worker" if remote else "this machine"
         rates = probes[kind]
         if (learner := (kind, type(first.method))) not in learners:
             with using_threads(share.cpus):
@@ -88,7 +110,7 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
         seconds |= times
         longest_search = max(longest_search, sum(times[n.identity] for n in left if n.in_turn))
     # What sharing a card gains is unknown, so none is assumed.
-    lanes = min(share.slots, hardware["GPU"]) if share.trials_per_gpu else share.slots
+    lanes = min(share.slots, int(hardware["GPU"])) if device == "cuda" else share.slots
     duration = max(_makespan(list(seconds.values()), lanes), longest_search)
     if seconds:
         duration += unit() * (_START[resources.executor] + _REPORT + _REPORT_A_CELL * len(cells))
@@ -99,9 +121,19 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources) -> Forecast:
         to_train=len(seconds),
         hours=duration / 3600,
         disk_bytes=disk + share.slots * _CHECKPOINT_COPIES * largest,
-        device=device.type,
+        device=device,
         at_once=share.slots,
+        timed_on=timed_on,
     )
+
+
+def _probe(corpus: Corpus, config: RunConfig, resources: Resources, gpu: bool) -> tuple[Probe, str]:
+    device = choose_device("auto" if gpu else "cpu")
+    timed, plain = (
+        partial(probe, corpus, config, resources.threads),
+        replace(config, method=Standard()),
+    )
+    return with_engine(timed, resources.engine, plain, device), device.type
 
 
 def _planned_runs(search: CellSearch) -> tuple[list[PlannedRun], str | None]:

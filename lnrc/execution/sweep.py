@@ -17,6 +17,7 @@ from lnrc.execution.local import LocalExecutor
 from lnrc.execution.progress import ProgressDisplay
 from lnrc.execution.run_logs import RunLogs
 from lnrc.execution.tensorboard import TensorBoardLogger
+from lnrc.execution.watchdog import Watchdog
 from lnrc.search.plan import Cell, Plan
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
@@ -35,8 +36,8 @@ def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str
     else:
         executor = _executor(resources, address)
         logs, board = RunLogs(folder, scheduler), TensorBoardLogger(folder, plan.cells.values())
-        with _sigterm_as_interrupt(), progress, logs, board:
-            executor.run(Dispatcher(scheduler, folder, [progress, logs, board]))
+        with _sigterm_as_interrupt(), progress, logs, board, Watchdog(folder) as watchdog:
+            executor.run(Dispatcher(scheduler, folder, [progress, logs, board, watchdog]))
     if not scheduler.failed:
         folder.drop_checkpoints()
 

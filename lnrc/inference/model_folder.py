@@ -75,6 +75,8 @@ class SavedModel:
 
 def check_destination(folder: Path) -> None:
     """Refuse, before any training, a place that holds something other than a model."""
+    if (folder / CARD).is_file() and (folder / "vectors.safetensors").is_file():
+        _read_card(folder, "Delete the folder, or give --out another.")
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not _files_of(folder)):
         raise InputError(f"{folder} exists, and is not a model. Give --out a new or empty folder.")
     if Path.cwd().is_relative_to(folder.resolve()):
@@ -135,7 +137,7 @@ def _model(entry: Params, folder: Path, plug_in: str | None) -> Model:
     return model
 
 
-def _read_card(folder: Path) -> ModelCard:
+def _read_card(folder: Path, remedy: str = "Copy the whole folder again.") -> ModelCard:
     if not (folder / CARD).is_file():
         raise InputError(
             f"{folder} has no {CARD}. Give the --out of `lnrc train` or `lnrc export`."
@@ -149,7 +151,7 @@ def _read_card(folder: Path) -> ModelCard:
             )
         return ModelCard.model_validate(values)
     except (ValidationError, ValueError, KeyError, TypeError):
-        raise InputError(f"{folder / CARD} is damaged. Copy the whole folder again.") from None
+        raise InputError(f"{folder / CARD} is damaged. {remedy}") from None
 
 
 def _files_of(folder: Path) -> set[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import optuna
 from optuna.storages import JournalStorage
-from optuna.storages.journal import JournalFileBackend
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from optuna.trial import FrozenTrial, TrialState
 
 from lnrc.search.plan import Cell
@@ -28,10 +28,10 @@ class Journal:
         if path.exists() and not path.read_bytes().endswith(b"\n"):
             path.unlink()
         try:
-            self._storage = JournalStorage(JournalFileBackend(str(path)))
+            self._storage = _open_journal(path)
         except (ValueError, KeyError, TypeError):
             path.unlink()
-            self._storage = JournalStorage(JournalFileBackend(str(path)))
+            self._storage = _open_journal(path)
         self._studies: dict[str, optuna.Study] = {}
 
     def publish(self, key: str, cell: Cell, trials: list[Trial]) -> None:
@@ -56,6 +56,11 @@ class Journal:
             direction=direction(cell.search.metric),
             load_if_exists=True,
         )
+
+
+def _open_journal(path: Path) -> JournalStorage:
+    # The default lock is a symbolic link, which Windows and some network drives refuse.
+    return JournalStorage(JournalFileBackend(str(path), JournalFileOpenLock(str(path))))
 
 
 def _as_optuna(trial: Trial, cell: Cell) -> FrozenTrial:

@@ -20,7 +20,10 @@ STATELESS = "tpe", "random", "grid"
 def make_sampler(name: str, seed: int) -> BaseSampler:
     """Make a built-in sampler, or the one at an import path, with the seed if it takes one."""
     if name == "tpe":
-        return TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS)
+        # These two are Optuna 5's defaults, and not those of 4.
+        return TPESampler(
+            seed=seed, n_startup_trials=STARTUP_TRIALS, multivariate=True, constant_liar=True
+        )
     if name in ("random", "grid"):
         return RandomSampler(seed)
     if name == "qmc":

@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+import zipfile
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from pydantic import ValidationError
+from safetensors import SafetensorError, safe_open
 
 from lnrc.config.settings import Record
 from lnrc.data.cache import read_arrays, write_arrays
@@ -168,7 +170,18 @@ class SweepFolder:
                 f"{path} is missing: only winners' weights are kept. Delete "
                 f"{self._run_file(path.stem, '.json')} and run the sweep again."
             )
+        if not _is_whole(path):
+            raise InputError(f"{path} is damaged. Run the sweep again, which trains only that run.")
         return path.read_bytes()
+
+    def drop_damaged_runs(self) -> list[Path]:
+        """Forget each run whose weights or arrays are cut short, and return those files."""
+        paths = *self.root.glob("weights/*.safetensors"), *self.root.glob("trainings/*.npz")
+        damaged = [path for path in paths if not _is_whole(path)]
+        for path in damaged:
+            self._run_file(path.stem, ".json").unlink(missing_ok=True)
+            path.unlink()
+        return damaged
 
     def copy_records(self, destination: Path, to_resume: bool) -> None:
         """Copy the manifest, its cells and their winners' and defaults' records, over earlier ones.
@@ -282,6 +295,17 @@ class SweepFolder:
 
     def _run_file(self, key: str, suffix: str) -> Path:
         return self.root / "trainings" / f"{key}{suffix}"
+
+
+def _is_whole(path: Path) -> bool:
+    """Check a file of arrays against its own table of contents, without reading the arrays."""
+    if path.suffix == ".npz":
+        return zipfile.is_zipfile(path)
+    try:
+        with safe_open(path, "numpy"):
+            return True
+    except SafetensorError:
+        return False
 
 
 def _read(path: Path, kind: type[R]) -> R:

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 from typing import ClassVar
 
+import psutil
 import torch
 
 from lnrc.methods import METHODS
@@ -65,6 +66,14 @@ def strike(fault):
             raise torch.OutOfMemoryError("CUDA out of memory.")
         case "kill worker":
             os.kill(os.getpid(), signal.SIGKILL)
+        case "exit":
+            sys.exit(3)
+        case "hang":
+            time.sleep(600)
+        case "kill raylet":
+            driver = psutil.Process(int(os.environ["DRIVER_PID"]))
+            next(child for child in driver.children() if child.name() == "raylet").kill()
+            time.sleep(60)
         case "SIGKILL" | "SIGINT" | "SIGTERM":
             os.kill(int(os.environ["DRIVER_PID"]), getattr(signal, fault["kind"]))
             time.sleep(60)

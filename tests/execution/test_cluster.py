@@ -2,6 +2,7 @@ import shutil
 import sys
 
 import pytest
+import torch
 
 import lnrc
 from tests.support import (
@@ -38,6 +39,8 @@ def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_result
     assert done.returncode == 0, done.stderr + log
     assert "waiting for a worker with 1 CPU and 0 GPU (Ray has 0 CPU and 0 GPU)" in log
     assert "its worker was lost" in log
+    on_gpu = (tmp_path / "gpu.log").read_text()
+    assert "Error: Ray has a GPU that PyTorch cannot use" in on_gpu or torch.cuda.is_available()
 
     alone = sweep_inline(spec, tmp_path / "alone")
     lnrc.report(tmp_path / "alone")

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections import Counter
 
+import pandas as pd
 import pytest
 import yaml
 from optuna.storages import JournalStorage
@@ -104,6 +105,23 @@ def test_halving_killed_within_a_rung_ends_on_two_workers_as_on_one(tmp_path, mo
     trials = reported(tmp_path / "out", "trials")
     assert trials.equals(reported(tmp_path / "unbroken", "trials"))
     assert set(trials.epochs) == {2, 4, 8}
+
+
+@pytest.mark.ray
+def test_an_exit_and_a_hang_fail_their_cells_and_a_dead_raylet_leaves_a_report(tmp_path):
+    resources = {"max_concurrent": 1, "epoch_timeout": 15}
+    write_spec(tmp_path, methods=[*map(entry, SIX[:4])], resources=resources)
+    kinds = {"exit": SIX[0], "hang": SIX[1], "kill raylet": SIX[3]}
+    faults = [{"kind": kind, "q": q, "times": 9} for kind, q in kinds.items()]
+    done = sweep(tmp_path, faults)
+    errors = [line for line in done.stderr.splitlines() if line.startswith("Error: ")]
+    assert done.returncode == 1
+    assert "It called sys.exit(3)" in errors[0]
+    assert "An epoch took longer than resources.epoch_timeout (15 s)" in errors[1]
+    assert errors[2].endswith("Nothing finished is lost, and the same command carries on.")
+    assert (done.stdout + done.stderr).count("raylet") == 1
+    assert [logged(tmp_path / "log").count(fault) for fault in faults] == [1, 1, 1]
+    assert pd.read_csv(tmp_path / "out/results.csv").method.tolist() == [f"q{SIX[2]}"]
 
 
 @pytest.fixture(scope="module")

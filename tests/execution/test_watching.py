@@ -10,11 +10,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 import lnrc
-from lnrc.execution import progress, run_logs
+from lnrc.execution import progress, run_logs, watchdog
 from tests.support import LOCAL, tiny_spec, write_spec
 
 CHATTY = """
-import sys
+import sys, time
 import lnrc
 from lnrc.plugin import Learner, Method
 
@@ -30,6 +30,7 @@ class Chatty(Method):
                 if epoch and self.fault == "exit":
                     sys.exit(3)
                 if epoch and self.fault:
+                    time.sleep(600 * (self.fault == "hang"))
                     raise KeyError(self.fault)
 
         learner = Learner(setup.new_network())
@@ -42,13 +43,13 @@ class Chatty(Method):
 def sweep_chatty(call, tmp_path, monkeypatch):
     monkeypatch.setattr(run_logs, "_NOTE_SECONDS", 0)
 
-    def sweep(**params):
+    def sweep(*overrides, **params):
         (tmp_path / "chatty.py").write_text(CHATTY)
         methods = [{"name": "chatty.py", "params": params}]
         spec = write_spec(
             tmp_path, methods=methods, resources=LOCAL, schedule="staircase", epochs=3
         )
-        code, _, err = call("sweep", spec, "--out", "out")
+        code, _, err = call("sweep", spec, *overrides, "--out", "out")
         (log,) = tmp_path.glob("out/logs/*.log")
         return code, err, log
 
@@ -65,7 +66,7 @@ def test_a_runs_log_has_its_prints_in_order_and_status_saw_it_running(sweep_chat
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ("oops", "KeyError: 'oops' (chatty.py, line 18)"),
+        ("oops", "KeyError: 'oops' (chatty.py, line 19)"),
         ("exit", "sys.exit(3) (chatty.py, line 16)"),
     ],
 )
@@ -76,6 +77,15 @@ def test_a_failure_has_one_attempt_and_names_its_line_and_its_log(sweep_chatty, 
     assert log.read_text().count("Traceback") == 1
     assert "Traceback" not in err
     assert str(log.parents[1]) not in (log.parents[1] / "report/index.html").read_text()
+
+
+def test_a_hang_gets_a_warning_that_names_the_run_and_a_limit_fails_it(sweep_chatty, monkeypatch):
+    monkeypatch.setattr(watchdog, "SILENT_SECONDS", 0.5)
+    code, err, log = sweep_chatty("resources.epoch_timeout=3", fault="hang")
+    assert code == 1
+    assert "Warning: tiny, 20% noise, chatty, seed 0 has taken no step" in err
+    assert "An epoch took longer than resources.epoch_timeout (3 s)" in err
+    assert "time.sleep" in log.read_text()
 
 
 def test_tensorboard_has_the_learning_rate_own_scalars_and_diagnostics(sweep_chatty, tmp_path):

@@ -43,9 +43,9 @@ def node(number, *options, prefix=()):
     return process
 
 
-def worker(number):
+def worker(number, *options):
     blind = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', DRIVER]
-    return node(number, f"--address={HEAD}", "--num-cpus=1", prefix=blind)
+    return node(number, f"--address={HEAD}", "--num-cpus=1", *options, prefix=blind)
 
 
 def main():
@@ -78,7 +78,14 @@ def main():
         with suppress(psutil.NoSuchProcess):
             process.send_signal(signal.SIGKILL)
     worker(4)
-    sys.exit(sweep.wait(240))
+    if status := sweep.wait(240):
+        sys.exit(status)
+
+    # No node has a GPU as this sweep starts. The one that joins has a GPU that PyTorch cannot use.
+    sweep, log = start("gpu", *places, *command[:-1], DRIVER / "gpu", "seeds=99", "--address", HEAD)
+    wait_until(lambda: list(DRIVER.glob("gpu/logs/*")), "a run begins on a CPU")
+    worker(5, "--num-gpus=1")
+    sweep.wait(240)
 
 
 if __name__ == "__main__":

@@ -122,6 +122,13 @@ def test_a_model_replaces_only_a_model_and_keeps_other_files(trained, file, tmp_
         lnrc.train(file, out=tmp_path)
 
 
+def test_training_into_a_model_with_a_cut_card_says_what_is_damaged(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/shipping/format1", tmp_path / "model")
+    (folder / "model.json").write_text('{"format": 1, "meth')
+    with pytest.raises(lnrc.InputError, match=r"model\.json is damaged\. Delete the folder, or"):
+        lnrc.train(tmp_path / "pairs.csv", out=folder)
+
+
 def test_a_damaged_or_later_model_is_refused(trained, tmp_path):
     folder = shutil.copytree(trained.folder, tmp_path / "model")
     (folder / "words.json").write_text("[]")

@@ -1,5 +1,7 @@
 import json
+import shlex
 import shutil
+import sys
 
 import pytest
 
@@ -7,7 +9,7 @@ import lnrc
 from lnrc.store.folder import SweepFolder
 from lnrc.utils import atomic
 from lnrc.utils.errors import DamagedRecordError
-from tests.support import sweep_inline, tiny_spec
+from tests.support import LOCAL, isolation, run, sweep_inline, tiny_spec
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -82,3 +84,31 @@ def test_keeping_an_unfinished_sweep_names_a_damaged_loss_table(tmp_path):
     with pytest.raises(DamagedRecordError, match=table.name):
         lnrc.report(tmp_path / "out", keep=tmp_path / "kept")
     assert not (tmp_path / "kept").exists()
+
+
+@pytest.mark.parametrize("pattern", ["weights/*", "trainings/*.npz"])
+def test_a_file_of_arrays_that_is_cut_short_is_named_and_trained_again(tmp_path, caplog, pattern):
+    spec, out = tiny_spec(methods=["standard", "gce"], resources=LOCAL), tmp_path / "out"
+    lnrc.sweep(spec, out=out)
+    path = out / pattern.replace("*", (out / "trainings.log").read_text().split()[0], 1)
+    path = next(path.parent.glob(f"{path.name}*"))
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-10])
+    if pattern.startswith("weights"):
+        with pytest.raises(lnrc.InputError, match=f"{path.name} is damaged. Run the sweep again"):
+            lnrc.export(spec, sweep=out, method="standard", out=tmp_path / "model")
+    assert lnrc.sweep(spec, out=out).trainings == 2 + 1
+    assert f"{path} is damaged" in caplog.text
+    assert len(path.read_bytes()) == len(whole)
+
+
+def test_a_report_on_a_read_only_folder_names_the_cause_and_the_remedy(tmp_path):
+    sweep_inline(tiny_spec(), tmp_path / "out")
+    report = f"{shlex.quote(sys.executable)} -m lnrc report out"
+    script = f"mount --bind -o ro out out || exit 77; {report}; {report} --out elsewhere"
+    if not isolation() or (done := run("sh", "-c", script, cwd=tmp_path)).returncode == 77:
+        pytest.skip("cannot mount a read-only folder")
+    assert (
+        "Read-only file system. `lnrc report` writes it elsewhere if you give --out" in done.stderr
+    )
+    assert (tmp_path / "elsewhere/report/index.html").exists()

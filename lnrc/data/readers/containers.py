@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,6 +37,7 @@ _UNREADABLE = {
     rb"(?i)\s*<(!doctype html|html|\?xml)": "HTML or XML. If it was downloaded, fetch the raw file",
     rb"%PDF-": "a PDF. Give the data as CSV",
 }
+_LARGE = 64 * 2**20
 _NOT_DATA = re.compile(r"(?i)(^|/)(\.[^/]|__MACOSX/|readme|licen[cs]e)")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
@@ -76,7 +78,7 @@ def split_path(path: Path) -> tuple[Path, str]:
 @contextmanager
 def unpacked(path: Path, limit: int) -> Iterator[Unpacked]:
     """Open a file as a stream. Any `InputError` raised while it is read gets the path in front."""
-    file, member = split_path(path)
+    (file, member), is_held = split_path(path), limit == limits.PAIR_BYTES
     try:
         with ExitStack() as stack:
             raw = stack.enter_context(file.open("rb"))
@@ -84,7 +86,9 @@ def unpacked(path: Path, limit: int) -> Iterator[Unpacked]:
             stream, layers, part = _unwrap(raw, file, member, stack)
             if not layers:
                 limits.check_size(size, size, limit)
-            limited = io.BufferedReader(_Limited(stream, raw.tell, limit), 2**20)
+            # Pairs are held in memory, so a large file's size is known before most of it is read.
+            measure = partial(_measure, file, member, limit) if layers and is_held else None
+            limited = io.BufferedReader(_Limited(stream, raw.tell, limit, measure), 2**20)
             yield Unpacked(limited, layers, part, size, raw.tell)
     except InputError as error:
         error.args = (f"{path}: {error}",)
@@ -93,6 +97,15 @@ def unpacked(path: Path, limit: int) -> Iterator[Unpacked]:
         raise InputError(f"{path}: You have no permission to read it.") from None
     except _DAMAGE as error:
         raise InputError(f"{path}: It is damaged or cut short ({error}). Get it again.") from None
+
+
+def _measure(file: Path, member: str, limit: int) -> None:
+    """Unpack a file to its end and keep nothing, to refuse it if it is past a limit."""
+    with ExitStack() as stack:
+        raw = stack.enter_context(file.open("rb"))
+        stream = _Limited(_unwrap(raw, file, member, stack)[0], raw.tell, limit)
+        while stream.read(2**20):
+            pass
 
 
 def _unwrap(
@@ -148,8 +161,15 @@ def _choose(names: list[str], wanted: str, file: Path) -> str:
 class _Limited(io.RawIOBase):
     """A stream that stops at the limits on size, since what an archive declares may be false."""
 
-    def __init__(self, stream: IO[bytes], packed: Callable[[], int], limit: int) -> None:
+    def __init__(
+        self,
+        stream: IO[bytes],
+        packed: Callable[[], int],
+        limit: int,
+        once_large: Callable[[], None] | None = None,
+    ) -> None:
         self._stream, self._packed, self._limit = stream, packed, limit
+        self._once_large = once_large
 
     def readable(self) -> bool:
         return True
@@ -164,5 +184,8 @@ class _Limited(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         data = self._stream.read(len(buffer))
         limits.check_size(self._stream.tell(), self._packed(), self._limit)
+        if self._once_large and self._stream.tell() > _LARGE:
+            self._once_large()
+            self._once_large = None
         buffer[: len(data)] = data
         return len(data)

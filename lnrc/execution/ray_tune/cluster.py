@@ -29,6 +29,8 @@ _QUIET = {
 }
 # Ray adds about 70 characters to make a socket's path, which may have 103 on macOS.
 _LONGEST_TEMPORARY_FOLDER = 18
+# The variable that `Path.home` reads.
+_HOME = "USERPROFILE" if os.name == "nt" else "HOME"
 
 
 @contextmanager
@@ -52,7 +54,12 @@ def connected(address: str | None) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    with environment(_QUIET), _keeping_sigterm(), _joined(address) if address else _started():
+    with (
+        environment(_QUIET),
+        private.without_dumps(),
+        _keeping_sigterm(),
+        _joined(address) if address else _started(),
+    ):
         yield
 
 
@@ -79,8 +86,8 @@ def _joined(address: str) -> Iterator[None]:
 @contextmanager
 def _started() -> Iterator[None]:
     parent = tempfile.gettempdir()
-    if len(parent) > _LONGEST_TEMPORARY_FOLDER:
-        parent = "/tmp"
+    if os.name == "posix" and len(parent) > _LONGEST_TEMPORARY_FOLDER:
+        parent = "/tmp"  # POSIX promises it, and elsewhere Ray has no socket files.
     with (
         tempfile.TemporaryDirectory(prefix="lnrc", dir=parent, ignore_cleanup_errors=True) as home,
         _loopback_only(),
@@ -89,9 +96,9 @@ def _started() -> Iterator[None]:
     ):
         # A cluster configuration in the daemons' home is what stops the metadata requests.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
-        workers = {"env_vars": {"HOME": str(Path.home())}}
+        workers = {"env_vars": {_HOME: str(Path.home())}}
         try:
-            with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+            with environment({_HOME: home, "PYTHONUSERBASE": site.getuserbase()}):
                 _init(address="local", include_dashboard=False, runtime_env=workers, _temp_dir=home)
             yield
         finally:

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import ray
@@ -20,12 +19,14 @@ from ray.tune.search import Searcher
 from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher, Executor
 from lnrc.execution.events import Failed
+from lnrc.execution.ray_tune import private
 from lnrc.execution.ray_tune.cluster import connected, environment
 from lnrc.execution.ray_tune.mailbox import Mailbox
 from lnrc.execution.ray_tune.pool import WorkerPool
 from lnrc.execution.ray_tune.storage_actor import RemoteStorage
+from lnrc.execution.ray_tune.supply import Wait, hardware_at_most
 from lnrc.execution.ray_tune.trial import Shared, run_trial
-from lnrc.execution.resources import TrialResources, allocate, describe
+from lnrc.execution.resources import TrialResources, allocate
 from lnrc.utils.errors import LnrcError
 
 _TUNE_SETTINGS = {
@@ -45,26 +46,45 @@ class RayTuneExecutor(Executor):
     address: str | None
 
     def run(self, dispatcher: Dispatcher) -> None:
-        """Run one Tune experiment."""
+        """Run one Tune experiment, and a second if GPUs join a cluster that had none."""
         dispatcher.tick(lambda: "Ray to start")
         with connected(self.address), ExitStack() as stack:
-            on_cluster = bool(self.address)
-            share = allocate(self.resources, ray.cluster_resources(), can_grow=on_cluster)
             corpora = {key: ray.put(corpus) for key, corpus in dispatcher.corpora.items()}
             storage, mailbox = RemoteStorage(dispatcher.folder), Mailbox()
             for actor in (storage.actor, mailbox.actor):
                 stack.callback(ray.kill, actor)
-            needs_gpu = on_cluster or self.resources.device == "cuda"
+            needs_gpu = bool(self.address) or self.resources.device == "cuda"
             shared = Shared(corpora, storage, mailbox, self.resources, needs_gpu)
-            with environment(_TUNE_SETTINGS | {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}):
-                _run_experiment(dispatcher, share, shared)
+            if self._run_until_gpus_come(dispatcher, shared):
+                self._run_until_gpus_come(dispatcher, shared)
         if not dispatcher.scheduler.finished:
             raise LnrcError("Ray Tune stopped early. The same command carries on.")
 
+    def _run_until_gpus_come(self, dispatcher: Dispatcher, shared: Shared) -> bool:
+        hardware = hardware_at_most() if self.address else ray.cluster_resources()
+        share = allocate(self.resources, hardware, can_grow=bool(self.address))
+        wants_gpu = self.address and self.resources.device == "auto" and not share.trials_per_gpu
 
-def _run_experiment(dispatcher: Dispatcher, share: TrialResources, shared: Shared) -> None:
-    pool = WorkerPool(dispatcher, shared, share.slots)
-    events = _Events(pool, partial(dispatcher.tick, partial(_waiting_for, share)))
+        def is_outdated() -> bool:
+            return bool(wants_gpu and ray.cluster_resources().get("GPU"))
+
+        pool = WorkerPool(dispatcher, shared, share.slots, is_outdated)
+        with environment(_TUNE_SETTINGS | {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}):
+            _run_experiment(pool, dispatcher, share, shared)
+        return pool.is_closing and not dispatcher.scheduler.finished
+
+
+def _run_experiment(
+    pool: WorkerPool, dispatcher: Dispatcher, share: TrialResources, shared: Shared
+) -> None:
+    wait = Wait(share.demand)
+
+    def tick() -> None:
+        if dispatcher.scheduler.running:
+            wait.end()
+        dispatcher.tick(wait.describe)
+
+    events = _Events(pool, tick)
     with tempfile.TemporaryDirectory(prefix="lnrc-tune-", ignore_cleanup_errors=True) as scratch:
         tuner = tune.Tuner(
             tune.with_resources(tune.with_parameters(run_trial, shared=shared), share.demand),
@@ -83,14 +103,11 @@ def _run_experiment(dispatcher: Dispatcher, share: TrialResources, shared: Share
         try:
             tuner.fit()
         except Exception:
+            _check_daemons()
             if events.error is None:
                 raise
     if events.error:
         raise events.error
-
-
-def _waiting_for(share: TrialResources) -> str:
-    return f"a worker with {describe(share.demand)} (Ray has {describe(ray.cluster_resources())})"
 
 
 class _Stateless:
@@ -149,6 +166,7 @@ class _Events(_Stateless, tune.Callback):
         self._pool, self._tick = pool, tick
 
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
+        _check_daemons()
         if self.error:
             raise self.error
         self._pool.hand_out()
@@ -171,6 +189,7 @@ class _Events(_Stateless, tune.Callback):
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
         with self._keeping_errors():
+            _check_daemons()
             self._pool.lose(trial.trial_id, _death(str(trial.get_error())))
 
     @contextmanager
@@ -181,9 +200,17 @@ class _Events(_Stateless, tune.Callback):
             self.error = self.error or error
 
 
+def _check_daemons() -> None:
+    if name := private.dead_daemon():
+        raise LnrcError(
+            f"Ray has stopped: its {name} has died, as it may when memory runs out. Nothing "
+            "finished is lost, and the same command carries on."
+        )
+
+
 def _death(traceback: str) -> Failed:
     """Find the cause in Ray's long account of a worker's death."""
     if "OutOfMemoryError" in traceback or "low on memory" in traceback:
         return Failed("memory", "Ray ended the worker because its node was low on memory.")
     errors = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b[^:\n]*: (.*)", traceback)
-    return Failed("lost", errors[-1][:300] if errors else "")
+    return Failed("lost", errors[-1][:300] if errors else "Ray gives no cause.")

@@ -6,6 +6,7 @@ worker with nothing to do stays in a trial. Tune would end it, and with it all t
 
 import pickle
 import time
+from collections.abc import Callable
 
 from lnrc.execution.dispatcher import Dispatcher
 from lnrc.execution.events import EpochEnded, Failed
@@ -22,8 +23,13 @@ _FAILED_STARTS = 10
 class WorkerPool:
     """Says when another trial is wanted, and matches waiting trials with the dispatcher's jobs."""
 
-    def __init__(self, dispatcher: Dispatcher, shared: Shared, slots: int) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, shared: Shared, slots: int, is_outdated: Callable[[], bool]
+    ) -> None:
         self._dispatcher, self._shared, self._slots = dispatcher, shared, slots
+        self._is_outdated = is_outdated
+        self.is_closing = False
+        """Whether trials ask for the wrong resources, so that only their present jobs may end."""
         self._coming: set[str] = set()
         """Trials that are starting, or that are ending and will have a successor."""
         self._waiting: dict[str, Place] = {}
@@ -34,8 +40,8 @@ class WorkerPool:
 
     @property
     def finished(self) -> bool:
-        """Whether no job is left."""
-        return self._dispatcher.scheduler.finished
+        """Whether no job is left for these trials."""
+        return self._dispatcher.scheduler.finished or (self.is_closing and not self._busy)
 
     def admit(self, trial: str) -> bool:
         """Count a new trial, if a job needs one or a worker is about to be left without one."""
@@ -50,6 +56,7 @@ class WorkerPool:
         if isinstance(message, Ready):
             self._coming.discard(trial)
             self._waiting[trial], self._failed_starts = message.place, 0
+            self.is_closing = self.is_closing or self._is_outdated()
         elif isinstance(message, Ended):
             self._coming.add(trial)
             self._dispatcher.end(self._busy.pop(trial))
@@ -81,7 +88,7 @@ class WorkerPool:
 
     def hand_out(self) -> None:
         """Send jobs to the trials that wait, the latest first, and let spare workers go."""
-        for trial, place in reversed([*self._waiting.items()]):
+        for trial, place in [] if self.is_closing else reversed([*self._waiting.items()]):
             if job := self._dispatcher.next_job(place):
                 self._busy[trial], self._epoch_began[trial] = job, time.monotonic()
                 self._post(trial, pickle.dumps(job))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import ray
+
 from lnrc.utils.errors import LnrcError
 
 
@@ -31,3 +33,40 @@ def forget_token() -> None:
         from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
         AuthenticationTokenLoader.instance().reset_cache()
+
+
+@contextmanager
+def without_dumps() -> Iterator[None]:
+    """Keep Ray from printing its daemons' logs when one of them dies."""
+    from ray._private import worker
+
+    before, worker._worker_logs_enabled = getattr(worker, "_worker_logs_enabled", True), False
+    try:
+        yield
+    finally:
+        worker._worker_logs_enabled = before
+
+
+def dead_daemon() -> str | None:
+    """Name a daemon that this process has started, that Ray cannot do without, and that is dead."""
+    with suppress(ImportError, AttributeError):
+        from ray._private import worker
+
+        dead = {name for name, _ in worker._global_node.dead_processes()}  # type: ignore[attr-defined]
+        return next((name for name in ("raylet", "gcs_server") if name in dead), None)
+    return None
+
+
+def autoscaler_trouble() -> str | None:
+    """Return the latest reason that the autoscaler has given for a node that did not come."""
+    with suppress(Exception):
+        from ray._private.ray_constants import DEBUG_AUTOSCALING_ERROR
+        from ray.autoscaler.v2.sdk import get_cluster_status
+        from ray.experimental.internal_kv import _internal_kv_get
+
+        if crash := _internal_kv_get(DEBUG_AUTOSCALING_ERROR):
+            return str(crash.decode().strip().splitlines()[-1])
+        status = get_cluster_status(ray.get_runtime_context().gcs_address)
+        launches = sorted(status.failed_launches, key=lambda each: -(each.failed_ts_s or 0))
+        return next((each.details for each in launches if each.details), None)
+    return None

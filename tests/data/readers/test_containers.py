@@ -1,6 +1,7 @@
 import gzip
 import io
 import tarfile
+import tracemalloc
 
 import pandas as pd
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from lnrc import InputError
 from lnrc.config.dataset import ReadOptions
 from lnrc.data.pairs import read_pairs
-from lnrc.data.readers import limits
+from lnrc.data.readers import containers, limits
 from tests.support import read_content, zipped
 
 TEXT = b"q1,q2,label\none a,two b,1\nthree c,four d,0\n"
@@ -72,3 +73,17 @@ def test_the_limit_on_size_holds_for_plain_files_too(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "PAIR_BYTES", len(TEXT) - 1)
     with pytest.raises(InputError, match="more than the limit"):
         read_content(tmp_path, TEXT)
+
+
+def test_an_archive_past_the_limit_is_refused_before_most_of_it_is_held(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PAIR_BYTES", 40 * 2**20)
+    monkeypatch.setattr(containers, "_LARGE", 2**20)
+    rows = b"a,b,label\n" + b"one text,another,1\n" * 2_500_000
+    (tmp_path / "pairs.gz").write_bytes(gzip.compress(rows, 1))
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="more than the limit"):
+            read_pairs(tmp_path / "pairs.gz", ReadOptions())
+        assert tracemalloc.get_traced_memory()[1] < 10 * 2**20
+    finally:
+        tracemalloc.stop()

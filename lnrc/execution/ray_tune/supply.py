@@ -1,0 +1,105 @@
+"""What a Ray cluster has and can get, and what a sweep that has no worker is waiting for."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import ray
+import yaml
+
+from lnrc.execution.forecast import Site
+from lnrc.execution.ray_tune import private
+from lnrc.execution.ray_tune.cluster import connected
+from lnrc.execution.resources import describe
+from lnrc.utils.formatting import format_duration
+
+T = TypeVar("T")
+
+_ASK_SECONDS = 10
+_PATIENCE_SECONDS = 600
+
+_log = logging.getLogger(__name__)
+
+
+def hardware_at_most() -> dict[str, float]:
+    """Count the CPUs and GPUs that the cluster has now, or would have if fully scaled up."""
+    # `ray up` leaves this on the head, with the resources of each instance type filled in.
+    launched = Path.home() / "ray_bootstrap_config.yaml"
+    config = yaml.safe_load(launched.read_text()) if launched.exists() else {}
+    kinds, head = config.get("available_node_types", {}), config.get("head_node_type")
+    most, left = Counter[str](), config.get("max_workers", 0)
+    for name, kind in sorted(kinds.items(), key=lambda each: -_gpus_of(each[1])):
+        left -= (workers := min(left, kind.get("max_workers", 0)))
+        nodes = workers + (name == head)
+        most.update({key: nodes * each for key, each in kind.get("resources", {}).items()})
+    present = ray.cluster_resources()
+    return {key: max(most[key], present.get(key, 0)) for key in ("CPU", "GPU")}
+
+
+def has_node_for(demand: Mapping[str, float]) -> bool:
+    """Whether some live node is large enough for a trial."""
+    sizes = (node["Resources"] for node in ray.nodes() if node["Alive"])
+    return any(all(size.get(key, 0) >= each for key, each in demand.items()) for size in sizes)
+
+
+@contextmanager
+def cluster_site(address: str) -> Iterator[Site]:
+    """Join a cluster for a dry run, which times its steps on a free worker and rents none."""
+
+    def on_worker(demand: Mapping[str, float], work: Callable[[], T]) -> T | None:
+        free = ray.available_resources()
+        if not has_node_for(demand) or any(free.get(key, 0) < n for key, n in demand.items()):
+            return None
+        task = ray.remote(num_cpus=demand["CPU"], num_gpus=demand.get("GPU", 0))(lambda: work())
+        return ray.get(task.remote())
+
+    with connected(address):
+        yield Site(hardware_at_most(), on_worker)
+
+
+class Wait:
+    """Says what a sweep with no running job waits for, and warns if a node does not come."""
+
+    def __init__(self, demand: Mapping[str, float]) -> None:
+        self._demand, self._said = demand, set[str]()
+        self._since = self._asked = time.monotonic()
+
+    def end(self) -> None:
+        """Note that some job is running."""
+        self._since = time.monotonic()
+
+    def describe(self) -> str:
+        """Return the words that follow "waiting for"."""
+        if has_node_for(self._demand):
+            free = ray.available_resources()
+            is_full = any(free.get(key, 0) < each for key, each in self._demand.items())
+            return "a worker to start" + ", or for other jobs to leave room" * is_full
+        if time.monotonic() - self._asked >= _ASK_SECONDS:
+            self._asked = time.monotonic()
+            self._pass_on_trouble()
+        return (
+            f"a worker with {describe(self._demand)} (Ray has {describe(ray.cluster_resources())})"
+        )
+
+    def _pass_on_trouble(self) -> None:
+        if reason := private.autoscaler_trouble():
+            warning = f"No worker has come. The autoscaler says: {reason}"
+        elif time.monotonic() - self._since >= _PATIENCE_SECONDS:
+            warning = (
+                f"No worker has come in {format_duration(_PATIENCE_SECONDS)}, and no autoscaler "
+                "says why. `ray status` shows whether any kind of node fits, and `ray monitor` "
+                "whether one fails as it is set up."
+            )
+        else:
+            return
+        if warning not in self._said:
+            self._said.add(warning)
+            _log.warning("%s", warning)
+
+
+def _gpus_of(kind: Mapping[str, Mapping[str, float]]) -> float:
+    return kind.get("resources", {}).get("GPU", 0)
