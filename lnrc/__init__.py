@@ -5,7 +5,7 @@ The names in `__all__`, here and in `lnrc.plugin`, are the public API. All else 
 
 from lnrc.api.files import benchmark, check
 from lnrc.api.machine import doctor
-from lnrc.api.models import audit, export, predict, train
+from lnrc.api.models import audit, export, load, predict, train
 from lnrc.api.sweeps import dry_run, history, report, results, status, sweep, trials
 from lnrc.utils.errors import InputError, LnrcError
 
@@ -19,6 +19,7 @@ __all__ = [
     "dry_run",
     "export",
     "history",
+    "load",
     "predict",
     "report",
     "results",

@@ -1,5 +1,6 @@
 """Looking at files of pairs."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,7 +26,11 @@ def check(file: str | Path, *others: str | Path, **options: Any) -> "Check":
     files = [read_pairs(Path(each).expanduser(), dataset) for each in (file, *others)]
     source = tokenise_files(files, dataset)
     vectors = load_vectors(source.words, dataset) if dataset.vectors else None
-    return inspect_files(files, source, vectors, dataset)
+    found = inspect_files(files, source, vectors, dataset)
+    for facts in (found, *found.others):
+        for warning in facts.warnings:
+            logging.getLogger(__name__).warning("%s: %s", facts.file, warning)
+    return found
 
 
 def benchmark(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from lnrc.api.files import file_options
+from lnrc.api.targets import cleaned_target, table_target
 from lnrc.utils.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from lnrc.config.resources import Resources
     from lnrc.config.spec import TrainSpec
     from lnrc.data.readers.formats import Readable
+    from lnrc.inference.loaded import LoadedModel
     from lnrc.inference.train import Trained
     from lnrc.search.space import SearchSpace
 
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 Entry = str | Mapping[str, Any]
 
 AUDIT_EPOCHS = 4
-_OTHER_FORMATS = {".gz", ".html", ".json", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx", ".zip"}
 
 
 def audit(
@@ -32,6 +33,9 @@ def audit(
     out: str | Path | None = None,
     quick: bool = False,
     encoder: str | None = None,
+    probabilities: str | None = None,
+    corrections: "Pairs | None" = None,
+    cleaned: str | Path | None = None,
     model: Entry = "re2",
     epochs: int = AUDIT_EPOCHS,
     device: str = "auto",
@@ -41,15 +45,26 @@ def audit(
     """Rank the pairs of a file or a DataFrame by how likely their label is wrong.
 
     The result's `table` has the rows. With `out`, they are written as CSV or xlsx, with a page
-    beside it. `quick` skips the network. `options` say how the file is read.
+    beside it. `quick` skips the network. `probabilities` names a column with your own model's
+    held-out ones. `cleaned` is where to write the input again, with the labels that were reviewed
+    in `out` or in `corrections`. `options` say how the file is read.
     """
-    from lnrc.auditing.audit import audit_file
+    from lnrc.auditing.audit import AuditRequest, audit_file
 
     source, dataset = _source(pairs), file_options(options)
-    target = _target(out, source, ".csv", ".xlsx") if out else None
+    target = table_target(out, source, ".csv", ".xlsx") if out else None
     guided = {"method": "guided", "model": model, "epochs": epochs}
-    network = None if quick else _plan(guided)[1].first
-    return audit_file(source, dataset, network, encoder, _resources(device, engine), target)
+    reviewed = None if corrections is None else _source(corrections)
+    request = AuditRequest(
+        network=None if quick else _plan(guided)[1].first,
+        encoder=str(encoder) if encoder else None,
+        probabilities=probabilities,
+        resources=_resources(device, engine),
+        corrections=reviewed,
+        out=target,
+        cleaned=cleaned_target(cleaned, source, target, reviewed) if cleaned else None,
+    )
+    return audit_file(source, dataset, request)
 
 
 def train(
@@ -60,6 +75,7 @@ def train(
     dev: "Pairs | None" = None,
     test: "Pairs | None" = None,
     method: Entry = "guided",
+    encoder: str | None = None,
     model: Entry = "re2",
     epochs: int | None = None,
     trials: int | None = None,
@@ -76,10 +92,12 @@ def train(
     `method` and `model` are written as in a spec, and `overrides` are KEY=VALUE strings for the
     model, the training and the search. `noise_rate` is for methods that must be told one. With
     `trials`, the learning rate, the dropout and the method's parameters are searched by halving.
+    `encoder` adds a pretrained one to the label model of `guided` or `lexical`.
     """
     from lnrc.inference.train import TrainRequest, train_model
 
     dataset = file_options(options)
+    method = _with_encoder(method, encoder) if encoder else method
     values = {"method": method, "model": model, "epochs": epochs, "trials": trials}
     spec, space = _plan(values | {"search": {"pruner": "halving"}}, overrides, noise_rate)
     reviewed = None if corrections is None else _source(corrections)
@@ -125,7 +143,7 @@ def predict(
     from lnrc.training.hardware import choose_device
 
     source, reading = _source(pairs), file_options(options, ReadOptions.key_names())
-    target = _target(out, source, ".csv") if out else None
+    target = table_target(out, source, ".csv") if out else None
     if target and is_review(target):
         raise InputError(f"{target} is an audit, which may hold a review. Give --out another name.")
     saved = load_model(Path(model).expanduser(), plug_in)
@@ -134,6 +152,17 @@ def predict(
         return write_predictions(batches, target)
     frame = pd.concat(batches, ignore_index=True)
     return frame if isinstance(source, Path) else frame.set_axis(source.index[frame.row])
+
+
+def load(model: str | Path, *, plug_in: str | None = None, device: str = "auto") -> "LoadedModel":
+    """Read the model in a folder once, for many calls of its `predict` and `predict_proba`."""
+    from lnrc.inference.classifier import Classifier
+    from lnrc.inference.loaded import LoadedModel
+    from lnrc.inference.model_folder import load_model
+    from lnrc.training.hardware import choose_device
+
+    saved = load_model(Path(model).expanduser(), plug_in)
+    return LoadedModel(Classifier(saved, choose_device(device)))
 
 
 def export(
@@ -177,6 +206,16 @@ def _plan(
     return spec, plan_one_method(spec, noise)
 
 
+def _with_encoder(method: Entry, encoder: str) -> Entry:
+    entry = {"name": method} if isinstance(method, str) else dict(method)
+    if entry.get("name") not in ("guided", "lexical"):
+        raise InputError(
+            f"--encoder serves the methods guided and lexical, not {entry.get('name')}. "
+            f"To fine-tune it with another method, give --model hf:{encoder}."
+        )
+    return entry | {"encoder": str(encoder)}
+
+
 def _resources(device: str, engine: str) -> "Resources":
     from lnrc.config.resources import Resources
     from lnrc.training.hardware import choose_device
@@ -186,17 +225,3 @@ def _resources(device: str, engine: str) -> "Resources":
 
 def _source(pairs: "Pairs") -> "Readable":
     return Path(pairs).expanduser() if isinstance(pairs, str | os.PathLike) else pairs
-
-
-def _target(out: str | Path, source: "Readable", *suffixes: str) -> Path:
-    from lnrc.utils.atomic import check_writable
-
-    target = Path(out).expanduser()
-    if target.is_dir():
-        raise InputError(f"{target} is a folder. Give --out the name of a CSV file.")
-    if target.suffix.lower() in _OTHER_FORMATS.difference(suffixes):
-        raise InputError(f"{target} cannot be written in that format. Use {' or '.join(suffixes)}.")
-    if isinstance(source, Path) and target.resolve() == source.resolve():
-        raise InputError(f"{target} is the input. Give --out another name.")
-    check_writable(target)
-    return target

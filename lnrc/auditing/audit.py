@@ -1,36 +1,54 @@
 """`lnrc audit`: a file's pairs, the most suspect first, as a table and a page."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lnrc.auditing.encoder import Encoder
+from lnrc.auditing.cleaned import write_cleaned
+from lnrc.auditing.own_model import read_probabilities
+from lnrc.auditing.page import may_have_notes, page_beside, render_page
 from lnrc.auditing.review import COLUMN, Review, Verdicts, is_review, read_review
 from lnrc.auditing.suspicion import Suspicion, suspect
 from lnrc.config.dataset import Dataset
 from lnrc.config.resources import Resources
+from lnrc.data.outputs import with_other_columns
 from lnrc.data.pairs import TextPairs, read_pairs
 from lnrc.data.readers.formats import Readable
 from lnrc.data.tokenised import tokenise_dataset
+from lnrc.noise.encoder import Encoder, advice
 from lnrc.training.run import RunConfig
 from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
 from lnrc.utils.spreadsheet import as_csv, as_workbook
 
-_PAGE_ROWS = 200
 _FEW_PAIRS = 500
+_WITH_WORDS_ALONE = (
+    "Hard pairs inflate this estimate, and it cannot see errors that follow word overlap"
+)
+_WITH_MORE = "Hard pairs inflate this estimate, and it misses most errors that follow word overlap"
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class AuditRequest:
+    """Which signals `lnrc audit` is to use besides the words, and what it reads and writes."""
+
+    network: RunConfig | None
+    encoder: str | None
+    probabilities: str | None
+    resources: Resources
+    corrections: "Readable | None"
+    out: Path | None
+    cleaned: Path | None
+
+
+@dataclass(frozen=True)
 class Audit:
-    """What `lnrc audit` reports. Pairs that are merely hard inflate the estimates."""
+    """What `lnrc audit` reports."""
 
     pairs: int
     flagged: int
@@ -41,56 +59,70 @@ class Audit:
     review: Review | None
     page: str | None
     table: pd.DataFrame = field(repr=False, compare=False)
+    caveat: str = _WITH_WORDS_ALONE
+    """What the estimated rate gets wrong."""
+    cleaned: str | None = None
+    advice: str | None = None
+    """What a pretrained encoder would add, if none was used."""
 
 
-def audit_file(
-    source: Readable,
-    options: Dataset,
-    network: RunConfig | None,
-    encoder: str | None,
-    resources: Resources,
-    out: Path | None,
-) -> Audit:
+def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Audit:
     """Rank a file's labels. What a reviewer has written in an earlier `out` is kept."""
-    pairs = read_pairs(source, options)
-    _earlier_verdicts(out, pairs)
+    encoder = Encoder.find(request.encoder, request.resources.device) if request.encoder else None
+    if encoder:
+        encoder.load()
+    pairs, out = _read(source, options), request.out
+    _verdicts(request, pairs)
+    own = read_probabilities(pairs, request.probabilities) if request.probabilities else None
     tokenised = tokenise_dataset({"train": pairs}, options)
     if len(pairs) < _FEW_PAIRS:
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
     corpus = tokenised.corpus(tokenised.files, options.max_tokens)
-    device = torch.device(resources.device)
-    found = suspect(corpus, network, Encoder(encoder, device) if encoder else None, resources)
+    found = suspect(corpus, request.network, encoder, request.resources, own)
     # Read once more, since the reviewer may have gone on in the meantime.
-    verdicts = _earlier_verdicts(out, pairs)
-    table = _table(pairs, found, verdicts)
-    if not isinstance(source, Path):
-        table = table.set_axis(source.index[table.row])
+    verdicts = _verdicts(request, pairs)
     audit = Audit(
-        pairs=len(table),
-        flagged=int(table.is_label_issue.sum()),
+        pairs=len(pairs),
+        flagged=int((found.wrong > 0.5).sum()),
         estimated_noise_rate=float(found.wrong.mean()) if found.rates else None,
         estimated_noise_rates=found.rates,
         review=verdicts.summary() if verdicts.by_pair else None,
-        page=str(out.with_suffix(".html")) if out else None,
-        table=table,
+        page=str(page_beside(out)) if out else None,
+        table=_table(source, pairs, found, verdicts),
+        caveat=_WITH_MORE if encoder else _WITH_WORDS_ALONE,
+        cleaned=str(request.cleaned) if request.cleaned else None,
+        advice=None if encoder else advice(corpus),
     )
     if out:
-        page = _page(audit, Path(pairs.name).name, out.name)
-        atomic.write(out, as_workbook(table) if out.suffix.lower() == ".xlsx" else as_csv(table))
-        atomic.write(out.with_suffix(".html"), page)
+        _write(audit, Path(pairs.name).name, out, has_notes=bool(verdicts.notes))
+    if request.cleaned:
+        write_cleaned(source, options, pairs, verdicts, request.cleaned)
     return audit
 
 
-def _earlier_verdicts(out: Path | None, pairs: TextPairs) -> Verdicts:
-    if out is None or not is_review(out):
-        return Verdicts()
-    try:
-        return read_review(out, pairs)
-    except InputError as error:
-        raise InputError(f"{error} To keep what is in it, give another --out.") from None
+def _read(source: Readable, options: Dataset) -> TextPairs:
+    """Read the pairs with their other columns, of which the label is not one."""
+    pairs = read_pairs(source, options, with_others=True)
+    label = pairs.layout.columns["label"]
+    return replace(pairs, others={k: v for k, v in pairs.others.items() if k != label})
 
 
-def _table(pairs: TextPairs, found: Suspicion, verdicts: Verdicts) -> pd.DataFrame:
+def _verdicts(request: AuditRequest, pairs: TextPairs) -> Verdicts:
+    """Gather the verdicts of an earlier `out`, and of the corrections."""
+    verdicts, out = Verdicts(), request.out
+    if out and is_review(out):
+        try:
+            verdicts = read_review(out, pairs, with_notes=may_have_notes(out))
+        except InputError as error:
+            raise InputError(f"{error} To keep what is in it, give another --out.") from None
+    if request.corrections is None:
+        return verdicts
+    return verdicts.updated(read_review(request.corrections, pairs))
+
+
+def _table(
+    source: Readable, pairs: TextPairs, found: Suspicion, verdicts: Verdicts
+) -> pd.DataFrame:
     labels, flagged = pairs.required_labels(), found.wrong > 0.5
     reviewed = pd.Series({i: each.label for i, each in verdicts.by_pair.items()}, dtype="Int8")
     columns = {
@@ -100,15 +132,17 @@ def _table(pairs: TextPairs, found: Suspicion, verdicts: Verdicts) -> pd.DataFra
         "is_label_issue": flagged,
         "reason": found.reasons,
     }
-    notes = {name: pd.Series(texts) for name, texts in verdicts.notes.items()}
-    table = pd.DataFrame(pairs.columns() | columns).assign(**{COLUMN: reviewed}, **notes)
-    return table.iloc[np.argsort(-found.wrong, kind="stable")].reset_index(drop=True)
+    table = pd.DataFrame(pairs.columns() | columns).assign(**{COLUMN: reviewed})
+    table = with_other_columns(table, pairs, source)
+    for name, texts in verdicts.notes.items():
+        table[name] = pd.Series(dict(enumerate(table.get(name, ()))) | texts, dtype=object)
+    table = table.iloc[np.argsort(-found.wrong, kind="stable")].reset_index(drop=True)
+    return table if isinstance(source, Path) else table.set_axis(source.index[table.row])
 
 
-def _page(audit: Audit, name: str, csv: str) -> str:
-    loader = PackageLoader("lnrc.auditing", ".")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    worst = audit.table.head(_PAGE_ROWS).to_dict("records")
-    return environment.get_template("page.html.jinja").render(
-        audit=audit, name=name, csv=csv, worst=worst
-    )
+def _write(audit: Audit, name: str, out: Path, has_notes: bool) -> None:
+    page, is_workbook = page_beside(out), out.suffix.lower() == ".xlsx"
+    if page != (usual := out.with_suffix(".html")):
+        _log.warning("%s is not an audit's page, so it stays, and the page is %s.", usual, page)
+    atomic.write(out, as_workbook(audit.table) if is_workbook else as_csv(audit.table))
+    atomic.write(page, render_page(audit.table, out, has_notes, audit=audit, name=name))

@@ -1,8 +1,8 @@
-"""Reading an audit back, once a reviewer has filled in some of its last column."""
+"""Reading an audit back, once a reviewer has filled in some of `corrected_label`."""
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lnrc.config.dataset import ReadOptions
+from lnrc.data.outputs import output_names
 from lnrc.data.pairs import TextPairs
 from lnrc.data.readers.formats import Readable, opened_table
 from lnrc.data.readers.labels import meaning, number
 from lnrc.data.readers.table import Table
+from lnrc.data.readers.values import is_coded
 from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError
 
@@ -50,13 +52,17 @@ class Verdicts:
 
     by_pair: dict[int, Verdict] = field(default_factory=dict)
     notes: dict[str, dict[int, str]] = field(default_factory=dict)
-    """What is written in any columns that the reviewer has added."""
+    """What the reviewer has written in added columns, or over the input's other columns."""
 
     def apply(self, pairs: TextPairs) -> Labels:
         """Copy a file's labels, with the reviewer's in their place."""
         labels = pairs.required_labels().copy()
         labels[list(self.by_pair)] = [verdict.label for verdict in self.by_pair.values()]
         return labels
+
+    def updated(self, later: "Verdicts") -> "Verdicts":
+        """Return these verdicts with some later ones, which win."""
+        return Verdicts(self.by_pair | later.by_pair, self.notes)
 
     def summary(self) -> Review:
         """Count the verdicts."""
@@ -77,29 +83,59 @@ def is_review(path: Path) -> bool:
     return start.startswith(b"PK") or COLUMN.encode() in start.replace(b"\0", b"").lower()
 
 
-def read_review(source: Readable, pairs: TextPairs) -> Verdicts:
+def read_review(source: Readable, pairs: TextPairs, with_notes: bool = False) -> Verdicts:
     """Match the filled-in rows to a file's pairs. The rows may be sorted, or some deleted."""
-    index_of: dict[float | None, int] = {place: i for i, place in enumerate(pairs.positions)}
+    of_row = defaultdict[float | None, list[int]](list)
+    for index, position in enumerate(pairs.positions):
+        of_row[position].append(index)
+    inputs = {title: pairs.others[name] for name, title in other_columns(pairs).items()}
     verdicts = Verdicts()
     with opened_table(source, ReadOptions()) as (_, table, _):
         for where, row in _rows(table):
             notes = {name: text for name, text in row.items() if text and name not in _OWN}
-            if not (row[COLUMN] or notes):
+            if not (row[COLUMN] or (with_notes and notes)):
                 continue
-            index = index_of.get(number(row["row"]))
-            if index is None or not _is_pair(row, pairs.first[index], pairs.second[index]):
+            found = _find(row, of_row[number(row["row"])], pairs)
+            if not found and (row[COLUMN] or notes.keys() - inputs.keys()):
                 raise InputError(
                     f"{where} the texts are not those of row {row['row']} of {pairs.name}. "
                     "Give the file that was audited, and keep the texts as they are."
                 )
-            for name, text in notes.items():
-                verdicts.notes.setdefault(name, {})[index] = text
-            if row[COLUMN]:
-                label, given, predicted = (_label(row[name], pairs, where) for name in _LABELS)
-                verdict = Verdict(label, given, flagged=given != predicted)
-                if verdicts.by_pair.setdefault(index, verdict).label != label:
-                    raise InputError(f"Row {row['row']} is given both labels. Keep one.")
+            for index in found:
+                for name, text in notes.items():
+                    if name not in inputs or _is_edited(text, inputs[name][index]):
+                        verdicts.notes.setdefault(name, {})[index] = text
+                if row[COLUMN]:
+                    label, given, predicted = (_label(row[name], pairs, where) for name in _LABELS)
+                    verdict = Verdict(label, given, flagged=given != predicted)
+                    if verdicts.by_pair.setdefault(index, verdict).label != label:
+                        raise InputError(f"Row {row['row']} is given both labels. Keep one.")
     return verdicts
+
+
+def other_columns(pairs: TextPairs) -> dict[str, str]:
+    """Map the input's other columns to their names in an audit."""
+    return output_names(pairs, _OWN)
+
+
+def _find(row: dict[str, str], indices: list[int], pairs: TextPairs) -> list[int]:
+    """Choose among the pairs of one input row, which are several if it held a query's."""
+    found = [i for i in indices if _is_pair(row, pairs.first[i], pairs.second[i])]
+    if len(found) < 2:
+        return found
+    same = [i for i in found if row["text_b"].lstrip("'") == pairs.second[i].lstrip("'")]
+    same = same or [i for i in found if _bare(row["text_b"]) == _bare(pairs.second[i])]
+    return [i for i in same if pairs.required_labels()[i] == meaning(row["given_label"])] or same
+
+
+def _is_edited(cell: str, text: str) -> bool:
+    """Whether a cell says something new. A spreadsheet rewrites numbers and dates unasked."""
+    return _bare(cell) != _bare(text) and not (is_coded(cell) and is_coded(text))
+
+
+def _bare(text: str) -> str:
+    composed = unicodedata.normalize("NFC", text[:_COMPARED])
+    return re.sub(r"\W", "", composed).casefold()[: _COMPARED // 2]
 
 
 def _rows(table: Table) -> Iterator[tuple[str, dict[str, str]]]:
@@ -109,7 +145,7 @@ def _rows(table: Table) -> Iterator[tuple[str, dict[str, str]]]:
     names = next((each for each in headers if "text_a" in each or COLUMN in each), [])
     if missing := [name for name in ("row", "text_a", "text_b", *_LABELS) if name not in names]:
         raise InputError(f"It has no column {missing[0]}, so it is not an audit's file.")
-    for line, fields, fault in records:
+    for line, fields, fault, _ in records:
         where = f"In {table.unit} {line}"
         if fault or any(fields[len(names) :]) or len(fields) <= names.index("predicted_label"):
             raise InputError(f"{where} the fields do not match the header. Mend it.")
@@ -127,14 +163,10 @@ def _label(text: str, pairs: TextPairs, where: str) -> int:
 def _is_pair(row: dict[str, str], first: str, second: str) -> bool:
     """Whether a row holds a pair, by letters and digits. A spreadsheet may have damaged one."""
 
-    def bare(text: str) -> str:
-        composed = unicodedata.normalize("NFC", text[:_COMPARED])
-        return re.sub(r"\W", "", composed).casefold()[: _COMPARED // 2]
-
     def is_damaged(cell: str, text: str) -> bool:
         lost = len(re.findall("[?\ufffd]", cell)) > len(re.findall("[?\ufffd]", text))
         return lost or (bool(re.search(r"\d", text)) and not re.search(r"[^\W\d]{4}", cell))
 
     texts = (row["text_a"], first), (row["text_b"], second)
-    differing = [(cell, text) for cell, text in texts if bare(cell) != bare(text)]
+    differing = [(cell, text) for cell, text in texts if _bare(cell) != _bare(text)]
     return len(differing) < 2 and all(is_damaged(*each) for each in differing)

@@ -1,15 +1,17 @@
 """How likely each label is to be wrong, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import torch
+from scipy.special import logit
 
-from lnrc.auditing.encoder import Encoder
 from lnrc.config.resources import Resources
 from lnrc.data.corpus import Corpus
-from lnrc.noise.label_model import LabelModel, Signal
+from lnrc.methods.guided import Guided
+from lnrc.noise.encoder import Encoder
+from lnrc.noise.label_model import ENCODER, LabelModel
 from lnrc.noise.rates import FlipRates
 from lnrc.noise.votes import count_votes
 from lnrc.training.engine import Engine
@@ -21,6 +23,8 @@ from lnrc.utils.errors import LnrcError
 from lnrc.utils.progress_bar import progress_bar
 
 NO_REASON = "none"
+_OWN_MODEL = "given probabilities"
+_SUREST = 0.001
 # The network has seen the labels, so a weight fitted to them would be too high. This one is fixed.
 _DYNAMICS_WEIGHT = 0.4
 
@@ -36,27 +40,33 @@ class Suspicion:
 
 
 def suspect(
-    corpus: Corpus, network: RunConfig | None, encoder: Encoder | None, resources: Resources
+    corpus: Corpus,
+    network: RunConfig | None,
+    encoder: Encoder | None,
+    resources: Resources,
+    probabilities: Floats | None = None,
 ) -> Suspicion:
-    """Combine the label model's signals, with a network's and an encoder's if they are given."""
+    """Combine the label model with any of a network, an encoder and a user's `probabilities`."""
     labels = corpus.train.labels
-    signs, against = 2.0 * labels - 1, {}
+    signs, against, scores = 2.0 * labels - 1, {}, {}
+    if probabilities is not None:
+        scores[_OWN_MODEL] = logit(probabilities.clip(_SUREST, 1 - _SUREST))
+    label_model = LabelModel.fit(corpus, encoder, scores) if scores or not network else None
     if network:
-        train = partial(_training_dynamics, Run(corpus, network, seed=0))
-        device = torch.device(resources.device)
-        label_model, margins = with_engine(train, resources.engine, network, device)
+        guided = replace(network, method=Guided(encoder=encoder.name if encoder else ""))
+        train = partial(_training_dynamics, Run(corpus, guided, seed=0))
+        guide, margins = with_engine(
+            train, resources.engine, guided, torch.device(resources.device)
+        )
+        label_model = label_model or guide
         against["training dynamics"] = margins < 0
-    else:
-        label_model = LabelModel.fit(corpus)
+    assert label_model is not None
     lexical = label_model.signals["lexical"].scores
     against["cross-fitted model"] = signs * lexical < 0
-    if encoder:
-        cosines = encoder.cosines(corpus)
-        standard = (cosines - cosines.mean()) / (cosines.std() + 1e-9)
-        label_model = label_model.with_signals(encoder=Signal(standard, 0.5, 1))
-        against["sentence encoder"] = (
-            signs * (cosines - np.quantile(cosines, (lexical < 0).mean())) < 0
-        )
+    for name, each in label_model.outside.items():
+        # A cosine has no natural border, so it is cut where it gives as many matches.
+        border = np.quantile(each, (lexical < 0).mean()) if name == ENCODER else 0
+        against[name] = signs * (each - border) < 0
     log_odds = label_model.log_odds()
     if network:
         dynamics = signs * margins

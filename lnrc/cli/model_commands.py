@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import lnrc
 from lnrc.api.models import AUDIT_EPOCHS
+from lnrc.api.targets import default_target
 from lnrc.cli.options import READING, TOKENS, EngineOption, Overrides, SpecName, calls
 from lnrc.cli.printing import print_audit, print_trained
 
@@ -14,18 +15,33 @@ Labelled = Annotated[Path, Argument(metavar="FILE", help="Labelled pairs.")]
 ModelName = Annotated[str, Option(metavar="NAME", help="re2, bigru, hf:NAME or a plug-in.")]
 ModelOut = Annotated[Path, Option(metavar="MODEL", help="The folder to write the model to.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the network runs.")]
+EncoderName = Annotated[
+    str | None, Option(metavar="NAME", help="A pretrained encoder, from the hub or a folder.")
+]
+Corrections = Annotated[
+    Path | None, Option(metavar="CSV", help="An audit of FILE or its page's download, reviewed.")
+]
 
 
-@calls(lnrc.audit, print_audit, READING | TOKENS)
+def _audit(out: Path | None = None, **values: Any) -> object:
+    return lnrc.audit(out=out or default_target("audit.csv", "corrected_label"), **values)
+
+
+@calls(_audit, print_audit, READING | TOKENS)
 def audit(
     pairs: Labelled,
     out: Annotated[
-        Path,
-        Option(metavar="CSV", help="The ranking, as .csv or .xlsx. A page is written beside it."),
-    ] = Path("audit.csv"),
+        Path | None,
+        Option(metavar="CSV", help="The ranking, .csv or .xlsx, and a page. [default: audit.csv]"),
+    ] = None,
     quick: Annotated[bool, Option("--quick", help="Skip the network.")] = False,
-    encoder: Annotated[
-        str | None, Option(metavar="NAME", help="Also ask this pretrained sentence encoder.")
+    encoder: EncoderName = None,
+    probabilities: Annotated[
+        str | None, Option(metavar="COLUMN", help="Your model's held-out chances of a match.")
+    ] = None,
+    corrections: Corrections = None,
+    cleaned: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the input with the reviewed labels.")
     ] = None,
     model: ModelName = "re2",
     epochs: Annotated[int, Option(metavar="N", help="Epochs of the network.")] = AUDIT_EPOCHS,
@@ -47,9 +63,8 @@ def train(
         Path | None, Option(metavar="FILE", help="Pairs to choose on. [default: a tenth of FILE]")
     ] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Pairs to score at the end.")] = None,
-    corrections: Annotated[
-        Path | None, Option(metavar="CSV", help="An audit of FILE, with corrected labels.")
-    ] = None,
+    corrections: Corrections = None,
+    encoder: EncoderName = None,
     target_precision: Annotated[
         float | None, Option(metavar="SHARE", help="Set the threshold for this precision.")
     ] = None,
@@ -72,9 +87,10 @@ def train(
     """
 
 
-def _predict(out: Path, **values: Any) -> None:
+def _predict(out: Path | None = None, **values: Any) -> None:
     if "language" in values:
         raise lnrc.InputError("A model keeps the language that it was trained on. Drop --language.")
+    out = out or default_target("predictions.csv", "predicted_label")
     print(f"Predictions for {lnrc.predict(out=out, **values):,} pairs: {out}")
 
 
@@ -82,9 +98,7 @@ def _predict(out: Path, **values: Any) -> None:
 def predict(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")],
     pairs: Annotated[Path, Argument(metavar="FILE", help="Pairs, with labels or without.")],
-    out: Annotated[Path, Option(metavar="CSV", help="The file to write.")] = Path(
-        "predictions.csv"
-    ),
+    out: Annotated[Path | None, Option(metavar="CSV", help="[default: predictions.csv]")] = None,
     batch_size: Annotated[int, Option(metavar="N", help="Pairs to hold at once.")] = 10_000,
     plug_in: Annotated[
         str | None, Option(metavar="FILE", help="The network's code, if it is a plug-in.")

@@ -22,7 +22,7 @@ EngineOption = Annotated[
 # Keys of a spec's data set, each with its type, its placeholder and its help.
 Options = dict[str, tuple[Any, str | None, str]]
 READING: Options = {
-    "text_columns": (str, "A,B", "The two columns of text, by name or by number from 1."),
+    "text_columns": (str, "A,B", "The two texts, by name or by number from 1; + joins fields."),
     "label_column": (str, "NAME", "The column of labels."),
     "id_column": (str, "NAME", "The column of ids."),
     "positive_label": (str, "VALUE", "The label that means a match."),
@@ -31,7 +31,7 @@ READING: Options = {
     "header": (bool, None, "Whether the first row names the columns."),
     "ragged": (bool, None, "Keep any row that reaches the texts and the label."),
     "encoding": (str, "NAME", "The encoding, such as big5."),
-    "language": (str, "en|zh|spaces", "The language; `spaces` for texts that are tokenised."),
+    "language": (str, "NAME", "en, zh, characters, or spaces for texts that are tokenised."),
     "max_rejected": (float, "SHARE", "The share of rows that may be rejected; 0.01 by default."),
 }
 TOKENS: Options = {

@@ -40,9 +40,13 @@ def print_audit(audit: "Audit") -> None:
         print("No noise rate can be estimated: the words of these pairs do not predict the labels")
     else:
         print(f"Estimated noise rate: {audit.estimated_noise_rate:.1%}")
-        print("Hard pairs inflate it, and errors that follow word overlap escape it")
+        print(audit.caveat)
     _print_review(audit.review)
-    print(f"The worst cases: {audit.page}")
+    print(f"Review the worst cases in {audit.page}")
+    if audit.cleaned:
+        print(f"The input with the reviewed corrections: {audit.cleaned}")
+    if audit.advice:
+        print(audit.advice)
 
 
 def print_trained(trained: "Trained") -> None:
@@ -71,6 +75,8 @@ def print_trained(trained: "Trained") -> None:
                 print(f"{title:<22}{''.join(cells)}")
     print("Scores are against unverified labels, and the dev pairs also chose the model.")
     print(f"Model, with a threshold of {trained.threshold:g}: {trained.folder}")
+    if trained.advice:
+        print(trained.advice)
 
 
 def _print_review(review: "Review | None") -> None:
@@ -172,20 +178,25 @@ def _print_facts(facts: "FileFacts") -> None:
     layout = facts.layout
     print(facts.file)
     _line("Format", layout.format)
+    _line("Layout", layout.name)
     if layout.damaged_bytes:
         _line("Damaged bytes", f"{layout.damaged_bytes:,}, each read as a replacement character")
     if layout.header:
         title = f", below {layout.title_rows} of title" * bool(layout.title_rows)
         _line("Header", f"{layout.unit} {layout.header}{title}")
     _line("Columns", ", ".join(f"{role}: {name}" for role, name in layout.columns.items() if name))
-    _line("Language", facts.language)
-    _line("Rows", f"{facts.rows:,} read, {facts.pairs:,} kept, {len(facts.rejected):,} rejected")
+    unspaced = ", as no word splitter applies to its script" * (facts.language == "characters")
+    _line("Language", facts.language + unspaced)
+    counts = f"{facts.rows:,} read, {facts.pairs:,} kept, {len(facts.rejected):,} rejected"
+    _line("Rows", counts + f", {facts.no_verdict:,} with no verdict" * bool(facts.no_verdict))
     if facts.positives is None:
         _line("Labels", "none")
     else:
         share = facts.positives / max(1, facts.pairs)
         meanings = ", ".join(f"{value!r} is {label}" for value, label in layout.labels.items())
         _line("Labels", f"{facts.positives:,} positive ({share:.1%}); {meanings}")
+    if layout.class_names:
+        _line("Classes", ", ".join(f"{n} is {name}" for n, name in enumerate(layout.class_names)))
     _line("Texts", f"{facts.empty_texts:,} empty, {facts.long_texts:,} over-long")
     both = facts.contradictory_pairs
     contradictions = "" if both is None else f", {both:,} contradictory (with both labels)"

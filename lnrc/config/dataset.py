@@ -10,7 +10,7 @@ from lnrc.config.settings import Count, Settings
 NAMED_PAIRS = ("synthetic", "qqp", "lcqmc")
 NAMED_VECTORS = ("glove-840b", "sogou")
 
-Language = Literal["en", "zh", "spaces"]
+Language = Literal["en", "zh", "spaces", "characters"]
 
 
 def _check_encoding(name: str) -> str:
@@ -24,7 +24,10 @@ def _check_encoding(name: str) -> str:
 def _two_columns(value: object) -> object:
     names = [name.strip() for name in value.split(",")] if isinstance(value, str) else value
     if not isinstance(names, list | tuple) or len(names) != 2:
-        raise ValueError(f"Name two columns, as in question1,question2, not {value!r}.")
+        raise ValueError(
+            f"Name two columns, as in question1,question2, not {value!r}. Join several fields "
+            "of a side with +, as in left_title+left_price,right_title+right_price."
+        )
     return names
 
 

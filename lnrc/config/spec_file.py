@@ -150,14 +150,16 @@ def _anchor_code(tree: Tree, folder: Path) -> None:
         if isinstance(entry, list | tuple):
             return [anchored(each, key) for each in entry]
         if isinstance(entry, Mapping):
-            return {
-                k: anchored(v, key if k == "name" else k) if k in ("name", "model") else v
-                for k, v in entry.items()
-            }
+            inner = {"name": key, "model": "model"} if key != "settings" else {}
+            if entry.get("name") in ("guided", "lexical") or key == "settings":
+                inner |= {"params": "settings", "space": "settings", "encoder": "encoder"}
+            return {k: anchored(v, inner[k]) if k in inner else v for k, v in entry.items()}
         if not isinstance(entry, str | os.PathLike):
             return entry
         name = os.fspath(entry)
         path = folder / Path(name.removeprefix("hf:")).expanduser()
+        if key == "encoder":
+            return str(path) if name and (path.is_dir() or name[0] in "./~") else name
         if name.endswith(".py") or ".py:" in name:
             return str(path)
         looks_like_path = re.match(r"(hf:)?[./~]|[^:]*/", name)

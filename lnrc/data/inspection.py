@@ -8,7 +8,10 @@ import numpy as np
 
 from lnrc.config.dataset import Dataset
 from lnrc.data import quality
-from lnrc.data.pairs import Layout, Rejection, TextPairs
+from lnrc.data.doubts import doubts_about
+from lnrc.data.layouts.choice import PLAIN
+from lnrc.data.pairs import TextPairs
+from lnrc.data.row_reader import Layout, Rejection
 from lnrc.data.sentences import EMPTY
 from lnrc.data.vectors import VectorTable
 from lnrc.data.vocabulary import TokenisedFiles
@@ -17,7 +20,7 @@ from lnrc.utils.arrays import Indices
 
 @dataclass(frozen=True)
 class FileFacts:
-    """What a file holds. `rows` is `pairs` plus the rejected, without a header or empty rows."""
+    """What a file holds. `rows` is `pairs`, plus the rejected, plus those with `no_verdict`."""
 
     file: str
     rows: int
@@ -34,6 +37,8 @@ class FileFacts:
     """The share of the file's tokens that have a vector in the vector file."""
     error: str | None
     """Why the other commands would refuse the file for its rejected rows."""
+    no_verdict: int
+    warnings: list[str]
 
     def describe(self) -> str:
         """Sum the file up in one line, naming only the faults that it has."""
@@ -50,6 +55,11 @@ class FileFacts:
             "contradictory pairs": self.contradictory_pairs,
         }
         noted = [f"{name}: {count:,}" for name, count in faults.items() if count]
+        if self.layout.name != PLAIN:
+            texts = " and ".join(str(self.layout.columns[side]) for side in ("first", "second"))
+            noted.append(f"layout: {self.layout.name}, with the texts {texts}")
+        if self.language == "characters":
+            noted.append("split into characters, as its script has no spaces")
         return "; ".join([", ".join(words), *noted])
 
 
@@ -105,7 +115,7 @@ def _facts(
         coverage = float(table.found[tokens].sum() / max(1, np.count_nonzero(tokens != EMPTY)))
     return FileFacts(
         file=file.name,
-        rows=len(file) + len(file.rejected),
+        rows=file.rows,
         pairs=len(file),
         positives=None if labels is None else int(labels.sum()),
         rejected=file.rejected,
@@ -117,4 +127,6 @@ def _facts(
         contradictory_pairs=None if labels is None else quality.count_contradictions(pairs, labels),
         vector_coverage=coverage,
         error=file.excess_rejections(options.max_rejected),
+        no_verdict=file.no_verdict,
+        warnings=doubts_about(file, pairs, sentences, source.language),
     )

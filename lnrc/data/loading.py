@@ -14,7 +14,7 @@ from lnrc.data.corpus import Corpus, Split
 from lnrc.data.downloads import check_obtainable, fetch
 from lnrc.data.named import NAMED, PublishedData
 from lnrc.data.pairs import read_pairs
-from lnrc.data.readers.containers import split_path
+from lnrc.data.readers.parts import find_parts
 from lnrc.data.splits import SPLITS, choose_rows
 from lnrc.data.summary import DatasetSummary
 from lnrc.data.synthetic import synthetic_pairs
@@ -55,7 +55,7 @@ def _check_files(dataset: Dataset) -> None:
         raise InputError(f"Give it a `train` file, or a `source`: {', '.join(NAMED_PAIRS)}.")
     for split in SPLITS:
         if path := getattr(dataset, split):
-            split_path(path)
+            find_parts(path)
     if str(dataset.vectors) in NAMED_VECTORS:
         check_obtainable(NAMED[str(dataset.vectors)].files["vectors"])
     else:
@@ -84,7 +84,9 @@ def _split(tokenised: TokenisedDataset, dataset: Dataset) -> tuple[Corpus, Datas
     """Choose a data set's train, dev and test pairs, and summarise them."""
     source = tokenised.source
     files = tokenised.files | {"train": _before_split(tokenised.files, dataset)}
-    rows = choose_rows(dataset, {name: file.pairs for name, file in files.items()})
+    rows = choose_rows(
+        dataset, {name: file.pairs for name, file in files.items()}, tokenised.by_query
+    )
     splits = {split: files[rows[split][0]].take(rows[split][1]) for split in SPLITS}
     too_long = source.sentences.lengths(splits["train"].pairs).max(axis=1) > (
         dataset.max_words or np.inf
@@ -113,6 +115,7 @@ def _split(tokenised: TokenisedDataset, dataset: Dataset) -> tuple[Corpus, Datas
         majority_accuracy=max(positives, 1 - positives),
         vector_coverage=coverage if dataset.vectors else None,
         rejected_rows=tokenised.rejected_rows,
+        rows_without_verdict=tokenised.rows_without_verdict,
         long_pairs_left_out=int(too_long.sum()),
         pairs_also_in_train=sum(
             quality.count_shared_pairs(splits[split].pairs, splits["train"].pairs)

@@ -1,48 +1,29 @@
-"""The one reader of pairs. Every record of a file is kept or is rejected with its reason."""
+"""The one reader of pairs. Every record is kept, has no verdict, or is rejected with a reason."""
 
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress, islice
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.readers import limits
-from lnrc.data.readers.columns import find_columns
-from lnrc.data.readers.encoding import DAMAGED
+from lnrc.data.layouts import matches_alone
 from lnrc.data.readers.formats import Readable, opened_table
-from lnrc.data.readers.labels import interpret, is_placeholder
+from lnrc.data.readers.labels import interpret_classes, is_placeholder
 from lnrc.data.readers.names import text_couples
-from lnrc.data.readers.table import ABSENT, HEAD, RawRecord, Table
+from lnrc.data.row_reader import Batch, Layout, Rejection, RowReader
 from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError, option
 
+MATCHES_ALONE = (
+    "holds matches alone, and a classifier learns from non-matches too. Add some, with a label "
+    "column or as a column `negative`."
+)
+
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, order=True)
-class Rejection:
-    """A record that is not a pair. `line` counts rows or records in a file without lines."""
-
-    line: int
-    reason: str
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How a file was understood."""
-
-    format: str
-    unit: str = "line"
-    header: int | None = None
-    title_rows: int = 0
-    columns: dict[str, str | None] = field(default_factory=dict)
-    labels: dict[str, int] = field(default_factory=dict)
-    """What the commonest values of the label column were taken to mean."""
-    damaged_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -58,9 +39,20 @@ class TextPairs:
     """Each pair's place among the file's records, rejected ones included, from 0."""
     ids: list[str] | None = None
     rejected: list[Rejection] = field(default_factory=list)
+    no_verdict: int = 0
+    """The records that are left out because they were skipped, are pending or have tied votes."""
+    others: dict[str, list[str]] = field(default_factory=dict)
+    """The columns besides the texts and the id, if they were asked for."""
+    records: Sequence[int] = ()
+    """With `others`: each pair's place among the records that the file's layout gives."""
 
     def __len__(self) -> int:
         return len(self.first)
+
+    @property
+    def rows(self) -> int:
+        """The pairs, and the records that are left out."""
+        return len(self) + len(self.rejected) + self.no_verdict
 
     def columns(self) -> dict[str, Any]:
         """Return the first columns of any output about these pairs."""
@@ -69,7 +61,7 @@ class TextPairs:
 
     def excess_rejections(self, max_rejected: float, records: int | None = None) -> str | None:
         """Return an error message if more than the share `max_rejected` were rejected."""
-        count, total = len(self.rejected), records or len(self) + len(self.rejected)
+        count, total = len(self.rejected), records or self.rows
         if count <= max_rejected * total:
             return None
         ragged = f" If rows may differ in length, set {option('ragged')}."
@@ -90,150 +82,82 @@ class TextPairs:
         """Return the labels, or raise `InputError` if the file has none."""
         if self.labels is not None:
             return self.labels
+        if self.layout.name == matches_alone.NAME:
+            raise InputError(f"{self.name} {MATCHES_ALONE}")
         raise InputError(
             f"{self.name} has no labels: they are absent, empty or all -1. If a column holds them, "
             f"name it with {option('label_column')}. If this is a test file whose labels are "
-            "withheld, leave `test` out: scores then come from pairs held out of `train`."
+            "withheld, leave `test` out: scores then come from pairs held out of `train`. "
+            "If it holds matches alone, add non-matches and a label."
         )
 
 
-def read_pairs(source: Readable, options: ReadOptions) -> TextPairs:
-    """Read a file of any supported format, or a DataFrame."""
+def read_pairs(source: Readable, options: ReadOptions, with_others: bool = False) -> TextPairs:
+    """Read a file of any supported format and layout, a table in parts, or a DataFrame."""
     with opened_table(source, options) as (name, table, damaged):
-        rows = _Rows(table, options, damaged)
-        rows.read()
-        counts = Counter(rows.values)
-        meanings = interpret(counts, options)
-        if meanings is not None:
-            rows.reject_strays(meanings)
-    common = {v: meanings[v] for v, _ in counts.most_common(10) if meanings and v in meanings}
-    labels = None if meanings is None else np.array([meanings[v] for v in rows.values], np.int8)
-    return replace(rows.pairs(name), labels=labels, layout=replace(rows.layout, labels=common))
+        reader = RowReader(table, options, damaged, with_others)
+        batch = reader.read()
+        counts = Counter(batch.labels)
+        meanings = interpret_classes(counts, reader.layout.class_names, reader.options)
+    if meanings is None:
+        return _as_pairs(name, batch, reader)
+    if counts.keys() - meanings.keys():
+        batch = _labelled(batch, meanings, reader)
+    common = {value: meanings[value] for value, _ in counts.most_common() if value in meanings}
+    return replace(
+        _as_pairs(name, batch, reader),
+        labels=np.array([meanings[value] for value in batch.labels], np.int8),
+        layout=replace(reader.layout, labels=dict([*common.items()][:10])),
+        no_verdict=sum(n for v, n in counts.items() if v not in meanings and is_placeholder(v)),
+    )
 
 
-def stream_pairs(source: Readable, options: ReadOptions, size: int) -> Iterator[TextPairs]:
+def stream_pairs(
+    source: Readable, options: ReadOptions, size: int, with_others: bool = False
+) -> Iterator[TextPairs]:
     """Read pairs a batch at a time, whatever their labels. Too many rejections raise at the end."""
     with opened_table(source, options) as (name, table, damaged):
-        rows = _Rows(table, options, damaged)
-        if options.header is None and rows.layout.header and not rows.has_usual_header:
-            header = f"{rows.layout.unit} {rows.layout.header}"
+        reader = RowReader(table, options, damaged, with_others)
+        columns, layout = reader.columns, reader.layout
+        is_usual = columns.label is not None or text_couples(columns.names)
+        if options.header is None and layout.header and not is_usual:
+            header = f"{layout.unit} {layout.header}"
             _log.warning(
                 "%s: %s is taken as a header. If it is a pair, give --no-header.", name, header
             )
-        while rows.read(size):
-            yield rows.pairs(name)
-    rest = rows.pairs(name)
-    if error := rest.excess_rejections(options.max_rejected, rows.seen):
+        while (batch := reader.read(size)).first:
+            yield _as_pairs(name, batch, reader)
+    rest = _as_pairs(name, batch, reader)
+    if error := rest.excess_rejections(options.max_rejected, reader.seen):
         raise InputError(error)
     if rest.rejected:
         _log.warning("%s: rejected, and so not in the output: %s.", name, rest.first_rejections())
 
 
-class _Rows:
-    """Reads a table's records in batches, and holds the texts, labels and ids of the latest."""
+def _labelled(batch: Batch, meanings: dict[str, int], reader: RowReader) -> Batch:
+    """Keep the pairs whose label has a meaning. Reject the rest, but for those with no verdict."""
+    for line, value in zip(batch.lines, batch.labels, strict=True):
+        if value not in meanings and not is_placeholder(value):
+            reader.reject(line, f"the label {value[:40]!r} is not understood")
+    kept = [value in meanings for value in batch.labels]
+    return Batch(*(list(compress(column, kept)) for column in vars(batch).values()))
 
-    def __init__(self, table: Table, options: ReadOptions, damaged: int) -> None:
-        head = list(islice(table.records(lambda fields: False), HEAD))
-        if not any(record.fields for record in head):
-            raise InputError("It holds no pair.")
-        self._columns = columns = find_columns(head, table.names, options)
-        self._records = table.records(columns.plausible)
-        self.layout = Layout(
-            format=table.format,
-            unit=table.unit,
-            header=columns.header.line if columns.header else None,
-            columns=columns.roles(),
-            damaged_bytes=damaged,
-        )
-        self.has_usual_header = columns.label is not None or bool(text_couples(columns.names))
-        self.rejected: list[Rejection] = []
-        self.seen = 0
-        """The records so far that are pairs or were rejected."""
 
-    def read(self, most: int | None = None) -> bool:
-        """Read the next `most` pairs, or all that are left. Returns whether there were any."""
-        self.first: list[str] = []
-        self.second: list[str] = []
-        self.values: list[str] = []
-        self.ids: list[str] = []
-        self._lines: list[int] = []
-        self._positions: list[int] = []
-        header_line = self.layout.header or 0
-        for record in self._records:
-            if record.line == header_line:
-                continue
-            fault = record.fault or self._fault(record.fields)
-            if record.line < header_line and (fault or not self._is_pair(record.fields)):
-                self.layout = replace(self.layout, title_rows=self.layout.title_rows + 1)
-                continue
-            if fault:
-                self.rejected.append(Rejection(record.line, fault))
-            else:
-                self._keep(record)
-            self.seen += 1
-            if len(self.first) == most:
-                break
-        return bool(self.first)
-
-    def pairs(self, name: str) -> TextPairs:
-        """Return the pairs last read, without labels, and all rejections so far."""
-        ids, rejected = None if self._columns.id is None else self.ids, sorted(self.rejected)
-        return TextPairs(
-            name, self.first, self.second, None, self.layout, self._positions, ids, rejected
-        )
-
-    def reject_strays(self, meanings: dict[str, int]) -> None:
-        """Reject the pairs whose label has no meaning."""
-        for line, value in zip(self._lines, self.values, strict=True):
-            if value not in meanings:
-                verdict = (
-                    "means that there is none" if is_placeholder(value) else "is not understood"
-                )
-                reason = f"the label {value[:40]!r} {verdict}" if value else "no label"
-                self.rejected.append(Rejection(line, reason))
-        kept = [value in meanings for value in self.values]
-        for column in (
-            self.first,
-            self.second,
-            self.values,
-            self.ids,
-            self._lines,
-            self._positions,
-        ):
-            column[:] = compress(column, kept)  # type: ignore[arg-type]
-
-    def _fault(self, fields: list[str]) -> str:
-        columns, width = self._columns, len(self._columns.names)
-        if not columns.fit(fields):
-            return f"{len(fields)} field{'s' * (len(fields) != 1)} where {width} are expected"
-        for text in (columns.first, columns.second):
-            if fields[text] is ABSENT:
-                return f"no {columns.names[text]}"
-            if fields[text].count(DAMAGED) > max(5, len(fields[text]) / 3):
-                return "a text in another encoding"
-        texts = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
-        if columns.header and texts == (
-            columns.names[columns.first],
-            columns.names[columns.second],
-        ):
-            return "a repeat of the header"
-        return ""
-
-    def _is_pair(self, fields: list[str]) -> bool:
-        columns = self._columns
-        needed = (columns.first, columns.second, columns.label)
-        return all(fields[i] for i in needed if i is not None) and columns.plausible(fields)
-
-    def _keep(self, record: RawRecord) -> None:
-        columns, fields = self._columns, record.fields
-        first, second = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
-        if (longest := max(len(first), len(second))) > limits.LINE_LENGTH:
-            limits.check_length(longest, f"A text of {self.layout.unit} {record.line}")
-        self.first.append(first)
-        self.second.append(second)
-        self._lines.append(record.line)
-        self._positions.append(self.seen)
-        if columns.label is not None:
-            self.values.append(fields[columns.label])
-        if columns.id is not None:
-            self.ids.append(fields[columns.id])
+def _as_pairs(name: str, batch: Batch, reader: RowReader) -> TextPairs:
+    """Return a batch without its labels, and with all rejections so far."""
+    others = reader.columns.others() if batch.fields else {}
+    return TextPairs(
+        name=name,
+        first=batch.first,
+        second=batch.second,
+        labels=None,
+        layout=reader.layout,
+        positions=batch.positions,
+        ids=None if reader.columns.id is None else batch.ids,
+        rejected=sorted(reader.rejected),
+        records=batch.records,
+        others={
+            title: [row[index] if index < len(row) else "" for row in batch.fields]
+            for index, title in others.items()
+        },
+    )

@@ -17,11 +17,14 @@ _MOST_HELD_OUT = 10_000
 _FEWEST_PAIRS = 10
 
 
-def choose_rows(dataset: Dataset, files: dict[str, Indices]) -> dict[str, tuple[str, Indices]]:
+def choose_rows(
+    dataset: Dataset, files: dict[str, Indices], by_query: bool = False
+) -> dict[str, tuple[str, Indices]]:
     """Return, for each split, the file that it is drawn from and its rows in that file.
 
     A split with no file is held out of train: a tenth, and 10,000 pairs at most. Subsets are
-    nested, and leave dev and test as they are.
+    nested, and leave dev and test as they are. With `by_query`, a held-out pair takes along all
+    that have its first text.
     """
     left = {
         name: shuffled(len(pairs), "split", name, dataset.split_seed)
@@ -52,15 +55,24 @@ def choose_rows(dataset: Dataset, files: dict[str, Indices]) -> dict[str, tuple[
         taken = np.arange(len(rows)) < wanted
         if dataset.split_by == "question" and split != "train":
             taken = _whole_groups(files[file][rows], wanted, dataset.split_seed)
+        elif by_query and file != split:
+            taken = _whole_queries(files[file][rows, 0], wanted)
         chosen[split], left[file] = (file, np.sort(rows[taken])), rows[~taken]
     return chosen
 
 
-def held_out_for_dev(whole: Split) -> NDArray[np.bool_]:
+def held_out_for_dev(whole: Split, by_query: bool) -> NDArray[np.bool_]:
     """Mark a tenth of each class's distinct pairs, with all their copies, and 10,000 at most."""
     pair = distinct_pairs(whole.pairs)
     if (count := int(pair.max()) + 1) < _FEWEST_PAIRS:
         raise InputError(f"Training needs {_FEWEST_PAIRS} distinct pairs, and there are {count}.")
+    if by_query:
+        queries = whole.pairs[:, 0]
+        if len(np.unique(queries)) < 2:
+            raise InputError("All pairs have one query, so none can be held out. Give --dev.")
+        order = shuffled(len(whole), "dev")
+        chosen = _whole_queries(queries[order], min(_MOST_HELD_OUT, len(whole) // 10))
+        return chosen[np.argsort(order)]
     label = np.zeros(count, np.int8)
     label[pair] = whole.labels
     order, share, held = (
@@ -71,6 +83,14 @@ def held_out_for_dev(whole: Split) -> NDArray[np.bool_]:
     for own in (order[label[order] == each] for each in (0, 1)):
         held[own[: max(round(share * len(own)), len(own) > 1)]] = True
     return held[pair]
+
+
+def _whole_queries(queries: Indices, wanted: int) -> NDArray[np.bool_]:
+    """Take queries in the order of their first pairs, until they have `wanted` pairs or more."""
+    distinct, first, sizes = np.unique(queries, return_index=True, return_counts=True)
+    order = np.argsort(first)
+    count = np.searchsorted(np.cumsum(sizes[order]), wanted) + 1
+    return np.isin(queries, distinct[order[:count]])
 
 
 def _whole_groups(pairs: Indices, wanted: int, seed: int) -> NDArray[np.bool_]:

@@ -20,10 +20,12 @@ class DatasetSummary(Record):
     rejected_rows: int = 0
     long_pairs_left_out: int = 0
     pairs_also_in_train: int = 0
+    rows_without_verdict: int = 0
 
     def describe(self) -> str:
         """Sum the data set up in one line."""
         leaked, long = self.pairs_also_in_train, self.long_pairs_left_out
+        unjudged = self.rows_without_verdict
         vectors = (
             "seeded word vectors"
             if self.vector_coverage is None
@@ -34,6 +36,7 @@ class DatasetSummary(Record):
             f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, "
             f"{vectors}, majority class {self.majority_accuracy:.2%}"
             + f"; rows rejected: {self.rejected_rows:,}" * bool(self.rejected_rows)
+            + f"; rows with no verdict: {unjudged:,}" * bool(unjudged)
             + f"; training pairs left out by max_words: {long:,}" * bool(long)
             + f"; dev and test pairs also in train: {leaked:,}" * bool(leaked)
         )

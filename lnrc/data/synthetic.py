@@ -9,7 +9,8 @@ from functools import cache
 
 import numpy as np
 
-from lnrc.data.pairs import Layout, TextPairs
+from lnrc.data.pairs import TextPairs
+from lnrc.data.row_reader import Layout
 
 _SIZE = 5000
 _INTENTS = (

@@ -10,7 +10,7 @@ from lnrc.config.dataset import Dataset
 from lnrc.data.corpus import NO_PAIRS, Corpus, Split
 from lnrc.data.inspection import inspect_files
 from lnrc.data.overlap import jaccard
-from lnrc.data.pairs import TextPairs
+from lnrc.data.pairs import MATCHES_ALONE, TextPairs
 from lnrc.data.sentences import EMPTY
 from lnrc.data.splits import SPLITS
 from lnrc.data.strings import Strings
@@ -30,6 +30,9 @@ class TokenisedDataset:
     source: TokenisedFiles
     vectors: VectorTable
     rejected_rows: int
+    rows_without_verdict: int
+    by_query: bool
+    """Whether the train file's pairs of one first text must stay in one split."""
 
     def corpus(self, splits: Mapping[str, Split], max_tokens: int) -> Corpus:
         """Make a corpus of some splits, with only the sentences and words that they use."""
@@ -62,6 +65,8 @@ def tokenise_dataset(files: Mapping[str, TextPairs], options: Dataset) -> Tokeni
         if error := file.excess_rejections(options.max_rejected):
             raise InputError(error)
     labels = [file.required_labels() for file in files.values()]
+    if files["train"].required_labels().all() and len(files["train"]):
+        raise InputError(f"All pairs have the same label: {files['train'].name} {MATCHES_ALONE}")
     source = tokenise_files([*files.values()], options)
     vectors = load_vectors(source.words, options)
     if options.vectors and not vectors.found.any():
@@ -72,11 +77,18 @@ def tokenise_dataset(files: Mapping[str, TextPairs], options: Dataset) -> Tokeni
             _log.info("%s: %s", file.name, facts.describe())
         if file.rejected:
             _log.warning("%s: rejected %s.", file.name, file.first_rejections())
+        for warning in facts.warnings:
+            _log.warning("%s: %s", file.name, warning)
     if vectors.undecodable:
         _log.warning("%s: words skipped as not UTF-8: %d.", options.vectors, vectors.undecodable)
     splits = dict(zip(files, map(Split, source.pairs, labels), strict=True))
     return TokenisedDataset(
-        splits, source, vectors, sum(len(file.rejected) for file in files.values())
+        splits,
+        source,
+        vectors,
+        rejected_rows=sum(len(file.rejected) for file in files.values()),
+        rows_without_verdict=sum(file.no_verdict for file in files.values()),
+        by_query=files["train"].layout.by_query,
     )
 
 

@@ -1,7 +1,8 @@
-"""Words from text: NLTK for English and jieba for Chinese. Neither needs a download."""
+"""Tokens from text: words by NLTK for English and jieba for Chinese, or else characters."""
 
 import re
 import signal
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
@@ -17,6 +18,11 @@ _CHUNK = 2000
 # Fewer sentences than this do not repay the start of a process.
 _SENTENCES_PER_PROCESS = 20_000
 HAN = re.compile(r"[\u3400-\u9fff]")
+# Thai, Lao, Tibetan, Burmese, Khmer and Japanese kana, which put no spaces between words.
+_UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
+_MARKS = "".join(c for c in map(chr, range(0xE00, 0x3100)) if unicodedata.category(c)[0] == "M")
+CHARACTER = re.compile(f"[{_UNSPACED}\u3001-\u303f\u3400-\u9fff\uff01-\uff0f\uff1f][{_MARKS}]*")
+"""One character of a script without spaces, with the vowel signs and tone marks that it bears."""
 _WORD_WITH_STOP = re.compile(r"[^.]*\w\w\.")
 
 
@@ -24,6 +30,8 @@ def tokenise(text: str, language: Language) -> list[str]:
     """Split lower-cased text into words and punctuation marks."""
     if language == "spaces":
         return text.lower().split()
+    if language == "characters":
+        return _english()(CHARACTER.sub(r" \g<0> ", text.lower()))
     return (_english() if language == "en" else _chinese())(text.lower())
 
 
@@ -46,14 +54,21 @@ def tokenise_all(texts: Sequence[str], language: Language) -> Iterator[list[str]
 
 def tokeniser_version(language: Language) -> str:
     """Return the versions that decide the tokens, for the key of their cache."""
-    library = {"en": "nltk", "zh": "jieba"}.get(language)
+    library = {"en": "nltk", "zh": "jieba", "characters": "nltk"}.get(language)
     return f"{_VERSION} {library} {version(library)}" if library else f"{_VERSION} {language}"
 
 
 def detect_language(texts: Sequence[str]) -> Language:
-    """Tell Chinese, where most texts have a Han character, from text with spaces between words."""
-    sample = texts[:: max(1, len(texts) // 2000)]
-    return "zh" if sum(bool(HAN.search(text)) for text in sample) > len(sample) / 2 else "en"
+    """Choose the tokeniser by the texts' script."""
+    if share_with(f"[{_UNSPACED}]", texts) > 0.1:
+        return "characters"
+    return "zh" if share_with(HAN.pattern, texts) > 0.5 else "en"
+
+
+def share_with(pattern: str, texts: Sequence[str]) -> float:
+    """Estimate the share of texts that have a pattern in them, from 2,000 or so."""
+    sample, search = texts[:: max(1, len(texts) // 2000)], re.compile(pattern).search
+    return sum(bool(search(text)) for text in sample) / max(1, len(sample))
 
 
 def _tokenise_chunk(language: Language, texts: Sequence[str]) -> list[list[str]]:

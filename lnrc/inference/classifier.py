@@ -1,9 +1,13 @@
 """From two texts to the probability that they match."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from threading import Lock
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.special import expit
 from torch import nn
 
@@ -23,23 +27,37 @@ _DECIMALS = 6
 
 
 class Classifier:
-    """Scores pairs of texts with a saved model."""
+    """Scores pairs of texts with a saved model. Several threads may share one."""
 
     def __init__(self, saved: SavedModel, device: torch.device) -> None:
-        self._saved, self._device = saved, device
+        self._saved, self._device, self._lock = saved, device, Lock()
         self._row = {word: row for row, word in enumerate(saved.words)}
+        self._built: nn.Module | None = None
+        self._lexical = saved.lexical
+        if saved.lexical and saved.lexical.encoder:
+            encoder = replace(saved.lexical.encoder, device=device.type)
+            self._lexical = replace(saved.lexical, encoder=encoder)
+            encoder.load()
 
     def probabilities(self, first: Sequence[str], second: Sequence[str]) -> Floats:
-        """Score each pair. Swapping its sides changes nothing."""
-        saved = self._saved
+        """Score each pair. Swapping its sides changes nothing, and a blank text gives 0."""
+        log_odds = self._saved.card.blend.log_odds(*self.parts(first, second))
+        return np.where(has_blank(first, second), 0, expit(log_odds.astype(float)).round(_DECIMALS))
+
+    def matches(self, probabilities: Floats) -> NDArray[np.int64]:
+        """Apply the model's threshold. A probability of 0 is never a match."""
+        return ((probabilities >= self._saved.card.threshold) & (probabilities > 0)).astype(int)
+
+    def parts(self, first: Sequence[str], second: Sequence[str]) -> tuple[Floats, Floats]:
+        """Return the network's log-odds and the lexical model's, before they are blended."""
         number = {text: index for index, text in enumerate(sorted({*first, *second}))}
         sides = np.array([[number[text] for text in side] for side in (first, second)])
         pairs, position = np.unique(np.sort(sides.T, axis=1), axis=0, return_inverse=True)
         texts = self._texts(list(number))
-        predictor = Predictor(self._network(texts), saved.lexical)
-        both_orders = _BothOrders(texts, pairs, saved.model or RE2(), self._device)
-        log_odds = predictor.predict(both_orders, saved.card.blend)
-        return np.asarray(expit(log_odds.astype(float)).round(_DECIMALS)[position.ravel()])
+        both_orders = _BothOrders(texts, pairs, self._saved.model or RE2(), self._device)
+        with self._network(texts) as network:
+            by_network, lexical = Predictor(network, self._lexical).parts(both_orders)
+        return by_network[position.ravel()], lexical[position.ravel()]
 
     def _texts(self, raw: list[str]) -> Texts:
         card = self._saved.card
@@ -52,13 +70,28 @@ class Classifier:
         vectors[unseen] = seeded.values
         return Texts(sentences, Strings.of(raw), Strings.of(words), vectors)
 
-    def _network(self, texts: Texts) -> nn.Module | None:
-        if self._saved.model is None:
-            return None
-        with torch.random.fork_rng(devices=[]):
-            network = self._saved.model.build(torch.from_numpy(texts.vectors))
-        network.load_state_dict(self._saved.weights)
-        return network.to(self._device)
+    @contextmanager
+    def _network(self, texts: Texts) -> Iterator[nn.Module | None]:
+        """Lend the network, with the vectors of these texts' words."""
+        model, vectors = self._saved.model, torch.from_numpy(texts.vectors)
+        with self._lock:
+            if model is None or not self._saved.card.blend.network:
+                yield None
+                return
+            # A built-in network reads the buffer `vectors`. A plug-in may keep them in any way.
+            if self._built is None or model.code:
+                with torch.random.fork_rng(devices=[]):
+                    self._built = model.build(vectors)
+                self._built.load_state_dict(self._saved.weights)
+                self._built.to(self._device).eval()
+            else:
+                self._built.register_buffer("vectors", vectors.to(self._device), persistent=False)
+            yield self._built
+
+
+def has_blank(first: Sequence[str], second: Sequence[str]) -> NDArray[np.bool_]:
+    """Mark the pairs in which a text is empty, or nothing but spaces."""
+    return np.array([not (a.strip() and b.strip()) for a, b in zip(first, second, strict=True)])
 
 
 class _BothOrders(Evaluator):

@@ -5,6 +5,7 @@ and a migration. So does a change to how texts become tokens, vectors or lexical
 """
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,14 +20,17 @@ from lnrc.config.dataset import Language
 from lnrc.config.settings import Params, Record
 from lnrc.models import MODELS, Model
 from lnrc.noise.blend import Blend
+from lnrc.noise.encoder import Encoder, files_in
 from lnrc.noise.lexical import LexicalModel
 from lnrc.plugins.registry import make_model
 from lnrc.utils import atomic
 from lnrc.utils.digests import digest_file
 from lnrc.utils.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
+"""The newest that is read. A model is written in format 1 unless it needs what 2 has added."""
 CARD = "model.json"
+_ENCODER = "encoder"
 
 
 class Quality(Record):
@@ -43,10 +47,17 @@ class Quality(Record):
     positives: float
 
 
+class EncoderEntry(Record):
+    """A pretrained encoder: its name on the hub, or none if the folder holds it."""
+
+    name: str | None
+    revision: str
+
+
 class ModelCard(Record):
     """`model.json`: a saved model's settings and scores."""
 
-    format: int = FORMAT
+    format: int = 1
     method: str
     blend: Blend
     threshold: float = 0.5
@@ -57,6 +68,7 @@ class ModelCard(Record):
     """The standard deviation of the seeded vectors that unseen words get."""
     quality: dict[str, Quality] = Field(default_factory=dict)
     model: Params | None = None
+    encoder: EncoderEntry | None = None
     files: dict[str, str] = Field(default_factory=dict)
     """The hash of each other file of the folder."""
 
@@ -92,15 +104,19 @@ def save_model(saved: SavedModel, folder: Path) -> None:
             safetensors.numpy.save({"vectors": saved.vectors})
         )
         if saved.lexical:
-            arrays = dict(vars(saved.lexical))
-            (new / "terms.json").write_text(json.dumps(arrays.pop("terms")))
-            (new / "lexical.safetensors").write_bytes(safetensors.numpy.save(arrays))
+            (new / "terms.json").write_text(json.dumps(saved.lexical.terms))
+            numbers = safetensors.numpy.save(saved.lexical.numbers())
+            (new / "lexical.safetensors").write_bytes(numbers)
+        encoder = _pack_encoder(saved.lexical.encoder, new) if saved.lexical else None
         if saved.model:
             (new / "network.safetensors").write_bytes(safetensors.torch.save(saved.weights))
         entry = saved.model.packed(new) if saved.model else None
         paths = sorted(path for path in new.rglob("*") if path.is_file())
         files = {path.relative_to(new).as_posix(): digest_file(path) for path in paths}
-        card = saved.card.model_copy(update={"model": entry, "files": files})
+        version = 2 if encoder or saved.card.language == "characters" else 1
+        card = saved.card.model_copy(
+            update={"format": version, "model": entry, "encoder": encoder, "files": files}
+        )
         (new / CARD).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
 
@@ -113,7 +129,8 @@ def load_model(folder: Path, plug_in: str | None = None) -> SavedModel:
     lexical = None
     if "terms.json" in card.files:
         terms = json.loads((folder / "terms.json").read_bytes())
-        lexical = LexicalModel(terms, **safetensors.numpy.load_file(folder / "lexical.safetensors"))
+        numbers = safetensors.numpy.load_file(folder / "lexical.safetensors")
+        lexical = LexicalModel.from_numbers(terms, numbers, _encoder(card.encoder, folder))
     return SavedModel(
         card=card,
         words=json.loads((folder / "words.json").read_bytes()),
@@ -122,6 +139,25 @@ def load_model(folder: Path, plug_in: str | None = None) -> SavedModel:
         weights=safetensors.torch.load_file(folder / "network.safetensors") if card.model else {},
         lexical=lexical,
     )
+
+
+def _pack_encoder(encoder: Encoder | None, folder: Path) -> EncoderEntry | None:
+    """Name an encoder from the hub, and copy one from a folder, which may not stay as it is."""
+    if encoder is None:
+        return None
+    for name, path in files_in(Path(encoder.source)).items() if encoder.is_local else ():
+        (folder / _ENCODER / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / _ENCODER / name)
+    return EncoderEntry(
+        name=None if encoder.is_local else encoder.source, revision=encoder.revision
+    )
+
+
+def _encoder(entry: EncoderEntry | None, folder: Path) -> Encoder | None:
+    if entry is None:
+        return None
+    # What a model scores once it is in use would fill the cache without end.
+    return Encoder(entry.name or str(folder.absolute() / _ENCODER), entry.revision, caches=False)
 
 
 def _model(entry: Params, folder: Path, plug_in: str | None) -> Model:

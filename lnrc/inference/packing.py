@@ -6,6 +6,7 @@ from lnrc.data.vectors import first_words
 from lnrc.data.vocabulary import load_vectors, locate_vectors
 from lnrc.inference.model_folder import ModelCard, SavedModel
 from lnrc.methods.predictor import read_export
+from lnrc.methods.with_encoder import encoder_of
 from lnrc.noise.blend import Blend
 from lnrc.training.run import RunConfig
 
@@ -28,6 +29,6 @@ def pack(
         max_tokens=text_options.max_tokens,
         vector_scale=table.scale,
     )
-    weights, lexical = read_export(exported, blend, corpus)
+    weights, lexical = read_export(exported, blend, corpus, encoder_of(config.method))
     model = config.model if config.method.networks else None
     return SavedModel(card, words, table.values, model, weights, lexical)

@@ -8,9 +8,10 @@ import pandas as pd
 import torch
 
 from lnrc.config.dataset import ReadOptions
+from lnrc.data.outputs import with_other_columns
 from lnrc.data.pairs import stream_pairs
 from lnrc.data.readers.formats import Readable
-from lnrc.inference.classifier import Classifier
+from lnrc.inference.classifier import Classifier, has_blank
 from lnrc.inference.model_folder import SavedModel
 from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
@@ -25,13 +26,19 @@ def predictions(
     """Score a file's pairs. Its labels, if it has any, play no part."""
     if batch_size < 1:
         raise InputError("The batch size must be at least 1.")
-    classifier = Classifier(saved, device)
-    for pairs in stream_pairs(source, options, batch_size):
+    classifier, blanks = Classifier(saved, device), 0
+    for pairs in stream_pairs(source, options, batch_size, with_others=True):
         probabilities = classifier.probabilities(pairs.first, pairs.second)
-        matches = (probabilities >= saved.card.threshold).astype(int)
-        yield pd.DataFrame(
-            pairs.columns() | {"probability": probabilities, "predicted_label": matches}
-        )
+        found = {"probability": probabilities, "predicted_label": classifier.matches(probabilities)}
+        blanks += int(has_blank(pairs.first, pairs.second).sum())
+        yield with_other_columns(pd.DataFrame(pairs.columns() | found), pairs, source)
+    warn_of_blanks(blanks)
+
+
+def warn_of_blanks(count: int) -> None:
+    """Say how many pairs had a blank text, if any had."""
+    if count:
+        _log.warning("Pairs with a blank text, which are never a match: %s.", f"{count:,}")
 
 
 def write_predictions(batches: Iterable[pd.DataFrame], out: Path) -> int:

@@ -19,10 +19,14 @@ from lnrc.data.readers.formats import Readable
 from lnrc.data.splits import held_out_for_dev
 from lnrc.data.tokenised import tokenise_dataset
 from lnrc.execution.sweep import run_cell
+from lnrc.inference.calibration import blend_to_ship
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.model_folder import Quality, check_destination, save_model
 from lnrc.inference.packing import pack
 from lnrc.inference.quality import measure, threshold_for
+from lnrc.methods.with_encoder import encoder_of
+from lnrc.noise.encoder import advice
+from lnrc.noise.rates import FlipRates
 from lnrc.search.plan import Cell
 from lnrc.search.space import SearchSpace
 from lnrc.store.records import TableCell
@@ -63,6 +67,8 @@ class Trained:
     review: Review | None
     searched: Params
     """What a search chose, if there was one."""
+    advice: str | None = None
+    """What a pretrained encoder would add, if the method could have used one."""
 
 
 def train_model(
@@ -90,7 +96,14 @@ def train_model(
     text_options = options.model_copy(update={"language": language})
     saved = pack(corpus, text_options, config, record.blend, exported)
 
-    classifier = Classifier(saved, choose_device(request.resources.device))
+    device = choose_device(request.resources.device)
+    # Where words say nothing of the labels, there is no label model to hold the network to.
+    if saved.model and saved.lexical and record.estimated_rates:
+        parts = Classifier(saved, device).parts(*_sides(corpus, corpus.dev))
+        blend = blend_to_ship(*parts, corpus.dev.labels, FlipRates(*record.estimated_rates))
+        saved = replace(saved, card=saved.card.model_copy(update={"blend": blend}))
+
+    classifier = Classifier(saved, device)
     threshold = saved.card.threshold
     scored = {"dev": corpus.dev} | ({"test": corpus.test} if "test" in sources else {})
     found = {
@@ -114,6 +127,7 @@ def train_model(
         estimated_noise_rates=record.estimated_rates,
         review=review,
         searched={name: params[name] for name in space.axes if request.trials > 1},
+        advice=None if encoder_of(config.method) or not saved.lexical else advice(corpus),
     )
 
 
@@ -127,8 +141,10 @@ def _load(
         _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
     tokenised = tokenise_dataset(files, options)
     before, splits = tokenised.files["train"], dict(tokenised.files)
-    mended = Split(before.pairs, verdicts.apply(files["train"]))
-    held = np.zeros(len(before), bool) if "dev" in splits else held_out_for_dev(before)
+    mended = replace(before, labels=verdicts.apply(files["train"]))
+    held = np.zeros(len(before), bool)
+    if "dev" not in splits:
+        held = held_out_for_dev(before, tokenised.by_query)
     rows = np.flatnonzero(~held)
     splits["train"] = mended.take(rows)
     splits.setdefault("dev", mended.take(np.flatnonzero(held)))

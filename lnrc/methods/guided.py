@@ -11,11 +11,11 @@ from pydantic import Field, PositiveFloat
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from lnrc.methods.base import Method
 from lnrc.methods.learner import Batch, Learner, Setup, Step
+from lnrc.methods.with_encoder import WithEncoder, encoder_of
 
 
-class Guided(Method):
+class Guided(WithEncoder):
     """`trust` is the posterior's share of the target, and the mean spans `memory` epochs.
 
     Where words say little the label model takes that for noise, and full trust mutes the labels.
@@ -38,7 +38,7 @@ class _Averaging(Learner):
     pull: Tensor
 
     def __init__(self, method: Guided, setup: Setup) -> None:
-        guide = setup.guide()
+        guide = setup.guide(encoder_of(method))
         super().__init__(setup.new_network().requires_grad_(False), guide)
         self.student = setup.new_network()
         mixed = method.trust * guide.posterior() + (1 - method.trust) * guide.labels

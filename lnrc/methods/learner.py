@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from lnrc.data.corpus import Corpus
 from lnrc.methods.predictor import Predictor
 from lnrc.models.base import Model
+from lnrc.noise.encoder import Encoder
 from lnrc.noise.label_model import LabelModel
 from lnrc.noise.rates import FlipRates
 from lnrc.utils.arrays import Floats, Labels
@@ -26,8 +27,8 @@ class Setup:
     new_network: Callable[[], nn.Module]
     pairs: int
     epochs: int
-    guide: Callable[[], LabelModel]
-    """Fits a label model to the noisy training labels."""
+    guide: Callable[..., LabelModel]
+    """Fits a label model to the noisy training labels, with an encoder if it is given one."""
     labels: Labels = field(default_factory=lambda: np.zeros(0, np.int8))
     """The noisy label of each training pair."""
     log_odds: Callable[[nn.Module], Floats] = lambda network: np.zeros(0)
@@ -40,8 +41,11 @@ class Setup:
         """Make the setup for a model on a noisy corpus, whose `vectors` may be on a device."""
         # A copy, since the corpus may lie in memory that other trials share.
         vectors = torch.tensor(corpus.vectors) if vectors is None else vectors
-        guide = partial(LabelModel.fit, corpus)
-        labels = corpus.train.labels.copy()
+        labels, device = corpus.train.labels.copy(), vectors.device.type
+
+        def guide(encoder: Encoder | None = None) -> LabelModel:
+            return LabelModel.fit(corpus, encoder and replace(encoder, device=device))
+
         return cls(partial(model.build, vectors), len(labels), epochs, guide, labels)
 
 

@@ -5,12 +5,13 @@ from typing import ClassVar
 import numpy as np
 from torch import nn
 
-from lnrc.methods.base import Method, Stage, Task
+from lnrc.methods.base import Stage, Task
 from lnrc.methods.learner import Learner, Setup
+from lnrc.methods.with_encoder import WithEncoder, encoder_of
 
 
-class LexicalOnly(Method):
-    """A logistic regression on word overlap. It trains no network, and has no parameters."""
+class LexicalOnly(WithEncoder):
+    """A logistic regression on word overlap, and on any encoder's score. It trains no network."""
 
     name: ClassVar[str] = "lexical"
     title: ClassVar[str] = "Lexical"
@@ -22,4 +23,4 @@ class LexicalOnly(Method):
 
     def learner(self, setup: Setup) -> Learner:
         """Build a learner that has a label model and no network."""
-        return Learner(nn.Identity(), setup.guide())
+        return Learner(nn.Identity(), setup.guide(encoder_of(self)))

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from lnrc.data.corpus import Corpus, Texts
-from lnrc.noise.blend import BLEND_PRIORS, Blend, fit_blend
+from lnrc.noise.blend import BLEND_PRIORS, CAUTIOUS_PRIOR, Blend, fit_blend
+from lnrc.noise.encoder import Encoder
 from lnrc.noise.label_model import LabelModel
 from lnrc.noise.lexical import LexicalModel
 from lnrc.noise.rates import FlipRates
@@ -41,16 +42,18 @@ class Predictor:
 
     def predict(self, pairs: Pairs, blend: Blend) -> Floats:
         """Return each pair's log-odds, with a blend that `calibrate` has found."""
-        return blend.log_odds(*self._parts(pairs))
+        return blend.log_odds(*self.parts(pairs))
 
     def calibrate(self, dev: Pairs, labels: Labels, refit: bool) -> tuple[Blend, Floats]:
         """Fit the blend on the dev pairs, and return it with their log-odds.
 
         One model alone is taken as it is, unless `refit` asks for a new scale and threshold.
         """
-        network, lexical = self._parts(dev)
+        network, lexical = self.parts(dev)
         has_both = self.network is not None and self.lexical is not None
         prior = BLEND_PRIORS[self.network is not None, self.lexical is not None]
+        if has_both and self.lexical and self.lexical.encoder:
+            prior = CAUTIOUS_PRIOR
         blend = Blend.of(prior.means)
         if (refit or has_both) and len(labels) and np.isfinite(network).all():
             blend = fit_blend(network, lexical, labels, self.rates, prior)
@@ -65,7 +68,8 @@ class Predictor:
             tensors | {_LEXICAL + name: torch.tensor(array) for name, array in arrays.items()}
         )
 
-    def _parts(self, pairs: Pairs) -> tuple[Floats, Floats]:
+    def parts(self, pairs: Pairs) -> tuple[Floats, Floats]:
+        """Return the network's log-odds and the lexical model's, or zeros for one that is absent."""
         absent = np.zeros(len(pairs))
         if not len(pairs):
             return absent, absent
@@ -76,12 +80,12 @@ class Predictor:
 
 
 def read_export(
-    exported: bytes, blend: Blend, corpus: Corpus
+    exported: bytes, blend: Blend, corpus: Corpus, encoder: Encoder | None = None
 ) -> tuple[dict[str, Tensor], LexicalModel | None]:
     """Read the network's weights and the lexical model that `Predictor.export` wrote."""
     weights = safetensors.torch.load(exported)
     names = [name for name in weights if name.startswith(_LEXICAL)]
     if arrays := {name.removeprefix(_LEXICAL): weights.pop(name).numpy() for name in names}:
-        return weights, LexicalModel.from_arrays(arrays, corpus)
+        return weights, LexicalModel.from_arrays(arrays, corpus, encoder)
     # The first release stored no lexical model. Fitting it again gives the same one.
     return weights, LabelModel.fit(corpus).lexical if blend.lexical else None

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from lnrc.config.settings import Count, Params
 from lnrc.data.corpus import Texts
+from lnrc.data.pretrained import find_revision, loading
 from lnrc.models.base import Model
-from lnrc.models.pretrained import find_revision, loading
 from lnrc.utils.arrays import Indices
 from lnrc.utils.errors import InputError
 
@@ -34,6 +34,8 @@ class Transformer(Model):
     max_length: Count = 128
     pretrained: bool = True
     """If false, only the architecture and the tokeniser are taken."""
+    separator: str = ""
+    """What goes between the two texts. It is set for a tokeniser that adds nothing itself."""
 
     @property
     def label(self) -> str:
@@ -50,7 +52,10 @@ class Transformer(Model):
         if (most := pinned._tokeniser().model_max_length) < self.max_length:
             raise InputError(f"{self.label} reads {most} word pieces at most. Lower max_length.")
         pinned.build(torch.empty(0))
-        return pinned
+        if self.separator or not self.pretrained or not _glues(tokeniser := pinned._tokeniser()):
+            return pinned
+        between = tokeniser.sep_token or tokeniser.eos_token or "\n"
+        return pinned.model_copy(update={"separator": between})
 
     def packed(self, folder: Path) -> Params:
         """Keep the architecture and the tokeniser, so that the saved model needs no download."""
@@ -80,7 +85,7 @@ class Transformer(Model):
         first, second = ([texts.raw[number] for number in side] for side in pairs.T.tolist())
         encoded = self._tokeniser()(
             first,
-            second,
+            [self.separator + text for text in second],
             padding=True,
             truncation=True,
             max_length=self.max_length,
@@ -112,6 +117,12 @@ class _Network(nn.Module):
         logits: Tensor = self.classifier(**inputs).logits
         # A single output is the log-odds of a match.
         return nn.functional.pad(logits, (2 - logits.shape[1], 0))
+
+
+def _glues(tokeniser: Any) -> bool:
+    """Whether a pair's second text starts right after the first, with no token between them."""
+    special = tokeniser("a", "b", return_special_tokens_mask=True)["special_tokens_mask"]
+    return "1" not in "".join(map(str, special)).strip("1")
 
 
 @cache

@@ -24,6 +24,8 @@ BLEND_PRIORS = {
     (True, True): Prior((0.7, 0.6, 0.0), (0.5, 0.3, 0.4)),
 }
 """By whether there is a network, and whether there is a lexical model."""
+CAUTIOUS_PRIOR = Prior((0.15, 0.9, 0.0), (0.2, 0.15, 0.15))
+"""Starts near the lexical model, which is calibrated. The network must earn its weight on dev."""
 
 
 class Blend(Record):
@@ -41,6 +43,9 @@ class Blend(Record):
     def log_odds(self, network: Floats, lexical: Floats) -> NDArray[np.float32]:
         """Return the weighted sum. A model that is absent is given as zeros."""
         return np.asarray(self.network * network + self.lexical * lexical + self.bias, np.float32)
+
+
+LEXICAL_ALONE = Blend(network=0, lexical=1)
 
 
 def fit_blend(

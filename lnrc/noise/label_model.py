@@ -1,6 +1,8 @@
 """The label model: infers each training pair's true label, with no network and no given rate."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -8,8 +10,10 @@ from numpy.typing import NDArray
 
 from lnrc.data.corpus import Corpus, Split
 from lnrc.data.quality import distinct_pairs
+from lnrc.noise.encoder import Encoder
 from lnrc.noise.lexical import LexicalModel
-from lnrc.noise.rates import FlipRates, combine, estimate_rates, regress
+from lnrc.noise.outside import JointRegression
+from lnrc.noise.rates import FlipRates, combine, estimate_rates
 from lnrc.noise.votes import Votes, count_votes
 from lnrc.utils.arrays import Floats, Indices, Labels
 from lnrc.utils.seeds import shuffled
@@ -17,6 +21,10 @@ from lnrc.utils.seeds import shuffled
 _FOLDS = 5
 _FIRST_GUESS, _IF_UNKNOWN = FlipRates(0.25, 0.25), FlipRates(0.15, 0.15)
 _ENOUGH_Z = 3
+# Beside a strong outside score, the lexical weights may need a narrower prior than they do alone.
+_WIDTHS, _LIKELIEST_WIDTH, _WIDTH_SPREAD = (0.2, 0.4, 0.7, 1.0), 0.6, 0.5
+
+ENCODER = "sentence encoder"
 
 
 @dataclass(frozen=True)
@@ -40,18 +48,31 @@ class LabelModel:
     checked: NDArray[np.bool_]
     """The labels that are known to be right."""
     signals: dict[str, Signal]
+    outside: dict[str, Floats]
+    """The scores that the `lexical` signal was fitted with, such as the encoder's."""
 
     @classmethod
-    def fit(cls, corpus: Corpus) -> Self:
-        """Cross-fit the lexical model, estimate the rates from it, and do both once more."""
+    def fit(
+        cls,
+        corpus: Corpus,
+        encoder: Encoder | None = None,
+        scores: Mapping[str, Floats] | None = None,
+    ) -> Self:
+        """Cross-fit the lexical model, estimate the rates from it, and do both once more.
+
+        An encoder, and any other `scores` that rise with the chance of a match, join its
+        regression. New pairs have no such `scores`, so with them the result only judges labels.
+        """
         split, review = corpus.train, corpus.reviewed
+        outside = {ENCODER: encoder.scores(corpus, split.pairs)} if encoder else {}
+        outside |= scores or {}
         model, design = LexicalModel.prepare(corpus, split.pairs)
-        fold, rates, labels = _folds(split), _FIRST_GUESS, split.labels
+        regression = JointRegression(design, [*outside.values()])
+        rates, labels = _FIRST_GUESS, split.labels
         # A review mends the surest pairs first, and those are the ones that tell the rates.
-        unmended, held_out = review.before if review else labels, np.zeros(len(split))
-        for _ in range(2):
-            for own in (fold == number for number in range(_FOLDS)):
-                held_out[own] = (design @ regress(design, labels, rates, 1.0 - own))[own]
+        unmended = review.before if review else labels
+        for widths in ([_LIKELIEST_WIDTH], _WIDTHS) if outside else ([1.0], [1.0]):
+            width, held_out = _cross_fit(regression, split, rates, widths)
             informative = _correlation_z(held_out, labels) > _ENOUGH_Z
             rates = estimate_rates(held_out, unmended) if informative else _IF_UNKNOWN
             rates = rates.less(float((unmended != labels).mean()))
@@ -61,9 +82,12 @@ class LabelModel:
             **_voters(count_votes(split), rates),
             **_popularity(split),
         }
-        model = replace(model, weights=regress(design, labels, rates))
+        weights, curves = regression.parts(regression.fit(labels, rates, width))
+        model = replace(
+            model, weights=weights, encoder=encoder, curve=curves[0] if encoder else None
+        )
         checked = review.checked if review else np.zeros(len(split), bool)
-        return cls(model, informative, rates, labels, checked, signals)
+        return cls(model, informative, rates, labels, checked, signals, outside)
 
     @property
     def witnesses(self) -> dict[str, Signal]:
@@ -85,6 +109,23 @@ class LabelModel:
         """Return each pair's chance of being a true positive, its own label taken into account."""
         inferred = self.rates.posterior(self.log_odds(), self.labels)
         return np.where(self.checked, self.labels, inferred)
+
+
+def _cross_fit(
+    regression: JointRegression, split: Split, rates: FlipRates, widths: Sequence[float]
+) -> tuple[float, Floats]:
+    """Return the most probable width of the prior, and the held-out log-odds that it gives."""
+    fold, held_out = _folds(split), {width: np.zeros(len(split)) for width in widths}
+    for width, own in product(widths, [fold == number for number in range(_FOLDS)]):
+        weights = regression.fit(split.labels, rates, width, 1.0 - own)
+        held_out[width][own] = regression.log_odds(weights)[own]
+
+    def log_posterior(width: float) -> float:
+        prior = -(np.log(width / _LIKELIEST_WIDTH) ** 2) / (2 * _WIDTH_SPREAD**2)
+        return float(prior + rates.log_likelihood(held_out[width], split.labels).sum())
+
+    best = max(widths, key=log_posterior)
+    return best, held_out[best]
 
 
 def _folds(split: Split) -> Indices:

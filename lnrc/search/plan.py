@@ -57,6 +57,7 @@ class Cell:
             "first": self.space.first_params,
             "space": {name: axis.recipe for name, axis in self.space.axes.items()},
             **({"search": search} if search else {}),
+            **({"encoders": encoders} if (encoders := self.space.encoders) else {}),
         }
 
 

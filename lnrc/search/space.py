@@ -10,6 +10,7 @@ from lnrc.config.spec import CommonSettings, MethodEntry
 from lnrc.config.training import TrainConfig
 from lnrc.methods.base import Method
 from lnrc.methods.standard import Standard
+from lnrc.methods.with_encoder import encoder_of
 from lnrc.plugins.registry import make_model
 from lnrc.search.axes import Axis
 from lnrc.search.keys import asked_space, check_keys
@@ -30,6 +31,13 @@ class SearchSpace:
     def first_params(self) -> Params:
         """The hyperparameters of the first trial."""
         return self.params_of(self.first)
+
+    @property
+    def encoders(self) -> list[str]:
+        """The revision of each pretrained encoder that a trial may use."""
+        changes = [{name: end} for name, axis in self.axes.items() for end in axis.extremes()]
+        found = (encoder_of(self.first.with_values(each).method) for each in [{}, *changes])
+        return sorted({encoder.revision for encoder in found if encoder})
 
     def params_of(self, config: RunConfig) -> Params:
         """Return a trial as it is recorded: the method's parameters, and all that is searched."""

@@ -1,7 +1,9 @@
 """Tables in which a user's text stays text when a spreadsheet opens them."""
 
+import csv
 import io
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,11 +15,18 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?!\d+(\.\d+)?\Z)")
 def as_csv(frame: "pd.DataFrame", header: bool = True) -> str:
     """Return a frame as CSV, with an apostrophe before any text that would run as a formula."""
     texts = frame.select_dtypes(exclude=["number", "bool"])
-    safe = frame.assign(
-        **{str(name): column.map(_escape_formula) for name, column in texts.items()}
-    )
+    safe = frame.copy()
+    for name, column in texts.items():
+        safe[name] = column.astype(object).map(_escape_formula)
     # Only with this line ending is a field with a lone carriage return quoted.
-    return safe.to_csv(index=False, header=header, lineterminator="\r\n")
+    names = [str(_escape_formula(name)) for name in frame.columns] if header else False
+    return safe.to_csv(index=False, header=names, lineterminator="\r\n")
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """Return one row as `as_csv` would write it, without the line's end."""
+    csv.writer(line := io.StringIO()).writerow(map(_escape_formula, cells))
+    return line.getvalue().removesuffix("\r\n")
 
 
 def as_workbook(frame: "pd.DataFrame") -> bytes:
@@ -29,9 +38,9 @@ def as_workbook(frame: "pd.DataFrame") -> bytes:
     sheet = book.create_sheet()
 
     def cell(value: object) -> object:
-        if not isinstance(value, str):
+        if value is None or isinstance(value, int | float):
             return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
         text.data_type = "s"
         return text
 

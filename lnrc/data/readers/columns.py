@@ -48,6 +48,14 @@ class Columns:
         roles = {"first": self.first, "second": self.second, "label": self.label, "id": self.id}
         return {k: None if v is None else _title(self.names, v) for k, v in roles.items()}
 
+    def others(self) -> dict[int, str]:
+        """Name each column that is neither a text nor the id, by its position."""
+        found: dict[int, str] = {}
+        for index in range(len(self.names)):
+            if index not in (self.first, self.second, self.id):
+                found[index] = names.unused(_title(self.names, index), found.values(), "other_")
+        return found
+
 
 def find_columns(
     head: list[RawRecord], given_names: list[str] | None, options: ReadOptions
@@ -99,6 +107,8 @@ class _Sample:
         for spell in (str, names.normalise):
             if spell(name) and spell(name) in (spelt := list(map(spell, self.names))):
                 return spelt.index(spell(name))
+        if (leaves := [*map(names.leaf, self.names)]).count(name) == 1 and not name.isdigit():
+            return leaves.index(name)
         if name.isdigit() and 1 <= int(name) <= len(self.names):
             return int(name) - 1
         known = [each or str(number) for number, each in enumerate(self.names, 1)]

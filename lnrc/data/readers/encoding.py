@@ -44,13 +44,11 @@ def decode(data: bytes, encoding: str | None) -> Text:
     try:
         utf8 = data.decode(encoding, "replace").encode()
     except UnicodeError as error:
-        raise InputError(f"It is not {encoding} ({error}). Set {option('encoding')}.") from None
+        raise InputError(f"It is not {encoding} ({error}). If it is text, {_REMEDY}") from None
     utf8 = utf8.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a\0")
     damaged = utf8.count(DAMAGED.encode())
     if max(damaged, utf8.count(0)) > max(5, _MOST_DAMAGED * len(data)):
-        raise InputError(
-            f"Too much of it is not {encoding} text. If it is text, set {option('encoding')}."
-        )
+        raise InputError(f"Too much of it is not {encoding} text. If it is text, {_REMEDY}")
     if utf8.count(b"\r") > 2 * utf8.count(b"\n"):
         utf8 = re.sub(rb"\r\n?", b"\n", utf8)
     return Text(utf8, encoding, damaged, doubt)

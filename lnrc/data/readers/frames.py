@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lnrc.data.readers.nested import as_text
+import numpy as np
+
+from lnrc.data.readers.nested import FRAME, as_text
 from lnrc.data.readers.table import RawRecord, Table
 from lnrc.utils.errors import InputError
 
@@ -16,9 +18,16 @@ def frame_table(frame: Any) -> Table:
         )
     filled = frame.astype(object).where(frame.notna(), None)
 
-    def records(_: object) -> Iterator[RawRecord]:
-        for place, row in enumerate(filled.itertuples(index=False, name=None), 1):
-            yield RawRecord(place, [as_text(cell) for cell in row])
-
     names = [name if isinstance(name, str) else "" for name in frame.columns]
-    return Table("DataFrame", records, names, "row")
+
+    def rows() -> Iterator[tuple[int, list[object]]]:
+        for place, row in enumerate(filled.itertuples(index=False, name=None), 1):
+            yield place, [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in row]
+
+    def records(_: object) -> Iterator[RawRecord]:
+        return (RawRecord(place, [*map(as_text, row)]) for place, row in rows())
+
+    def items() -> Iterator[tuple[int, object]]:
+        return ((place, dict(zip(names, row, strict=True))) for place, row in rows())
+
+    return Table(FRAME, records, names, "row", items if len({*names}) == len(names) else None)

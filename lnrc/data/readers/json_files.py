@@ -41,9 +41,11 @@ def json_table(text: Text, key: str) -> Table | None:
 
 def _parse(source: str | bytes) -> Any:
     try:
-        return json.loads(source, strict=False, parse_int=str)
+        return json.loads(source, strict=False)
     except json.JSONDecodeError as error:
         return error
+    except ValueError:
+        raise InputError("It holds a number of thousands of digits. Put it in quotes.") from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
 

@@ -17,7 +17,9 @@ _NEGATIVE = (
     "0|false|f|no|n|neg|negative|different|distinct|dissimilar|mismatch|否|错|假|负|负例|不同|"
     f"(?:not|non|no|un|不|非)(?!\\d)(?:{_POSITIVE})"
 )
-_UNKNOWN = frozenset({"", "-1", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"})
+_NO_VERDICT = re.compile(
+    r"|-1|[-–—?]|#?n/?a|nan|null|none|skip(ped)?|pending|ignored?|discarded|unlabell?ed"
+)
 _MOST_STRAYS = 0.2
 
 
@@ -74,13 +76,53 @@ def _score(value: str) -> float | None:
 
 
 def is_placeholder(value: str) -> bool:
-    """Whether a value is a usual way to say that a pair has no label."""
-    return _spelling(value) in _UNKNOWN
+    """Whether a value is a usual way to say that a pair has no verdict."""
+    return bool(_NO_VERDICT.fullmatch(_spelling(value)))
+
+
+def is_same(value: str, other: str | None) -> bool:
+    """Whether two values spell one label."""
+    return other is not None and _spelling(value) == _spelling(other)
+
+
+def class_of(value: str, options: ReadOptions) -> int | str:
+    """Return a value's label if the value alone tells it, and its normal spelling if not."""
+    if options.threshold is not None and (score := _score(value)) is not None:
+        return int(score >= options.threshold)
+    if options.positive_label is not None:
+        return int(is_same(value, options.positive_label))
+    return _spelling(value) if (label := meaning(value)) is None else label
+
+
+def interpret_classes(
+    counts: Counter[str], names: list[str], options: ReadOptions
+) -> dict[str, int] | None:
+    """Interpret labels that number the classes in `names`, unless an option speaks of numbers."""
+    positive = options.positive_label or _match_among(names)
+    by_number = options.threshold is not None or number(options.positive_label or "") is not None
+    if by_number or not names or (positive is None and len(names) == 2):
+        return interpret(counts, options)
+    name_of = {str(index): name for index, name in enumerate(names) if str(index) in counts}
+    named = Counter({name: counts[value] for value, name in name_of.items()})
+    if positive is not None and any(is_same(name, positive) for name in names):
+        return {value: int(is_same(name, positive)) for value, name in name_of.items()} or None
+    meanings = interpret(named, options) or {}
+    return {value: meanings[name] for value, name in name_of.items() if name in meanings} or None
+
+
+def _match_among(names: list[str]) -> str | None:
+    """Tell which of two classes is the match, if either name says so."""
+    for name, other in (names, names[::-1]) if len(names) == 2 else ():
+        is_negated = bool(re.fullmatch(f"no[nt]?{re.escape(_spelling(name))}", _spelling(other)))
+        says = meaning(name), meaning(other)
+        if says in ((1, 0), (1, None), (None, 0)) or (is_negated and says == (None, None)):
+            return name
+    return None
 
 
 def interpret(counts: Counter[str], options: ReadOptions) -> dict[str, int] | None:
     """Map the values that are understood to labels. Returns None if the column has no labels."""
-    given = [value for value in counts if not is_placeholder(value)]
+    given = [v for v in counts if not is_placeholder(v) or is_same(v, options.positive_label)]
     if not given:
         return None
     if options.threshold is not None:

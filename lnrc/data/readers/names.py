@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _TEXT = re.compile(
     r"(question|sentence|sent|text|query|string|str|title|seq|sequence|phrase|utterance|q|s|t|"
@@ -39,7 +40,7 @@ def normalise(name: str) -> str:
 
 def text_couples(names: list[str]) -> list[tuple[int, int, bool]]:
     """Find columns whose names differ only by a side, and say if they are usual ones for texts."""
-    plain = [normalise(_leaf(name)) for name in names]
+    plain = [normalise(leaf(name)) for name in names]
     stems: dict[tuple[int, int], bool] = {}
     for first, name in enumerate(plain):
         partners = [(right, True) for left, right in _COUPLES if name == left]
@@ -56,6 +57,19 @@ def text_couples(names: list[str]) -> list[tuple[int, int, bool]]:
     return [(first, second, usual) for (first, second), usual in stems.items()]
 
 
+def is_sentence(stem: str) -> bool:
+    """Whether a name without its side is that of a whole text, as a record's title is not."""
+    return normalise(stem) != "title" and bool(_TEXT.fullmatch(normalise(stem)))
+
+
+def unused(name: str, taken: Iterable[str], prefix: str) -> str:
+    """Put a prefix before a column's name until no other has that name, in any letter case."""
+    lowered = {each.lower() for each in taken}
+    while name.lower() in lowered:
+        name = prefix + name
+    return name
+
+
 def label_columns(names: list[str]) -> tuple[list[int], list[int]]:
     """Find the columns that are surely labels, and those that may be."""
     return _matching(_LABEL, names), _matching(_WEAK_LABEL, names)
@@ -63,7 +77,7 @@ def label_columns(names: list[str]) -> tuple[list[int], list[int]]:
 
 def is_negated(name: str) -> bool:
     """Whether a label's name says that yes means no match."""
-    return bool(_NEGATED.fullmatch(normalise(_leaf(name))))
+    return bool(_NEGATED.fullmatch(normalise(leaf(name))))
 
 
 def mentions_text(name: str) -> bool:
@@ -86,10 +100,10 @@ def id_columns(names: list[str]) -> list[int]:
 
 
 def _matching(pattern: re.Pattern[str], names: list[str]) -> list[int]:
-    return [index for index, name in enumerate(names) if pattern.fullmatch(normalise(_leaf(name)))]
+    return [index for index, name in enumerate(names) if pattern.fullmatch(normalise(leaf(name)))]
 
 
-def _leaf(name: str) -> str:
+def leaf(name: str) -> str:
     """Return a column's own name, without its JSON path or a remark such as "(0/1)"."""
     bare = re.sub(r"(?<=\S)\s*[(\[（].*[)\]）]$", "", name)
     match = re.search(r"[^.]+(\.\d+)?$", bare)

@@ -1,18 +1,18 @@
 """Records that are objects or arrays, as in JSON and Parquet, flattened into columns."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import TypeGuard
 
 from lnrc.data.readers.limits import JSON_DEPTH
 from lnrc.data.readers.names import label_columns
-from lnrc.data.readers.table import ABSENT, HEAD, RawRecord, Table
+from lnrc.data.readers.table import ABSENT, HEAD, Items, RawRecord, Table
 from lnrc.utils.errors import InputError
 
 TOO_DEEP = f"It is nested deeper than the limit of {JSON_DEPTH} levels."
-
-Items = Callable[[], Iterator[tuple[int, object]]]
-"""Gives each record with its place. An exception stands for a record that cannot be read."""
+FRAME = "DataFrame"
+"""The format whose cells are not flattened."""
 
 
 def nested_table(format_name: str, items: Items, unit: str) -> Table:
@@ -21,25 +21,34 @@ def nested_table(format_name: str, items: Items, unit: str) -> Table:
     if len(head) == 1 and _holds_columns(head[0]):
         return nested_table(format_name, _transposed(head[0]), "record")
     named = sum(isinstance(item, dict) for item in head) >= len(head) / 2
-    kind = dict if named else list
     names = _names(head)
     if named and len(head) == HEAD and not any(label_columns(names)):
         names = _names(item for _, item in items())
+    return _table(format_name, items, unit, names if named else None)
 
+
+def with_every_column(table: Table) -> Table:
+    """Add the columns that only later records have, at the cost of one more pass."""
+    if not table.items or table.format == FRAME:
+        return table
+    whole = _table(table.format, table.items, table.unit, _names(item for _, item in table.items()))
+    return replace(table, names=whole.names, records=whole.records)
+
+
+def _table(format_name: str, items: Items, unit: str, names: list[str] | None) -> Table:
     def records(_: object) -> Iterator[RawRecord]:
         for place, item in items():
-            if not isinstance(item, kind):
-                expected = "an object" if named else "an array"
-                yield RawRecord(
-                    place, [], str(item) if isinstance(item, Exception) else f"not {expected}"
-                )
+            if isinstance(item, Exception):
+                yield RawRecord(place, [], str(item))
+            elif not isinstance(item, list if names is None else dict):
+                yield RawRecord(place, [], "not an array" if names is None else "not an object")
+            elif names is None:
+                yield RawRecord(place, [*flatten(item).values()])
             else:
-                row = _flatten(item)
-                yield RawRecord(
-                    place, [row.get(n, ABSENT) for n in names] if named else [*row.values()]
-                )
+                row = flatten(item)
+                yield RawRecord(place, [row.get(name, ABSENT) for name in names])
 
-    return Table(format_name, records, names if named else None, unit)
+    return Table(format_name, records, names, unit, None if names is None else items)
 
 
 def as_text(value: object) -> str:
@@ -55,7 +64,7 @@ def as_text(value: object) -> str:
 
 
 def _names(items: Iterable[object]) -> list[str]:
-    flat = (_flatten(item) for item in items if isinstance(item, dict))
+    flat = (flatten(item) for item in items if isinstance(item, dict))
     return list(dict.fromkeys(name for row in flat for name in row))
 
 
@@ -71,12 +80,13 @@ def _transposed(columns: dict[str, list[object]]) -> Items:
     return lambda: enumerate(rows, 1)
 
 
-def _flatten(value: object, path: str = "", depth: int = 0) -> dict[str, str]:
+def flatten(value: object, path: str = "", depth: int = 0) -> dict[str, str]:
+    """Return each value within a record as text, under its path."""
     if not isinstance(value, dict | list):
         return {path: as_text(value)}
     if depth >= JSON_DEPTH:
         raise InputError(TOO_DEEP)
     flat = {}
     for key, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
-        flat.update(_flatten(part, f"{path}.{key}" if path else str(key), depth + 1))
+        flat.update(flatten(part, f"{path}.{key}" if path else str(key), depth + 1))
     return flat

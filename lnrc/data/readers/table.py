@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 HEAD = 1000
@@ -22,9 +22,13 @@ class RawRecord(NamedTuple):
     line: int
     fields: list[str]
     fault: str = ""
+    position: int | None = None
+    """Its place among the file's records, if a layout has split or merged those."""
 
 
 Plausible = Callable[[list[str]], bool]
+Items = Callable[[], Iterator[tuple[int, object]]]
+"""Gives each record with its line. An exception stands for a record that cannot be read."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,12 @@ class Table:
     names: list[str] | None = None
     """The names of the columns, where the format holds them apart from the records."""
     unit: str = "line"
+    items: Items | None = None
+    """The records as objects, with their types and nesting, if the format has those."""
+    class_names: dict[str, list[str]] = field(default_factory=dict)
+    """What 0, 1, … stand for in a column, by Hugging Face's metadata."""
+    locate: Callable[[int], str] | None = None
+    """For a table in parts, whose lines are counted through: the part and the line within it."""
 
 
 def usual_width(records: Iterable[list[str]]) -> int:

@@ -12,6 +12,8 @@ from torch import Tensor
 from lnrc.data.corpus import Split
 from lnrc.data.rows import RowPairs, Shape, lay_out
 from lnrc.methods.learner import Learner, Setup
+from lnrc.noise.encoder import Encoder
+from lnrc.noise.label_model import LabelModel
 from lnrc.training.engine import Engine
 from lnrc.training.evaluator import Evaluator
 from lnrc.training.run import Run
@@ -44,8 +46,12 @@ class StaticEngine(Engine):
         corpus, config = run.corpus, run.config
         vectors = self._keep(run, "vectors", lambda: self._send(corpus.vectors))
         setup = Setup.of(corpus, config.model, config.training.epochs, vectors)
-        guide = "label model", digest_arrays(corpus.train.labels)
-        return replace(setup, guide=lambda: self._keep(run, guide, setup.guide))
+
+        def guide(encoder: Encoder | None = None) -> LabelModel:
+            what = "label model", digest_arrays(corpus.train.labels), encoder
+            return self._keep(run, what, lambda: setup.guide(encoder))
+
+        return replace(setup, guide=guide)
 
     def train_step(self, run: Run, learner: Learner) -> StaticStep:
         """Return what steps the learner."""

@@ -2,29 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from lnrc.utils.digests import digest, digest_file
 from lnrc.utils.errors import InputError
 
+_PACKAGES = {"transformers": "transformers", "encoders": "sentence_transformers"}
+
 
 @contextmanager
-def loading(source: str) -> Iterator[Any]:
-    """Yield the transformers package, silenced, and turn its failures into `InputError`."""
+def loading(source: str, extra: str = "transformers") -> Iterator[Any]:
+    """Yield the package of an extra, silenced, and turn its failures into `InputError`."""
     try:
         import transformers
+
+        package = import_module(_PACKAGES[extra])
     except ImportError:
         raise InputError(
-            f"{source} needs the transformers extra. In a clone: pip install '.[transformers]'"
+            f"{source} needs the {extra} extra. In a clone: pip install '.[{extra}]'"
         ) from None
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        yield transformers
+        yield package
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"The pretrained model {source} cannot be loaded: {cause}") from None
+        raise InputError(
+            f"The pretrained model {source} cannot be loaded: {cause} Check its name and your "
+            "connection, or give the path of a folder that holds it."
+        ) from None
 
 
 def find_revision(source: str, wanted: str = "") -> str:

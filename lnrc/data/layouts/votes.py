@@ -1,0 +1,73 @@
+"""From people's answers to one label for each task: their majority, and none for a tie."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from lnrc.config.dataset import ReadOptions
+from lnrc.data.layouts.records import Record, Unfolded, listed
+from lnrc.data.readers import labels
+from lnrc.data.readers.names import normalise
+from lnrc.data.readers.nested import flatten
+from lnrc.data.readers.values import are_categories, is_number, most
+from lnrc.utils.errors import InputError, option
+
+
+@dataclass
+class Task:
+    """What people were shown, and their answers to each question about it."""
+
+    shown: Record
+    answers: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, question: object, answer: object) -> None:
+        """Note an answer. A list counts as a vote for each of its values."""
+        votes = flatten(listed(answer)).values()
+        self.answers.setdefault(str(question), []).extend(filter(None, votes))
+
+
+def by_majority(tasks: Iterable[Task], options: ReadOptions) -> Unfolded | None:
+    """Label each task. Returns None if `label_column` names something other than a question."""
+    tasks, every = list(tasks), defaultdict[str, list[str]](list)
+    for task in tasks:
+        for question, answers in task.answers.items():
+            every[question] += answers
+    if options.label_column is None:
+        chosen = _question({name: answers for name, answers in every.items() if answers}, options)
+    else:
+        wanted = normalise(options.label_column.removesuffix(".responses"))
+        chosen = next((name for name in every if normalise(name) == wanted), "")
+        if not chosen:
+            return None
+    records = []
+    for task in tasks:
+        verdict = _majority(task.answers.get(chosen, []), options)
+        records.append(task.shown._replace(values=task.shown.values | {chosen: verdict}))
+    return Unfolded(records, chosen)
+
+
+def _question(answers: dict[str, list[str]], options: ReadOptions) -> str:
+    """Find the question that asks whether the texts match."""
+    for found in (
+        [name for name, given in answers.items() if labels.fit(given, options)],
+        [name for name, given in answers.items() if most(given, labels.is_label)],
+        [n for n, given in answers.items() if are_categories(given) or most(given, is_number)],
+        [*answers],
+    ):
+        if len(found) > 1:
+            raise InputError(
+                f"Cannot tell which of {', '.join(found)} holds people's answers on whether the "
+                f"texts match. Name it with {option('label_column')}."
+            )
+        if found:
+            return found[0]
+    return "label"
+
+
+def _majority(answers: list[str], options: ReadOptions) -> str:
+    votes = [answer for answer in answers if not labels.is_placeholder(answer)]
+    classes = [labels.class_of(vote, options) for vote in votes]
+    leaders = Counter(classes).most_common(2)
+    if not leaders or (len(leaders) == 2 and leaders[0][1] == leaders[1][1]):
+        return ""
+    return votes[classes.index(leaders[0][0])]

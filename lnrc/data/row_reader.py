@@ -1,0 +1,154 @@
+"""Going through a table's records: each is a pair, or is rejected with its reason."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from lnrc.config.dataset import ReadOptions
+from lnrc.data.layouts.choice import PLAIN, lay_out
+from lnrc.data.readers import limits
+from lnrc.data.readers.columns import find_columns
+from lnrc.data.readers.encoding import DAMAGED
+from lnrc.data.readers.nested import with_every_column
+from lnrc.data.readers.table import ABSENT, HEAD, RawRecord, Table
+from lnrc.utils.errors import InputError
+
+
+@dataclass(frozen=True, order=True)
+class Rejection:
+    """A record that is not a pair. `line` counts rows or records in a file without lines."""
+
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file was understood."""
+
+    format: str
+    unit: str = "line"
+    header: int | None = None
+    title_rows: int = 0
+    columns: dict[str, str | None] = field(default_factory=dict)
+    labels: dict[str, int] = field(default_factory=dict)
+    """What the commonest values of the label column were taken to mean."""
+    damaged_bytes: int = 0
+    name: str = PLAIN
+    """Which of `lnrc.data.layouts` made pairs of the records."""
+    class_names: list[str] = field(default_factory=list)
+    """What the labels 0, 1, … stand for, if the file says so."""
+    by_query: bool = False
+    """Whether a record gives several pairs of one first text, which belong in one split."""
+
+
+@dataclass
+class Batch:
+    """Some pairs, as a list for each of their parts. The last four may be empty."""
+
+    first: list[str] = field(default_factory=list)
+    second: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    fields: list[list[str]] = field(default_factory=list)
+    records: list[int] = field(default_factory=list)
+
+
+class RowReader:
+    """Finds a table's layout and columns, and reads it in batches."""
+
+    def __init__(self, table: Table, options: ReadOptions, damaged: int, whole: bool) -> None:
+        """With `whole`, batches keep every field of their records."""
+        laid_out = lay_out(table, options)
+        table, self.options, self.unfolded = laid_out.table, laid_out.options, laid_out.unfolded
+        head = list(islice(table.records(lambda fields: False), HEAD))
+        if not any(record.fields for record in head):
+            raise InputError("It holds no pair.")
+        columns = find_columns(head, table.names, self.options)
+        if whole and not self.unfolded:
+            table = with_every_column(table)
+            columns = replace(columns, names=table.names or columns.names)
+        self.table, self.columns, self._whole = table, columns, whole
+        roles = columns.roles()
+        self.layout = Layout(
+            format=table.format,
+            unit=table.unit,
+            header=columns.header.line if columns.header else None,
+            columns=roles,
+            damaged_bytes=damaged,
+            name=laid_out.name,
+            class_names=table.class_names.get(roles["label"] or "", []),
+            by_query=bool(self.unfolded and self.unfolded.by_query),
+        )
+        self.rejected: list[Rejection] = []
+        self.seen = 0
+        """The records so far, without the header and any title."""
+        self.records = self._records()
+        """Those that are left, each with its position and any fault."""
+
+    def read(self, most: int | None = None) -> Batch:
+        """Read the next `most` pairs, or all that are left."""
+        batch, columns = Batch(), self.columns
+        for record, position, fault in self.records:
+            if fault:
+                self.reject(record.line, fault)
+                continue
+            fields = record.fields
+            first, second = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
+            if (longest := max(len(first), len(second))) > limits.LINE_LENGTH:
+                limits.check_length(longest, f"A text of {self.layout.unit} {record.line}")
+            batch.first.append(first)
+            batch.second.append(second)
+            batch.lines.append(record.line)
+            batch.positions.append(position)
+            if columns.label is not None:
+                batch.labels.append(fields[columns.label])
+            if columns.id is not None:
+                batch.ids.append(fields[columns.id])
+            if self._whole:
+                batch.fields.append(fields)
+                batch.records.append(self.seen - 1)
+            if len(batch.first) == most:
+                break
+        return batch
+
+    def reject(self, line: int, reason: str) -> None:
+        """Note that a record is left out."""
+        within = f" ({self.table.locate(line)})" if self.table.locate else ""
+        self.rejected.append(Rejection(line, reason + within))
+
+    def _records(self) -> Iterator[tuple[RawRecord, int, str]]:
+        header_line = self.layout.header or 0
+        for record in self.table.records(self.columns.plausible):
+            if record.line == header_line:
+                continue
+            fault = record.fault or self._fault(record.fields)
+            if record.line < header_line and (fault or not self._is_pair(record.fields)):
+                self.layout = replace(self.layout, title_rows=self.layout.title_rows + 1)
+                continue
+            self.seen += 1
+            yield record, self.seen - 1 if record.position is None else record.position, fault
+
+    def _fault(self, fields: list[str]) -> str:
+        columns, width = self.columns, len(self.columns.names)
+        if not columns.fit(fields):
+            return f"{len(fields)} field{'s' * (len(fields) != 1)} where {width} are expected"
+        for text in (columns.first, columns.second):
+            if fields[text] is ABSENT:
+                return f"no {columns.names[text]}"
+            if fields[text].count(DAMAGED) > max(5, len(fields[text]) / 3):
+                return "a text in another encoding"
+        texts = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
+        if columns.header and texts == (
+            columns.names[columns.first],
+            columns.names[columns.second],
+        ):
+            return "a repeat of the header"
+        return ""
+
+    def _is_pair(self, fields: list[str]) -> bool:
+        columns = self.columns
+        needed = (columns.first, columns.second, columns.label)
+        return all(fields[i] for i in needed if i is not None) and columns.plausible(fields)

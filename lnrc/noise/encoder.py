@@ -1,0 +1,131 @@
+"""How alike a pretrained encoder finds two texts: a cosine, or a cross-encoder's own score."""
+
+import json
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from lnrc.data.corpus import Texts
+from lnrc.data.embeddings import Rows, cached_rows
+from lnrc.data.pretrained import find_revision, loading
+from lnrc.utils.arrays import Floats, Indices
+from lnrc.utils.digests import digest, digest_file
+
+_PAIRS_AT_ONCE = 20_000
+_ENGLISH_WORDS = frozenset(
+    ["the", "and", "how", "what", "why", "which", "with", "you", "are", "can", "that", "to", "of"]
+)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A model that sentence-transformers can load, from the hub or a folder, at one revision."""
+
+    source: str
+    revision: str
+    device: str = "cpu"
+    caches: bool = True
+    """Whether its outputs go to the user's cache."""
+
+    @classmethod
+    def find(cls, name: str, device: str = "cpu") -> Self:
+        """Fix the revision of a folder, of a name on the hub, or of NAME@REVISION."""
+        if (folder := Path(name).expanduser()).is_dir():
+            hashes = {n: _hash(p, p.stat().st_ctime_ns) for n, p in files_in(folder).items()}
+            return cls(str(folder.absolute()), digest(hashes), device)
+        source, _, wanted = name.partition("@")
+        return cls(source, _revision_on_hub(source, wanted), device)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is a folder, whose `revision` hashes its files."""
+        return Path(self.source).is_absolute()
+
+    @property
+    def name(self) -> str:
+        """What `find` takes to give this encoder again."""
+        return self.source if self.is_local else f"{self.source}@{self.revision}"
+
+    def load(self) -> Any:
+        """Return the model, which a process loads once. Raises `InputError` if it cannot."""
+        return _load(self.source, self.revision, self.device)
+
+    def scores(self, texts: Texts, pairs: Indices) -> Floats:
+        """Score each pair. Swapping its sides changes nothing."""
+        parts = np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
+        score = self._cosines if hasattr(self.load(), "encode") else self._cross_scores
+        return np.concatenate([score([texts.raw[n] for n in part.ravel()]) for part in parts])
+
+    def _cosines(self, sides: list[str]) -> Floats:
+        def embed(part: list[str]) -> Rows:
+            found = self.load().encode(part, normalize_embeddings=True, show_progress_bar=False)
+            return np.asarray(found, np.float32)
+
+        units = self._rows(sides, embed)
+        return np.asarray((units[::2] * units[1::2]).sum(axis=1), float)
+
+    def _cross_scores(self, sides: list[str]) -> Floats:
+        model = self.load()
+        names = [name.lower() for _, name in sorted(model.config.id2label.items())]
+        match = names.index("entailment") if "entailment" in names else len(names) - 1
+
+        def judge(part: list[str]) -> Rows:
+            pairs = [tuple(json.loads(each)) for each in part]
+            found = model.predict(pairs, activation_fn=lambda x: x, show_progress_bar=False)
+            logits = np.asarray(found, np.float32).reshape(len(part), -1)
+            others = np.delete(logits, match, axis=1)
+            return logits[:, [match]] - (others.max(axis=1, keepdims=True) if others.size else 0)
+
+        both = [json.dumps([sides[n], sides[n ^ 1]]) for n in range(len(sides))]
+        return np.asarray(self._rows(both, judge).reshape(-1, 2).mean(axis=1), float)
+
+    def _rows(self, inputs: list[str], compute: Any) -> Rows:
+        if self.caches:
+            return cached_rows(digest(self.revision), inputs, compute)
+        number = {text: index for index, text in enumerate(dict.fromkeys(inputs))}
+        return np.asarray(compute([*number])[[number[text] for text in inputs]])
+
+
+def advice(texts: Texts) -> str:
+    """Say in a line what an encoder would add, and name one for the language of some texts."""
+    raw = texts.raw
+    sample = [raw[n].lower().split() for n in range(0, len(raw), max(1, len(raw) // 500))]
+    is_english = sum(not _ENGLISH_WORDS.isdisjoint(words) for words in sample) > len(sample) / 2
+    name = "all-MiniLM-L6-v2" if is_english else "paraphrase-multilingual-MiniLM-L12-v2"
+    return (
+        "A pretrained encoder finds more wrong labels, and makes a better model: "
+        f"pip install '.[encoders]' in a clone, and add --encoder sentence-transformers/{name}"
+    )
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """List a model's files by their paths within its folder, without hidden ones such as .git."""
+    files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    return {name: path for name, path in files.items() if path.is_file() and "/." not in f"/{name}"}
+
+
+@cache
+def _hash(path: Path, changed_at: int) -> str:
+    return digest_file(path)
+
+
+@cache
+def _revision_on_hub(source: str, wanted: str) -> str:
+    with loading(source, "encoders"):
+        return find_revision(source, wanted)
+
+
+@lru_cache(maxsize=2)
+def _load(source: str, revision: str, device: str) -> Any:
+    import torch  # Not above, since reports read this package and must not need it.
+
+    exact = None if Path(source).is_absolute() else revision
+    with loading(source) as transformers:
+        config, _ = transformers.PreTrainedConfig.get_config_dict(source, revision=exact)
+    is_cross = any("SequenceClassification" in each for each in config.get("architectures") or ())
+    with loading(source, "encoders") as package, torch.random.fork_rng(devices=[]):
+        kind = package.CrossEncoder if is_cross else package.SentenceTransformer
+        return kind(source, revision=exact, device=device)
