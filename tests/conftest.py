@@ -69,6 +69,11 @@ def tiny_transformer(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return save_tiny_transformer(tmp_path_factory.mktemp("encoder"), outputs=0)
+
+
+@pytest.fixture(scope="session")
 def corpus(_private_cache):
     dataset = Dataset(source="synthetic", train_size=121, dev_size=60, test_size=60, vector_size=8)
     return load_corpora({"tiny": dataset})["tiny"][0]

@@ -119,7 +119,10 @@ def flipped_rows(count, rate):
 
 
 def save_tiny_transformer(folder, outputs=2, seed=0):
-    """Build a BERT from a config, with the synthetic corpus's words as its pieces."""
+    """Build a BERT from a config, with the synthetic corpus's words as its pieces.
+
+    With no `outputs` it has no classifier, and so is a sentence encoder.
+    """
     import transformers
 
     words = sorted({word for row in sample_rows() for word in f"{row[0]} {row[1]}".split()})
@@ -132,10 +135,11 @@ def save_tiny_transformer(folder, outputs=2, seed=0):
         num_hidden_layers=1,
         num_attention_heads=2,
         intermediate_size=16,
-        num_labels=outputs,
+        num_labels=outputs or 2,
     )
     torch.manual_seed(seed)
-    transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    kind = transformers.BertForSequenceClassification if outputs else transformers.BertModel
+    kind(config).save_pretrained(folder)
     return folder
 
 

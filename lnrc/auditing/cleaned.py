@@ -39,7 +39,7 @@ def write_cleaned(
     label, given = columns.label, pairs.required_labels()
 
     # Each class is written as the input first writes it.
-    models = {0: records[pairs.records[given.argmin()]], 1: records[pairs.records[given.argmax()]]}
+    models = {each: records[pairs.records[given.tolist().index(each)]] for each in (0, 1)}
     words = {each: model.fields[label] for each, model in models.items()}
     path = columns.names[label]
     typed = {each: _at(objects[m.line], path) for each, m in models.items() if objects}

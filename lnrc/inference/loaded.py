@@ -42,7 +42,8 @@ class LoadedModel:
 
     def _probabilities(self, pairs: Pairs, text_columns: Sequence[str] | None) -> Floats:
         both = _of_frame(pairs, text_columns) if isinstance(pairs, pd.DataFrame) else _listed(pairs)
-        found, blanks = [np.empty(0)], 0
+        found: list[Floats] = [np.empty(0)]
+        blanks = 0
         for start in range(0, len(both), _AT_ONCE):
             first, second = zip(*both[start : start + _AT_ONCE], strict=True)
             found.append(self._classifier.probabilities(first, second))
@@ -52,7 +53,7 @@ class LoadedModel:
 
 
 def _listed(pairs: Iterable[Any]) -> list[tuple[str, str]]:
-    listed = []
+    listed: list[tuple[str, str]] = []
     for pair in pairs:
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise InputError(

@@ -69,7 +69,7 @@ class Predictor:
         )
 
     def parts(self, pairs: Pairs) -> tuple[Floats, Floats]:
-        """Return the network's log-odds and the lexical model's, or zeros for one that is absent."""
+        """Return the network's log-odds and the lexical model's. An absent one gives zeros."""
         absent = np.zeros(len(pairs))
         if not len(pairs):
             return absent, absent

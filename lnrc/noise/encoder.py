@@ -57,7 +57,8 @@ class Encoder:
         """Score each pair. Swapping its sides changes nothing."""
         parts = np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
         score = self._cosines if hasattr(self.load(), "encode") else self._cross_scores
-        return np.concatenate([score([texts.raw[n] for n in part.ravel()]) for part in parts])
+        sides = ([texts.raw[n] for n in part.ravel().tolist()] for part in parts)
+        return np.concatenate([*map(score, sides)])
 
     def _cosines(self, sides: list[str]) -> Floats:
         def embed(part: list[str]) -> Rows:

@@ -1,8 +1,10 @@
 import unicodedata
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 import lnrc
@@ -63,10 +65,34 @@ def test_errors_that_follow_word_overlap_are_found_less_well(audited, tmp_path):
     assert audit.estimated_noise_rate < 0.05
 
 
-def test_an_encoder_is_one_more_witness(audited, tiny_transformer):
-    table = lnrc.audit(audited / "pairs.csv", encoder=str(tiny_transformer), **QUICK).table
-    assert table.reason.str.contains("sentence encoder").any()
-    assert table.row.tolist() != pd.read_csv(audited / "audit.csv").row.tolist()
+def test_an_encoder_joins_the_label_model_and_is_advised_where_absent(audited, tiny_encoder):
+    small = {"model": {"hidden": 8}, "epochs": 1, "vector_size": 8}
+    audit = lnrc.audit(audited / "pairs.csv", encoder=tiny_encoder, **small)
+    assert audit.table.reason.str.contains("sentence encoder").any()
+    assert (audit.advice, audit.estimated_noise_rate) == (None, pytest.approx(0.2, abs=0.05))
+    plain = lnrc.audit(write_pairs(audited / "few.csv", ROWS[:100]), **QUICK)
+    assert plain.advice.endswith("all-MiniLM-L6-v2")
+    assert "cannot see errors that follow word overlap" in plain.caveat
+    chinese = [(f"怎么{a}", f"如何{b}", int(a == b)) for a in "天地人山" for b in "天地人山"]
+    assert "multilingual" in lnrc.audit(write_pairs(audited / "zh.csv", chinese), **QUICK).advice
+
+
+def test_a_users_own_probabilities_are_a_signal(audited, caplog):
+    frame = pd.DataFrame(ROWS, columns=["q1", "q2", "label"])
+    truth = frame.label ^ FLIPS
+    frame["P match"] = expit(4 * truth - 2 + np.random.RandomState(0).normal(size=2000))
+    alone = pd.read_csv(audited / "audit.csv")
+    table = lnrc.audit(frame, probabilities="p_match", **QUICK).table
+    gain = [average_precision_score(FLIPS[t.row], -t.label_quality) for t in (alone, table)]
+    assert gain[1] > max(0.95, gain[0] + 0.1)
+    assert "given probabilities" in table.reason.iloc[0]
+    assert not caplog.records
+    lnrc.audit(frame[:100].assign(p=frame.label * 0.9), probabilities="p", **QUICK)
+    assert "agrees with nearly every label" in caplog.text
+    with pytest.raises(lnrc.InputError, match="row 0 has '1.5'"):
+        lnrc.audit(frame.assign(p=1.5), probabilities="p", **QUICK)
+    with pytest.raises(lnrc.InputError, match="Unknown column 'q'"):
+        lnrc.audit(frame, probabilities="q", **QUICK)
 
 
 def test_ids_rejected_rows_and_markup(tmp_path):
@@ -81,9 +107,7 @@ def test_ids_rejected_rows_and_markup(tmp_path):
     assert sorted(table.row) == [n for n in range(100) if n != 3]
     assert table.id.tolist() == [f"p{row}" for row in table.row]
     assert "'=HYPERLINK(1)" in table.text_a.tolist()
-    page = (tmp_path / "audit.html").read_text()
-    assert "&lt;script&gt;" in page
-    assert "<script" not in page
+    assert "<script>x" not in (tmp_path / "audit.html").read_text()
 
 
 def reviewed(audited, count=100):

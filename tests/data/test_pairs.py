@@ -133,9 +133,9 @@ def test_rows_read_are_rows_kept_plus_rows_rejected(tmp_path):
         (12, "3 fields where 4 are expected"),
         (13, "5 fields where 4 are expected"),
         (14, "the label 'maybe' is not understood"),
-        (15, "no label"),
         (16, "a repeat of the header"),
     ]
+    assert (pairs.no_verdict, pairs.rows) == (1, 25)
 
 
 def test_faulty_json_lines_are_rejected_by_line(tmp_path):
@@ -166,7 +166,7 @@ def test_a_row_in_another_encoding_is_rejected(tmp_path):
 def test_labels_that_first_appear_late_in_json_lines_are_not_overlooked(tmp_path):
     text = '{"q1": "a b", "q2": "c d"}\n' * 1001 + '{"q1": "e f", "q2": "g h", "label": 1}'
     pairs = read_content(tmp_path, text)
-    assert (rows_of(pairs), len(pairs.rejected)) == ([("e f", "g h", 1)], 1001)
+    assert (rows_of(pairs), pairs.no_verdict) == ([("e f", "g h", 1)], 1001)
 
 
 def test_one_record_that_holds_whole_columns(tmp_path):

@@ -9,11 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import lnrc
 from lnrc.inference import packing
+from lnrc.inference.calibration import blend_to_ship
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.quality import measure, threshold_for
+from lnrc.noise.blend import LEXICAL_ALONE
+from lnrc.noise.rates import FlipRates
 from tests.support import ROOT, flipped_rows, sample_rows, sweep_inline, tiny_spec, write_pairs
 
 SMALL = {"model": {"hidden": 8}, "epochs": 2, "vector_size": 8}
@@ -68,6 +72,7 @@ def test_every_pair_gets_a_row_in_order_whatever_its_label(trained, tmp_path):
         "text_b",
         "probability",
         "predicted_label",
+        "label",
     ]
     assert found[["row", "text_a"]].to_numpy().tolist() == [
         [0, "one"],
@@ -259,3 +264,30 @@ def test_train_with_trials_saves_the_model_that_its_search_chose(call, tmp_path)
     assert chosen["learning_rate"] != 0.001
     call(*common, *(f"{key}={value}" for key, value in chosen.items()), "--out", "told")
     assert lnrc.predict("searched", pairs).equals(lnrc.predict("told", pairs))
+
+
+def test_a_loaded_model_scores_lists_and_frames_as_predict_does(trained):
+    model, expected = lnrc.load(trained.folder), lnrc.predict(trained.folder, NEW)
+    pairs = NEW[["question1", "question2"]].to_numpy().tolist()
+    assert model.predict_proba(NEW)[:, 1].tolist() == expected.probability.tolist()
+    assert model.predict(pairs).tolist() == expected.predicted_label.tolist()
+    one = expected.probability[5]
+    assert model.predict_proba(pairs[5:6])[0] == pytest.approx([1 - one, one], abs=2e-6)
+    assert (model.predict([]).shape, expected.label.equals(NEW.label)) == ((0,), True)
+    with pytest.raises(lnrc.InputError, match="Item 0 is not a pair"):
+        model.predict(pairs[0])
+
+
+def test_a_blank_text_is_never_a_match(trained, caplog):
+    frame = pd.DataFrame({"q1": ["", " ", "buy a car"], "q2": ["", "buy a car", "buy a car"]})
+    assert (lnrc.predict(trained.folder, frame).probability > 0).tolist() == [False, False, True]
+    assert "never a match: 2." in caplog.text
+
+
+def test_a_network_ships_only_if_it_helps_on_dev():
+    random = np.random.RandomState(0)
+    lexical, own = random.normal(0, 2, (2, 2000))
+    labels = (random.rand(2000) < expit(lexical + own)).astype(np.int8)
+    rates = FlipRates(0.01, 0.01)
+    assert blend_to_ship(own, lexical, labels, rates).network > 0.5
+    assert blend_to_ship(-own, lexical, labels, rates) == LEXICAL_ALONE

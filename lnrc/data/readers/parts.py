@@ -87,11 +87,13 @@ def _shards(folder: Path) -> list[Path]:
 def _data_files(paths: Iterable[Path]) -> list[Path]:
     """Sort paths by their numbers, and check that none of a numbered series is missing."""
     files = [path for path in paths if not _NOT_A_PART.match(path.name)]
-    series = [(p.parent, *found.groups()) for p in files if (found := _ONE_OF.match(p.name))]
+    series = [
+        (p.parent, found[1], int(found[2])) for p in files if (found := _ONE_OF.match(p.name))
+    ]
     for folder, stem, total in set(series):
-        if (count := series.count((folder, stem, total))) < int(total):
+        if (count := series.count((folder, stem, total))) < total:
             raise InputError(
-                f"{folder / stem}… has {count} of its {int(total)} parts. Fetch the rest, or copy "
+                f"{folder / stem}… has {count} of its {total} parts. Fetch the rest, or copy "
                 "those that you want under other names."
             )
     return sorted(files, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))

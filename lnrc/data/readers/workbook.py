@@ -50,7 +50,7 @@ def _records(sheet: Any) -> list[RawRecord]:
             records.append(RawRecord(number, fields))
     width = max((len(record.fields) for record in records), default=0)
     limits.check_size(8 * width * len(records), limits.PAIR_BYTES, limits.PAIR_BYTES)
-    return [RawRecord(line, fields + [""] * (width - len(fields))) for line, fields, _ in records]
+    return [RawRecord(r.line, r.fields + [""] * (width - len(r.fields))) for r in records]
 
 
 def _filled(record: RawRecord) -> int:
