@@ -1,19 +1,23 @@
-"""How well each score finds planted flips: average precision on 10,000 training pairs.
+"""How well each score finds planted flips, beside cleanlab. It needs the `benchmarks` extra.
 
 Usage: python benchmarks/audit.py OUT.csv NAME PAIRS VECTORS NOISE SEED...
+       python benchmarks/audit.py OUT.csv NAME PAIRS --encoder=ENCODER NOISE SEED...
 
-NOISE is an entry of `noise_rates`, such as 0.2 or '{overlap: 0.2}'. Each seed adds a row to
-OUT.csv, and the means of all its rows are printed. It needs the `benchmarks` extra.
+With VECTORS, 10,000 pairs are drawn. With an encoder, the first 3,000 are taken. NOISE is an entry
+of `noise_rates`, such as 0.2 or '{overlap: 0.2}'. Each seed adds a row to OUT.csv, and the means of
+all its rows are printed.
 """
 
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 import yaml
+from audit_with_encoder import WithEncoder
 from cleanlab.rank import get_label_quality_scores
 from scipy.sparse import csr_array, hstack
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -83,24 +87,24 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
     return precisions | {"estimated_rate": full.wrong.mean()}
 
 
+def drawn(file: Path, vectors: Path) -> Corpus:
+    """Draw the training pairs that a sweep would, were this file its dev and test too."""
+    sizes = {"train_size": 10_000, "dev_size": 1, "test_size": 1}
+    dataset = Dataset(train=file, dev=file, test=file, vectors=vectors, **sizes)
+    return load_corpora({"pairs": dataset})["pairs"][0]
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 7:
         sys.exit(__doc__)
-    out, name, pairs, vectors, kind, *seeds = sys.argv[1:]
-    noise, file = as_noise(yaml.safe_load(kind)), Path(pairs)
-    # With its own dev and test, the draw of training pairs is that of the sweeps.
-    dataset = Dataset(
-        train=file,
-        dev=file,
-        test=file,
-        vectors=Path(vectors),
-        train_size=10_000,
-        dev_size=1,
-        test_size=1,
-    )
-    loaded, _ = load_corpora({name: dataset})[name]
+    out, name, pairs, signal, kind, *seeds = sys.argv[1:]
+    noise = as_noise(yaml.safe_load(kind))
+    if signal.startswith("--encoder="):
+        measure = WithEncoder(Path(pairs), signal.removeprefix("--encoder=")).compare
+    else:
+        measure = partial(compare, drawn(Path(pairs), Path(signal)))
     for seed in map(int, seeds):
-        row = {"dataset": name, "noise": noise.tag, "seed": seed} | compare(loaded, noise, seed)
+        row = {"dataset": name, "noise": noise.tag, "seed": seed} | measure(noise, seed)
         pd.DataFrame([row]).round(4).to_csv(
             out, mode="a", header=not Path(out).exists(), index=False
         )

@@ -26,8 +26,8 @@ GLOVE_WORDS = 2_196_017
 READ = """
 import pathlib, sys
 from lnrc.data.pairs import read_pairs
-from lnrc.config.spec import Reading
-read_pairs(pathlib.Path(sys.argv[1]), Reading())
+from lnrc.config.dataset import ReadOptions
+read_pairs(pathlib.Path(sys.argv[1]), ReadOptions())
 """
 CHECK = "import lnrc, sys; lnrc.check(sys.argv[1], vectors=(sys.argv[2:] or [None])[0])"
 

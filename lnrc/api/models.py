@@ -207,13 +207,13 @@ def _plan(
 
 
 def _with_encoder(method: Entry, encoder: str) -> Entry:
-    entry = {"name": method} if isinstance(method, str) else dict(method)
+    entry: dict[str, Any] = {"name": method} if isinstance(method, str) else dict(method)
     if entry.get("name") not in ("guided", "lexical"):
         raise InputError(
             f"--encoder serves the methods guided and lexical, not {entry.get('name')}. "
             f"To fine-tune it with another method, give --model hf:{encoder}."
         )
-    return entry | {"encoder": str(encoder)}
+    return entry | {"params": {**entry.get("params", {}), "encoder": str(encoder)}}
 
 
 def _resources(device: str, engine: str) -> "Resources":

@@ -40,9 +40,15 @@ class Classifier:
             encoder.load()
 
     def probabilities(self, first: Sequence[str], second: Sequence[str]) -> Floats:
-        """Score each pair. Swapping its sides changes nothing, and a blank text gives 0."""
-        log_odds = self._saved.card.blend.log_odds(*self.parts(first, second))
-        return np.where(has_blank(first, second), 0, expit(log_odds.astype(float)).round(_DECIMALS))
+        """Score each pair. Swapping its sides changes nothing.
+
+        A pair with a blank text is never a match: where the model would call it one, it gets 0.
+        """
+        card = self._saved.card
+        found = expit(card.blend.log_odds(*self.parts(first, second)).astype(float)).round(
+            _DECIMALS
+        )
+        return np.where(has_blank(first, second) & (found >= min(card.threshold, 0.5)), 0, found)
 
     def matches(self, probabilities: Floats) -> NDArray[np.int64]:
         """Apply the model's threshold. A probability of 0 is never a match."""

@@ -60,12 +60,17 @@ class Encoder:
         sides = ([texts.raw[n] for n in part.ravel().tolist()] for part in parts)
         return np.concatenate([*map(score, sides)])
 
-    def _cosines(self, sides: list[str]) -> Floats:
+    def embeddings(self, texts: list[str]) -> Rows:
+        """Return a vector of length 1 for each text. A cross-encoder has none."""
+
         def embed(part: list[str]) -> Rows:
             found = self.load().encode(part, normalize_embeddings=True, show_progress_bar=False)
             return np.asarray(found, np.float32)
 
-        units = self._rows(sides, embed)
+        return self._rows(texts, embed)
+
+    def _cosines(self, sides: list[str]) -> Floats:
+        units = self.embeddings(sides)
         return np.asarray((units[::2] * units[1::2]).sum(axis=1), float)
 
     def _cross_scores(self, sides: list[str]) -> Floats:

@@ -89,7 +89,7 @@ def test_a_users_own_probabilities_are_a_signal(audited, caplog):
     assert not caplog.records
     lnrc.audit(frame[:100].assign(p=frame.label * 0.9), probabilities="p", **QUICK)
     assert "agrees with nearly every label" in caplog.text
-    with pytest.raises(lnrc.InputError, match="row 0 has '1.5'"):
+    with pytest.raises(lnrc.InputError, match=r"row 0 has '1\.5'"):
         lnrc.audit(frame.assign(p=1.5), probabilities="p", **QUICK)
     with pytest.raises(lnrc.InputError, match="Unknown column 'q'"):
         lnrc.audit(frame, probabilities="q", **QUICK)

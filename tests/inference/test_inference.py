@@ -280,7 +280,7 @@ def test_a_loaded_model_scores_lists_and_frames_as_predict_does(trained):
 
 def test_a_blank_text_is_never_a_match(trained, caplog):
     frame = pd.DataFrame({"q1": ["", " ", "buy a car"], "q2": ["", "buy a car", "buy a car"]})
-    assert (lnrc.predict(trained.folder, frame).probability > 0).tolist() == [False, False, True]
+    assert lnrc.predict(trained.folder, frame).predicted_label.tolist() == [0, 0, 1]
     assert "never a match: 2." in caplog.text
 
 

@@ -58,3 +58,21 @@ def test_faults_are_named(tiny_transformer, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(lnrc.InputError, match="needs the transformers extra"):
         make_model({"name": f"hf:{tiny_transformer}"})
+
+
+def test_a_decoders_two_texts_get_a_token_between_them(corpus, tiny_transformer, tmp_path):
+    import tokenizers
+    import transformers
+
+    vocabulary = {word: n for n, word in enumerate(["<end>", *corpus.words])}
+    pieces = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary))
+    pieces.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    fast = transformers.PreTrainedTokenizerFast(tokenizer_object=pieces, eos_token="<end>")
+    fast.save_pretrained(tmp_path)
+    sizes = {"n_embd": 8, "n_layer": 1, "n_head": 1, "vocab_size": len(vocabulary)}
+    config = transformers.GPT2Config(**sizes, eos_token_id=0, bos_token_id=0)
+    transformers.GPT2ForSequenceClassification(config).save_pretrained(tmp_path)
+    model, (a, b) = make_model({"name": f"hf:{tmp_path}"}), corpus.train.pairs[0]
+    (numbers,) = model.collate(corpus, corpus.train.pairs[:1], CPU)["input_ids"].tolist()
+    assert fast.convert_ids_to_tokens(numbers) == f"{corpus.raw[a]} <end> {corpus.raw[b]}".split()
+    assert make_model({"name": f"hf:{tiny_transformer}"}).separator == ""

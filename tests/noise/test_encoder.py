@@ -70,7 +70,7 @@ def test_only_new_texts_are_encoded_and_a_damaged_cache_is_passed_over(empty_cac
 
 def test_a_run_is_keyed_by_the_encoders_content_and_not_its_place(tiny_encoder, tmp_path):
     def trainings(encoder):
-        spec = tiny_spec(methods=[{"name": "lexical", "encoder": str(encoder)}])
+        spec = tiny_spec(methods=[{"name": "lexical", "params": {"encoder": str(encoder)}}])
         return len(sweep_inline(spec, tmp_path / "out")), spec
 
     assert trainings(tiny_encoder)[0] == 1

@@ -4,21 +4,17 @@ As in `anchor, positive, negative`, in `query, pos, neg`, or in `negative_1` to 
 """
 
 import json
-import re
 from collections.abc import Iterable
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.data.layouts.records import Record, Unfolded, Values, listed
-from lnrc.data.readers.names import normalise, unused
+from lnrc.data.readers.labels import is_label
+from lnrc.data.readers.names import query_role, unused
 from lnrc.data.readers.nested import as_text
-from lnrc.data.readers.values import is_coded, is_prose, most
+from lnrc.data.readers.values import is_coded, is_number, is_prose, most
 from lnrc.utils.errors import InputError, option
 
 NAME = "a query with matches and non-matches"
-_THING = r"(text|passage|ctx|context|doc|document|sentence|question|example|sample)?s?\d*"
-_QUERY = re.compile(r"(anchor|query|question|q|sentence|text|premise)(text|sentence)?|sent0")
-_MATCH = re.compile(rf"pos(itive)?{_THING}|sent1")
-_NON_MATCH = re.compile(rf"(hard)?neg(ative)?{_THING}")
 
 
 def fits(head: list[Values], options: ReadOptions) -> bool:
@@ -48,16 +44,15 @@ def unfold(records: list[Record], options: ReadOptions) -> Unfolded:
 
 
 def candidates(rows: list[Values], label: int) -> list[str]:
-    """Name the columns that hold matches, for 1, or non-matches. Counts and ids are not texts."""
-    pattern = _MATCH if label else _NON_MATCH
-    named = (name for name in _names(rows) if pattern.fullmatch(normalise(name)))
-    return [name for name in named if not most(_column(rows, name), is_coded)]
+    """Name the columns that hold matches, for 1, or non-matches. Counts and flags are not texts."""
+    named = (name for name in _names(rows) if query_role(name) == ("non-match", "match")[label])
+    return [n for n in named if not most(_column(rows, n), lambda v: is_number(v) or is_label(v))]
 
 
 def _query(names: list[str], rows: list[Values]) -> str:
     texts = [name for name in names if not most(_column(rows, name), is_coded)]
     for found in (
-        [name for name in texts if _QUERY.fullmatch(normalise(name))],
+        [name for name in texts if query_role(name) == "query"],
         [name for name in texts if most(_column(rows, name), is_prose)],
         texts,
     ):

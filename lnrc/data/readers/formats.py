@@ -68,7 +68,7 @@ def _table_in_parts(source: Path, paths: list[Path], options: ReadOptions) -> tu
 
 
 def _table_of(content: Unpacked, options: ReadOptions, path: Path) -> tuple[Table, int]:
-    data = b"".join(iter(lambda: content.stream.read(2**24), b""))
+    data = b"".join(iter(lambda: content.stream.read(2**20), b""))
     if data.startswith(b"PAR1\x15"):
         from lnrc.data.readers.arrow import parquet_table
 

@@ -23,9 +23,9 @@ def find_header(head: list[RawRecord], width: int, options: ReadOptions) -> RawR
     for record in top:
         usual = any(usual for *_, usual in names.text_couples(record.fields))
         labelled = any(is_label(field) for field in record.fields)
-        if (usual and not labelled) or (
-            named and named <= set(map(names.normalise, record.fields))
-        ):
+        of_query = {"query", "match"} <= set(map(names.query_role, record.fields))
+        is_named = named and named <= set(map(names.normalise, record.fields))
+        if (usual and not labelled) or of_query or is_named:
             return record
     for index, record in enumerate(top):
         if sum(map(bool, record.fields)) > 1 and has_width(record.fields, width):

@@ -31,6 +31,12 @@ _NEGATED = re.compile(
 _ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
 _ID = re.compile(r"(pair|test|row|example|gu|uu?)?id|编号|序号")
 _WEAK_ID = re.compile(r"idx|index|row|no|unnamed0|indexlevel0|")
+_CANDIDATE = r"(text|passage|ctx|context|doc|document|sentence|question|example|sample)?s?\d*"
+_QUERY_ROLES = {
+    "query": re.compile(r"(anchor|query|question|q|sentence|text|premise)(text|sentence)?|sent0"),
+    "match": re.compile(rf"pos(itive)?{_CANDIDATE}|sent1"),
+    "non-match": re.compile(rf"(hard)?neg(ative)?{_CANDIDATE}"),
+}
 
 
 def normalise(name: str) -> str:
@@ -55,6 +61,12 @@ def text_couples(names: list[str]) -> list[tuple[int, int, bool]]:
             for second in (index for index, other in enumerate(plain) if other == partner):
                 stems[first, second] = stems.get((first, second), False) or usual
     return [(first, second, usual) for (first, second), usual in stems.items()]
+
+
+def query_role(name: str) -> str | None:
+    """Say whether a name is one for a `query`, for its `match` or for its `non-match`."""
+    roles = (role for role, pattern in _QUERY_ROLES.items() if pattern.fullmatch(normalise(name)))
+    return next(roles, None)
 
 
 def is_sentence(stem: str) -> bool:

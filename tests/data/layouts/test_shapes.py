@@ -10,7 +10,7 @@ from lnrc.config.dataset import Dataset
 from lnrc.data.loading import load_corpora
 from tests.support import read_content, rows_of
 
-Q, P, N, M = "the query", "a match", "no match", "nor this"
+Q, P, N, M = "the query", "a match", "not that", "nor this"
 EXPANDED = [(Q, P, 1), (Q, N, 0), (Q, M, 0)]
 
 
