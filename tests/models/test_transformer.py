@@ -64,8 +64,8 @@ def test_a_decoders_two_texts_get_a_token_between_them(corpus, tiny_transformer,
     import tokenizers
     import transformers
 
-    vocabulary = {word: n for n, word in enumerate(["<end>", *corpus.words])}
-    pieces = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary))
+    vocabulary = {word: n for n, word in enumerate(["<end>", "<unk>", *corpus.words])}
+    pieces = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "<unk>"))
     pieces.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
     fast = transformers.PreTrainedTokenizerFast(tokenizer_object=pieces, eos_token="<end>")
     fast.save_pretrained(tmp_path)
