@@ -15,6 +15,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -84,20 +85,28 @@ def tiny_sweeps(folder: Path) -> None:
     few, many = runs
     count, duration = many.trials / few.trials, many.seconds / few.seconds
     print(f"{count:.1f}× the trials take {duration:.1f}× as long.")
+    start = time.perf_counter()
+    page = lnrc.report(folder / "out14")
+    share = (time.perf_counter() - start) / many.seconds
+    print(f"The report takes {share:.1%} of that, and its page {page.stat().st_size / 1e6:.1f} MB.")
 
 
 def waiting_sweeps(folder: Path) -> None:
     """Show how busy one cell keeps eight slots, and what a trial costs beside plain Ray Tune."""
     spans = waiting.with_lnrc(folder / "busy", trials=64, slots=8, seconds=6)
     print(f"64 trials of 3 to 9 s keep 8 slots {waiting.busy_share(spans, 8):.1%} busy.")
-    costs: dict[str, list[float]] = {"lnrc": [], "tune": []}
-    for turn in range(3):
-        for name, search in (("lnrc", waiting.with_lnrc), ("tune", waiting.with_tune)):
-            spans = search(folder / f"{name}{turn}", trials=100, slots=1, seconds=0)
-            costs[name].append(waiting.seconds_a_trial(spans))
-    ours, plain = median(costs["lnrc"]), median(costs["tune"])
-    print(f"A trial that does nothing costs {ours:.3f} s, and {plain:.3f} s in plain Ray Tune.")
-    print(f"That is {ours / plain:.2f} times as much.")
+    searches = {
+        "lnrc": waiting.with_lnrc,
+        "plain Tune, training the same network": partial(waiting.with_tune, trains=True),
+        "plain Tune, doing nothing": partial(waiting.with_tune, trains=False),
+    }
+    costs: dict[str, list[float]] = {name: [] for name in searches}
+    for turn, (name, search) in enumerate([*searches.items()] * 3):
+        spans = search(folder / str(turn), trials=100, slots=1, seconds=0)
+        costs[name].append(waiting.seconds_a_trial(spans))
+    for name, seconds in costs.items():
+        ratio = median(costs["lnrc"]) / median(seconds)
+        print(f"A trial in {name}: {median(seconds):.3f} s. lnrc takes {ratio:.2f} times that.")
 
 
 def real_sweep(spec: str, out: Path, overrides: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 `scheduling.py waiting` runs them. Each run sleeps, and appends when it began and ended to a file.
 In lnrc it is a real run all the same, of a network with two units, which leaves all its records.
+So plain Tune is timed both with trials that train that network, and with trials that do nothing.
 """
 
 import os
@@ -11,9 +12,17 @@ import time
 from pathlib import Path
 
 import numpy as np
+import torch
 import yaml
 
+from lnrc.config.training import TrainConfig
+from lnrc.data.loading import synthetic_corpus
+from lnrc.methods import Standard
+from lnrc.models import RE2
 from lnrc.plugin import Learner, Method, Range, Setup
+from lnrc.training.engine import Engine
+from lnrc.training.loop import Trainer
+from lnrc.training.run import Run, RunConfig
 
 PAIRS = 20
 
@@ -63,10 +72,10 @@ def with_lnrc(folder: Path, trials: int, slots: int, seconds: float) -> np.ndarr
     return _spans(folder, slots, "-m", "lnrc", "sweep", "spec.yaml")
 
 
-def with_tune(folder: Path, trials: int, slots: int, seconds: float) -> np.ndarray:
-    """Run the same search in plain Ray Tune."""
+def with_tune(folder: Path, trials: int, slots: int, seconds: float, trains: bool) -> np.ndarray:
+    """Run the same search in plain Ray Tune. Its trials store no record and no weights."""
     folder.mkdir()
-    return _spans(folder, slots, __file__, str(trials), str(seconds))
+    return _spans(folder, slots, __file__, str(trials), str(seconds), str(trains))
 
 
 def busy_share(spans: np.ndarray, slots: int) -> float:
@@ -86,7 +95,15 @@ def _spans(folder: Path, slots: int, *arguments: str) -> np.ndarray:
     return np.loadtxt(folder / "spans")
 
 
-def _plain_search(trials: int, seconds: float) -> None:
+def _train_tiny() -> None:
+    run = Run(
+        synthetic_corpus(PAIRS, 4), RunConfig(Standard(), RE2(hidden=2), TrainConfig(epochs=1)), 0
+    )
+    list((trainer := Trainer(run, Engine(torch.device("cpu")))).epochs())
+    trainer.result()
+
+
+def _plain_search(trials: int, seconds: float, trains: bool) -> None:
     from ray import tune
     from ray.tune.search.optuna import OptunaSearch
 
@@ -94,6 +111,8 @@ def _plain_search(trials: int, seconds: float) -> None:
 
     def trial(config: dict[str, float]) -> None:
         wait(seconds, config["x"])
+        if trains:
+            _train_tiny()
         tune.report({"score": config["x"]})
 
     search = tune.TuneConfig(
@@ -110,4 +129,4 @@ def _plain_search(trials: int, seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    _plain_search(int(sys.argv[1]), float(sys.argv[2]))
+    _plain_search(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3] == "True")

@@ -25,10 +25,7 @@ from lnrc.utils.errors import InputError
 from lnrc.utils.spreadsheet import as_csv, as_workbook
 
 _FEW_PAIRS = 500
-_WITH_WORDS_ALONE = (
-    "Hard pairs inflate this estimate, and it cannot see errors that follow word overlap"
-)
-_WITH_MORE = "Hard pairs inflate this estimate, and it misses most errors that follow word overlap"
+_CAVEAT = "Hard pairs inflate this estimate, and it cannot see errors that follow word overlap"
 
 _log = logging.getLogger(__name__)
 
@@ -59,7 +56,7 @@ class Audit:
     review: Review | None
     page: str | None
     table: pd.DataFrame = field(repr=False, compare=False)
-    caveat: str = _WITH_WORDS_ALONE
+    caveat: str = _CAVEAT
     """What the estimated rate gets wrong."""
     cleaned: str | None = None
     advice: str | None = None
@@ -89,7 +86,6 @@ def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Aud
         review=verdicts.summary() if verdicts.by_pair else None,
         page=str(page_beside(out)) if out else None,
         table=_table(source, pairs, found, verdicts),
-        caveat=_WITH_MORE if encoder else _WITH_WORDS_ALONE,
         cleaned=str(request.cleaned) if request.cleaned else None,
         advice=None if encoder else advice(corpus),
     )

@@ -14,6 +14,7 @@ from lnrc.config.dataset import ReadOptions
 from lnrc.data.pairs import TextPairs
 from lnrc.data.readers.formats import Readable, opened_table
 from lnrc.data.readers.names import unused
+from lnrc.data.readers.table import RawRecord
 from lnrc.data.row_reader import RowReader
 from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
@@ -36,19 +37,27 @@ def write_cleaned(
         objects: dict[int, Any] = dict(reader.table.items()) if reader.table.items else {}
     columns, unfolded = reader.columns, reader.unfolded
     assert columns.label is not None
-    label, given = columns.label, pairs.required_labels()
+    label, path = columns.label, columns.names[columns.label]
+    given = pairs.required_labels().tolist()
+
+    def relabel(record: RawRecord, word: str, value: object) -> None:
+        record.fields[label] = word
+        if objects:
+            objects[record.line] = _with(objects[record.line], path, value)
+
+    def spelling(record: RawRecord) -> tuple[str, object]:
+        return record.fields[label], _at(objects[record.line], path) if objects else None
 
     # Each class is written as the input first writes it.
-    models = {each: records[pairs.records[given.tolist().index(each)]] for each in (0, 1)}
-    words = {each: model.fields[label] for each, model in models.items()}
-    path = columns.names[label]
-    typed = {each: _at(objects[m.line], path) for each, m in models.items() if objects}
+    spellings = [spelling(records[pairs.records[given.index(each)]]) for each in (0, 1)]
     for index, verdict in verdicts.by_pair.items():
         if verdict.label != given[index]:
-            record = records[pairs.records[index]]
-            record.fields[label] = words[verdict.label]
-            if objects:
-                objects[record.line] = _with(objects[record.line], path, typed[verdict.label])
+            relabel(records[pairs.records[index]], *spellings[verdict.label])
+    # Without Hugging Face's metadata, a class's number could be read as the other class.
+    for number, name in enumerate(pairs.layout.class_names):
+        for record in records:
+            if not record.fault and record.fields[label] == str(number):
+                relabel(record, name, name)
 
     if unfolded and not unfolded.only_joins:
         _log.info("%s has a row for each pair, and not the layout of %s.", out, pairs.name)

@@ -64,7 +64,7 @@ def suspect(
     lexical = label_model.signals["lexical"].scores
     against["cross-fitted model"] = signs * lexical < 0
     for name, each in label_model.outside.items():
-        # A cosine has no natural border, so it is cut where it gives as many matches.
+        # An angle has no natural border, so it is cut where it gives as many matches.
         border = np.quantile(each, (lexical < 0).mean()) if name == ENCODER else 0
         against[name] = signs * (each - border) < 0
     log_odds = label_model.log_odds()

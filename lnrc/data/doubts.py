@@ -25,7 +25,9 @@ def doubts_about(
     """List what a user should know before trusting a result from a file."""
     layout, doubts = file.layout, []
     if file.no_verdict:
-        doubts.append(f"Rows with no verdict, which are left out: {file.no_verdict:,}.")
+        marks = ", ".join(repr(value) for value in layout.no_verdict if value)
+        marked = f", among them those labelled {marks}" * bool(marks)
+        doubts.append(f"Rows with no verdict, which are left out: {file.no_verdict:,}{marked}.")
     # Hard negatives are chosen for sharing many words with their query.
     is_judged = file.labels is not None and not layout.by_query
     if is_judged and _look_reversed(jaccard(sentences, pairs), file.required_labels()):

@@ -104,11 +104,12 @@ def read_pairs(source: Readable, options: ReadOptions, with_others: bool = False
     if counts.keys() - meanings.keys():
         batch = _labelled(batch, meanings, reader)
     common = {value: meanings[value] for value, _ in counts.most_common() if value in meanings}
+    unjudged = [value for value in counts if value not in meanings and is_placeholder(value)]
     return replace(
         _as_pairs(name, batch, reader),
         labels=np.array([meanings[value] for value in batch.labels], np.int8),
-        layout=replace(reader.layout, labels=dict([*common.items()][:10])),
-        no_verdict=sum(n for v, n in counts.items() if v not in meanings and is_placeholder(v)),
+        layout=replace(reader.layout, labels=dict([*common.items()][:10]), no_verdict=unjudged),
+        no_verdict=sum(counts[value] for value in unjudged),
     )
 
 

@@ -38,6 +38,8 @@ class Layout:
     """Which of `lnrc.data.layouts` made pairs of the records."""
     class_names: list[str] = field(default_factory=list)
     """What the labels 0, 1, … stand for, if the file says so."""
+    no_verdict: list[str] = field(default_factory=list)
+    """The values of the label column that were taken to give no verdict."""
     by_query: bool = False
     """Whether a record gives several pairs of one first text, which belong in one split."""
 
@@ -71,7 +73,8 @@ class RowReader:
             table = with_every_column(table)
             columns = replace(columns, names=table.names or columns.names)
         self.table, self.columns, self._whole = table, columns, whole
-        roles = columns.roles()
+        roles, named = columns.roles(), table.class_names
+        label = roles["label"] or ""
         self.layout = Layout(
             format=table.format,
             unit=table.unit,
@@ -79,7 +82,7 @@ class RowReader:
             columns=roles,
             damaged_bytes=damaged,
             name=laid_out.name,
-            class_names=table.class_names.get(roles["label"] or "", []),
+            class_names=named.get(label) or named.get(f"{label}.suggestion", []),
             by_query=bool(self.unfolded and self.unfolded.by_query),
         )
         self.rejected: list[Rejection] = []

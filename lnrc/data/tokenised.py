@@ -65,8 +65,9 @@ def tokenise_dataset(files: Mapping[str, TextPairs], options: Dataset) -> Tokeni
         if error := file.excess_rejections(options.max_rejected):
             raise InputError(error)
     labels = [file.required_labels() for file in files.values()]
-    if files["train"].required_labels().all() and len(files["train"]):
-        raise InputError(f"All pairs have the same label: {files['train'].name} {MATCHES_ALONE}")
+    if len(train := files["train"]) and train.required_labels().all():
+        rest = f" Rows with no verdict: {train.no_verdict:,}." * bool(train.no_verdict)
+        raise InputError(f"All pairs have the same label: {train.name} {MATCHES_ALONE}{rest}")
     source = tokenise_files([*files.values()], options)
     vectors = load_vectors(source.words, options)
     if options.vectors and not vectors.found.any():

@@ -60,7 +60,8 @@ def _listed(pairs: Iterable[Any]) -> list[tuple[str, str]]:
                 f"Item {len(listed)} is not a pair of texts. "
                 'Give a list of pairs, as in [("How much?", "What is the price?")].'
             )
-        listed.append((as_text(pair[0]), as_text(pair[1])))
+        first, second = ("" if text is pd.NA else as_text(text) for text in pair)
+        listed.append((first, second))
     return listed
 
 

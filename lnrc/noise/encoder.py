@@ -1,4 +1,4 @@
-"""How alike a pretrained encoder finds two texts: a cosine, or a cross-encoder's own score."""
+"""How alike a pretrained encoder finds two texts: by their angle, or as a cross-encoder."""
 
 import json
 from dataclasses import dataclass
@@ -56,7 +56,7 @@ class Encoder:
     def scores(self, texts: Texts, pairs: Indices) -> Floats:
         """Score each pair. Swapping its sides changes nothing."""
         parts = np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
-        score = self._cosines if hasattr(self.load(), "encode") else self._cross_scores
+        score = self._closeness if hasattr(self.load(), "encode") else self._cross_scores
         sides = ([texts.raw[n] for n in part.ravel().tolist()] for part in parts)
         return np.concatenate([*map(score, sides)])
 
@@ -69,9 +69,11 @@ class Encoder:
 
         return self._rows(texts, embed)
 
-    def _cosines(self, sides: list[str]) -> Floats:
-        units = self.embeddings(sides)
-        return np.asarray((units[::2] * units[1::2]).sum(axis=1), float)
+    def _closeness(self, sides: list[str]) -> Floats:
+        """Return minus the angle, which spreads out the cosines near 1, where matches lie."""
+        units = self.embeddings(sides).astype(float)
+        lengths = np.linalg.norm(units[::2] - units[1::2], axis=1)
+        return np.asarray(-2 * np.arcsin((lengths / 2).clip(max=1)))
 
     def _cross_scores(self, sides: list[str]) -> Floats:
         model = self.load()

@@ -38,8 +38,8 @@ def test_scores_follow_the_encoders_own_pooling_and_prompt(corpus, tiny_encoder,
         pieces = tokeniser("how " + corpus.raw[number], return_tensors="pt")
         return model(**pieces).last_hidden_state.amax(1)
 
-    expected = [torch.cosine_similarity(embed(a), embed(b)).item() for a, b in pairs]
-    assert Encoder.find(str(tmp_path)).scores(corpus, pairs) == pytest.approx(expected, abs=1e-5)
+    expected = [-torch.cosine_similarity(embed(a), embed(b)).acos().item() for a, b in pairs]
+    assert Encoder.find(str(tmp_path)).scores(corpus, pairs) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_cross_encoder_scores_both_orders(corpus, tiny_transformer):

@@ -13,6 +13,7 @@ from lnrc.data.layouts.votes import Task, by_majority
 
 NAME = "Argilla"
 _FLATTENED = re.compile(r"(.+?)(\.responses|[.-]suggestion)([.-].+)?")
+_SURE_SIGN = re.compile(r"\.responses$|[.-]suggestion[.-](agent|score|metadata)$")
 _BOOKKEEPING = {
     "responses", "suggestions", "status", "vectors", "_server_id", "inserted_at", "updated_at",
 }  # fmt: skip
@@ -20,7 +21,9 @@ _BOOKKEEPING = {
 
 def fits(head: list[Values], options: ReadOptions) -> bool:
     """Look for `fields` beside responses or suggestions, or for columns named after those."""
-    return any(map(_FLATTENED.fullmatch, head[0])) or any(
+    if any(map(_SURE_SIGN.search, head[0])) or _is_legacy(head[0]):
+        return True
+    return any(
         isinstance(record.get("fields"), dict) and {"responses", "suggestions"} & record.keys()
         for record in head
     )
@@ -31,8 +34,19 @@ def unfold(records: list[Record], options: ReadOptions) -> Unfolded | None:
     return by_majority(map(_task, records), options)
 
 
+def _is_legacy(values: Values) -> bool:
+    """Whether a record is a `TextClassificationRecord`, which has one annotation."""
+    return {"inputs", "prediction", "annotation"} <= values.keys()
+
+
 def _task(record: Record) -> Task:
     values = record.values
+    if _is_legacy(values):
+        task = Task(without(record, lambda name: name not in ("id", "inputs", "metadata")))
+        task.add(
+            "annotation", values["annotation"] if values.get("status") != "Discarded" else None
+        )
+        return task
     questions = {found[1] for name in values if (found := _FLATTENED.fullmatch(name))}
     hidden = _BOOKKEEPING | questions
     task = Task(without(record, lambda name: name in hidden or _FLATTENED.fullmatch(name)))

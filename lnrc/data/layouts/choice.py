@@ -15,7 +15,7 @@ from lnrc.data.layouts import (
     queries,
     two_records,
 )
-from lnrc.data.layouts.records import FileLayout, Record, Unfolded
+from lnrc.data.layouts.records import FileLayout, Record, Unfolded, column_names
 from lnrc.data.readers.header import find_header, header_names
 from lnrc.data.readers.names import unused
 from lnrc.data.readers.nested import flatten
@@ -51,10 +51,18 @@ def lay_out(table: Table, options: ReadOptions) -> LaidOut:
         records = list(_named(table, options))
         if unfolded := layout.unfold([r for r in records if isinstance(r, Record)], options):
             faulty = [record for record in records if isinstance(record, RawRecord)]
+            unfolded = unfolded if unfolded.texts else _with_fields_joined(unfolded, options)
             told = {"label_column": unfolded.label, "text_columns": unfolded.texts}
             options = options.model_copy(update={k: v for k, v in told.items() if v})
             return LaidOut(_as_table(table, unfolded, faulty), options, layout.NAME, unfolded)
     return LaidOut(table, options)
+
+
+def _with_fields_joined(tasks: Unfolded, options: ReadOptions) -> Unfolded:
+    """What a labelling tool has shown may itself be two records."""
+    head = [record.values for record in tasks.records[:HEAD]]
+    joined = two_records.unfold(tasks.records, options) if two_records.fits(head, options) else None
+    return replace(tasks, records=joined.records, texts=joined.texts) if joined else tasks
 
 
 def _named(table: Table, options: ReadOptions) -> Iterator[Record | RawRecord]:
@@ -89,7 +97,7 @@ def _named(table: Table, options: ReadOptions) -> Iterator[Record | RawRecord]:
 
 def _as_table(table: Table, unfolded: Unfolded, faulty: list[RawRecord]) -> Table:
     rows = [flatten(record.values) for record in unfolded.records]
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    names = column_names(rows)
     sound = [
         RawRecord(record.line, [row.get(name, ABSENT) for name in names], "", record.position)
         for record, row in zip(unfolded.records, rows, strict=True)

@@ -1,17 +1,22 @@
 """Label Studio's CSV, TSV and JSON-MIN exports: a row for each annotation, under its task's id."""
 
 import json
+import re
+from collections import defaultdict
 from contextlib import suppress
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.layouts.records import Record, Unfolded, Values, without
+from lnrc.data.layouts.records import Record, Unfolded, Values, column_names, without
 from lnrc.data.layouts.votes import Task, by_majority
+from lnrc.data.readers.nested import as_text
+from lnrc.data.readers.values import are_categories, is_coded, most
 
 NAME = "Label Studio, a row for each annotation"
 _OF_ANNOTATION = {
     "annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement",
     "was_cancelled",
 }  # fmt: skip
+_NO_ANSWER = re.compile(r"(?i)^id$|pred|suggest")
 
 
 def fits(head: list[Values], options: ReadOptions) -> bool:
@@ -24,15 +29,32 @@ def unfold(records: list[Record], options: ReadOptions) -> Unfolded | None:
     # Nothing marks the column of answers. But what a task has before any annotation is its data.
     waiting = (record.values for record in records if not _is_annotated(record.values))
     data = {name for row in waiting for name, value in row.items() if value not in (None, "")}
-    tasks: dict[str, Task] = {}
+    texts = _text_columns([record.values for record in records])
+    tasks, with_id = [], defaultdict[str, list[Task]](list)
     for record in records:
         shown = without(record, _OF_ANNOTATION.__contains__)
-        task = tasks.setdefault(str(record.values.get("id", "")) or f"#{record.line}", Task(shown))
+        earlier = with_id[as_text(shown.values.get("id")) or f"#{record.line}"]
+        task = next((each for each in earlier if _is_same(each.shown, shown, texts)), None)
+        if task is None:
+            earlier.append(task := Task(shown))
+            tasks.append(task)
         if str(record.values.get("was_cancelled")).lower() != "true":
             for name, value in shown.values.items():
-                if name != "id" and (name not in data or name == options.label_column):
+                if name == options.label_column or not (name in data or _NO_ANSWER.search(name)):
                     task.add(name, _decoded(value))
-    return by_majority(tasks.values(), options)
+    return by_majority(tasks, options)
+
+
+def _text_columns(rows: list[Values]) -> list[str]:
+    columns = {name: [as_text(row.get(name)) for row in rows] for name in column_names(rows)}
+    coded = {name for name, own in columns.items() if most(own, is_coded) or not all(own)}
+    return [name for name, own in columns.items() if name not in coded and not are_categories(own)]
+
+
+def _is_same(one: Record, other: Record, texts: list[str]) -> bool:
+    """Ids repeat in exports that were joined, so the texts must agree too. A remark need not."""
+    agreeing = sum(one.values.get(name) == other.values.get(name) for name in texts)
+    return agreeing >= min(2, len(texts))
 
 
 def _is_annotated(row: Values) -> bool:

@@ -6,9 +6,9 @@ What is accepted is a choice among `options`, or the task's `label`, or else tha
 import json
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.layouts.records import Record, Unfolded, Values, listed, without
+from lnrc.data.layouts.records import Record, Unfolded, Values, listed, objects, without
 from lnrc.data.layouts.votes import Task, by_majority
-from lnrc.data.readers.labels import is_same, meaning
+from lnrc.data.readers.labels import is_label, is_same, meaning
 from lnrc.data.readers.nested import as_text
 from lnrc.utils.errors import InputError, option
 
@@ -39,6 +39,18 @@ def unfold(records: list[Record], options: ReadOptions) -> Unfolded | None:
     return by_majority(tasks.values(), options)
 
 
+def _chosen(task: Values, options: ReadOptions) -> list[object]:
+    """List the accepted options, by their texts where those say yes or no, or else their ids."""
+    texts = {
+        as_text(each.get("id")): as_text(each.get("text")) for each in objects(task.get("options"))
+    }
+    ids = [*map(as_text, listed(task.get("accept")))]
+    if options.positive_label in texts or options.threshold is not None:
+        return [*ids]
+    is_told = options.positive_label in texts.values() or any(map(is_label, texts.values()))
+    return [texts.get(each, each) if is_told else each for each in ids]
+
+
 def _vote(task: Values, options: ReadOptions) -> object:
     answer, label, positive = task.get("answer"), as_text(task.get("label")), options.positive_label
     if answer not in ("accept", "reject"):
@@ -46,7 +58,7 @@ def _vote(task: Values, options: ReadOptions) -> object:
     if is_same("accept", positive) or is_same("reject", positive):
         return answer
     if listed(task.get("options")) or listed(task.get("accept")):
-        return task.get("accept") if answer == "accept" else None
+        return _chosen(task, options) if answer == "accept" else None
     if positive is None:
         return "match" if (answer == "accept") == (meaning(label) != 0) else "no match"
     if answer == "accept":

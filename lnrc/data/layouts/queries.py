@@ -1,76 +1,83 @@
 """A query with its matches and non-matches, each in a column of its own or in a list.
 
-As in `anchor, positive, negative`, in `query, pos, neg`, or in `negative_1` to `negative_n`.
+As in `anchor, positive, negative`, in `query, pos, neg`, or in `query, answer, negative_1, …`.
 """
 
 import json
-from collections.abc import Iterable
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.layouts.records import Record, Unfolded, Values, listed
+from lnrc.data.layouts.records import Record, Unfolded, Values, column_names, listed
 from lnrc.data.readers.labels import is_label
-from lnrc.data.readers.names import query_role, unused
+from lnrc.data.readers.names import label_columns, query_role, unused
 from lnrc.data.readers.nested import as_text
-from lnrc.data.readers.values import is_coded, is_number, is_prose, most
+from lnrc.data.readers.values import are_categories, is_coded, is_number, is_prose, most
 from lnrc.utils.errors import InputError, option
 
 NAME = "a query with matches and non-matches"
+_TEXT, _LABEL = "candidate", "label"
 
 
 def fits(head: list[Values], options: ReadOptions) -> bool:
-    """Look for texts under names for matches and for non-matches, unless columns are named."""
-    is_free = not (options.text_columns or options.label_column)
-    return is_free and all(candidates(head, label) for label in (1, 0))
+    """Look for texts under a name for non-matches, unless the options name the columns."""
+    if options.text_columns or options.label_column:
+        return False
+    has_negatives = any(texts_under(name, head) for name in with_role("non-match", head))
+    return has_negatives and bool(with_role("match", head) or not is_labelled(head))
 
 
 def unfold(records: list[Record], options: ReadOptions) -> Unfolded:
     """Pair the query with each match, and then with each non-match."""
     rows = [record.values for record in records]
-    label_of = {name: label for label in (1, 0) for name in candidates(rows, label)}
-    names = [name for name in _names(rows) if name not in label_of]
-    query = _query(names, rows)
-    text, label = (unused(name, names, "pair_") for name in ("candidate", "label"))
+    matches, non_matches = with_role("match", rows), with_role("non-match", rows)
+    names = [name for name in column_names(rows) if name not in matches + non_matches]
+    query, *unnamed_match = _leading_texts(names, rows, 1 if matches else 2)
+    label_of = dict.fromkeys(matches or unnamed_match, 1) | dict.fromkeys(non_matches, 0)
+    kept = {name: unused(name, (_TEXT, _LABEL), "input_") for name in names if name not in label_of}
     pairs = []
     for record in records:
-        kept = {k: _as_cell(v) for k, v in record.values.items() if k not in label_of}
-        found = [
-            {text: each, label: label_of[name]}
-            for name in label_of
-            for each in _texts(record.values.get(name))
-        ]
-        # With no candidate the record lacks a text, and is rejected for that.
-        pairs += [record._replace(values=kept | pair) for pair in found or [{}]]
-    return Unfolded(pairs, label, (query, text), by_query=True)
+        values = record.values
+        shared = {title: _as_cell(values[name]) for name, title in kept.items() if name in values}
+        found = [(text, label_of[name]) for name in label_of for text in _texts(values.get(name))]
+        # A row with no candidate stays, as a pair with a blank text and no verdict.
+        for text, label in found or [("", None)]:
+            pairs.append(record._replace(values=shared | {_TEXT: text, _LABEL: label}))
+    return Unfolded(pairs, _LABEL, (kept[query], _TEXT), by_query=True)
 
 
-def candidates(rows: list[Values], label: int) -> list[str]:
-    """Name the columns that hold matches, for 1, or non-matches. Counts and flags are not texts."""
-    named = (name for name in _names(rows) if query_role(name) == ("non-match", "match")[label])
-    return [n for n in named if not most(_column(rows, n), lambda v: is_number(v) or is_label(v))]
+def with_role(role: str, rows: list[Values]) -> list[str]:
+    """Name the columns of matches, or of non-matches. Counts and flags are not texts."""
+    named = (name for name in column_names(rows) if query_role(name) == role)
+    return [
+        n for n in named if not most(texts_under(n, rows), lambda v: is_number(v) or is_label(v))
+    ]
 
 
-def _query(names: list[str], rows: list[Values]) -> str:
-    texts = [name for name in names if not most(_column(rows, name), is_coded)]
-    for found in (
-        [name for name in texts if query_role(name) == "query"],
-        [name for name in texts if most(_column(rows, name), is_prose)],
-        texts,
-    ):
-        if len(found) == 1:
-            return found[0]
-    raise InputError(
-        f"It has matches and non-matches, but which is their query, among "
-        f"{', '.join(texts) or 'no other text'}? Call that column `query`, or name two plain "
-        f"texts with {option('text_columns')}."
+def is_labelled(rows: list[Values]) -> bool:
+    """Whether some column is named as a label is, or holds yes and no."""
+    names = column_names(rows)
+    columns = (texts_under(name, rows) for name in names)
+    return bool(label_columns(names)[0]) or any(
+        most(own, is_label) and are_categories(own) for own in columns
     )
 
 
-def _names(rows: Iterable[Values]) -> list[str]:
-    return list(dict.fromkeys(name for row in rows for name in row))
-
-
-def _column(rows: list[Values], name: str) -> list[str]:
+def texts_under(name: str, rows: list[Values]) -> list[str]:
+    """List the first texts of a column."""
     return [text for row in rows[:200] for text in _texts(row.get(name))]
+
+
+def _leading_texts(names: list[str], rows: list[Values], count: int) -> list[str]:
+    """Find the query, and after it the match if no column is named for that."""
+    texts = [n for n in names if (own := texts_under(n, rows)) and not most(own, is_coded)]
+    prose = [name for name in texts if most(texts_under(name, rows), is_prose)]
+    for found in ([name for name in texts if query_role(name) == "query"], prose, texts):
+        if len(found) == count:
+            return sorted(found, key=lambda name: query_role(name) != "query")
+    raise InputError(
+        f"It has candidates for a query, but which are the query and its match, among "
+        f"{', '.join(texts) or 'no other text'}? Call them `query` and `positive`, or name two "
+        f"plain texts with {option('text_columns')}."
+    )
 
 
 def _texts(cell: object) -> list[str]:

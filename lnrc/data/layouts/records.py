@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -47,6 +47,11 @@ class FileLayout(Protocol):
 
     def unfold(self, records: list[Record], options: ReadOptions) -> Unfolded | None:
         """Make the pairs. Returns None if the options ask for the file as it stands."""
+
+
+def column_names(rows: Iterable[Values]) -> list[str]:
+    """List every name that some record has, in the order in which they first occur."""
+    return list(dict.fromkeys(name for row in rows for name in row))
 
 
 def objects(value: object) -> list[Values]:

@@ -1,24 +1,25 @@
 """Two records side by side, as in `left_title, left_price, right_title, right_price`.
 
-All the fields of a side make its text, but for ids. `text_columns` can join others with +.
+All the fields of a side make its text, but for ids. Beside a whole sentence, short fields are
+taken for facts about it, such as its language. `text_columns` can join any fields with +.
 """
 
 import re
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.layouts.records import Record, Unfolded, Values
+from lnrc.data.layouts.records import Record, Unfolded, Values, column_names
 from lnrc.data.readers import names
-from lnrc.data.readers.labels import is_label
 from lnrc.data.readers.nested import flatten
-from lnrc.data.readers.values import is_coded, most
+from lnrc.data.readers.values import is_coded, is_prose, most
 from lnrc.utils.errors import InputError, option, unknown
 
 NAME = "two records with several fields each"
 _SURE_SIDES = ("left", "right"), ("ltable", "rtable"), ("l", "r")
-# These also mark a sentence's own language or length, so beside a sentence they join nothing.
 _OTHER_SIDES = ("1", "2"), ("a", "b"), ("x", "y"), ("first", "second")
-_NOT_CONTENT = re.compile(r"(?i)(.*[\W_]|[a-z]|uu)?(id|idx|index)|(annotator|rater|judge|worker).*")
-_OWNER = r"(?:record|table|item|entity|product)?[\W_]*"
+_NOT_CONTENT = re.compile(
+    r"(?i)(.*[\W_]|[a-z]|uu)?(id|idx|index)|(annotator|rater|judge|worker|vote).*"
+)
+_OWNER = r"(?:data\.|fields\.)?(?:record|table|item|entity|product)?[\W_]*"
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 Sides = tuple[list[str], list[str]]
@@ -32,7 +33,7 @@ def fits(head: list[Values], options: ReadOptions) -> bool:
 def unfold(records: list[Record], options: ReadOptions) -> Unfolded | None:
     """Add each side's text to the records, under its fields' names joined by +."""
     rows = [flatten(record.values) for record in records]
-    if (sides := _sides(rows[:200], options, _names(rows))) is None:
+    if (sides := _sides(rows[:200], options, column_names(rows))) is None:
         return None
     first, second = ("+".join(side) + "+" * (len(side) == 1) for side in sides)
     joined = []
@@ -42,14 +43,10 @@ def unfold(records: list[Record], options: ReadOptions) -> Unfolded | None:
     return Unfolded(joined, texts=(first, second), only_joins=True)
 
 
-def _names(rows: list[dict[str, str]]) -> list[str]:
-    return list(dict.fromkeys(name for row in rows for name in row))
-
-
 def _sides(
     rows: list[dict[str, str]], options: ReadOptions, columns: list[str] | None = None
 ) -> Sides | None:
-    columns = columns or _names(rows)
+    columns = columns or column_names(rows)
     if options.text_columns:
         return _as_told(options.text_columns, columns)
     told = {names.normalise(name or "") for name in (options.label_column, options.id_column)}
@@ -58,34 +55,35 @@ def _sides(
     }
     sentences = {columns[i] for *both, usual in names.text_couples(columns) if usual for i in both}
     for marks in (*_SURE_SIDES, *_OTHER_SIDES):
-        left, right = (_fields(values, mark) for mark in marks)
+        left, right = (_fields([*values], mark) for mark in marks)
         shared = [stem for stem in left if stem in right]
         # A field that one side lacks counts only where its name leaves no doubt.
         stems = dict.fromkeys([*shared, *left, *right] if marks in _SURE_SIDES else shared)
         first, second = ([side[stem] for stem in stems if stem in side] for side in (left, right))
-        is_record = marks in _SURE_SIDES or not any(map(names.is_sentence, shared))
+        rest = [stem for stem in shared if not names.is_sentence(names.leaf(stem))]
+        has_more = marks in _SURE_SIDES and any(most(values[left[stem]], is_prose) for stem in rest)
+        is_record = rest == shared or has_more
         has_words = any(not most(values[left[stem]], is_coded) for stem in shared)
         if len(shared) > 1 and is_record and has_words and sentences <= {*first, *second}:
             return first, second
     return None
 
 
-def _fields(values: dict[str, list[str]], mark: str) -> dict[str, str]:
+def _fields(columns: list[str], mark: str) -> dict[str, str]:
     """Find the columns of one side, by their names without its mark."""
     gap = r"[\W_]*" if mark.isdigit() else r"[\W_]+"
     marked = re.compile(rf"(?i){_OWNER}{mark}{gap}(.+)|(.+?){gap}{mark}")
     found = {}
-    for name, column in values.items():
+    for name in columns:
         if match := marked.fullmatch(_CAMEL_CASE.sub("_", name)):
             stem = (match[1] or match[2]).lower()
-            is_verdict = any(names.label_columns([stem])) or most(column, is_label)
-            if not (is_verdict or _NOT_CONTENT.fullmatch(stem)):
+            if not (names.label_columns([stem])[0] or _NOT_CONTENT.fullmatch(names.leaf(stem))):
                 found[stem] = name
     return found
 
 
 def _as_told(wanted: tuple[str, str], columns: list[str]) -> Sides | None:
-    spelt = {names.normalise(name): name for name in columns}
+    spelt = {names.normalise(spell(name)): name for spell in (names.leaf, str) for name in columns}
     if not any("+" in name and names.normalise(name) not in spelt for name in wanted):
         return None
 

@@ -1,5 +1,6 @@
 """From people's answers to one label for each task: their majority, and none for a tie."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +12,10 @@ from lnrc.data.readers.names import normalise
 from lnrc.data.readers.nested import flatten
 from lnrc.data.readers.values import are_categories, is_number, most
 from lnrc.utils.errors import InputError, option
+
+_OF_MATCHING = re.compile(
+    r"(?i)(?=.{0,30}$).*(same|differ|dupl|paraph|match|simil|relat|equiv|entail)"
+)
 
 
 @dataclass
@@ -50,7 +55,7 @@ def _question(answers: dict[str, list[str]], options: ReadOptions) -> str:
     """Find the question that asks whether the texts match."""
     for found in (
         [name for name, given in answers.items() if labels.fit(given, options)],
-        [name for name, given in answers.items() if most(given, labels.is_label)],
+        [name for name, given in answers.items() if _may_be_verdicts(given)],
         [n for n, given in answers.items() if are_categories(given) or most(given, is_number)],
         [*answers],
     ):
@@ -62,6 +67,10 @@ def _question(answers: dict[str, list[str]], options: ReadOptions) -> str:
         if found:
             return found[0]
     return "label"
+
+
+def _may_be_verdicts(answers: list[str]) -> bool:
+    return most(answers, lambda answer: labels.is_label(answer) or bool(_OF_MATCHING.match(answer)))
 
 
 def _majority(answers: list[str], options: ReadOptions) -> str:

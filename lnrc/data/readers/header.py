@@ -23,7 +23,8 @@ def find_header(head: list[RawRecord], width: int, options: ReadOptions) -> RawR
     for record in top:
         usual = any(usual for *_, usual in names.text_couples(record.fields))
         labelled = any(is_label(field) for field in record.fields)
-        of_query = {"query", "match"} <= set(map(names.query_role, record.fields))
+        roles = set(map(names.query_role, record.fields))
+        of_query = "query" in roles and bool(roles & {"match", "non-match"})
         is_named = named and named <= set(map(names.normalise, record.fields))
         if (usual and not labelled) or of_query or is_named:
             return record

@@ -10,11 +10,12 @@ from lnrc.config.dataset import ReadOptions
 from lnrc.utils.errors import InputError, option
 
 _POSITIVE = (
-    "1|true|t|yes|y|pos|positive|dup|duplicated?|duplicates|paraphrases?|similar|same|equivalent|"
-    "match|matched|matching|是|对|真|正|正例|匹配|相似|相同|重复|一致|同义|等价"
+    "1|true|t|yes|y|pos|positive|dup|duplicated?|duplicates|paraphrases?|similar|equivalent|"
+    "same(?:meaning|intent|question)?|match|matched|matching|是|对|真|正|正例|匹配|相似|相同|重复|一致|同义|等价"
 )
 _NEGATIVE = (
-    "0|false|f|no|n|neg|negative|different|distinct|dissimilar|mismatch|否|错|假|负|负例|不同|"
+    "0|false|f|no|n|neg|negative|different(?:meaning|intent|question)?|distinct|dissimilar|"
+    "unrelated|mismatch|否|错|假|负|负例|不同|"
     f"(?:not|non|no|un|不|非)(?!\\d)(?:{_POSITIVE})"
 )
 _NO_VERDICT = re.compile(
@@ -133,9 +134,9 @@ def interpret(counts: Counter[str], options: ReadOptions) -> dict[str, int] | No
                 f"{option('threshold')}, or name the scores with {option('label_column')}."
             )
         return {value: int(score >= options.threshold) for value, score in scores.items()}
-    # Beside a single other value, -1 is the negative class and not a missing label.
-    minus_one = [value for value in counts if _spelling(value) == "-1"]
-    signed = dict.fromkeys(minus_one, 0) if {_spelling(v) for v in given} == {"1"} else {}
+    # Beside 1 alone, -1 is the negative class and not a missing label. So is - beside +.
+    opposite = {("1",): "-1", ("+",): "-"}.get(tuple({_spelling(value) for value in given}))
+    signed = {value: 0 for value in counts if _spelling(value) == opposite}
     if options.positive_label is not None:
         positive = _spelling(options.positive_label)
         if positive not in map(_spelling, given):

@@ -34,8 +34,8 @@ _WEAK_ID = re.compile(r"idx|index|row|no|unnamed0|indexlevel0|")
 _CANDIDATE = r"(text|passage|ctx|context|doc|document|sentence|question|example|sample)?s?\d*"
 _QUERY_ROLES = {
     "query": re.compile(r"(anchor|query|question|q|sentence|text|premise)(text|sentence)?|sent0"),
-    "match": re.compile(rf"pos(itive)?{_CANDIDATE}|sent1"),
-    "non-match": re.compile(rf"(hard)?neg(ative)?{_CANDIDATE}"),
+    "match": re.compile(rf"{_CANDIDATE}pos(itive)?{_CANDIDATE}|sent1"),
+    "non-match": re.compile(rf"{_CANDIDATE}(hard)?neg(ative)?{_CANDIDATE}"),
 }
 
 

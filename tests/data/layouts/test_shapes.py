@@ -19,6 +19,8 @@ EXPANDED = [(Q, P, 1), (Q, N, 0), (Q, M, 0)]
     [
         {"anchor": Q, "positive": P, "negative_1": N, "negative_2": M, "negative_3": ""},
         {"Query": Q, "Pos": [P], "Neg": [N, M], "neg_scores": [0.1, 0.2], "prompt": "find it"},
+        {"query": Q, "answer": P, "negative_1": N, "negative_2": M},
+        {"text": Q, "text_pos": P, "text_neg": [N, M]},
         {"sent0": Q, "sent1": P, "hard_neg": N, "negative": M, "negative_id": 7},
         {
             "question": Q,
@@ -42,7 +44,8 @@ def test_counts_of_votes_and_named_columns_are_not_candidates(tmp_path):
     assert rows_of(read_content(tmp_path, counts)) == [("a b", "c d", 1)] * 3
     triplet = f"anchor,positive,negative\n{Q},{P},{N}"
     assert rows_of(read_content(tmp_path, triplet, text_columns="2,3")) == [(P, N, None)]
-    assert rows_of(read_content(tmp_path, f"anchor,positive,label\n{Q},{P},0")) == [(Q, P, 0)]
+    for header in ("anchor,positive,label,negative", "sent1,sent2,label,negative"):
+        assert rows_of(read_content(tmp_path, f"{header}\n{Q},{P},0,")) == [(Q, P, 0)]
 
 
 def test_the_pairs_of_a_row_stay_in_one_split(tmp_path):
@@ -88,7 +91,12 @@ def test_text_columns_say_which_fields(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "header", ["sentence1,sentence2,source1,source2", "title1,title2,annotator1,annotator2"]
+    "header",
+    [
+        "sentence1,sentence2,source1,source2",
+        "text_left,text_right,lang_left,lang_right",
+        "title1,title2,annotator1,annotator2",
+    ],
 )
 def test_facts_about_a_sentence_are_not_part_of_it(tmp_path, header):
     pairs = read_content(tmp_path, f"{header},label\nred lamp,a lamp,news,forum,1")

@@ -159,3 +159,34 @@ def test_ratings_vote_on_their_side_of_the_threshold(tmp_path):
 
     tasks = json.dumps([task(4, 5, 1), task(1, 2, 5)])
     assert read_content(tmp_path, tasks, threshold=4).labels.tolist() == [1, 0]
+
+
+def test_tasks_that_only_share_an_id_stay_apart(tmp_path):
+    rows = [row | {"id": 7} for row in label_studio_flat()]
+    assert read_content(tmp_path, WRITERS["csv"](rows)).labels.tolist() == [1, 0]
+
+
+def test_a_task_may_show_two_records(tmp_path):
+    data = {"left_name": "red lamp", "left_size": 1, "right_name": "a lamp", "right_size": 0}
+    pairs = read_content(tmp_path, json.dumps([{"data": data, "annotations": [choice("Same")]}]))
+    assert rows_of(pairs) == [("red lamp 1", "a lamp 0", 1)]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"label": 1, "label.suggestion": 0},
+        {"is_duplicate": 1, "labels": ["billing"]},
+        {"label": ["Duplicate", "hard"]},
+        {
+            "answer": "accept",
+            "_task_hash": 1,
+            "accept": [0],
+            "options": [{"id": 0, "text": "Same"}],
+        },
+        {"inputs": TEXTS[0], "prediction": [{"label": "no"}], "annotation": "yes"},
+    ],
+)
+def test_tags_suggestions_and_the_numbers_of_options_are_not_verdicts(tmp_path, extra):
+    pairs = read_content(tmp_path, json.dumps([TEXTS[0] | extra]))
+    assert rows_of(pairs) == [(*TEXTS[0].values(), 1)]

@@ -27,6 +27,7 @@ def test_the_usual_words_for_no_and_yes(values):
 def test_minus_one_beside_both_classes_is_no_label():
     assert meanings(["0", "1", "-1"]) == {"0": 0, "1": 1}
     assert meanings(["-1", "-1"]) is None
+    assert meanings(["+", "-"], positive_label="+") == {"+": 1, "-": 0}
 
 
 def test_a_positive_label_makes_the_other_classes_negative_but_not_the_missing():

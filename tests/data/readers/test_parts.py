@@ -89,6 +89,12 @@ def test_class_names_say_which_number_is_the_match(tmp_path, names, options, exp
     assert (pairs.labels.tolist(), pairs.no_verdict) == (expected, 1)
 
 
+def test_a_cleaned_file_names_its_classes(tmp_path):
+    pq.write_table(with_classes(["same", "different"], 1 - FRAME.label), tmp_path / "a")
+    lnrc.audit(tmp_path / "a", quick=True, cleaned=tmp_path / "b.parquet")
+    assert rows_of(read(tmp_path / "b.parquet")) == ROWS
+
+
 def test_three_classes_are_not_guessed_at(tmp_path):
     names = ["entailment", "neutral", "contradiction"]
     pq.write_table(with_classes(names, [0, 1] * 5 + [2]), tmp_path / "a")
