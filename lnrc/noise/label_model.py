@@ -20,7 +20,8 @@ from lnrc.utils.seeds import shuffled
 
 _FOLDS = 5
 _FIRST_GUESS, _IF_UNKNOWN = FlipRates(0.25, 0.25), FlipRates(0.15, 0.15)
-_ENOUGH_Z = 3
+# An outside score is expected to predict the labels, so it takes less to show that it does.
+_ENOUGH_Z, _ENOUGH_Z_WITH_OUTSIDE = 3, 2
 # Beside a strong outside score, the lexical weights may need a narrower prior than they do alone.
 _WIDTHS, _LIKELIEST_WIDTH, _WIDTH_SPREAD = (0.2, 0.4, 0.7, 1.0), 0.6, 0.5
 
@@ -73,16 +74,19 @@ class LabelModel:
         unmended = review.before if review else labels
         for widths in ([_LIKELIEST_WIDTH], _WIDTHS) if outside else ([1.0], [1.0]):
             width, held_out = _cross_fit(regression, split, rates, widths)
-            informative = _correlation_z(held_out, labels) > _ENOUGH_Z
+            z = max(_correlation_z(each, labels) for each in (held_out, *outside.values()))
+            informative = z > (_ENOUGH_Z_WITH_OUTSIDE if outside else _ENOUGH_Z)
             rates = estimate_rates(held_out, unmended) if informative else _IF_UNKNOWN
             rates = rates.less(float((unmended != labels).mean()))
+        # A narrow prior leaves the scores too timid, so they are scaled to fit the labels again.
+        (scale,) = combine(held_out[:, None], labels, rates, [1], [0.2]) if outside else [1.0]
         signals = {
             "bias": Signal(np.ones(len(split)), 0, 0.3),
-            "lexical": Signal(held_out, float(informative), 0.3),
+            "lexical": Signal(scale * held_out, float(informative), 0.3),
             **_voters(count_votes(split), rates),
             **_popularity(split),
         }
-        weights, curves = regression.parts(regression.fit(labels, rates, width))
+        weights, curves = regression.parts(scale * regression.fit(labels, rates, width))
         model = replace(
             model, weights=weights, encoder=encoder, curve=curves[0] if encoder else None
         )
