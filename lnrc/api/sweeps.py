@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,9 +44,12 @@ def sweep(
                 _log.warning("%s is damaged, so its run will be trained again.", path)
             try:
                 run_plan(plan, folder, checked.resources, address)
-            finally:
-                # Also after an interruption, so that an earlier spec's tables do not stand.
-                report(out)
+            except BaseException:
+                # An earlier spec's tables must not stand, but the first fault is the one to tell.
+                with suppress(LnrcError):
+                    report(out)
+                raise
+            report(out)
     except OSError as error:
         raise LnrcError(
             f"The sweep in {out} has stopped: {error.strerror or error}. Nothing finished is "

@@ -115,7 +115,7 @@ def test_an_exit_and_a_hang_fail_their_cells_and_a_dead_raylet_leaves_a_report(t
     faults = [{"kind": kind, "q": q, "times": 9} for kind, q in kinds.items()]
     done = sweep(tmp_path, faults)
     errors = [line for line in done.stderr.splitlines() if line.startswith("Error: ")]
-    assert done.returncode == 1
+    assert (done.returncode, len(errors)) == (1, 3), done.stderr
     assert "It called sys.exit(3)" in errors[0]
     assert "An epoch took longer than resources.epoch_timeout (15 s)" in errors[1]
     assert errors[2].endswith("Nothing finished is lost, and the same command carries on.")

@@ -93,6 +93,9 @@ def _started() -> Iterator[None]:
         _loopback_only(),
         # Ray would keep its token in the daemons' home, where the workers do not look.
         environment({"RAY_AUTH_TOKEN": secrets.token_hex(32)}),
+        # A driver whose parent is process 1, as in a container, takes a dead raylet for that parent
+        # and exits without a word, unless it is given another process to watch.
+        environment({"RAY_RAYLET_PID": str(os.getpid())}),
     ):
         # A cluster configuration in the daemons' home is what stops the metadata requests.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
