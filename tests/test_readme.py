@@ -73,6 +73,11 @@ def where_shown(folder, dataset, rate, method):
             return "Searches at 40% noise", method, "Tuned"
         case "controls", _:
             return "Controls at 40% noise", method, "Accuracy"
+        case "tuning", _:
+            return "What tuning does", method, "Mean ± standard deviation"
+        case "tuning-full", _:
+            row = "Standard, with `search.pruner=none`"
+            return "What tuning does", row, "Mean ± standard deviation"
         case "bigru", _:
             order = "Split, then swap" if dataset == "Split_first" else "Swap, then split"
             return "The thesis's BiGRU", order, "Accuracy"

@@ -37,7 +37,9 @@ def unfold(records: list[Record], options: ReadOptions) -> Unfolded:
     for record in records:
         values = record.values
         shared = {title: _as_cell(values[name]) for name, title in kept.items() if name in values}
-        found = [(text, label_of[name]) for name in label_of for text in _texts(values.get(name))]
+        found: list[tuple[str, int | None]] = [
+            (text, label_of[name]) for name in label_of for text in _texts(values.get(name))
+        ]
         # A row with no candidate stays, as a pair with a blank text and no verdict.
         for text, label in found or [("", None)]:
             pairs.append(record._replace(values=shared | {_TEXT: text, _LABEL: label}))

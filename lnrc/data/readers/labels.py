@@ -21,6 +21,7 @@ _NEGATIVE = (
 _NO_VERDICT = re.compile(
     r"|-1|[-–—?]|#?n/?a|nan|null|none|skip(ped)?|pending|ignored?|discarded|unlabell?ed"
 )
+_OPPOSITES = {frozenset("1"): "-1", frozenset("+"): "-"}
 _MOST_STRAYS = 0.2
 
 
@@ -135,7 +136,7 @@ def interpret(counts: Counter[str], options: ReadOptions) -> dict[str, int] | No
             )
         return {value: int(score >= options.threshold) for value, score in scores.items()}
     # Beside 1 alone, -1 is the negative class and not a missing label. So is - beside +.
-    opposite = {("1",): "-1", ("+",): "-"}.get(tuple({_spelling(value) for value in given}))
+    opposite = _OPPOSITES.get(frozenset(map(_spelling, given)))
     signed = {value: 0 for value in counts if _spelling(value) == opposite}
     if options.positive_label is not None:
         positive = _spelling(options.positive_label)
