@@ -26,7 +26,8 @@ from lnrc.utils.errors import explain
 
 # The last batch of an epoch is short.
 _PAIRS, _BATCH_SIZE, _EPOCHS, _NOISE = 50, 20, 3, 0.2
-_TOLERANCE = {"float32": 0.002, "bfloat16": 0.15}
+# In bfloat16, rounding alone makes a gap of about 0.015, and a skipped optimiser one of 0.15.
+_TOLERANCE = {"float32": 0.002, "bfloat16": 0.08}
 
 
 def find_fault(device: torch.device, precision: Precision) -> str | None:
