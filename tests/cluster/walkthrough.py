@@ -24,7 +24,7 @@ SWEEP = [
     "resources.max_concurrent=2",
 ]
 ON_HEAD = DISKS / "head/home/ubuntu/runs/table2"
-PATIENCE = 900
+PATIENCE = 480
 
 
 class Terminal:

@@ -1,6 +1,7 @@
 """What a sweep learns of a cluster, with Ray's answers given by the test."""
 
 import json
+import time
 
 import pytest
 import ray
@@ -44,8 +45,12 @@ def test_where_a_node_fits_the_sweep_says_that_a_worker_is_starting(cluster):
 def test_where_none_fits_the_autoscalers_reason_is_passed_on_once(cluster, monkeypatch, caplog):
     cluster({"CPU": 4}, {"GPU": 1})
     monkeypatch.setattr(supply, "_ASK_SECONDS", 0)
-    monkeypatch.setattr(private, "autoscaler_trouble", lambda: "VcpuLimitExceeded")
     wait = supply.Wait(DEMAND)
+    line = "{},908\tINFO node_provider.py:478 -- Failed to launch 2 nodes of type gpu: {}\n"
+    log = [line.format("2020-01-01 00:00:00", "of an earlier sweep")]
+    monkeypatch.setattr(private, "autoscaler_log", lambda: "".join(log))
+    wait.describe()
+    log.append(line.format(time.strftime("%F %T"), "VcpuLimitExceeded"))
     assert wait.describe() == wait.describe()
     assert wait.describe().startswith("a worker with 1 CPU and 0.25 GPU (Ray has 4 CPU")
     assert caplog.messages == ["No worker has come. The autoscaler says: VcpuLimitExceeded"]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-
-import ray
+from pathlib import Path
 
 from lnrc.utils.errors import LnrcError
+
+_TAIL_BYTES = 100_000
 
 
 @contextmanager
@@ -57,16 +58,24 @@ def dead_daemon() -> str | None:
     return None
 
 
-def autoscaler_trouble() -> str | None:
-    """Return the latest reason that the autoscaler has given for a node that did not come."""
-    with suppress(Exception):
+def autoscaler_crash() -> str | None:
+    """Return the last line of the error that the autoscaler has died of, if it has."""
+    with suppress(ImportError, AttributeError):
         from ray._private.ray_constants import DEBUG_AUTOSCALING_ERROR
-        from ray.autoscaler.v2.sdk import get_cluster_status
         from ray.experimental.internal_kv import _internal_kv_get
 
         if crash := _internal_kv_get(DEBUG_AUTOSCALING_ERROR):
             return str(crash.decode().strip().splitlines()[-1])
-        status = get_cluster_status(ray.get_runtime_context().gcs_address)
-        launches = sorted(status.failed_launches, key=lambda each: -(each.failed_ts_s or 0))
-        return next((each.details for each in launches if each.details), None)
     return None
+
+
+def autoscaler_log() -> str:
+    """Return the end of the autoscaler's log, which is empty on any node but the head."""
+    with suppress(ImportError, AttributeError, OSError):
+        from ray._private import worker
+
+        path = Path(worker._global_node.get_logs_dir_path(), "monitor.log")  # type: ignore[attr-defined]
+        with path.open("rb") as log:
+            log.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+            return log.read().decode(errors="replace")
+    return ""

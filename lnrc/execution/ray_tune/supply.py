@@ -1,6 +1,7 @@
 """What a Ray cluster has and can get, and what a sweep that has no worker is waiting for."""
 
 import logging
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 _ASK_SECONDS = 10
 _PATIENCE_SECONDS = 600
+_FAILED_LAUNCH = re.compile(r"(?m)^(\S+ \S+)\s.* -- Failed to launch \d+ node.*?: (.+)")
 
 _log = logging.getLogger(__name__)
 
@@ -66,11 +68,11 @@ class Wait:
 
     def __init__(self, demand: Mapping[str, float]) -> None:
         self._demand, self._said = demand, set[str]()
-        self._since = self._asked = time.monotonic()
+        self._since = self._asked = time.time()
 
     def end(self) -> None:
         """Note that some job is running."""
-        self._since = time.monotonic()
+        self._since = time.time()
 
     def describe(self) -> str:
         """Return the words that follow "waiting for"."""
@@ -78,17 +80,17 @@ class Wait:
             free = ray.available_resources()
             is_full = any(free.get(key, 0) < each for key, each in self._demand.items())
             return "a worker to start" + ", or for other jobs to leave room" * is_full
-        if time.monotonic() - self._asked >= _ASK_SECONDS:
-            self._asked = time.monotonic()
+        if time.time() - self._asked >= _ASK_SECONDS:
+            self._asked = time.time()
             self._pass_on_trouble()
         return (
             f"a worker with {describe(self._demand)} (Ray has {describe(ray.cluster_resources())})"
         )
 
     def _pass_on_trouble(self) -> None:
-        if reason := private.autoscaler_trouble():
+        if reason := private.autoscaler_crash() or self._refused_launch():
             warning = f"No worker has come. The autoscaler says: {reason}"
-        elif time.monotonic() - self._since >= _PATIENCE_SECONDS:
+        elif time.time() - self._since >= _PATIENCE_SECONDS:
             warning = (
                 f"No worker has come in {format_duration(_PATIENCE_SECONDS)}, and no autoscaler "
                 "says why. `ray status` shows whether any kind of node fits, and `ray monitor` "
@@ -99,6 +101,12 @@ class Wait:
         if warning not in self._said:
             self._said.add(warning)
             _log.warning("%s", warning)
+
+    def _refused_launch(self) -> str | None:
+        """Return why the latest launch of this wait failed. Ray's status API drops the cause."""
+        began = time.strftime("%F %T", time.localtime(self._since))
+        failures = _FAILED_LAUNCH.findall(private.autoscaler_log())
+        return next((reason for when, reason in reversed(failures) if when >= began), None)
 
 
 def _gpus_of(kind: Mapping[str, Mapping[str, float]]) -> float:
