@@ -112,7 +112,7 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
         "A column has no bold where paired tests at 5% can tell no cell from its best.": any(
             entry.among_best and not entry.bold for entry in entries
         ),
-        f"↑↓: differs from {view.baseline_title}, by the same tests.": any(
+        f"↑↓: differs from {view.baseline_title}, by a paired test at 5%.": any(
             entry.against_baseline for entry in entries
         ),
         "A column a/b flips a% of the negatives and b% of the positives.": "class" in kinds,
