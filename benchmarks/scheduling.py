@@ -1,6 +1,6 @@
 """What a sweep costs besides its trainings.
 
-Usage: python benchmarks/scheduling.py                       the paper's 192 cells, trained tiny
+Usage: python benchmarks/scheduling.py                       252 cells, trained tiny
        python benchmarks/scheduling.py waiting               runs that only wait, against plain Tune
        python benchmarks/scheduling.py SPEC DIR [KEY=VALUE]  a real sweep, against its dry run
 
@@ -55,17 +55,20 @@ class Run:
 
 def run(spec: str, out: Path, overrides: list[str]) -> Run:
     """Run a sweep, and watch the memory of its driver."""
+    out.mkdir(parents=True, exist_ok=True)
     earlier = set(out.glob("trainings/*.json"))
     start, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "lnrc", "sweep", spec, *overrides, "--out", out]
-    driver = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    log = out.with_name(f"{out.name}.log")
+    with log.open("wb") as said:
+        driver = psutil.Popen(command, stdout=said, stderr=said)
     while driver.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, driver.memory_info().rss)
         time.sleep(0.2)
     seconds = time.perf_counter() - start
     if driver.returncode:
-        sys.exit("The sweep failed.")
+        sys.exit(f"The sweep failed:\n{log.read_text()[-2000:]}")
     new = [json.loads(p.read_bytes()) for p in set(out.glob("trainings/*.json")) - earlier]
     trials = sum(len(json.loads(p.read_bytes())["trials"]) for p in out.glob("cells/*.json"))
     return Run(trials, len(new), seconds, sum(record["seconds"] for record in new), peak)
