@@ -9,7 +9,6 @@ by the number of trainings. Each sweep runs in a process of its own.
 """
 
 import json
-import subprocess
 import sys
 import tempfile
 import time

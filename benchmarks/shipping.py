@@ -1,6 +1,6 @@
 """What `lnrc train` ships from 2,000 pairs with 20% flipped, and how fast a loaded model answers.
 
-Usage: python benchmarks/shipping.py TRAIN TEST ENCODER SEED...
+Usage: python benchmarks/shipping.py TRAIN TEST VECTORS ENCODER SEED...
 
 It scores the first 3,000 pairs of TEST, whose labels are not flipped. It needs the `benchmarks`
 extra.
@@ -43,14 +43,15 @@ def measure(noisy: pd.DataFrame, test: pd.DataFrame, folder: str, **options: str
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 5:
+    if len(sys.argv) < 6:
         sys.exit(__doc__)
     train, test, rows = first_pairs(sys.argv[1], 2000), first_pairs(sys.argv[2], 3000), []
-    for seed, encoder, method in product(sys.argv[4:], ("", sys.argv[3]), ("lexical", "guided")):
+    aids = {"nothing": {}, "vectors": {"vectors": sys.argv[3]}, "encoder": {"encoder": sys.argv[4]}}
+    for seed, aid, method in product(sys.argv[5:], aids, ("lexical", "guided")):
         flips = np.random.RandomState(int(seed)).permutation(len(train)) < 0.2 * len(train)
         with tempfile.TemporaryDirectory() as scratch:
             noisy = train.assign(label=train.label ^ flips)
-            found = measure(noisy, test, scratch, method=method, encoder=encoder)
-        rows.append({"encoder": bool(encoder), "method": method} | found)
+            found = measure(noisy, test, scratch, method=method, **aids[aid])
+        rows.append({"given": aid, "method": method} | found)
         print(seed, rows[-1], file=sys.stderr, flush=True)
-    print(pd.DataFrame(rows).groupby(["encoder", "method"]).mean().round(3).to_string())
+    print(pd.DataFrame(rows).groupby(["given", "method"]).mean().round(3).to_string())
