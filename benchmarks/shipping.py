@@ -3,7 +3,7 @@
 Usage: python benchmarks/shipping.py TRAIN TEST VECTORS ENCODER SEED...
 
 It scores the first 3,000 pairs of TEST, whose labels are not flipped. It needs the `benchmarks`
-extra.
+and `encoders` extras.
 """
 
 import sys
