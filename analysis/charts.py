@@ -37,14 +37,15 @@ class Chart:
 def chart(label: str, points: list[Point], steps: Sequence[tuple[int, float]] = ()) -> Chart:
     """Lay points out. Positive numbers that span a factor of ten get a logarithmic axis."""
     values = list(dict.fromkeys(point.x for point in points))
-    is_numeric = not any(isinstance(value, str | bool) for value in values)
-    values.sort(key=float if is_numeric else str)
-    is_log = is_numeric and not steps and 0 < _LOG_RATIO * float(values[0]) <= float(values[-1])
+    numbers = sorted(float(value or 0) for value in values if type(value) in (int, float))
+    is_numeric = len(numbers) == len(values)
+    values.sort(key=lambda value: float(value or 0) if is_numeric else str(value))
+    is_log = is_numeric and not steps and 0 < _LOG_RATIO * numbers[0] <= numbers[-1]
 
     def along(value: Value) -> float:
         if not is_numeric:
             return values.index(value)
-        return math.log(float(value)) if is_log else float(value)
+        return math.log(float(value or 0)) if is_log else float(value or 0)
 
     x = _scale(along(values[0]), along(values[-1]), _LEFT, _RIGHT)
     low, high = min(point.y for point in points), max(point.y for point in points)

@@ -106,8 +106,9 @@ def column_entries(column: list[Result], view: View) -> list[Entry]:
         entries[index] = replace(entries[index], against_baseline=difference)
     if len(done) > 1:
         best = max(done, key=lambda index: statistics.fmean(done[index].accuracies))
-        worse = {index for index, difference in against(best).items() if difference.p < ALPHA}
-        for index in done.keys() - worse:
+        compared = against(best)
+        worse = {index for index, difference in compared.items() if difference.p < ALPHA}
+        for index in {best, *compared} - worse if compared else ():
             entries[index] = replace(entries[index], among_best=True, bold=bool(worse))
     return entries
 

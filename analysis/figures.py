@@ -33,7 +33,7 @@ def _draw(
     name: str, points: list[Result], manifest: Manifest, results: list[Result]
 ) -> matplotlib.figure.Figure:
     figure, (axes,) = panels([column_title(points[0].place, manifest)])
-    values = [float(point.place.params[name]) for point in points]
+    values = [float(point.place.params[name] or 0) for point in points]
     plot_seeds(axes, values, [point.accuracies for point in points], "Curriculum", 0)
     for result in results:
         place = result.place

@@ -16,6 +16,7 @@ from lnrc.utils.metrics import METRICS
 
 Row = dict[str, Any]
 
+_NO_PARAMETERS = "name", "code", "imports"
 _PLACE = "dataset", "noise_rate", "model", "method"
 _FIRST_SCORES = "dev_accuracy", "test_accuracy", "test_f1"
 _SCORES = [f"{split}_{name}" for name in METRICS for split in ("dev", "test")]
@@ -35,9 +36,7 @@ _JSON_PREFIXES = {"training": "", "model_settings": "model.", "params": ""}
 
 def settings_of(run: RunRecord) -> tuple[Params, Params]:
     """Return a run's model parameters and keys of training. Its recipe leaves out some defaults."""
-    model = {
-        key: value for key, value in run.recipe["model"].items() if key not in ("name", "code")
-    }
+    model = {key: value for key, value in run.recipe["model"].items() if key not in _NO_PARAMETERS}
     defaults = TrainConfig().model_dump()
     training = {key: run.recipe.get(key, default) for key, default in defaults.items()}
     return model, {key: value for key, value in training.items() if value is not None}

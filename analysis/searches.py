@@ -44,7 +44,7 @@ def importance(values: list[Value], scores: list[float]) -> float:
     from which what so many groups would explain by chance is taken away.
     """
     groups = np.unique([str(value) for value in values], return_inverse=True)[1]
-    if groups.max() >= _GROUPS and not any(isinstance(value, str) for value in values):
+    if groups.max() >= _GROUPS and not any(isinstance(value, str | None) for value in values):
         groups = (rankdata(values) - 1) * _GROUPS // len(values)
     ranks, labels = rankdata(scores), np.unique(groups)
     if ranks.var() == 0 or len(labels) == len(ranks):
@@ -98,12 +98,15 @@ def _verdict(result: Result, view: View) -> str:
     pairs = view.manifest.datasets[result.place.dataset].test_pairs
     sides = result.runs, result.default_runs
     if (gain := compare_runs(*sides, pairs)) is None:
-        return "The default has no test score here to compare the winner with."
+        return (
+            "The winner and the default share under two seeds, so they are not compared. "
+            "search.seeds=3 scores every trial on three."
+        )
     told = "beats" if gain.mean > 0 else "loses to"
     winner, default = ({run.recipe["seed"] for run in runs} for runs in sides)
     seeds = len(winner & default)
     return (
         f"The winner {told if gain.p < ALPHA else 'cannot be told from'} the default: "
         f"{gain.mean:+.2f} points of test accuracy ({gain.low:+.2f} to {gain.high:+.2f}), "
-        f"on {'one seed' if seeds == 1 else f'{seeds} seeds'}."
+        f"on {seeds} seeds."
     )

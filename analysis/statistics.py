@@ -28,7 +28,7 @@ Correct = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Difference:
-    """In points of accuracy, with a 95% interval. With one seed, it is over test pairs alone."""
+    """In points of accuracy, with a 95% interval."""
 
     mean: float
     low: float
@@ -60,9 +60,12 @@ def paired_difference(ours: Correct, theirs: Correct) -> Difference:
 def compare_runs(
     ours: Sequence[RunRecord], theirs: Sequence[RunRecord], pairs: int
 ) -> Difference | None:
-    """Compare two sets of runs on the seeds that they share, if there are any."""
+    """Compare two sets of runs on the seeds that they share, if there are two or more.
+
+    Seeds differ by more than most methods do, so one seed says nothing of which is better.
+    """
     sides = [{run.recipe["seed"]: run.test_correct for run in runs} for runs in (ours, theirs)]
-    if not (seeds := [seed for seed in sides[0] if seed in sides[1]]):
+    if len(seeds := [seed for seed in sides[0] if seed in sides[1]]) < 2:
         return None
     first, second = (np.array([unpack_bits(side[seed], pairs) for seed in seeds]) for side in sides)
     return paired_difference(first, second)

@@ -9,6 +9,10 @@ from lnrc.analysis.view import View
 from lnrc.store.records import Manifest
 from lnrc.utils.metrics import METRICS
 
+ONE_SEED = (
+    "With one seed no method can be told from another, so nothing is marked or tested. "
+    "Run the same sweep again with seeds=3: it trains only the new seeds."
+)
 _TITLES = {1: "Test {} by noise rate", 2: "Test {} by training set size"}
 
 
@@ -92,13 +96,13 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
     count = "n" if view.seeds_differ else manifest.seeds
     seeds = f"Mean ± standard deviation over {count} seeds."
     skipped = dict.fromkeys(e.result.reason for e in entries if e.result.state == "skipped")
-    alone = "One seed, so no spread is known, and tests allow for the choice of test pairs alone."
     kinds = {entry.result.place.noise.kind for entry in entries}
     gaps = {entry.result.state: entry.result.reason for entry in entries}
     seed_lists = {tuple(each.seed_list) for each in view.sweeps.values()}
     notes = {
-        seeds if manifest.seeds > 1 else alone: True,
-        "Two cells are tested on the seeds that they share, and not at all without any.": (
+        seeds: manifest.seeds > 1,
+        ONE_SEED: manifest.seeds == 1 or any(len(e.result.runs) == 1 for e in entries),
+        "Two cells are tested on the seeds that they share, and not at all with under two.": (
             len(seed_lists) > 1
         ),
         **dict.fromkeys(_protocol_notes(view, entries), True),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.table import Column, Table
 from rich.text import Text
 
-from lnrc.analysis.tables import build_table
+from lnrc.analysis.tables import ONE_SEED, build_table
 from lnrc.analysis.view import View
 
 
@@ -20,4 +20,6 @@ def terminal_tables(view: View) -> Iterator[Table | Text]:
                 cells = (Text(each.ours, style="bold" * each.bold) for each in row.entries)
                 shown.add_row(Text(row.title), *cells)
             yield shown
-        yield from (Text(note, "dim") for note in table.notes if note[0] in "↑°†‡")
+        yield from (
+            Text(note, "dim") for note in table.notes if note[0] in "↑°†‡" or note == ONE_SEED
+        )

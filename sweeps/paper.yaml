@@ -1,8 +1,8 @@
 # The whole paper: the 192 cells of Tables 1 and 2, and Figs 1 to 3.
 title: Label Noise Robust Curriculum for Deep Paraphrase Identification
 sources:
-  qqp: {vectors: glove-840b}
-  lcqmc: {vectors: sogou}
+  qqp: {vectors: glove-840b, max_tokens: 64}
+  lcqmc: {vectors: sogou, max_tokens: 64}
 datasets:
   QQP: qqp
   LCQMC: lcqmc

@@ -1,7 +1,7 @@
 # Whether the curriculum's lead comes from its order, its longer training or its search.
 title: Controls and searches at 40% noise, on 10,000 pairs of QQP
 sources:
-  qqp: {vectors: glove-840b}
+  qqp: {vectors: glove-840b, max_tokens: 64}
 datasets:
   QQP_10000: {source: qqp, train_size: 10000}
 noise_rates: [0.4]

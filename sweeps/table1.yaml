@@ -1,8 +1,8 @@
 # Table 1 of the paper: 64 cells on the whole of QQP and LCQMC.
 title: Table 1, on QQP and LCQMC
 sources:
-  qqp: {vectors: glove-840b}
-  lcqmc: {vectors: sogou}
+  qqp: {vectors: glove-840b, max_tokens: 64}
+  lcqmc: {vectors: sogou, max_tokens: 64}
 datasets:
   QQP: qqp
   LCQMC: lcqmc

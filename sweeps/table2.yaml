@@ -1,7 +1,7 @@
 # Table 2 of the paper: 128 cells on four nested subsets of QQP.
 title: Table 2, on subsets of QQP
 sources:
-  qqp: {vectors: glove-840b}
+  qqp: {vectors: glove-840b, max_tokens: 64}
 datasets:
   QQP_10000: {source: qqp, train_size: 10000}
   QQP_20000: {source: qqp, train_size: 20000}

@@ -1,7 +1,7 @@
 # The Siamese BiGRU of Li (2019), its variants, and both orders of swapping and splitting.
 title: The Siamese BiGRU on QQP
 sources:
-  qqp: {vectors: glove-840b, clean_text: true, max_words: 35, dev_size: 0.2, test_size: 0.2}
+  qqp: {vectors: glove-840b, max_tokens: 64, clean_text: true, max_words: 35, dev_size: 0.2, test_size: 0.2}
 datasets:
   Split_first: qqp
   # The thesis's order, which leaves about 60% of the test pairs in train, mirrored.

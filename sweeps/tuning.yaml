@@ -2,7 +2,7 @@
 # `search.pruner=none` tries the same nine settings in full.
 title: Tuned and untuned at 40% noise, on 10,000 pairs of QQP
 sources:
-  qqp: {vectors: glove-840b}
+  qqp: {vectors: glove-840b, max_tokens: 64}
 datasets:
   QQP_small: {source: qqp, train_size: 10000, dev_size: 5000}
 noise_rates: [0.4]

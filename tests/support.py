@@ -221,3 +221,21 @@ def run(*command, timeout=600, **options):
 
 def run_lnrc(*arguments, **options):
     return run(sys.executable, "-m", "lnrc", *arguments, **options)
+
+
+def rows_with_copies_and_a_long_text():
+    """The pairs behind the stored folders of the second release. Never change them."""
+    rows = [*sample_rows()[:160], *((b, a, y) for a, b, y in sample_rows()[:40])]
+    return [*rows, *((f"{'very ' * 70}{a}", b, y) for a, b, y in sample_rows()[160:164])]
+
+
+SECOND_RELEASE_SPEC = {
+    "noise_rates": [0.2],
+    "methods": ["standard", "guided"],
+    "model": {"hidden": 2},
+    "epochs": 2,
+    "batch_size": 40,
+    "space": {"learning_rate": [0.01, 0.03]},
+    "trials": 2,
+    "resources": LOCAL,
+}

@@ -48,16 +48,21 @@ def benchmark(
     from lnrc.training.benchmark import BenchOptions, measure
 
     known = {*ReadOptions.key_names(), "language"}
+    dataset = file_options(options, known)
     where = {"threads": threads, "device": device, "engine": engine}
     bench = BenchOptions.parse(where | {"steps": steps, "precision": precision})
-    return measure(Path(file).expanduser(), file_options(options, known), bench)
+    return measure(
+        Path(file).expanduser(), dataset.model_copy(update={"trust_labels": True}), bench
+    )
 
 
 def file_options(options: dict[str, Any], known: Iterable[str] | None = None) -> "Dataset":
     """Validate the keys that say how files are read."""
     from lnrc.config.dataset import Dataset, ReadOptions, TextOptions
 
-    known = set(known or [*ReadOptions.key_names(), *TextOptions.key_names()])
+    known = set(known or [*ReadOptions.key_names(), *TextOptions.key_names(), "trust_labels"])
     for key in options.keys() - known:
         raise InputError(unknown("option", key, sorted(known)))
+    if options.get("partial_vectors") and not options.get("vectors"):
+        raise InputError("--partial-vectors is about a file of vectors. Give --vectors too.")
     return Dataset.parse(options)

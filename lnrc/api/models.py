@@ -36,8 +36,9 @@ def audit(
     probabilities: str | None = None,
     corrections: "Pairs | None" = None,
     cleaned: str | Path | None = None,
-    model: Entry = "re2",
-    epochs: int = AUDIT_EPOCHS,
+    overwrite: bool = True,
+    model: Entry | None = None,
+    epochs: int | None = None,
     device: str = "auto",
     engine: str = "auto",
     **options: Any,
@@ -47,13 +48,20 @@ def audit(
     The result's `table` has the rows. With `out`, they are written as CSV or xlsx, with a page
     beside it. `quick` skips the network. `probabilities` names a column with your own model's
     held-out ones. `cleaned` is where to write the input again, with the labels that were reviewed
-    in `out` or in `corrections`. `options` say how the file is read.
+    in `out` or in `corrections`. Without `overwrite`, `out` replaces only an audit of the same
+    pairs. `options` say how the file is read.
     """
     from lnrc.auditing.audit import AuditRequest, audit_file
 
     source, dataset = _source(pairs), file_options(options)
     target = table_target(out, source, ".csv", ".xlsx") if out else None
-    guided = {"method": "guided", "model": model, "epochs": epochs}
+    if quick and (model is not None or epochs is not None or engine != "auto"):
+        raise InputError("--quick trains no network. Leave out --model, --epochs and --engine.")
+    guided = {
+        "method": "guided",
+        "model": model,
+        "epochs": AUDIT_EPOCHS if epochs is None else epochs,
+    }
     reviewed = None if corrections is None else _source(corrections)
     request = AuditRequest(
         network=None if quick else _plan(guided)[1].first,
@@ -63,6 +71,7 @@ def audit(
         corrections=reviewed,
         out=target,
         cleaned=cleaned_target(cleaned, source, target, reviewed) if cleaned else None,
+        overwrite=overwrite,
     )
     return audit_file(source, dataset, request)
 
@@ -76,7 +85,7 @@ def train(
     test: "Pairs | None" = None,
     method: Entry = "guided",
     encoder: str | None = None,
-    model: Entry = "re2",
+    model: Entry | None = None,
     epochs: int | None = None,
     trials: int | None = None,
     noise_rate: float | None = None,
@@ -124,6 +133,7 @@ def predict(
     pairs: "Pairs",
     *,
     out: str | Path | None = None,
+    threshold: float | None = None,
     batch_size: int = 10_000,
     plug_in: str | None = None,
     device: str = "auto",
@@ -131,22 +141,28 @@ def predict(
 ) -> "pd.DataFrame | int":
     """Score the pairs of a file or a DataFrame with the model in a folder.
 
-    Returns a row for each pair, under the DataFrame's index if one was given. With `out`, the rows
-    are streamed to that CSV file, and their number is returned.
+    Returns a row for each record, under the DataFrame's index if one was given. With `out`, the
+    rows are streamed to that CSV file, and their number is returned. A probability at or above
+    `threshold`, or else the model's own, is a match.
     """
     import pandas as pd
 
     from lnrc.auditing.review import is_review
-    from lnrc.config.dataset import ReadOptions
+    from lnrc.config.dataset import UnlabelledOptions
     from lnrc.inference.model_folder import load_model
     from lnrc.inference.predict import predictions, write_predictions
     from lnrc.training.hardware import choose_device
 
-    source, reading = _source(pairs), file_options(options, ReadOptions.key_names())
+    if "positive_label" in options:
+        raise InputError("Labels play no part in a prediction. Leave out --positive-label.")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"--threshold is a probability, from 0 to 1, and not {threshold:g}.")
+    source, reading = _source(pairs), UnlabelledOptions.parse(options)
     target = table_target(out, source, ".csv") if out else None
     if target and is_review(target):
         raise InputError(f"{target} is an audit, which may hold a review. Give --out another name.")
     saved = load_model(Path(model).expanduser(), plug_in)
+    saved = saved if threshold is None else saved.with_card(threshold=threshold)
     batches = predictions(saved, source, reading, batch_size, choose_device(device))
     if target:
         return write_predictions(batches, target)

@@ -32,13 +32,10 @@ def cleaned_target(out: str | Path, source: "Readable", *reviews: "Readable | No
     return _checked(target, source, "--cleaned")
 
 
-def default_target(name: str, column: str) -> Path:
-    """Return a command's default output, unless a file of that name lacks one of its columns."""
-    target = Path(name)
-    if target.is_file() and target.stat().st_size:
-        with target.open("rb") as file:
-            if column.encode() not in file.read(10_000).replace(b"\0", b"").lower():
-                raise InputError(f"{name} exists, and lnrc did not write it. Give --out a name.")
+def default_target(name: str) -> Path:
+    """Return a command's default output, unless it exists: only what a user names is replaced."""
+    if (target := Path(name)).exists() and not (target.is_dir() and not any(target.iterdir())):
+        raise InputError(f"{name} exists. To replace it, give --out {name}, or else another name.")
     return target
 
 

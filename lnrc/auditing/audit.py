@@ -10,7 +10,7 @@ import pandas as pd
 from lnrc.auditing.cleaned import write_cleaned
 from lnrc.auditing.own_model import read_probabilities
 from lnrc.auditing.page import may_have_notes, page_beside, render_page
-from lnrc.auditing.review import COLUMN, Review, Verdicts, is_review, read_review
+from lnrc.auditing.review import COLUMN, Review, Verdicts, is_audit_of, is_review, read_review
 from lnrc.auditing.suspicion import Suspicion, suspect
 from lnrc.config.dataset import Dataset
 from lnrc.config.resources import Resources
@@ -41,6 +41,8 @@ class AuditRequest:
     corrections: "Readable | None"
     out: Path | None
     cleaned: Path | None
+    overwrite: bool
+    """Whether `out` may replace anything but an earlier audit of the same pairs."""
 
 
 @dataclass(frozen=True)
@@ -69,19 +71,23 @@ def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Aud
     if encoder:
         encoder.load()
     pairs, out = _read(source, options), request.out
+    if out and out.exists() and not (request.overwrite or is_audit_of(out, pairs)):
+        raise InputError(f"{out} exists, and is no audit of {pairs.name}. Give --out a name.")
     _verdicts(request, pairs)
     own = read_probabilities(pairs, request.probabilities) if request.probabilities else None
     tokenised = tokenise_dataset({"train": pairs}, options)
     if len(pairs) < _FEW_PAIRS:
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
-    corpus = tokenised.corpus(tokenised.files, options.max_tokens)
-    found = suspect(corpus, request.network, encoder, request.resources, own)
+    corpus, place = tokenised.corpus(tokenised.files, options.max_tokens).without_copies()
+    own = None if own is None else np.bincount(place, own) / np.bincount(place)
+    once = suspect(corpus, request.network, encoder, request.resources, own)
+    found = Suspicion(once.wrong[place], [once.reasons[each] for each in place], once.rates)
     # Read once more, since the reviewer may have gone on in the meantime.
     verdicts = _verdicts(request, pairs)
     audit = Audit(
         pairs=len(pairs),
         flagged=int((found.wrong > 0.5).sum()),
-        estimated_noise_rate=float(found.wrong.mean()) if found.rates else None,
+        estimated_noise_rate=float(once.wrong.mean()) if found.rates else None,
         estimated_noise_rates=found.rates,
         review=verdicts.summary() if verdicts.by_pair else None,
         page=str(page_beside(out)) if out else None,

@@ -1,8 +1,7 @@
 """`audit --probabilities`: a column with the held-out predictions of a user's own model."""
 
-import logging
-
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from lnrc.data.pairs import TextPairs
 from lnrc.data.readers.labels import number
@@ -10,9 +9,7 @@ from lnrc.data.readers.names import normalise
 from lnrc.utils.arrays import Floats
 from lnrc.utils.errors import InputError, unknown
 
-_TOO_GOOD = 0.99
-
-_log = logging.getLogger(__name__)
+_TOO_ACCURATE, _TOO_WELL_RANKED = 0.99, 0.999
 
 
 def read_probabilities(pairs: TextPairs, column: str) -> Floats:
@@ -28,12 +25,20 @@ def read_probabilities(pairs: TextPairs, column: str) -> Floats:
             f"under {name}. Every pair needs its probability of a match, from 0 to 1."
         )
     labels = pairs.required_labels()
-    if ((values >= 0.5) == labels).mean() > _TOO_GOOD:
-        _log.warning(
-            "%s agrees with nearly every label. If the model was trained on these pairs, it hides "
-            "their errors: give predictions from cross-validation.",
-            name,
+    if labels.min() == labels.max():
+        return values
+    recalls = [((values[labels == each] >= 0.5) == each).mean() for each in (0, 1)]
+    if (
+        np.mean(recalls) > _TOO_ACCURATE
+        or (area := roc_auc_score(labels, values)) > _TOO_WELL_RANKED
+    ):
+        raise InputError(
+            f"--probabilities: {name} agrees with nearly every label, so it can show no error. "
+            "A model that was trained on these pairs hides their errors. Give held-out "
+            "predictions, as from cross-validation, or leave the option out."
         )
-    if ((values - values.mean()) * labels).sum() < 0:
-        _log.warning("%s is lower for matches. It must be the probability of a match.", name)
+    if area < 0.45:
+        raise InputError(
+            f"--probabilities: {name} is lower for matches. It must be the probability of a match."
+        )
     return values

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -81,6 +82,15 @@ def is_review(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(10_000)
     return start.startswith(b"PK") or COLUMN.encode() in start.replace(b"\0", b"").lower()
+
+
+def is_audit_of(path: Path, pairs: TextPairs) -> bool:
+    """Whether a file is an audit's table, most of whose rows are among some pairs."""
+    known = {_bare(first + second) for first, second in zip(pairs.first, pairs.second, strict=True)}
+    with suppress(InputError), opened_table(path, ReadOptions()) as (_, table, _):
+        found = [_bare(row["text_a"] + row["text_b"]) in known for _, row in _rows(table)]
+        return 2 * sum(found) > len(found)
+    return False
 
 
 def read_review(source: Readable, pairs: TextPairs, with_notes: bool = False) -> Verdicts:

@@ -28,3 +28,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (LnrcError, OSError) as error:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        log.error("Memory has run out. Use a part of the data, or a machine with more memory.")
+        sys.exit(1)

@@ -8,12 +8,25 @@ from typer import Argument, Option
 import lnrc
 from lnrc.api.models import AUDIT_EPOCHS
 from lnrc.api.targets import default_target
-from lnrc.cli.options import READING, TOKENS, EngineOption, Overrides, SpecName, calls
+from lnrc.cli.options import (
+    READING,
+    TOKENS,
+    TRUST,
+    UNLABELLED,
+    EngineOption,
+    Overrides,
+    SpecName,
+    calls,
+)
 from lnrc.cli.printing import print_audit, print_trained
 
 Labelled = Annotated[Path, Argument(metavar="FILE", help="Labelled pairs.")]
-ModelName = Annotated[str, Option(metavar="NAME", help="re2, bigru, hf:NAME or a plug-in.")]
-ModelOut = Annotated[Path, Option(metavar="MODEL", help="The folder to write the model to.")]
+ModelName = Annotated[
+    str | None, Option(metavar="NAME", help="re2, bigru, hf:NAME or a plug-in. [default: re2]")
+]
+ModelOut = Annotated[
+    Path | None, Option(metavar="MODEL", help="The folder to write the model to. [default: model]")
+]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the network runs.")]
 EncoderName = Annotated[
     str | None, Option(metavar="NAME", help="A pretrained encoder, from the hub or a folder.")
@@ -24,10 +37,10 @@ Corrections = Annotated[
 
 
 def _audit(out: Path | None = None, **values: Any) -> object:
-    return lnrc.audit(out=out or default_target("audit.csv", "corrected_label"), **values)
+    return lnrc.audit(out=out or "audit.csv", overwrite=out is not None, **values)
 
 
-@calls(_audit, print_audit, READING | TOKENS)
+@calls(_audit, print_audit, READING | TOKENS | TRUST)
 def audit(
     pairs: Labelled,
     out: Annotated[
@@ -43,8 +56,10 @@ def audit(
     cleaned: Annotated[
         Path | None, Option(metavar="FILE", help="Write the input with the reviewed labels.")
     ] = None,
-    model: ModelName = "re2",
-    epochs: Annotated[int, Option(metavar="N", help="Epochs of the network.")] = AUDIT_EPOCHS,
+    model: ModelName = None,
+    epochs: Annotated[
+        int | None, Option(metavar="N", help=f"Epochs of the network. [default: {AUDIT_EPOCHS}]")
+    ] = None,
     device: Device = "auto",
     engine: EngineOption = "auto",
 ) -> None:
@@ -54,11 +69,15 @@ def audit(
     """
 
 
-@calls(lnrc.train, print_trained, READING | TOKENS)
+def _train(out: Path | None = None, **values: Any) -> object:
+    return lnrc.train(out=out or default_target("model"), **values)
+
+
+@calls(_train, print_trained, READING | TOKENS | TRUST)
 def train(
     pairs: Labelled,
     overrides: Overrides = None,
-    out: ModelOut = Path("model"),
+    out: ModelOut = None,
     dev: Annotated[
         Path | None, Option(metavar="FILE", help="Pairs to choose on. [default: a tenth of FILE]")
     ] = None,
@@ -69,7 +88,7 @@ def train(
         float | None, Option(metavar="SHARE", help="Set the threshold for this precision.")
     ] = None,
     method: Annotated[str, Option(metavar="NAME", help="A method or a plug-in.")] = "guided",
-    model: ModelName = "re2",
+    model: ModelName = None,
     epochs: Annotated[int | None, Option(metavar="N", help="[default: the model's]")] = None,
     trials: Annotated[
         int | None, Option(metavar="N", help="Search the learning rate and dropout, by halving.")
@@ -88,17 +107,19 @@ def train(
 
 
 def _predict(out: Path | None = None, **values: Any) -> None:
-    if "language" in values:
-        raise lnrc.InputError("A model keeps the language that it was trained on. Drop --language.")
-    out = out or default_target("predictions.csv", "predicted_label")
+    out = out or default_target("predictions.csv")
     print(f"Predictions for {lnrc.predict(out=out, **values):,} pairs: {out}")
 
 
-@calls(_predict, None, READING)
+@calls(_predict, None, UNLABELLED)
 def predict(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")],
     pairs: Annotated[Path, Argument(metavar="FILE", help="Pairs, with labels or without.")],
     out: Annotated[Path | None, Option(metavar="CSV", help="[default: predictions.csv]")] = None,
+    threshold: Annotated[
+        float | None,
+        Option(metavar="P", help="The lowest probability that is a match. [default: the model's]"),
+    ] = None,
     batch_size: Annotated[int, Option(metavar="N", help="Pairs to hold at once.")] = 10_000,
     plug_in: Annotated[
         str | None, Option(metavar="FILE", help="The network's code, if it is a plug-in.")
@@ -111,7 +132,8 @@ def predict(
     """
 
 
-def _export(out: Path, **values: Any) -> None:
+def _export(out: Path | None = None, **values: Any) -> None:
+    out = out or default_target("model")
     print(f"Model of {lnrc.export(out=out, **values)}: {out}")
 
 
@@ -120,7 +142,7 @@ def export(
     spec: SpecName,
     sweep: Annotated[Path, Option(metavar="DIR", help="The sweep's folder.")],
     overrides: Overrides = None,
-    out: ModelOut = Path("model"),
+    out: ModelOut = None,
     dataset: Annotated[str | None, Option(metavar="NAME", help="If there are several.")] = None,
     noise: Annotated[str | None, Option(metavar="RATE", help="If there are several.")] = None,
     method: Annotated[

@@ -25,7 +25,7 @@ READING: Options = {
     "text_columns": (str, "A,B", "The two texts, by name or by number from 1; + joins fields."),
     "label_column": (str, "NAME", "The column of labels."),
     "id_column": (str, "NAME", "The column of ids."),
-    "positive_label": (str, "VALUE", "The label that means a match."),
+    "positive_label": (list[str], "VALUE", "A label that means a match. Repeat it for several."),
     "threshold": (float, "SCORE", "The lowest graded score that is a match."),
     "separator": (str, "TEXT", "What stands between fields; `tab` for a tab."),
     "header": (bool, None, "Whether the first row names the columns."),
@@ -34,10 +34,14 @@ READING: Options = {
     "language": (str, "NAME", "en, zh, characters, or spaces for texts that are tokenised."),
     "max_rejected": (float, "SHARE", "The share of rows that may be rejected; 0.01 by default."),
 }
+UNLABELLED: Options = {
+    key: READING[key] for key in READING if key not in ("positive_label", "threshold", "language")
+} | {"max_rejected": (float, "SHARE", "Fail if a larger share of the records cannot be scored.")}
+TRUST: Options = {"trust_labels": (bool, None, "Accept labels that look reversed or directional.")}
 TOKENS: Options = {
     "vectors": (str, "FILE", "Word vectors, or glove-840b or sogou."),
     "partial_vectors": (bool, None, "Accept fewer vectors than the header says."),
-    "max_tokens": (int, "N", "Longer texts are cut; 64 by default."),
+    "max_tokens": (int, "N", "Longer texts are cut; 512 by default."),
 }
 Command = Callable[..., None]
 

@@ -193,8 +193,7 @@ def _print_facts(facts: "FileFacts") -> None:
         _line("Labels", "none")
     else:
         share = facts.positives / max(1, facts.pairs)
-        meanings = ", ".join(f"{value!r} is {label}" for value, label in layout.labels.items())
-        _line("Labels", f"{facts.positives:,} positive ({share:.1%}); {meanings}")
+        _line("Labels", f"{facts.positives:,} positive ({share:.1%}); {layout.describe_labels()}")
     if layout.class_names:
         _line("Classes", ", ".join(f"{n} is {name}" for n, name in enumerate(layout.class_names)))
     _line("Texts", f"{facts.empty_texts:,} empty, {facts.long_texts:,} over-long")

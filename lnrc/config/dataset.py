@@ -1,11 +1,11 @@
 """The options of a data set: its files, how they are read and tokenised, and its splits."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from lnrc.config.settings import Count, Settings
+from lnrc.config.settings import Count, Settings, at_most
 
 NAMED_PAIRS = ("synthetic", "qqp", "lcqmc")
 NAMED_VECTORS = ("glove-840b", "sogou")
@@ -32,6 +32,10 @@ def _two_columns(value: object) -> object:
 
 
 _Name = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
+_Names = Annotated[
+    tuple[_Name, ...],
+    BeforeValidator(lambda v: v if isinstance(v, list | tuple) else () if v is None else [v]),
+]
 _Separator = Annotated[
     str, Field(min_length=1), AfterValidator(lambda v: "\t" if v in ("tab", r"\t") else v)
 ]
@@ -49,10 +53,12 @@ Size = Annotated[int | float, AfterValidator(_check_size)]
 class ReadOptions(Settings):
     """How to read a file of pairs. What is left out is detected."""
 
+    needs_labels: ClassVar[bool] = True
+
     text_columns: Annotated[tuple[_Name, _Name], BeforeValidator(_two_columns)] | None = None
     label_column: _Name | None = None
     id_column: _Name | None = None
-    positive_label: _Name | None = None
+    positive_label: _Names = ()
     threshold: float | None = None
     separator: _Separator | None = None
     header: bool | None = None
@@ -62,9 +68,17 @@ class ReadOptions(Settings):
 
     @model_validator(mode="after")
     def _check_labels(self) -> Self:
-        if self.positive_label is not None and self.threshold is not None:
+        if self.positive_label and self.threshold is not None:
             raise ValueError("Give either positive_label or threshold, not both.")
         return self
+
+
+class UnlabelledOptions(ReadOptions):
+    """How to read pairs that are to be scored. Labels play no part, so none can be ambiguous."""
+
+    needs_labels: ClassVar[bool] = False
+
+    max_rejected: float = Field(1, ge=0, le=1)
 
 
 class TextOptions(Settings):
@@ -72,15 +86,17 @@ class TextOptions(Settings):
 
     language: Language | None = None
     clean_text: bool = False
-    max_tokens: Count = 64
+    max_tokens: Count = 512
     vectors: Path | None = None
-    vector_size: Count = 300
+    vector_size: Annotated[Count, at_most(10_000)] = 300
     partial_vectors: bool = False
 
 
 class Dataset(ReadOptions, TextOptions):
     """Where a data set's pairs come from, and how they are split."""
 
+    trust_labels: bool = False
+    """Train although the labels look reversed, or seem to have a direction."""
     source: str | None = None
     train: Path | None = None
     dev: Path | None = None
@@ -91,6 +107,6 @@ class Dataset(ReadOptions, TextOptions):
     test_size: Size | None = None
     max_words: Count | None = None
     swap_before_split: bool = False
-    split_by: Literal["pair", "question"] = "pair"
+    split_by: Literal["pair", "question", "row"] = "pair"
     split_seed: int = 0
     table: Literal[1, 2] | None = None

@@ -12,11 +12,16 @@ Seeds = Count | Annotated[list[Annotated[int, Field(ge=0, strict=True)]], Field(
 """A number of seeds, or the seeds themselves."""
 
 
+_MOST_SEEDS = 1000
+
+
 def check_seeds(seeds: object) -> object:
     """Refuse all but a count and a list of distinct seeds, in one message."""
     values, lowest = (seeds, 0) if isinstance(seeds, list | tuple) else ([seeds], 1)
     if not values or not all(type(each) is int and each >= lowest for each in values):
         raise ValueError(f"Give a number above 0, or a list such as [3, 7], not {seeds!r}.")
+    if (count := seeds if isinstance(seeds, int) else len(values)) > _MOST_SEEDS:
+        raise ValueError(f"{count:,} is above the limit of {_MOST_SEEDS:,} seeds.")
     if problem := repeated(map(str, values)):
         raise ValueError(f"{problem} List each seed once.")
     return seeds

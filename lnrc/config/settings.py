@@ -1,9 +1,11 @@
 """The base classes of frozen data: settings, which users write, and records, which lnrc stores."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -17,9 +19,20 @@ from pydantic_core import ErrorDetails
 from lnrc.config.recipe import recipe_values
 from lnrc.utils.errors import InputError, unknown
 
-Value = bool | int | float | str
+Value = bool | int | float | str | None
 Params = dict[str, Value]
 Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+def at_most(limit: int) -> AfterValidator:
+    """Return a check that refuses a number above a limit, which no real use comes near."""
+
+    def check(number: int) -> int:
+        if number > limit:
+            raise ValueError(f"{number:,} is above the limit of {limit:,}.")
+        return number
+
+    return AfterValidator(check)
 
 
 def _read_units(time: object) -> object:
@@ -63,7 +76,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            faults = dict.fromkeys(_describe(fault) for fault in error.errors())
+            faults = _describe(error.errors(), values)
             raise InputError((where and f"{where}: ") + "\n  ".join(faults)) from None
 
     @model_validator(mode="before")
@@ -83,6 +96,13 @@ class Component(Settings):
     code: ClassVar[str | None] = None
     """The digest of a plug-in's source, which is set when it is loaded."""
 
+    imports: ClassVar[str | None] = None
+    """The digest of the user's own modules that a plug-in imports, if there are any."""
+
+    def code_recipe(self) -> Params:
+        """Return the digests of a plug-in's code, and nothing for a built-in component."""
+        return {key: value for key in ("code", "imports") if (value := getattr(self, key))}
+
     def check_parameters(self) -> None:
         """Refuse a parameter that could not stand in a spec, or that hides an attribute."""
         for name, value in self:
@@ -93,17 +113,35 @@ class Component(Settings):
 
     def recipe(self) -> Params:
         """Return the component's part of a run's recipe: its name, parameters and code's hash."""
-        return {"name": self.name, **recipe_values(self)} | (
-            {"code": self.code} if self.code else {}
-        )
+        return {"name": self.name, **recipe_values(self)} | self.code_recipe()
 
 
-def _describe(fault: ErrorDetails) -> str:
-    key = ".".join(str(part) for part in fault["loc"])
-    if fault["type"] == "missing":
-        return f"Add the key {key!r}."
-    if fault["type"] == "value_error":
-        message = str(fault["ctx"]["error"])
-    else:
-        message = f"{fault['msg']}, not {fault['input']!r}."
-    return f"{key}: {message}" if key else message
+def _describe(faults: list[ErrorDetails], values: object) -> list[str]:
+    """Return a line for each faulty key. pydantic gives one for each type that a key may have."""
+    lines: dict[str, str] = {}
+    for fault in sorted(faults, key=lambda f: (f["type"].endswith("_type"), -len(f["loc"]))):
+        key = ".".join(_keys_along(fault["loc"], values))
+        if fault["type"] == "missing":
+            key = f"{key}.{fault['loc'][-1]}".lstrip(".")
+            lines[key] = f"Add the key {key!r}."
+        elif not any(f"{other}.".startswith(f"{key}.") for other in lines):
+            if fault["type"] == "value_error":
+                message = str(fault["ctx"]["error"])
+            else:
+                wanted = re.sub(r" or (an )?instance of \w+", "", fault["msg"])
+                if "bool" in fault["loc"]:
+                    wanted = "Input should be a number, a truth value or a text"
+                message = f"{wanted}, not {fault['input']!r}."
+            lines[key] = f"{key}: {message}" if key else message
+    return [*lines.values()]
+
+
+def _keys_along(location: Sequence[str | int], values: Any) -> list[str]:
+    """Keep the steps of an error's location that the user wrote, and not pydantic's type names."""
+    keys = []
+    for step in location:
+        is_key = isinstance(values, Mapping) and step in values
+        if is_key or (isinstance(values, list) and step in range(len(values))):
+            keys.append(str(step))
+            values = values[step]
+    return keys

@@ -9,7 +9,7 @@ from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise, NoiseRate, as_noise
 from lnrc.config.resources import Resources
 from lnrc.config.search import SearchConfig, Seeds, check_seeds
-from lnrc.config.settings import Count, Params, Settings, Value
+from lnrc.config.settings import Count, Params, Settings, Value, at_most
 from lnrc.config.space import Space, read_space
 from lnrc.config.training import TrainConfig
 from lnrc.utils.errors import repeated
@@ -67,7 +67,7 @@ class CommonSettings(TrainConfig):
     """What holds for every method of a spec: the keys of training, the model and the search."""
 
     model: Annotated[Params, _AS_NAMED] = Field(default_factory=dict)
-    trials: Count = 1
+    trials: Annotated[Count, at_most(10_000)] = 1
     space: Annotated[Space | None, BeforeValidator(read_space)] = None
     search: SearchConfig = SearchConfig()
 

@@ -13,6 +13,7 @@ from lnrc.config.dataset import NAMED_PAIRS, NAMED_VECTORS, Dataset
 from lnrc.config.space import PARTS
 from lnrc.config.spec import CommonSettings, Spec, TrainSpec
 from lnrc.config.training import TrainConfig
+from lnrc.config.yaml_loader import MOST_BYTES, parse_yaml
 from lnrc.utils.errors import InputError, unknown
 
 _FILE_KEYS = ("train", "dev", "test", "vectors")
@@ -37,7 +38,7 @@ def load_spec(spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = (
         where, path = str(spec), _locate(spec)
         tree = _read(path)
         _anchor_paths(tree, path.absolute().parent)
-    for override in overrides:
+    for override in _listed(overrides):
         _override(tree, override)
     _anchor_paths(tree, Path.cwd())
     _inherit_sources(tree, where)
@@ -47,7 +48,7 @@ def load_spec(spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = (
 def load_train_spec(values: Mapping[str, Any], overrides: Iterable[str] = ()) -> TrainSpec:
     """Validate one method and model, with overrides of the model, the training and the search."""
     tree = _copy({key: value for key, value in values.items() if value is not None})
-    for override in [overrides] if isinstance(overrides, str) else overrides:
+    for override in _listed(overrides):
         key = override.partition("=")[0]
         if key.partition(".")[0] not in CommonSettings.key_names():
             raise InputError(
@@ -59,18 +60,11 @@ def load_train_spec(values: Mapping[str, Any], overrides: Iterable[str] = ()) ->
     return TrainSpec.parse(tree)
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """Refuses a repeated key, which PyYAML would let replace the first in silence."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    problem = f"The key {key.value!r} appears twice. Remove one."
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
+def _listed(overrides: Iterable[str]) -> list[str]:
+    listed = [overrides] if isinstance(overrides, str) else [*overrides]
+    if isinstance(overrides, Mapping) or not all(isinstance(each, str) for each in listed):
+        raise InputError(f"Give overrides as strings, such as ['seeds=1'], not {overrides!r}.")
+    return listed
 
 
 def _locate(spec: str | Path) -> Path:
@@ -84,7 +78,7 @@ def _locate(spec: str | Path) -> Path:
 def _read(path: Path) -> Tree:
     try:
         with path.open("rb") as file:
-            tree = yaml.load(file, _UniqueKeyLoader)
+            tree = parse_yaml(file.read(MOST_BYTES + 1))
     except (yaml.YAMLError, OSError) as error:
         raise InputError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
     if not isinstance(tree, dict):
@@ -105,9 +99,10 @@ def _override(tree: Tree, override: str) -> None:
     *parents, last = re.split(rf"{''.join(rf'(?<!^space.{part})' for part in PARTS)}\.", path)
     try:
         is_file = last in _FILE_KEYS and text != "null"
-        value = text if is_file else yaml.load(text, _UniqueKeyLoader)
-    except yaml.YAMLError:
-        raise InputError(f"The value in {override!r} is not YAML. A list is [0, 0.2].") from None
+        value = text if is_file else parse_yaml(text)
+    except yaml.YAMLError as error:
+        cause = "A list is [0, 0.2]." if isinstance(error, yaml.MarkedYAMLError) else error
+        raise InputError(f"The value in {override[:80]!r} is not YAML. {cause}") from None
     for key in parents:
         if key == "model" and isinstance(tree.get(key), str):
             tree[key] = {"name": tree[key]}

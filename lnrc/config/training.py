@@ -1,10 +1,10 @@
 """The keys of training, which every method and model has."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from lnrc.config.settings import Count, Settings
+from lnrc.config.settings import Count, Settings, at_most
 
 Precision = Literal["float32", "bfloat16"]
 
@@ -15,8 +15,8 @@ class TrainConfig(Settings):
     `lnrc.training.optimisers` implements each optimiser and schedule that is named here.
     """
 
-    epochs: Count = 10
-    batch_size: Count = 100
+    epochs: Annotated[Count, at_most(10_000)] = 10
+    batch_size: Annotated[Count, at_most(1_000_000)] = 100
     learning_rate: PositiveFloat = 0.001
     clip_norm: PositiveFloat = 10.0
     precision: Precision = "float32"

@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.data.sentences import EMPTY, Sentences
+from lnrc.data.sentences import EMPTY, Sentences, length_class
 from lnrc.utils.arrays import Indices
 
 ROW_MULTIPLE = 64
@@ -102,7 +102,8 @@ def _group(
     starts_B2: Indices, lengths_B2: Indices
 ) -> tuple[tuple[Group, ...], Indices, NDArray[np.bool_]]:
     by_length = np.argsort(lengths_B2.max(axis=1), kind="stable")
-    cuts = sorted({round(share * len(by_length)) for share in _GROUP_SHARES})
+    longer = np.flatnonzero(np.diff(length_class(lengths_B2[by_length].max(axis=1)))) + 1
+    cuts = sorted({round(share * len(by_length)) for share in _GROUP_SHARES} | {*longer.tolist()})
     groups, tokens, padding = [], [], []
     for first, last in pairwise(cuts):
         members = by_length[first:last]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lnrc.config.noise import Noise
 from lnrc.data.flips import flip
 from lnrc.data.overlap import jaccard
+from lnrc.data.quality import text_identities, without_copies
 from lnrc.data.sentences import Sentences
 from lnrc.data.strings import Strings
 from lnrc.utils.arrays import Floats, Indices, Labels
@@ -51,6 +52,11 @@ class Texts:
     words: Strings
     vectors: NDArray[np.float32]
 
+    @cached_property
+    def identities(self) -> Indices:
+        """For each sentence, a number that it shares with any that differs in case or spacing."""
+        return text_identities(self.raw)
+
 
 @dataclass(frozen=True)
 class Corpus(Texts):
@@ -72,6 +78,13 @@ class Corpus(Texts):
         arrays = (array for split in splits for array in (split.pairs, split.labels))
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
         return digest_arrays(*texts, self.vectors, *arrays)
+
+    def without_copies(self) -> tuple[Self, Indices]:
+        """Drop training rows that merely repeat another. Also gives each old row's new number."""
+        rows, new_row = without_copies(self.identities[self.train.pairs], self.train.labels)
+        review = self.reviewed and Reviewed(self.reviewed.checked[rows], self.reviewed.before[rows])
+        train, overlap = self.train.take(rows), self.overlap[rows]
+        return replace(self, train=train, overlap=overlap, reviewed=review), new_row
 
     def with_noise(self, noise: Noise, seed: int) -> Self:
         """Flip labels of train and dev, never of test. The clean labels are not in the result."""

@@ -1,62 +1,76 @@
-"""Warnings about a file that reads without a fault, but may not mean what it is taken to."""
+"""Checks on labels that read without a fault, but may not mean what they are taken to mean."""
 
+import logging
 import re
 import shlex
+from collections.abc import Sequence
+from difflib import get_close_matches
 
-import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import mannwhitneyu
 
-from lnrc.config.dataset import Language
+from lnrc.config.dataset import ReadOptions
 from lnrc.data.overlap import jaccard
 from lnrc.data.pairs import TextPairs
+from lnrc.data.readers.labels import is_among
 from lnrc.data.sentences import Sentences
-from lnrc.data.tokens import CHARACTER, share_with
 from lnrc.utils.arrays import Floats, Indices, Labels
-from lnrc.utils.errors import option
+from lnrc.utils.errors import InputError, option
 
 # Sets that are built so that overlap says nothing, such as PAWS, have an area near 0.5.
-_REVERSED_AREA, _REVERSED_Z = 0.4, -3
-_ENTAILMENT = re.compile(r"(?i)entail|contradict|蕴含|矛盾")
+_REVERSED_AREA, _REVERSED_P = 0.4, 0.00135
+_ENTAILMENT = re.compile(r"(?i)entail|蕴含|蕴涵")
 
 
-def doubts_about(
-    file: TextPairs, pairs: Indices, sentences: Sentences, language: Language
+def label_doubts(
+    file: TextPairs, pairs: Indices, sentences: Sentences, options: ReadOptions
 ) -> list[str]:
-    """List what a user should know before trusting a result from a file."""
+    """List the reasons why a model that is trained on a file's labels would be wrong."""
+    if file.labels is None:
+        return []
     layout, doubts = file.layout, []
-    if file.no_verdict:
-        marks = ", ".join(repr(value) for value in layout.no_verdict if value)
-        marked = f", among them those labelled {marks}" * bool(marks)
-        doubts.append(f"Rows with no verdict, which are left out: {file.no_verdict:,}{marked}.")
     # Hard negatives are chosen for sharing many words with their query.
-    is_judged = file.labels is not None and not layout.by_query
-    if is_judged and _look_reversed(jaccard(sentences, pairs), file.required_labels()):
-        word = next((value for value, label in layout.labels.items() if not label), "0")
-        doubts.append(
-            "Its labels look reversed: matches share clearly fewer words than non-matches. "
-            f"If {word!r} marks a match, give --positive-label {shlex.quote(word)} "
-            "(`positive_label` in a spec)."
+    is_settled = options.positive_label or layout.by_query
+    if not is_settled and _look_reversed(jaccard(sentences, pairs), file.labels):
+        no, yes = (next(v for v, each in layout.labels.items() if each == n) for n in (0, 1))
+        fix = (
+            f"If {no!r} marks a match, give --positive-label {shlex.quote(no)}, and if {yes!r} "
+            f"does, --positive-label {shlex.quote(yes)} (`positive_label` in a spec)."
+            if options.threshold is None
+            else f"If the scores are distances, negate them. If not, set {option('trust_labels')}."
         )
-    words = " ".join([*layout.labels, *layout.class_names])
+        doubts.append(
+            f"Its labels look reversed: matches share clearly fewer words than non-matches. {fix}"
+        )
     has_premise = "premise" in (layout.columns.get("first") or "").lower()
-    if file.labels is not None and (has_premise or _ENTAILMENT.search(words)):
+    if has_premise or _ENTAILMENT.search(" ".join([*layout.labels, *layout.class_names])):
         doubts.append(
-            "Entailment has a direction, and the models are symmetric: they score (A, B) as they "
-            "do (B, A), so they cannot learn which text entails the other."
-        )
-    if language == "en" and share_with(f"(?:{CHARACTER.pattern}){{5}}", file.first) > 0.01:
-        doubts.append(
-            "Some texts are in a script without spaces, and their sentences become one token. "
-            f"Set {option('language')} to characters."
+            "Entailment has a direction, and lnrc takes (A, B) and (B, A) as one pair, so it "
+            "cannot learn which text entails the other. If a match here holds both ways, set "
+            f"{option('trust_labels')}."
         )
     return doubts
 
 
+def check_positive_labels(files: Sequence[TextPairs], options: ReadOptions) -> None:
+    """Warn of a `positive_label` that no file has, and refuse one that looks like a misspelling."""
+    found = {value: label for file in files for value, label in file.layout.labels.items()}
+    known = [*found, *(name for file in files for name in file.layout.class_names)]
+    for label in options.positive_label if found else ():
+        if is_among(label, known) or len(options.positive_label) == 1:
+            continue
+        if near := get_close_matches(label, [v for v in found if not found[v]], 1, cutoff=0.8):
+            raise InputError(
+                f"No label is {label!r}. Did you mean {near[0]!r}? "
+                f"Correct {option('positive_label')}."
+            )
+        logging.getLogger(__name__).warning("No pair has the positive label %r.", label)
+
+
 def _look_reversed(overlap: Floats, labels: Labels) -> bool:
-    """Test the area under the ROC curve of overlap as a score, by Mann and Whitney."""
-    matches, others = int(labels.sum()), int((labels == 0).sum())
-    if not matches or not others:
+    """Test whether word overlap, taken as a score, has an area under the ROC curve below a half."""
+    matches, others = overlap[labels == 1], overlap[labels == 0]
+    if not len(matches) or not len(others):
         return False
-    area = (rankdata(overlap)[labels == 1].mean() - (matches + 1) / 2) / others
-    error = np.sqrt((matches + others + 1) / (12 * matches * others))
-    return bool(area <= _REVERSED_AREA and (area - 0.5) / error <= _REVERSED_Z)
+    test = mannwhitneyu(matches, others, alternative="less", method="asymptotic")
+    area = test.statistic / (len(matches) * len(others))
+    return bool(area <= _REVERSED_AREA and test.pvalue <= _REVERSED_P)

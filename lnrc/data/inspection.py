@@ -8,14 +8,16 @@ import numpy as np
 
 from lnrc.config.dataset import Dataset
 from lnrc.data import quality
-from lnrc.data.doubts import doubts_about
+from lnrc.data.doubts import check_positive_labels, label_doubts
 from lnrc.data.layouts.choice import PLAIN
 from lnrc.data.pairs import TextPairs
 from lnrc.data.row_reader import Layout, Rejection
 from lnrc.data.sentences import EMPTY
+from lnrc.data.tokens import detect_language
 from lnrc.data.vectors import VectorTable
 from lnrc.data.vocabulary import TokenisedFiles
 from lnrc.utils.arrays import Indices
+from lnrc.utils.errors import option
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class FileFacts:
     """Why the other commands would refuse the file for its rejected rows."""
     no_verdict: int
     warnings: list[str]
+    label_doubts: list[str]
+    """Those of the warnings for which a training would refuse the file."""
 
     def describe(self) -> str:
         """Sum the file up in one line, naming only the faults that it has."""
@@ -50,11 +54,12 @@ class FileFacts:
             "damaged bytes": self.layout.damaged_bytes,
             "title rows": self.layout.title_rows,
             "empty texts": self.empty_texts,
-            "over-long texts": self.long_texts,
+            "texts cut at max_tokens": self.long_texts,
             "repeated pairs": self.repeated_pairs,
             "contradictory pairs": self.contradictory_pairs,
         }
         noted = [f"{name}: {count:,}" for name, count in faults.items() if count]
+        noted.append(self.layout.describe_labels())
         if self.layout.name != PLAIN:
             texts = " and ".join(str(self.layout.columns[side]) for side in ("first", "second"))
             noted.append(f"layout: {self.layout.name}, with the texts {texts}")
@@ -86,8 +91,11 @@ def inspect_files(
     files: Sequence[TextPairs], source: TokenisedFiles, table: VectorTable | None, options: Dataset
 ) -> Check:
     """Gather the facts of files that were tokenised together."""
-    both = list(zip(files, source.pairs, strict=True))
-    first, *others = (_facts(file, pairs, source, table, options) for file, pairs in both)
+    check_positive_labels(files, options)
+    numbers = source.identities
+    own = zip(files, source.pairs, strict=True)
+    first, *others = (_facts(f, pairs, numbers[pairs], source, table, options) for f, pairs in own)
+    both = [(file, numbers[pairs]) for file, pairs in zip(files, source.pairs, strict=True)]
     overlaps = [
         Overlap(
             later.name,
@@ -104,6 +112,7 @@ def inspect_files(
 def _facts(
     file: TextPairs,
     pairs: Indices,
+    identities: Indices,
     source: TokenisedFiles,
     table: VectorTable | None,
     options: Dataset,
@@ -113,6 +122,17 @@ def _facts(
     if table and options.vectors:
         tokens = sentences.take(pairs.ravel()).tokens
         coverage = float(table.found[tokens].sum() / max(1, np.count_nonzero(tokens != EMPTY)))
+    doubts, warnings = label_doubts(file, pairs, sentences, options), []
+    if file.no_verdict:
+        marks = ", ".join(repr(value) for value in file.layout.no_verdict if value)
+        marked = f", among them those labelled {marks}" if marks else ""
+        warnings.append(f"Rows with no verdict, which are left out: {file.no_verdict:,}{marked}.")
+    if source.language == "en" and detect_language(file.first) != "en":
+        warnings.append(
+            "Some texts are in a script without spaces, and their sentences become one token. "
+            f"Set {option('language')} to characters."
+        )
+    contradictory = None if labels is None else quality.count_contradictions(identities, labels)
     return FileFacts(
         file=file.name,
         rows=file.rows,
@@ -123,10 +143,11 @@ def _facts(
         language=source.language,
         empty_texts=int((sentences.tokens[sentences.bounds[pairs]] == EMPTY).sum()),
         long_texts=int((sentences.lengths(pairs) > options.max_tokens).sum()),
-        repeated_pairs=quality.count_repeats(pairs),
-        contradictory_pairs=None if labels is None else quality.count_contradictions(pairs, labels),
+        repeated_pairs=quality.count_repeats(identities),
+        contradictory_pairs=contradictory,
         vector_coverage=coverage,
         error=file.excess_rejections(options.max_rejected),
         no_verdict=file.no_verdict,
-        warnings=doubts_about(file, pairs, sentences, source.language),
+        warnings=warnings + doubts,
+        label_doubts=doubts,
     )

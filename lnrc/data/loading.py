@@ -84,10 +84,10 @@ def _split(tokenised: TokenisedDataset, dataset: Dataset) -> tuple[Corpus, Datas
     """Choose a data set's train, dev and test pairs, and summarise them."""
     source = tokenised.source
     files = tokenised.files | {"train": _before_split(tokenised.files, dataset)}
-    rows = choose_rows(
-        dataset, {name: file.pairs for name, file in files.items()}, tokenised.by_query
-    )
-    splits = {split: files[rows[split][0]].take(rows[split][1]) for split in SPLITS}
+    pairs = {name: file.pairs for name, file in files.items()}
+    chosen = choose_rows(dataset, pairs, source.identities, tokenised.by_query)
+    splits = {split: files[chosen[split].file].take(chosen[split].rows) for split in SPLITS}
+    same = {split: source.identities[each.pairs] for split, each in splits.items()}
     too_long = source.sentences.lengths(splits["train"].pairs).max(axis=1) > (
         dataset.max_words or np.inf
     )
@@ -118,9 +118,11 @@ def _split(tokenised: TokenisedDataset, dataset: Dataset) -> tuple[Corpus, Datas
         rows_without_verdict=tokenised.rows_without_verdict,
         long_pairs_left_out=int(too_long.sum()),
         pairs_also_in_train=sum(
-            quality.count_shared_pairs(splits[split].pairs, splits["train"].pairs)
-            for split in ("dev", "test")
+            quality.count_shared_pairs(same[split], same["train"]) for split in ("dev", "test")
         ),
+        train_pairs_left_out=chosen["train"].left_out,
+        dev_pairs_left_out=chosen["dev"].left_out,
+        texts_cut=int((source.sentences.lengths(used) > dataset.max_tokens).sum()),
     )
 
 

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from lnrc.config.dataset import ReadOptions
+from lnrc.config.dataset import ReadOptions, UnlabelledOptions
 from lnrc.data.layouts import matches_alone
 from lnrc.data.readers.formats import Readable, opened_table
-from lnrc.data.readers.labels import interpret_classes, is_placeholder
-from lnrc.data.readers.names import text_couples
+from lnrc.data.readers.labels import interpret_classes, without_verdict
 from lnrc.data.row_reader import Batch, Layout, Rejection, RowReader
 from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError, option
@@ -45,6 +44,9 @@ class TextPairs:
     """The columns besides the texts and the id, if they were asked for."""
     records: Sequence[int] = ()
     """With `others`: each pair's place among the records that the file's layout gives."""
+
+    faults: Sequence[str] = ()
+    """From `stream_pairs`: why each record is not a pair, or an empty text if it is one."""
 
     def __len__(self) -> int:
         return len(self.first)
@@ -99,46 +101,47 @@ def read_pairs(source: Readable, options: ReadOptions, with_others: bool = False
         batch = reader.read()
         counts = Counter(batch.labels)
         meanings = interpret_classes(counts, reader.layout.class_names, reader.options)
+        rivals = reader.columns.other_verdicts
+        if len(counts) == 1 and meanings and rivals and not reader.options.label_column:
+            raise InputError(
+                f"Every label under {reader.layout.columns['label']} is {batch.labels[0]!r}, and "
+                f"{', '.join(rivals)} may hold the verdicts. Name the right column with "
+                f"{option('label_column')}."
+            )
     if meanings is None:
         return _as_pairs(name, batch, reader)
+    marks = without_verdict(counts, reader.options) - meanings.keys()
     if counts.keys() - meanings.keys():
-        batch = _labelled(batch, meanings, reader)
+        batch = _labelled(batch, meanings, marks, reader)
     common = {value: meanings[value] for value, _ in counts.most_common() if value in meanings}
-    unjudged = [value for value in counts if value not in meanings and is_placeholder(value)]
     return replace(
         _as_pairs(name, batch, reader),
         labels=np.array([meanings[value] for value in batch.labels], np.int8),
-        layout=replace(reader.layout, labels=dict([*common.items()][:10]), no_verdict=unjudged),
-        no_verdict=sum(counts[value] for value in unjudged),
+        layout=replace(reader.layout, labels=common, no_verdict=[v for v in counts if v in marks]),
+        no_verdict=sum(counts[value] for value in marks),
     )
 
 
 def stream_pairs(
-    source: Readable, options: ReadOptions, size: int, with_others: bool = False
+    source: Readable, options: UnlabelledOptions, size: int, with_others: bool = False
 ) -> Iterator[TextPairs]:
-    """Read pairs a batch at a time, whatever their labels. Too many rejections raise at the end."""
+    """Read every record, a batch at a time. More than `max_rejected` faults raise at the end."""
     with opened_table(source, options) as (name, table, damaged):
         reader = RowReader(table, options, damaged, with_others)
-        columns, layout = reader.columns, reader.layout
-        is_usual = columns.label is not None or text_couples(columns.names)
-        if options.header is None and layout.header and not is_usual:
-            header = f"{layout.unit} {layout.header}"
-            _log.warning(
-                "%s: %s is taken as a header. If it is a pair, give --no-header.", name, header
-            )
         while (batch := reader.read(size)).first:
             yield _as_pairs(name, batch, reader)
     rest = _as_pairs(name, batch, reader)
     if error := rest.excess_rejections(options.max_rejected, reader.seen):
         raise InputError(error)
     if rest.rejected:
-        _log.warning("%s: rejected, and so not in the output: %s.", name, rest.first_rejections())
+        count = len(rest.rejected)
+        _log.warning("%s: records with no score: %d (%s).", name, count, rest.first_rejections())
 
 
-def _labelled(batch: Batch, meanings: dict[str, int], reader: RowReader) -> Batch:
+def _labelled(batch: Batch, meanings: dict[str, int], marks: set[str], reader: RowReader) -> Batch:
     """Keep the pairs whose label has a meaning. Reject the rest, but for those with no verdict."""
     for line, value in zip(batch.lines, batch.labels, strict=True):
-        if value not in meanings and not is_placeholder(value):
+        if value not in meanings and value not in marks:
             reader.reject(line, f"the label {value[:40]!r} is not understood")
     kept = [value in meanings for value in batch.labels]
     return Batch(*(list(compress(column, kept)) for column in vars(batch).values()))
@@ -157,6 +160,7 @@ def _as_pairs(name: str, batch: Batch, reader: RowReader) -> TextPairs:
         ids=None if reader.columns.id is None else batch.ids,
         rejected=sorted(reader.rejected),
         records=batch.records,
+        faults=batch.faults,
         others={
             title: [row[index] if index < len(row) else "" for row in batch.fields]
             for index, title in others.items()

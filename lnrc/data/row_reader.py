@@ -32,7 +32,7 @@ class Layout:
     title_rows: int = 0
     columns: dict[str, str | None] = field(default_factory=dict)
     labels: dict[str, int] = field(default_factory=dict)
-    """What the commonest values of the label column were taken to mean."""
+    """What each value of the label column was taken to mean, the commonest first."""
     damaged_bytes: int = 0
     name: str = PLAIN
     """Which of `lnrc.data.layouts` made pairs of the records."""
@@ -43,10 +43,23 @@ class Layout:
     by_query: bool = False
     """Whether a record gives several pairs of one first text, which belong in one split."""
 
+    def describe_labels(self) -> str:
+        """Say how each value of the label column was read. Of graded scores, a few are shown."""
+        meanings = {
+            "a match": [value for value, label in self.labels.items() if label],
+            "no match": [value for value, label in self.labels.items() if not label],
+            "no verdict": self.no_verdict,
+        }
+        return "; ".join(
+            f"{meaning}: {', '.join(map(repr, values[:8]))}{', …' if len(values) > 8 else ''}"
+            for meaning, values in meanings.items()
+            if values
+        )
+
 
 @dataclass
 class Batch:
-    """Some pairs, as a list for each of their parts. The last four may be empty."""
+    """Some pairs, as a list for each of their parts. The last five may be empty."""
 
     first: list[str] = field(default_factory=list)
     second: list[str] = field(default_factory=list)
@@ -56,6 +69,7 @@ class Batch:
     ids: list[str] = field(default_factory=list)
     fields: list[list[str]] = field(default_factory=list)
     records: list[int] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
 
 
 class RowReader:
@@ -92,13 +106,20 @@ class RowReader:
         """Those that are left, each with its position and any fault."""
 
     def read(self, most: int | None = None) -> Batch:
-        """Read the next `most` pairs, or all that are left."""
+        """Read the next `most` pairs, or all that are left.
+
+        Where no label is needed, a rejected record stays in the batch too, beside its fault.
+        """
         batch, columns = Batch(), self.columns
         for record, position, fault in self.records:
+            fields = record.fields
             if fault:
                 self.reject(record.line, fault)
-                continue
-            fields = record.fields
+                if self.options.needs_labels:
+                    continue
+                fields = fields + [""] * len(columns.names)
+            if not self.options.needs_labels:
+                batch.faults.append(fault)
             first, second = fields[columns.first].lstrip("\ufeff"), fields[columns.second]
             if (longest := max(len(first), len(second))) > limits.LINE_LENGTH:
                 limits.check_length(longest, f"A text of {self.layout.unit} {record.line}")

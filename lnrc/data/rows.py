@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.data.sentences import Sentences
+from lnrc.data.sentences import SHORT, Sentences, length_class
 from lnrc.utils.arrays import Indices
 
 _NARROWEST = 128
@@ -33,8 +33,8 @@ class Shape(NamedTuple):
 
     @classmethod
     def usual(cls, sentences: Sentences, pairs: Indices, batch_size: int) -> Self:
-        """Return the shape that most random batches of `pairs` fit."""
-        longest = int(np.diff(sentences.bounds).max())
+        """Return the shape that most random batches of `pairs` fit, if their texts are short."""
+        longest = min(SHORT, int(np.diff(sentences.bounds).max()))
         shape = cls(1, batch_size, longest + -longest % _LENGTH_MULTIPLE)
         slots = 2 * sentences.lengths(pairs).mean() * batch_size * _HEADROOM
         while shape.rows * shape.width < slots:
@@ -45,6 +45,13 @@ class Shape(NamedTuple):
     def width(self) -> int:
         """The slots of a row, which hold any one pair."""
         return max(_NARROWEST, 2 * self.longest)
+
+    def widened(self, doublings: int) -> Self:
+        """Return a shape of about as many slots for a batch with a long text, in fewer rows."""
+        wide = self._replace(rows=1, longest=SHORT << doublings)
+        while wide.rows * wide.width < self.rows * self.width:
+            wide = wide.larger()
+        return wide if doublings else self
 
     def larger(self) -> Self:
         """Return the shape with the next number of rows: 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on."""
@@ -66,12 +73,14 @@ def lay_out(sentences: Sentences, batches: Sequence[Indices], usual: Shape) -> L
     pairs_SB2[present_SB] = np.concatenate(batches)
     lengths_SB2 = sentences.lengths(pairs_SB2) * present_SB[..., None]
     starts_SB, shapes = np.zeros_like(present_SB, np.int64), [usual] * len(batches)
-    left, shape = np.arange(len(batches)), usual
-    while len(left):
-        starts_SB[left], fits = _deal(lengths_SB2[left].sum(2), shape)
-        left, shape = left[~fits], shape.larger()
-        for index in left:
-            shapes[index] = shape
+    classes_S = length_class(lengths_SB2.max(axis=(1, 2)))
+    for doublings in np.unique(classes_S).tolist():
+        left, shape = np.flatnonzero(classes_S == doublings), usual.widened(doublings)
+        while len(left):
+            starts_SB[left], fits = _deal(lengths_SB2[left].sum(2), shape)
+            for index in left:
+                shapes[index] = shape
+            left, shape = left[~fits], shape.larger()
     starts_SB2 = np.stack([starts_SB, starts_SB + lengths_SB2[..., 0]], 2) * present_SB[..., None]
     fields = np.stack([starts_SB2, lengths_SB2, sentences.bounds[pairs_SB2]], 1, dtype=np.int32)
     return Layouts(fields.reshape(len(batches), 3, -1), shapes)

@@ -13,6 +13,15 @@ EMPTY = 0
 """The number of the one word of an empty sentence. Its text is "" and its vector is zero."""
 
 
+SHORT = 64
+"""Sentences of up to this many tokens may be padded to one another's length."""
+
+
+def length_class(lengths: Indices) -> Indices:
+    """Return 0 for each `SHORT` length, 1 for up to twice that, 2 for four times, and so on."""
+    return np.ceil(np.log2(np.maximum(lengths, SHORT) / SHORT)).astype(np.int64)
+
+
 def ranges(starts: Indices, lengths: Indices) -> Indices:
     """Concatenate `range(start, start + length)` for each start and length."""
     offsets = np.cumsum(lengths) - lengths

@@ -21,11 +21,21 @@ class DatasetSummary(Record):
     long_pairs_left_out: int = 0
     pairs_also_in_train: int = 0
     rows_without_verdict: int = 0
+    train_pairs_left_out: int = 0
+    dev_pairs_left_out: int = 0
+    texts_cut: int = 0
 
     def describe(self) -> str:
         """Sum the data set up in one line."""
-        leaked, long = self.pairs_also_in_train, self.long_pairs_left_out
-        unjudged = self.rows_without_verdict
+        counts = {
+            "rows rejected": self.rejected_rows,
+            "rows with no verdict": self.rows_without_verdict,
+            "training pairs left out by max_words": self.long_pairs_left_out,
+            "training pairs left out because dev or test has them": self.train_pairs_left_out,
+            "dev pairs left out because test has them": self.dev_pairs_left_out,
+            "dev and test pairs also in train": self.pairs_also_in_train,
+            "texts cut at max_tokens": self.texts_cut,
+        }
         vectors = (
             "seeded word vectors"
             if self.vector_coverage is None
@@ -35,8 +45,5 @@ class DatasetSummary(Record):
             f"{self.train_pairs:,} train, {self.dev_pairs:,} dev and {self.test_pairs:,} test "
             f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, "
             f"{vectors}, majority class {self.majority_accuracy:.2%}"
-            + f"; rows rejected: {self.rejected_rows:,}" * bool(self.rejected_rows)
-            + f"; rows with no verdict: {unjudged:,}" * bool(unjudged)
-            + f"; training pairs left out by max_words: {long:,}" * bool(long)
-            + f"; dev and test pairs also in train: {leaked:,}" * bool(leaked)
+            + "".join(f"; {what}: {count:,}" for what, count in counts.items() if count)
         )

@@ -73,7 +73,9 @@ def tokenise_dataset(files: Mapping[str, TextPairs], options: Dataset) -> Tokeni
     if options.vectors and not vectors.found.any():
         raise InputError(f"{options.vectors} has none of the words. Is it in their language?")
     check = inspect_files([*files.values()], source, None, options)
-    for file, facts in zip(files.values(), (check, *check.others), strict=True):
+    for (split, file), facts in zip(files.items(), (check, *check.others), strict=True):
+        if facts.label_doubts and split != "test" and not options.trust_labels:
+            raise InputError(f"{file.name}: {' '.join(facts.label_doubts)}")
         if file.layout.format != "generated":
             _log.info("%s: %s", file.name, facts.describe())
         if file.rejected:

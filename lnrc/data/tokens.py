@@ -59,10 +59,12 @@ def tokeniser_version(language: Language) -> str:
 
 
 def detect_language(texts: Sequence[str]) -> Language:
-    """Choose the tokeniser by the texts' script."""
+    """Choose the tokeniser by the texts' script. `characters` splits English as `en` does."""
     if share_with(f"[{_UNSPACED}]", texts) > 0.1:
         return "characters"
-    return "zh" if share_with(HAN.pattern, texts) > 0.5 else "en"
+    if share_with(HAN.pattern, texts) > 0.5:
+        return "zh"
+    return "characters" if share_with(f"(?:{CHARACTER.pattern}){{4}}", texts) > 0.002 else "en"
 
 
 def share_with(pattern: str, texts: Sequence[str]) -> float:

@@ -7,6 +7,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from lnrc.data.cleaning import clean
 from lnrc.data.downloads import fetch
 from lnrc.data.named import NAMED
 from lnrc.data.pairs import TextPairs
+from lnrc.data.quality import text_identities
 from lnrc.data.readers.containers import split_path
 from lnrc.data.sentences import Sentences
 from lnrc.data.tokens import detect_language, tokenise_all, tokeniser_version
@@ -39,9 +41,14 @@ class TokenisedFiles:
     words: list[str]
     language: Language
 
+    @cached_property
+    def identities(self) -> Indices:
+        """For each sentence, a number that it shares with any that differs in case or spacing."""
+        return text_identities(self.texts)
+
 
 def tokenise_files(files: Sequence[TextPairs], text_options: TextOptions) -> TokenisedFiles:
-    """Tokenise each distinct sentence of some files once."""
+    """Tokenise each distinct sentence of some files once, in the language of the first file."""
     numbers: dict[str, int] = {}
     pairs = []
     for file in files:
@@ -49,7 +56,7 @@ def tokenise_files(files: Sequence[TextPairs], text_options: TextOptions) -> Tok
         flat = (numbers.setdefault(text, len(numbers)) for pair in sides for text in pair)
         pairs.append(np.fromiter(flat, np.int64).reshape(-1, 2))
     texts = list(numbers)
-    language = text_options.language or detect_language(texts)
+    language = text_options.language or detect_language(texts[: pairs[0].max(initial=0) + 1])
 
     cleaned = [clean(text) for text in texts] if text_options.clean_text else texts
 

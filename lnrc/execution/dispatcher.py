@@ -86,6 +86,8 @@ class Dispatcher:
         """Settle a job that has ended. It succeeded only if its record or pause is stored."""
         attempt = self._attempts.pop(job.key)
         record, paused = self.folder.run(job.key), self.folder.paused(job.key)
+        if job.for_weights and self.folder.has_lost_weights(job.key):
+            record = None
         if record or (job.until and paused and len(paused.epochs) >= job.until):
             self.scheduler.finish(job)
         else:

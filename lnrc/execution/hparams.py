@@ -77,7 +77,7 @@ def _stand_in(values: set[Value]) -> Value:
     """Return `none`, or for numbers a negative one just below them."""
     if not _are_numbers(values):
         return _ABSENT
-    low, high = min(0, *map(float, values)), max(map(float, values))
+    low, high = min(0, *_floats(values)), max(_floats(values))
     return float(f"{low - (high - low) / 10:.2g}")
 
 
@@ -109,14 +109,18 @@ def _possible_values(cell: Cell) -> Iterator[tuple[str, Value]]:
         ends = (
             [axis.domain.low, axis.domain.high] if isinstance(axis.domain, Range) else axis.domain
         )
-        yield from ((_column(name, cell), value) for value in ends)
+        yield from ((_column(name, cell), value) for value in ends if value is not None)
 
 
 def _are_numbers(values: set[Value]) -> bool:
     return all(type(value) in (int, float) for value in values)
 
 
+def _floats(values: set[Value]) -> list[float]:
+    return [float(value) for value in values if value is not None]
+
+
 def _domain(values: set[Value]) -> hparams.Domain:
     if _are_numbers(values):
-        return hparams.RealInterval(min(map(float, values)), max(map(float, values)))
+        return hparams.RealInterval(min(_floats(values)), max(_floats(values)))
     return hparams.Discrete(sorted(map(str, values)))

@@ -69,8 +69,7 @@ class ProgressDisplay(Logger):
     def on_end(self, job: Job, record: RunRecord | None) -> None:
         """Count a job as ended, and name the trials and the cells that ended with it."""
         self._work.on_end(job, record)
-        if self._places and not self._console.is_terminal:
-            self._show_trials()
+        self._show_trials()
         self._show_failures()
 
     def on_tick(self, waiting_for: Callable[[], str] | None) -> None:
@@ -142,8 +141,12 @@ class ProgressDisplay(Logger):
                 self._trials_shown[key] = [*search.trials]
 
     def _show_trial(self, key: str, number: int, trial: Trial) -> None:
+        if trial.state != "diverged" and (self._console.is_terminal or not self._places):
+            return
         cell = self._scheduler.cells[key]
         words, metric = [f"trial {number} {trial.state}"], METRICS[cell.search.metric]
+        if trial.state == "diverged":
+            words.append("its loss or its predictions are not finite, so it cannot win")
         if trial.value is not None:
             words.append(f"dev {metric.title} {metric.format(metric.shown(trial.value))}")
         if cell.space.axes:

@@ -1,5 +1,6 @@
 """From two texts to the probability that they match."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,6 +25,7 @@ from lnrc.training.evaluator import Evaluator
 from lnrc.utils.arrays import Floats
 
 _DECIMALS = 6
+_log = logging.getLogger(__name__)
 
 
 class Classifier:
@@ -60,6 +62,8 @@ class Classifier:
         sides = np.array([[number[text] for text in side] for side in (first, second)])
         pairs, position = np.unique(np.sort(sides.T, axis=1), axis=0, return_inverse=True)
         texts = self._texts(list(number))
+        if self._saved.model:
+            self._saved.model.warn_of_cuts(texts, pairs)
         both_orders = _BothOrders(texts, pairs, self._saved.model or RE2(), self._device)
         with self._network(texts) as network:
             by_network, lexical = Predictor(network, self._lexical).parts(both_orders)
@@ -68,8 +72,10 @@ class Classifier:
     def _texts(self, raw: list[str]) -> Texts:
         card = self._saved.card
         cleaned = map(clean, raw) if card.clean_text else raw
-        tokens = (tokenise(text, card.language)[: card.max_tokens] for text in cleaned)
-        sentences, words = Sentences.number(tokens)
+        tokens = [tokenise(text, card.language) for text in cleaned]
+        if cut := sum(len(each) > card.max_tokens for each in tokens):
+            _log.warning("Texts cut at the model's %d tokens: %d.", card.max_tokens, cut)
+        sentences, words = Sentences.number(each[: card.max_tokens] for each in tokens)
         rows = np.array([self._row.get(word, -1) for word in words])
         vectors, unseen = self._saved.vectors[rows], np.flatnonzero(rows < 0)
         seeded = seeded_vectors([words[i] for i in unseen], vectors.shape[1], card.vector_scale)

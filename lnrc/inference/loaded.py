@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lnrc.config.dataset import ReadOptions
+from lnrc.config.dataset import UnlabelledOptions
 from lnrc.data.pairs import stream_pairs
 from lnrc.data.readers.nested import as_text
 from lnrc.inference.classifier import Classifier, has_blank
@@ -68,7 +68,7 @@ def _listed(pairs: Iterable[Any]) -> list[tuple[str, str]]:
 def _of_frame(frame: pd.DataFrame, text_columns: Sequence[str] | None) -> list[tuple[str, str]]:
     if not len(frame) or (text_columns is None and frame.shape[1] == 2):
         return _listed(frame.astype(object).where(frame.notna(), None).to_numpy())
-    options = ReadOptions.parse({"text_columns": text_columns, "max_rejected": 0})
+    options = UnlabelledOptions.parse({"text_columns": text_columns, "max_rejected": 0})
     batches = stream_pairs(frame, options, len(frame))
     both = [pair for batch in batches for pair in zip(batch.first, batch.second, strict=True)]
     if len(both) != len(frame):

@@ -6,7 +6,7 @@ and a migration. So does a change to how texts become tokens, vectors or lexical
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,14 +21,15 @@ from lnrc.config.settings import Params, Record
 from lnrc.models import MODELS, Model
 from lnrc.noise.blend import Blend
 from lnrc.noise.encoder import Encoder, files_in
+from lnrc.noise.encoder_usage import Usage
 from lnrc.noise.lexical import LexicalModel
 from lnrc.plugins.registry import make_model
 from lnrc.utils import atomic
 from lnrc.utils.digests import digest_file
 from lnrc.utils.errors import InputError
 
-FORMAT = 2
-"""The newest that is read. A model is written in format 1 unless it needs what 2 has added."""
+FORMAT = 3
+"""Format 2 added encoders, and 3 their usage. Fields that an earlier one lacks have defaults."""
 CARD = "model.json"
 _ENCODER = "encoder"
 
@@ -52,12 +53,13 @@ class EncoderEntry(Record):
 
     name: str | None
     revision: str
+    usage: Usage = Usage()
 
 
 class ModelCard(Record):
     """`model.json`: a saved model's settings and scores."""
 
-    format: int = 1
+    format: int = FORMAT
     method: str
     blend: Blend
     threshold: float = 0.5
@@ -83,6 +85,10 @@ class SavedModel:
     model: Model | None
     weights: dict[str, Tensor]
     lexical: LexicalModel | None
+
+    def with_card(self, **changes: object) -> "SavedModel":
+        """Return a copy with some fields of its card changed."""
+        return replace(self, card=self.card.model_copy(update=changes))
 
 
 def check_destination(folder: Path) -> None:
@@ -113,10 +119,7 @@ def save_model(saved: SavedModel, folder: Path) -> None:
         entry = saved.model.packed(new) if saved.model else None
         paths = sorted(path for path in new.rglob("*") if path.is_file())
         files = {path.relative_to(new).as_posix(): digest_file(path) for path in paths}
-        version = 2 if encoder or saved.card.language == "characters" else 1
-        card = saved.card.model_copy(
-            update={"format": version, "model": entry, "encoder": encoder, "files": files}
-        )
+        card = saved.with_card(model=entry, encoder=encoder, files=files).card
         (new / CARD).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
 
@@ -145,30 +148,33 @@ def _pack_encoder(encoder: Encoder | None, folder: Path) -> EncoderEntry | None:
     """Name an encoder from the hub, and copy one from a folder, which may not stay as it is."""
     if encoder is None:
         return None
-    for name, path in files_in(Path(encoder.source)).items() if encoder.is_local else ():
-        (folder / _ENCODER / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, folder / _ENCODER / name)
-    return EncoderEntry(
-        name=None if encoder.is_local else encoder.source, revision=encoder.revision
-    )
+    for file, path in files_in(Path(encoder.source)).items() if encoder.is_local else ():
+        (folder / _ENCODER / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / _ENCODER / file)
+    name = None if encoder.is_local else encoder.source
+    return EncoderEntry(name=name, revision=encoder.revision, usage=encoder.usage)
 
 
 def _encoder(entry: EncoderEntry | None, folder: Path) -> Encoder | None:
     if entry is None:
         return None
     # What a model scores once it is in use would fill the cache without end.
-    return Encoder(entry.name or str(folder.absolute() / _ENCODER), entry.revision, caches=False)
+    source = entry.name or str(folder.absolute() / _ENCODER)
+    return Encoder(source, entry.revision, caches=False, usage=entry.usage)
 
 
 def _model(entry: Params, folder: Path, plug_in: str | None) -> Model:
     params = dict(entry)
     name, code = str(params.pop("name")), params.pop("code", None)
+    imports = params.pop("imports", None)
+    if name in MODELS and plug_in:
+        raise InputError(f"The network in {folder} is no plug-in. Leave out --plug-in.")
     if name not in MODELS and plug_in is None:
         raise InputError(f"The network in {folder} is the plug-in {name}. Name it with --plug-in.")
     if "source" in params and not code:
         params["source"] = str(folder.absolute() / str(params["source"]))
     model = make_model(params | {"name": name if name in MODELS else str(plug_in)})
-    if model.code != code:
+    if model.code != code or imports not in (None, model.imports):
         raise InputError(f"{plug_in} is not the code that trained {folder}. Name that version.")
     return model
 

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
 
-from lnrc.config.dataset import ReadOptions
+from lnrc.config.dataset import UnlabelledOptions
 from lnrc.data.outputs import with_other_columns
 from lnrc.data.pairs import stream_pairs
 from lnrc.data.readers.formats import Readable
@@ -21,16 +22,29 @@ _log = logging.getLogger(__name__)
 
 
 def predictions(
-    saved: SavedModel, source: Readable, options: ReadOptions, batch_size: int, device: torch.device
+    saved: SavedModel,
+    source: Readable,
+    options: UnlabelledOptions,
+    batch_size: int,
+    device: torch.device,
 ) -> Iterator[pd.DataFrame]:
-    """Score a file's pairs. Its labels, if it has any, play no part."""
+    """Score a file's pairs. A record that is not a pair gets no probability, and a reason."""
     if batch_size < 1:
         raise InputError("The batch size must be at least 1.")
     classifier, blanks = Classifier(saved, device), 0
     for pairs in stream_pairs(source, options, batch_size, with_others=True):
+        is_faulty = np.array([bool(fault) for fault in pairs.faults])
+        is_blank = has_blank(pairs.first, pairs.second) & ~is_faulty
         probabilities = classifier.probabilities(pairs.first, pairs.second)
-        found = {"probability": probabilities, "predicted_label": classifier.matches(probabilities)}
-        blanks += int(has_blank(pairs.first, pairs.second).sum())
+        matches = pd.Series(classifier.matches(probabilities))
+        found = {
+            "probability": np.where(is_faulty, np.nan, probabilities),
+            "predicted_label": matches.astype("Int64").mask(is_faulty)
+            if is_faulty.any()
+            else matches,
+            "reason": np.where(is_blank, "a blank text", pairs.faults),
+        }
+        blanks += int(is_blank.sum())
         yield with_other_columns(pd.DataFrame(pairs.columns() | found), pairs, source)
     warn_of_blanks(blanks)
 

@@ -1,7 +1,5 @@
 """Thresholds and scores. A probability at or above the threshold is a match."""
 
-import logging
-
 import numpy as np
 from scipy.special import logit
 from sklearn.metrics import average_precision_score, precision_recall_curve
@@ -9,8 +7,9 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 from lnrc.inference.model_folder import Quality
 from lnrc.utils import metrics
 from lnrc.utils.arrays import Floats, Labels
+from lnrc.utils.errors import LnrcError
 
-_log = logging.getLogger(__name__)
+_FEWEST_MATCHES = 10
 
 
 def measure(probabilities: Floats, labels: Labels, threshold: float) -> Quality:
@@ -30,16 +29,20 @@ def measure(probabilities: Floats, labels: Labels, threshold: float) -> Quality:
 
 
 def threshold_for(probabilities: Floats, labels: Labels, wanted: float) -> float:
-    """Find the lowest threshold with the wanted precision, or else the most precise."""
+    """Find the lowest threshold with the wanted precision, or raise with the best that there is.
+
+    A threshold must call ten pairs a match, or half the matches, since one pair is right by luck.
+    """
     if not labels.any():
-        _log.warning("No dev pair is a match, so precision cannot be measured. Give more pairs.")
-        return 0.5
-    precisions, _, thresholds = precision_recall_curve(labels, probabilities)
-    if (best := precisions[:-1].max()) < wanted:
-        _log.warning(
-            "No threshold reaches a precision of %g on the dev labels; the best is %.3f. "
-            "Wrong labels among them cap what can be measured.",
-            wanted,
-            best,
+        raise LnrcError("No dev pair is a match, so precision cannot be measured. Give --dev some.")
+    precisions, recalls, thresholds = precision_recall_curve(labels, probabilities)
+    called = len(labels) - np.searchsorted(np.sort(probabilities), thresholds)
+    precisions = precisions[:-1] * (called >= min(_FEWEST_MATCHES, labels.sum() / 2))
+    if precisions[best := precisions.argmax()] < wanted:
+        raise LnrcError(
+            f"No threshold reaches a precision of {wanted:g} on the dev labels, so nothing is "
+            f"saved. The best is {int(1000 * precisions[best]) / 1000:.3f}, at a recall of "
+            f"{recalls[best]:.3f}. Wrong labels cap what can be measured: give checked pairs as "
+            "--dev, or lower --target-precision."
         )
-    return float(thresholds[np.argmax(precisions[:-1] >= min(wanted, best))])
+    return float(thresholds[np.argmax(precisions >= wanted)])

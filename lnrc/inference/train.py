@@ -12,17 +12,17 @@ from lnrc.config.dataset import Dataset, Language
 from lnrc.config.resources import Resources
 from lnrc.config.search import SearchConfig
 from lnrc.config.settings import Params
-from lnrc.data.corpus import NO_PAIRS, Corpus, Reviewed, Split
-from lnrc.data.pairs import read_pairs
-from lnrc.data.quality import count_shared_pairs
+from lnrc.data.corpus import Corpus, Reviewed
+from lnrc.data.pairs import TextPairs, read_pairs
+from lnrc.data.quality import first_copies, is_shared
 from lnrc.data.readers.formats import Readable
-from lnrc.data.splits import held_out_for_dev
+from lnrc.data.splits import ALL_HELD_OUT, held_out_for_dev
 from lnrc.data.tokenised import tokenise_dataset
 from lnrc.execution.sweep import run_cell
 from lnrc.inference.calibration import blend_to_ship
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.model_folder import Quality, check_destination, save_model
-from lnrc.inference.packing import pack
+from lnrc.inference.packing import pack, refuse_one_class, sides
 from lnrc.inference.quality import measure, threshold_for
 from lnrc.methods.with_encoder import encoder_of
 from lnrc.noise.encoder import advice
@@ -31,6 +31,7 @@ from lnrc.search.plan import Cell
 from lnrc.search.space import SearchSpace
 from lnrc.store.records import TableCell
 from lnrc.training.hardware import choose_device
+from lnrc.utils.arrays import Indices
 from lnrc.utils.errors import InputError
 
 _FEW_OF_A_CLASS = 20
@@ -78,44 +79,38 @@ def train_model(
     if request.target_precision is not None and not 0 < request.target_precision <= 1:
         raise InputError("--target-precision must lie above 0 and not above 1. Write 90% as 0.9.")
     check_destination(out)
-    corpus, language, review = _load(sources, options, request.corrections)
+    files = {name: read_pairs(source, options) for name, source in sources.items()}
+    corpus, language, review = _load(files, options, request.corrections)
 
     space = request.space
     method = space.first.method.name
     place = TableCell(
         dataset="pairs", noise=space.first.noise, model="", method=method, title=method
     )
-    # The scores below are those of the model as it is saved, so the run itself needs no test.
-    untested = replace(corpus, test=NO_PAIRS)
-    cell = Cell(place, untested, space, request.trials, [request.seed], request.search)
+    space.first.model.warn_of_cuts(corpus, corpus.train.pairs)
+    cell = Cell(place, corpus, space, request.trials, [request.seed], request.search)
     params, record, exported = run_cell(cell, request.resources)
     config = space.first.with_values(params)
     assert record.best_epoch is not None
-    if record.epochs[-1].dev_accuracy is None:
-        _log.warning("The training diverged in epoch %d.", len(record.epochs))
     text_options = options.model_copy(update={"language": language})
-    saved = pack(corpus, text_options, config, record.blend, exported)
+    saved = pack(corpus, text_options, config, record.blend, exported, encoder_of(config.method))
 
     device = choose_device(request.resources.device)
     # Where words say nothing of the labels, there is no label model to hold the network to.
     if saved.model and saved.lexical and record.estimated_rates:
-        parts = Classifier(saved, device).parts(*_sides(corpus, corpus.dev))
+        parts = Classifier(saved, device).parts(*sides(corpus, corpus.dev))
         blend = blend_to_ship(*parts, corpus.dev.labels, FlipRates(*record.estimated_rates))
-        saved = replace(saved, card=saved.card.model_copy(update={"blend": blend}))
-
-    classifier = Classifier(saved, device)
-    threshold = saved.card.threshold
-    scored = {"dev": corpus.dev} | ({"test": corpus.test} if "test" in sources else {})
-    found = {
-        name: classifier.probabilities(*_sides(corpus, split)) for name, split in scored.items()
-    }
+        saved = saved.with_card(blend=blend)
+    classifier, threshold = Classifier(saved, device), saved.card.threshold
+    scored = {"dev": (classifier.probabilities(*sides(corpus, corpus.dev)), corpus.dev.labels)}
     if request.target_precision:
-        threshold = threshold_for(found["dev"], corpus.dev.labels, request.target_precision)
-    quality = {name: measure(found[name], scored[name].labels, threshold) for name in scored}
-    if len(np.unique(found["dev"] >= threshold)) == 1:
-        _log.warning("The model gives every dev pair the same label.")
-    card = saved.card.model_copy(update={"threshold": threshold, "quality": quality})
-    save_model(replace(saved, card=card), out)
+        threshold = threshold_for(*scored["dev"], request.target_precision)
+        saved = saved.with_card(threshold=threshold)
+    refuse_one_class(Classifier(saved, device), corpus)
+    if test := files.get("test"):
+        scored["test"] = classifier.probabilities(test.first, test.second), test.required_labels()
+    quality = {name: measure(*each, threshold) for name, each in scored.items()}
+    save_model(saved.with_card(quality=quality), out)
     return Trained(
         folder=str(out),
         method=method,
@@ -132,27 +127,41 @@ def train_model(
 
 
 def _load(
-    sources: Mapping[str, Readable], options: Dataset, corrections: "Readable | None"
+    files: Mapping[str, TextPairs], options: Dataset, corrections: "Readable | None"
 ) -> tuple[Corpus, Language, Review | None]:
-    """Read the files and apply corrections. Dev is held out first, so they move no pair."""
-    files = {name: read_pairs(source, options) for name, source in sources.items()}
+    """Make a corpus of train and dev, with the corrections and with nothing of the test file."""
     verdicts = Verdicts() if corrections is None else read_review(corrections, files["train"])
     if corrections is not None and not verdicts.by_pair:
         _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
     tokenised = tokenise_dataset(files, options)
     before, splits = tokenised.files["train"], dict(tokenised.files)
-    mended = replace(before, labels=verdicts.apply(files["train"]))
-    held = np.zeros(len(before), bool)
-    if "dev" not in splits:
-        held = held_out_for_dev(before, tokenised.by_query)
-    rows = np.flatnonzero(~held)
+    same = tokenised.source.identities
+    # A verdict holds for every copy of its pair.
+    first, reviewed_rows = first_copies(same[before.pairs]), list(verdicts.by_pair)
+    verdict = np.full(len(before), -1, np.int8)
+    verdict[first[reviewed_rows]] = [each.label for each in verdicts.by_pair.values()]
+    checked = verdict[first] >= 0
+    mended = replace(before, labels=np.where(checked, verdict[first], before.labels))
+    rows, test = np.arange(len(before)), splits.pop("test", None)
+
+    def outside(pairs: Indices, split: str, later: str, theirs: Indices) -> Indices:
+        shared = is_shared(same[pairs], same[theirs])
+        if shared.all() and split == "train":
+            raise InputError(ALL_HELD_OUT)
+        if shared.any():
+            _log.info("Pairs left out of %s because %s has them: %d.", split, later, shared.sum())
+        return np.flatnonzero(~shared)
+
+    if test:
+        rows = outside(before.pairs, "train", "test", test.pairs)
+    if test and "dev" in splits:
+        splits["dev"] = splits["dev"].take(outside(splits["dev"].pairs, "dev", "test", test.pairs))
+    if not splits.get("dev"):
+        # By the labels as given, so that corrections move no pair.
+        held = held_out_for_dev(before.take(rows), same, tokenised.by_query)
+        splits["dev"], rows = mended.take(rows[held]), rows[~held]
+    rows = rows[outside(before.pairs[rows], "train", "dev", splits["dev"].pairs)]
     splits["train"] = mended.take(rows)
-    splits.setdefault("dev", mended.take(np.flatnonzero(held)))
-    for name in splits.keys() - {"train"}:
-        if shared := count_shared_pairs(splits[name].pairs, splits["train"].pairs):
-            _log.warning(
-                "%s pairs that are also in train, and inflate the scores: %d.", name.title(), shared
-            )
     if np.bincount(splits["dev"].labels, minlength=2).min() < _FEW_OF_A_CLASS:
         _log.warning(
             "Dev has under %d pairs of one class, so its scores are rough.", _FEW_OF_A_CLASS
@@ -160,9 +169,5 @@ def _load(
     corpus = tokenised.corpus(splits, options.max_tokens)
     if not verdicts.by_pair:
         return corpus, tokenised.source.language, None
-    reviewed = Reviewed(np.isin(rows, list(verdicts.by_pair)), before.labels[rows])
+    reviewed = Reviewed(checked[rows], before.labels[rows])
     return replace(corpus, reviewed=reviewed), tokenised.source.language, verdicts.summary()
-
-
-def _sides(corpus: Corpus, split: Split) -> list[list[str]]:
-    return [[corpus.raw[number] for number in side] for side in split.pairs.T.tolist()]

@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from lnrc.config.noise import Noise
 from lnrc.config.settings import Component, Params, Value
 from lnrc.config.space import Space
+from lnrc.data.corpus import Corpus
 from lnrc.methods.learner import Batch, Learner, Setup
 from lnrc.utils.arrays import Floats, Indices, Labels
 
@@ -78,6 +80,10 @@ class Method(Component):
 
     def check(self, epochs: int) -> None:
         """Raise `InputError` if the parameters do not fit the number of epochs."""
+
+    def recipe_on(self, corpus: Corpus, noise: Noise) -> Params:
+        """Return what the method adds to a run's recipe on some data, beyond its parameters."""
+        return {}
 
     @property
     def needs_warm_up(self) -> bool:

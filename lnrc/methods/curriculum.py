@@ -1,11 +1,11 @@
 """The label noise robust curriculum (Li et al.): the least suspect pairs first, then more."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from lnrc.config.settings import Count, Params, Value
+from lnrc.config.settings import Count, Params, Value, at_most
 from lnrc.config.space import Range, Space
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
@@ -22,7 +22,7 @@ class Curriculum(Standard):
     title: ClassVar[str] = "Curriculum"
 
     loss_weight: float = Field(scores.PAPER_LAMBDA, ge=0, le=1, alias="lambda")
-    groups: Count = 3
+    groups: Annotated[Count, at_most(1000)] = 3
     k: Count = scores.PAPER_K
     equal_steps: bool = False
     rank_scores: bool = False

@@ -41,7 +41,7 @@ class _Averaging(Learner):
         guide = setup.guide(encoder_of(method))
         super().__init__(setup.new_network().requires_grad_(False), guide)
         self.student = setup.new_network()
-        mixed = method.trust * guide.posterior() + (1 - method.trust) * guide.labels
+        mixed = method.trust * guide.posterior() + (1 - method.trust) * setup.labels
         positive = torch.tensor(mixed, dtype=torch.float32)
         self.register_buffer("targets", torch.stack([1 - positive, positive], 1), persistent=False)
         self.register_buffer("pull", torch.ones(()), persistent=False)

@@ -88,4 +88,5 @@ def read_export(
     if arrays := {name.removeprefix(_LEXICAL): weights.pop(name).numpy() for name in names}:
         return weights, LexicalModel.from_arrays(arrays, corpus, encoder)
     # The first release stored no lexical model. Fitting it again gives the same one.
-    return weights, LabelModel.fit(corpus).lexical if blend.lexical else None
+    refitted = LabelModel.fit(corpus, as_first_released=True) if blend.lexical else None
+    return weights, refitted.lexical if refitted else None

@@ -41,6 +41,9 @@ class Model(Component):
         The word vectors are shared and frozen: keep them out of the parameters and the state dict.
         """
 
+    def warn_of_cuts(self, texts: Texts, pairs: Indices) -> None:
+        """Log how many pairs the model cuts short, if it has a limit of its own."""
+
     def collate(self, texts: Texts, pairs: Indices, device: torch.device) -> Any:
         """Make the network's input from pairs of sentence numbers: `PackedPairs` by default."""
         return pack(texts.sentences, pairs, device)

@@ -3,14 +3,14 @@
 Shapes: B pairs, T tokens, H units of all directions.
 """
 
-from typing import ClassVar, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from lnrc.config.settings import Count, Params
+from lnrc.config.settings import Count, Params, at_most
 from lnrc.data.batches import filled
 from lnrc.data.corpus import Texts
 from lnrc.data.sentences import EMPTY
@@ -43,7 +43,7 @@ class BiGRU(Model):
         "swap_pairs": True,
     }
 
-    hidden: Count = 100
+    hidden: Annotated[Count, at_most(4096)] = 100
     cell: Literal["gru", "lstm"] = "gru"
     bidirectional: bool = True
     dropout: float = Field(0.4, ge=0, lt=1)

@@ -7,14 +7,14 @@ Shapes: B pairs, T tokens, H hidden units, C input channels.
 """
 
 import math
-from typing import ClassVar, cast
+from typing import Annotated, ClassVar, cast
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from lnrc.config.settings import Count
+from lnrc.config.settings import Count, at_most
 from lnrc.data.batches import PackedPairs
 from lnrc.data.rows import RowPairs
 from lnrc.models.base import Model
@@ -32,9 +32,9 @@ class RE2(Model):
 
     name: ClassVar[str] = "re2"
 
-    hidden: Count = 150
-    blocks: Count = 1
-    convolutions: Count = 2
+    hidden: Annotated[Count, at_most(4096)] = 150
+    blocks: Annotated[Count, at_most(64)] = 1
+    convolutions: Annotated[Count, at_most(64)] = 2
     dropout: float = Field(0.2, ge=0, lt=1)
 
     def build(self, vectors: Tensor) -> "Network":

@@ -9,10 +9,19 @@ from torch import Tensor, nn
 
 from lnrc.config.settings import Count, Params
 from lnrc.data.corpus import Texts
-from lnrc.data.pretrained import find_revision, loading
+from lnrc.data.pretrained import (
+    find_revision,
+    loading,
+    match_class,
+    refuse_remote_code,
+    warn_of_cuts,
+)
 from lnrc.models.base import Model
 from lnrc.utils.arrays import Indices
 from lnrc.utils.errors import InputError
+
+# Room for two texts of 512 tokens, in word pieces.
+_LONGEST = 2048
 
 
 class Transformer(Model):
@@ -31,11 +40,15 @@ class Transformer(Model):
 
     source: str
     revision: str = ""
-    max_length: Count = 128
+    max_length: Count | None = None
+    """Unless it is set, all that the model can read."""
     pretrained: bool = True
     """If false, only the architecture and the tokeniser are taken."""
     separator: str = ""
     """What goes between the two texts. It is set for a tokeniser that adds nothing itself."""
+
+    match_first: bool = False
+    """Whether the head's first output is the match. It is set from the names of the classes."""
 
     @property
     def label(self) -> str:
@@ -49,8 +62,16 @@ class Transformer(Model):
     def pinned(self) -> Self:
         """Fix the revision, and make sure that the model loads."""
         pinned = self.model_copy(update={"revision": find_revision(self.source, self.revision)})
-        if (most := pinned._tokeniser().model_max_length) < self.max_length:
+        refuse_remote_code(self.source, None if self._is_local else pinned.revision)
+        config = pinned._config()
+        positions = getattr(config, "max_position_embeddings", None) or _LONGEST
+        most = min(pinned._tokeniser().model_max_length, positions)
+        if most < (self.max_length or 0):
             raise InputError(f"{self.label} reads {most} word pieces at most. Lower max_length.")
+        found: Params = {"max_length": self.max_length or min(most, _LONGEST)}
+        if self.pretrained and config.num_labels == 2:
+            found["match_first"] = match_class([config.id2label[n] for n in (0, 1)]) == 0
+        pinned = pinned.model_copy(update=found)
         pinned.build(torch.empty(0))
         if self.separator or not self.pretrained or not _glues(tokeniser := pinned._tokeniser()):
             return pinned
@@ -70,7 +91,8 @@ class Transformer(Model):
         with loading(self.source) as transformers:
             kind = transformers.AutoModelForSequenceClassification
             if not self.pretrained:
-                return _Network(kind.from_config(self._config(), dtype=torch.float32))
+                classifier = kind.from_config(self._config(), dtype=torch.float32)
+                return _Network(classifier, self.match_first)
             classifier = kind.from_pretrained(
                 self.source,
                 revision=self.revision,
@@ -78,7 +100,12 @@ class Transformer(Model):
                 dtype=torch.float32,
                 ignore_mismatched_sizes=True,
             )
-        return _Network(classifier).train()
+        return _Network(classifier, self.match_first).train()
+
+    def warn_of_cuts(self, texts: Texts, pairs: Indices) -> None:
+        """Count the pairs that have more than `max_length` word pieces."""
+        sides = ([texts.raw[number] for number in side] for side in pairs.T.tolist())
+        warn_of_cuts(self.label, self._tokeniser(), self.max_length or _LONGEST, *sides)
 
     def collate(self, texts: Texts, pairs: Indices, device: torch.device) -> dict[str, Tensor]:
         """Split the raw texts into the model's own word pieces."""
@@ -109,12 +136,14 @@ class Transformer(Model):
 
 
 class _Network(nn.Module):
-    def __init__(self, classifier: nn.Module) -> None:
+    def __init__(self, classifier: nn.Module, match_first: bool) -> None:
         super().__init__()
-        self.classifier = classifier
+        self.classifier, self._match_first = classifier, match_first
 
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
         logits: Tensor = self.classifier(**inputs).logits
+        if self._match_first:
+            return logits.flip(1)
         # A single output is the log-odds of a match.
         return nn.functional.pad(logits, (2 - logits.shape[1], 0))
 

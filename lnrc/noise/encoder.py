@@ -1,7 +1,8 @@
 """How alike a pretrained encoder finds two texts: by their angle, or as a cross-encoder."""
 
 import json
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -10,9 +11,11 @@ import numpy as np
 
 from lnrc.data.corpus import Texts
 from lnrc.data.embeddings import Rows, cached_rows
-from lnrc.data.pretrained import find_revision, loading
+from lnrc.data.pretrained import find_revision, loading, refuse_remote_code, warn_of_cuts
+from lnrc.noise.encoder_usage import Usage, read_usage
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.digests import digest, digest_file
+from lnrc.utils.errors import InputError
 
 _PAIRS_AT_ONCE = 20_000
 _ENGLISH_WORDS = frozenset(
@@ -29,15 +32,17 @@ class Encoder:
     device: str = "cpu"
     caches: bool = True
     """Whether its outputs go to the user's cache."""
+    usage: Usage = field(default_factory=Usage)
 
     @classmethod
     def find(cls, name: str, device: str = "cpu") -> Self:
         """Fix the revision of a folder, of a name on the hub, or of NAME@REVISION."""
         if (folder := Path(name).expanduser()).is_dir():
             hashes = {n: _hash(p, p.stat().st_ctime_ns) for n, p in files_in(folder).items()}
-            return cls(str(folder.absolute()), digest(hashes), device)
-        source, _, wanted = name.partition("@")
-        return cls(source, _revision_on_hub(source, wanted), device)
+            source, revision = str(folder.absolute()), digest(hashes)
+        else:
+            source, revision = _find_on_hub(*name.partition("@")[::2])
+        return cls(source, revision, device, usage=_usage(source, revision))
 
     @property
     def is_local(self) -> bool:
@@ -51,7 +56,7 @@ class Encoder:
 
     def load(self) -> Any:
         """Return the model, which a process loads once. Raises `InputError` if it cannot."""
-        return _load(self.source, self.revision, self.device)
+        return _load(self.source, self.revision, self.device, self.usage.reranker)
 
     def scores(self, texts: Texts, pairs: Indices) -> Floats:
         """Score each pair. Swapping its sides changes nothing."""
@@ -63,8 +68,13 @@ class Encoder:
     def embeddings(self, texts: list[str]) -> Rows:
         """Return a vector of length 1 for each text. A cross-encoder has none."""
 
+        model = self.load()
+        warn_of_cuts(self.source, model.tokenizer, model.max_seq_length, [*{*texts}])
+
         def embed(part: list[str]) -> Rows:
-            found = self.load().encode(part, normalize_embeddings=True, show_progress_bar=False)
+            found = model.encode(
+                part, prompt=self.usage.prompt, normalize_embeddings=True, show_progress_bar=False
+            )
             return np.asarray(found, np.float32)
 
         return self._rows(texts, embed)
@@ -78,7 +88,10 @@ class Encoder:
     def _cross_scores(self, sides: list[str]) -> Floats:
         model = self.load()
         names = [name.lower() for _, name in sorted(model.config.id2label.items())]
-        match = names.index("entailment") if "entailment" in names else len(names) - 1
+        match = names.index("entailment") if "entailment" in names else -1
+        match = match if self.usage.match is None else self.usage.match
+        limit = model.tokenizer.model_max_length
+        warn_of_cuts(self.source, model.tokenizer, limit, sides[::2], sides[1::2])
 
         def judge(part: list[str]) -> Rows:
             pairs = [tuple(json.loads(each)) for each in part]
@@ -92,7 +105,8 @@ class Encoder:
 
     def _rows(self, inputs: list[str], compute: Any) -> Rows:
         if self.caches:
-            return cached_rows(digest(self.revision), inputs, compute)
+            key = digest([self.revision, self.usage.model_dump()])
+            return cached_rows(key, inputs, compute)
         number = {text: index for index, text in enumerate(dict.fromkeys(inputs))}
         return np.asarray(compute([*number])[[number[text] for text in inputs]])
 
@@ -121,13 +135,24 @@ def _hash(path: Path, changed_at: int) -> str:
 
 
 @cache
-def _revision_on_hub(source: str, wanted: str) -> str:
-    with loading(source, "encoders"):
-        return find_revision(source, wanted)
+def _find_on_hub(name: str, wanted: str) -> tuple[str, str]:
+    """Return a model's full name and its commit. A bare name is sought under two usual owners."""
+    with loading(name, "encoders"):
+        for owner in ("sentence-transformers", "cross-encoder") if "/" not in name else ():
+            with suppress(InputError):
+                return f"{owner}/{name}", find_revision(f"{owner}/{name}", wanted)
+        return name, find_revision(name, wanted)
+
+
+@cache
+def _usage(source: str, revision: str) -> Usage:
+    exact = None if Path(source).is_absolute() else revision
+    refuse_remote_code(source, exact)
+    return read_usage(source, exact)
 
 
 @lru_cache(maxsize=2)
-def _load(source: str, revision: str, device: str) -> Any:
+def _load(source: str, revision: str, device: str, reranker: bool) -> Any:
     import torch  # Not above, since reports read this package and must not need it.
 
     exact = None if Path(source).is_absolute() else revision
@@ -135,5 +160,5 @@ def _load(source: str, revision: str, device: str) -> Any:
         config, _ = transformers.PreTrainedConfig.get_config_dict(source, revision=exact)
     is_cross = any("SequenceClassification" in each for each in config.get("architectures") or ())
     with loading(source, "encoders") as package, torch.random.fork_rng(devices=[]):
-        kind = package.CrossEncoder if is_cross else package.SentenceTransformer
+        kind = package.CrossEncoder if is_cross or reranker else package.SentenceTransformer
         return kind(source, revision=exact, device=device)

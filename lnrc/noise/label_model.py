@@ -13,7 +13,7 @@ from lnrc.data.quality import distinct_pairs
 from lnrc.noise.encoder import Encoder
 from lnrc.noise.lexical import LexicalModel
 from lnrc.noise.outside import JointRegression
-from lnrc.noise.rates import FlipRates, combine, estimate_rates
+from lnrc.noise.rates import RARE, FlipRates, combine, estimate_rates
 from lnrc.noise.votes import Votes, count_votes
 from lnrc.utils.arrays import Floats, Indices, Labels
 from lnrc.utils.seeds import shuffled
@@ -25,6 +25,8 @@ _ENOUGH_Z, _ENOUGH_Z_WITH_OUTSIDE = 3, 2
 # Beside a strong outside score, the lexical weights may need a narrower prior than they do alone.
 _WIDTHS, _LIKELIEST_WIDTH, _WIDTH_SPREAD = (0.2, 0.4, 0.7, 1.0), 0.6, 0.5
 
+# With this many labels in a rare class, half of them may be found wrong. With fewer, less.
+_ENOUGH_OF_A_CLASS = 40
 ENCODER = "sentence encoder"
 
 
@@ -51,6 +53,8 @@ class LabelModel:
     signals: dict[str, Signal]
     outside: dict[str, Floats]
     """The scores that the `lexical` signal was fitted with, such as the encoder's."""
+    place: Indices
+    """Each training row's place in the arrays above, which hold the copies of a pair once."""
 
     @classmethod
     def fit(
@@ -58,26 +62,41 @@ class LabelModel:
         corpus: Corpus,
         encoder: Encoder | None = None,
         scores: Mapping[str, Floats] | None = None,
+        as_first_released: bool = False,
     ) -> Self:
         """Cross-fit the lexical model, estimate the rates from it, and do both once more.
 
         An encoder, and any other `scores` that rise with the chance of a match, join its
         regression. New pairs have no such `scores`, so with them the result only judges labels.
+        `as_first_released` counts copies as votes and spares no rare class: that is how the
+        lexical model of a sweep that did not store it is got back.
         """
+        place = np.arange(len(corpus.train))
+        if not as_first_released:
+            corpus, place = corpus.without_copies()
         split, review = corpus.train, corpus.reviewed
         outside = {ENCODER: encoder.scores(corpus, split.pairs)} if encoder else {}
-        outside |= scores or {}
+        kept = np.unique(place, return_index=True)[1]
+        outside |= {name: each[kept] for name, each in (scores or {}).items()}
+        folds = _folds(distinct_pairs(split.pairs, corpus.identities))
         model, design = LexicalModel.prepare(corpus, split.pairs)
         regression = JointRegression(design, [*outside.values()])
-        rates, labels = _FIRST_GUESS, split.labels
+        labels = split.labels
+        fewer = int(np.bincount(labels, minlength=2).min())
+        is_rare = 0 < fewer < RARE * len(labels) and not as_first_released
+        rates = _FIRST_GUESS.sparing_rare_class(labels, 0.25) if is_rare else _FIRST_GUESS
+        lowest = 0.01 * (fewer / len(labels) / RARE if is_rare else 1)
         # A review mends the surest pairs first, and those are the ones that tell the rates.
         unmended = review.before if review else labels
         for widths in ([_LIKELIEST_WIDTH], _WIDTHS) if outside else ([1.0], [1.0]):
-            width, held_out = _cross_fit(regression, split, rates, widths)
+            width, held_out = _cross_fit(regression, labels, folds, rates, widths)
             z = max(_correlation_z(each, labels) for each in (held_out, *outside.values()))
             informative = z > (_ENOUGH_Z_WITH_OUTSIDE if outside else _ENOUGH_Z)
-            rates = estimate_rates(held_out, unmended) if informative else _IF_UNKNOWN
+            rates = estimate_rates(held_out, unmended, lowest) if informative else _IF_UNKNOWN
             rates = rates.less(float((unmended != labels).mean()))
+            if is_rare:
+                shown = fewer**2 / (fewer**2 + _ENOUGH_OF_A_CLASS**2)
+                rates = rates.sparing_rare_class(labels, shown * (1 if informative else 0.15))
         # A narrow prior leaves the scores too timid, so they are scaled to fit the labels again.
         (scale,) = combine(held_out[:, None], labels, rates, [1], [0.2]) if outside else [1.0]
         signals = {
@@ -91,7 +110,7 @@ class LabelModel:
             model, weights=weights, encoder=encoder, curve=curves[0] if encoder else None
         )
         checked = review.checked if review else np.zeros(len(split), bool)
-        return cls(model, informative, rates, labels, checked, signals, outside)
+        return cls(model, informative, rates, labels, checked, signals, outside, place)
 
     @property
     def witnesses(self) -> dict[str, Signal]:
@@ -110,31 +129,34 @@ class LabelModel:
         return scores @ combine(scores, self.labels, self.rates, means, spreads)
 
     def posterior(self) -> Floats:
-        """Return each pair's chance of being a true positive, its own label taken into account."""
+        """Return each training row's chance of being a true positive, given its own label too."""
         inferred = self.rates.posterior(self.log_odds(), self.labels)
-        return np.where(self.checked, self.labels, inferred)
+        return np.where(self.checked, self.labels, inferred)[self.place]
 
 
 def _cross_fit(
-    regression: JointRegression, split: Split, rates: FlipRates, widths: Sequence[float]
+    regression: JointRegression,
+    labels: Labels,
+    fold: Indices,
+    rates: FlipRates,
+    widths: Sequence[float],
 ) -> tuple[float, Floats]:
     """Return the most probable width of the prior, and the held-out log-odds that it gives."""
-    fold, held_out = _folds(split), {width: np.zeros(len(split)) for width in widths}
+    held_out = {width: np.zeros(len(labels)) for width in widths}
     for width, own in product(widths, [fold == number for number in range(_FOLDS)]):
-        weights = regression.fit(split.labels, rates, width, 1.0 - own)
+        weights = regression.fit(labels, rates, width, 1.0 - own)
         held_out[width][own] = regression.log_odds(weights)[own]
 
     def log_posterior(width: float) -> float:
         prior = -(np.log(width / _LIKELIEST_WIDTH) ** 2) / (2 * _WIDTH_SPREAD**2)
-        return float(prior + rates.log_likelihood(held_out[width], split.labels).sum())
+        return float(prior + rates.log_likelihood(held_out[width], labels).sum())
 
     best = max(widths, key=log_posterior)
     return best, held_out[best]
 
 
-def _folds(split: Split) -> Indices:
-    """Assign each pair a cross-validation fold, the same for all of its copies."""
-    pair = distinct_pairs(split.pairs)
+def _folds(pair: Indices) -> Indices:
+    """Assign each row a cross-validation fold, by the number that all copies of its pair share."""
     return shuffled(int(pair.max()) + 1, "folds")[pair] % _FOLDS
 
 

@@ -14,6 +14,8 @@ from scipy.special import expit
 from lnrc.utils.arrays import Floats, Labels
 
 _LOWEST_RATE, _HIGHEST_RATE = 0.01, 0.48
+RARE = 0.2
+"""A class with less than this share of the labels is rare."""
 # Two rates must beat one by this log-likelihood.
 _ENOUGH_GAIN = 3.0
 # Hard pairs can pass for this much noise in the rarer class, as a share of what the noise leaves.
@@ -29,7 +31,19 @@ class FlipRates(NamedTuple):
     def less(self, mended: float) -> "FlipRates":
         """Return the rates that remain once the share `mended` of all labels is corrected."""
         left = 1 - mended / (sum(self) / 2)
-        return FlipRates(*(max(_LOWEST_RATE, left * rate) for rate in self))
+        return FlipRates(*(max(min(rate, _LOWEST_RATE), left * rate) for rate in self))
+
+    def sparing_rare_class(self, labels: Labels, most_wrong: float) -> "FlipRates":
+        """Lower the common class's rate until it explains at most a share of a rare class's labels.
+
+        A rate of 2% would explain away every one of 2% matches, however right they are.
+        """
+        share = float(labels.mean())
+        if share < RARE:
+            return self._replace(negative=min(self.negative, most_wrong * share / (1 - share)))
+        if share > 1 - RARE:
+            return self._replace(positive=min(self.positive, most_wrong * (1 - share) / share))
+        return self
 
     def evidence(self, labels: Labels) -> Floats:
         """Return what seeing each noisy label adds to the log-odds of a true positive."""
@@ -82,7 +96,7 @@ def combine(
     )
 
 
-def estimate_rates(scores: Floats, labels: Labels) -> FlipRates:
+def estimate_rates(scores: Floats, labels: Labels, lowest: float = _LOWEST_RATE) -> FlipRates:
     """Estimate the flip rates from the wrong labels among the surest pairs.
 
     The scores must not have seen the labels. A class with no sure pairs looks noisier than it is,
@@ -97,7 +111,7 @@ def estimate_rates(scores: Floats, labels: Labels) -> FlipRates:
         prior = ((log_slope - 0.8) / 0.3) ** 2 / 2 + (shift / 1.5) ** 2 / 2
         return float(prior - FlipRates(rates[0], rates[-1]).log_likelihood(log_odds, labels).sum())
 
-    free, limits = [(-3, 3), (-20, 20)], [(_LOWEST_RATE, _HIGHEST_RATE)]
+    free, limits = [(-3, 3), (-20, 20)], [(lowest, _HIGHEST_RATE)]
     one, two = (minimize(misfit, [0.8, 0] + [0.1] * n, bounds=free + limits * n) for n in (1, 2))
     _, shift, negative, positive = two.x.tolist()
     rarer_class_excess = np.sign(shift) * (negative - positive) / (1 - negative - positive)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lnrc.data.corpus import Texts
+from lnrc.data.sentences import length_class
 from lnrc.data.tokens import HAN
 from lnrc.utils.arrays import Floats, Indices
 
@@ -66,8 +67,12 @@ def similarities(texts: Texts, pairs: Indices, idf_W: Floats) -> Floats:
         real = (places < lengths) & is_word[tokens]
         return _Side(tokens, real, idf_W[tokens] * real, units[tokens])
 
-    order = np.argsort(texts.sentences.lengths(pairs).max(axis=1), kind="stable")
-    chunks = np.split(pairs[order], range(_CHUNK, len(order), _CHUNK))
+    longest = texts.sentences.lengths(pairs).max(axis=1)
+    order, chunks = np.argsort(longest, kind="stable"), []
+    classes = length_class(longest[order])
+    for doublings in np.unique(classes).tolist():
+        own, size = pairs[order[classes == doublings]], max(1, _CHUNK // 4**doublings)
+        chunks += np.split(own, range(size, len(own), size))
     by_word = np.concatenate([_compare(side(c[:, 0]), side(c[:, 1]), is_number) for c in chunks])
     return np.column_stack([by_word[np.argsort(order)], _compare_pieces(texts, pairs)])
 

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import entry_points
-from importlib.util import decode_source, find_spec
+from importlib.util import cache_from_source, decode_source, find_spec
 from inspect import isabstract
 from pathlib import Path
 from types import ModuleType
@@ -21,10 +21,15 @@ from lnrc.config.settings import Component, Params
 from lnrc.config.training import TrainConfig
 from lnrc.methods import METHODS, Method
 from lnrc.models import MODELS, Model
+from lnrc.plugins.imports import own_modules, python_files
 from lnrc.utils.digests import digest, digest_file
 from lnrc.utils.errors import PLUG_IN_FILES, InputError, explain, unknown
 
 C = TypeVar("C", bound=Component)
+
+
+_IMPORTED: dict[Path, str] = {}
+"""The digest that each file of a user's own modules had when a plug-in first imported it."""
 
 
 class _Origin(NamedTuple):
@@ -63,6 +68,7 @@ def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:
         plug_in = "A plug-in is named as FILE.py or module:Class."
         raise InputError(f"{unknown(word, name, [*built_in, *installed])} {plug_in}")
     try:
+        _forget_edited_modules()
         origin = _locate(location)
         module = _load(origin)
     except (Exception, SystemExit) as error:
@@ -96,6 +102,19 @@ def _locate(location: str) -> _Origin:
     return _Origin(location, decode_source(Path(location).read_bytes()))
 
 
+def _forget_edited_modules() -> None:
+    """Make Python import plug-ins and their modules again, if one was edited in this process."""
+    if all(path.is_file() and digest_file(path) == seen for path, seen in _IMPORTED.items()):
+        return
+    for name, module in list(sys.modules.items()):
+        if name != "__main__" and Path(vars(module).get("__file__") or "") in _IMPORTED:
+            del sys.modules[name]
+            # Python would trust the compiled copy of a file that was edited within one second.
+            Path(cache_from_source(str(module.__file__))).unlink(missing_ok=True)
+    _IMPORTED.clear()
+    _load.cache_clear()
+
+
 @cache
 def _load(origin: _Origin) -> ModuleType:
     if origin.source is None:
@@ -113,21 +132,19 @@ def _load(origin: _Origin) -> ModuleType:
 def _register(kind: type[C], origin: _Origin, member: str) -> type[C]:
     """Hash a plug-in's code, and make pickle send its source along with each instance.
 
-    The hash covers its own source, and every file of the packages or modules that it inherits from.
+
+    `code` covers its own source and every file of the packages or modules that it inherits from,
+    and `imports` the user's other modules that those lead to.
     """
-    files: list[Path] = []
-    for name in sorted({each.__module__.partition(".")[0] for each in kind.__mro__}):
-        if name not in {"lnrc", "pydantic", *sys.stdlib_module_names} and not name.startswith(
-            "lnrc_plugin_"
-        ):
-            module = sys.modules[name]
-            folders = getattr(module, "__path__", ())
-            inside = sorted(path for folder in folders for path in Path(folder).rglob("*.py"))
-            files += inside or [Path(str(module.__file__))]
+    names = {each.__module__.partition(".")[0] for each in kind.__mro__}
+    names -= {"lnrc", "pydantic", *sys.stdlib_module_names}
+    bases = sorted(name for name in names if not name.startswith("lnrc_plugin_"))
+    files = [path for name in bases for path in python_files(name)]
+    imported = own_modules([(origin.source or "").encode(), *map(Path.read_bytes, files)])
+    others = [path for name, own in imported.items() if name not in bases for path in own]
     code = digest([origin.source, kind.__name__, *map(digest_file, files)])
-    if vars(kind).get("code", code) != code:
-        raise InputError(f"{origin.location} has changed since it was imported. Restart Python.")
-    kind.code = code
+    kind.code, kind.imports = code, digest([*map(digest_file, others)]) if others else None
+    _IMPORTED.update({path: digest_file(path) for path in (*files, *others)})
     copyreg.pickle(kind, lambda each: (_unpickle, (origin, member, each.model_dump())))
     return kind
 

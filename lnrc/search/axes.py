@@ -64,11 +64,12 @@ class Axis:
         """Move a value onto the axis. This also makes 0.30000000000000004 into 0.3."""
         if self.values is None:
             assert isinstance(self.domain, Range)
-            clipped = min(max(float(value), self.domain.low), self.domain.high)
+            clipped = min(max(float(value or 0), self.domain.low), self.domain.high)
             return int(clipped) if isinstance(self.distribution, IntDistribution) else clipped
-        if isinstance(value, str):
+        if value is None or isinstance(value, str):
             return value if value in self.values else self.values[0]
-        return min(self.values, key=lambda other: abs(float(other) - value))
+        numbers = [each for each in self.values if each is not None]
+        return min(numbers, key=lambda other: abs(float(other) - value), default=None)
 
 
 def grid(axes: dict[str, Axis]) -> list[Params] | None:

@@ -1,6 +1,7 @@
 """One cell's progress: its search, then its winner on every seed."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -63,6 +64,7 @@ class CellSearch:
             jobs += self._runs.missing(winner, self.cell.seeds)
             if not jobs:
                 self._choose(winner)
+                jobs = self._without_weights(winner)
         return jobs
 
     def time_out(self, running: set[str]) -> None:
@@ -110,7 +112,15 @@ class CellSearch:
         keys = {job.key for (config, _), job in self._runs.jobs.items() if winner in (None, config)}
         leader = best_trial(self.trials, self.cell.search.metric)
         lost = {key for trial in self.trials for key in trial.trainings}
-        return (keys - lost).union(self.record.winners, leader.trainings if leader else ())
+        return (keys if winner else keys - lost).union(
+            self.record.winners, leader.trainings if leader else ()
+        )
+
+    def _without_weights(self, winner: RunConfig) -> list[Job]:
+        """List the winner's runs whose weights were deleted when it lost under another spec."""
+        jobs = (self._runs.jobs[winner, seed] for seed in self.cell.seeds)
+        lost = (job for job in jobs if self._folder.has_lost_weights(job.key))
+        return [replace(job, for_weights=True) for job in lost]
 
     def _winner(self) -> RunConfig | None:
         """Return the best trial once the search is over, or at once if it has a single trial."""

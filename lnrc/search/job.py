@@ -29,6 +29,8 @@ class Job:
     """The number of epochs after which to pause, if the run is not to be finished."""
     rank: int = 0
     """Jobs of a lower rank start first."""
+    for_weights: bool = False
+    """Whether the run has finished before, and is trained again because its weights are gone."""
 
     @property
     def examples(self) -> int:

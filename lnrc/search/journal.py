@@ -16,7 +16,12 @@ from lnrc.search.plan import Cell
 from lnrc.search.study import direction
 from lnrc.store.cells import Trial
 
-_STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+_STATES = {
+    "complete": TrialState.COMPLETE,
+    "pruned": TrialState.PRUNED,
+    "failed": TrialState.FAIL,
+    "diverged": TrialState.FAIL,
+}
 
 
 class Journal:

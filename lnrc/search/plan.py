@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from lnrc.config.dataset import TextOptions
 from lnrc.config.noise import Noise
 from lnrc.config.search import SearchConfig
@@ -53,7 +55,7 @@ class Cell:
             **self.space.first.recipe(self.corpus),
             "overlap": digest_arrays(self.corpus.overlap),
             "method": method.name,
-            **({"code": method.code} if method.code else {}),
+            **method.code_recipe(),
             "first": self.space.first_params,
             "space": {name: axis.recipe for name, axis in self.space.axes.items()},
             **({"search": search} if search else {}),
@@ -88,6 +90,10 @@ def make_plan(spec: Spec) -> Plan:
     loaded = load_corpora(spec.datasets)
     for name, (_, summary) in loaded.items():
         _log.info("%s: %s", name, summary.describe())
+    for name, model in {(place.dataset, space.first.model) for place, space in wanted if space}:
+        corpus = loaded[name][0]
+        splits = corpus.train, corpus.dev, corpus.test
+        model.warn_of_cuts(corpus, np.concatenate([split.pairs for split in splits]))
     places, cells = [], dict[str, Cell]()
     for place, space in wanted:
         if space:
@@ -120,9 +126,23 @@ def plan_one_method(spec: TrainSpec, noise: Noise) -> SearchSpace:
         (usual_space(spec, base) if spec.trials > 1 else {}) if spec.space is None else spec.space
     )
     space = make_space(spec.method, kind, replace(base, noise=noise), shared)
+    _refuse_unused(spec, space, noise)
     _check_search(spec, [space])
     _check_plug_ins([space.first], TextOptions().vector_size)
     return space
+
+
+def _refuse_unused(spec: TrainSpec, space: SearchSpace, noise: Noise) -> None:
+    """Refuse each setting of `lnrc train` that could not change the model."""
+    method = space.first.method
+    if noise.assumed is not None and "rho" not in method.key_names():
+        raise InputError(f"{method.name} is told no noise rate. Leave out --noise-rate.")
+    if not method.networks and (given := [*spec.training, *(["model"] if spec.model else [])]):
+        raise InputError(f"{method.name} trains no network, so leave out {', '.join(given)}.")
+    if spec.trials > 1 and not space.axes:
+        raise InputError(f"Nothing of {method.name} is left to search. Leave out --trials.")
+    if spec.trials == 1 and spec.space:
+        raise InputError("A space is searched only with --trials. Add it, or leave the space out.")
 
 
 def _check_search(spec: CommonSettings, spaces: list[SearchSpace]) -> None:

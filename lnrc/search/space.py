@@ -65,7 +65,12 @@ def make_space(
         check_keys(own, kind, base.model)
         method.check(epochs)
         axes = {name: _axis(name, space[name], default, epochs) for name in sorted(space)}
-        nearest = {name: axis.nearest(default.value(name)) for name, axis in axes.items()}
+        nearest = {
+            name: axis.nearest(
+                default.value(name) if None in (axis.values or ()) else default.effect(name)
+            )
+            for name, axis in axes.items()
+        }
         first = default.with_values(nearest)
         first.method.check(epochs)
         return SearchSpace(first, axes)
@@ -87,7 +92,7 @@ def _axis(name: str, entry: Range | list[Value], default: RunConfig, epochs: int
         entry = [checked(value) for value in entry]
     elif isinstance(default.value(name), str | bool):
         raise InputError(f"{name} is not a number. Give its space as a list of values.")
-    axis = Axis(name, entry, whole=isinstance(default.value(name), int))
+    axis = Axis(name, entry, whole=isinstance(default.effect(name), int))
     for value in axis.extremes():
         checked(value)
     return axis

@@ -121,4 +121,4 @@ def check_sampler(search: SearchConfig) -> None:
     axes = {name: Axis(name, Range(low=0, high=1, step=0.1), whole=False) for name in "xy"}
     study = Study(axes, {"x": 0.5, "y": 0.5}, 0, search)
     for number in range(STARTUP_TRIALS):
-        study.tell(number, float(study.ask()["x"]))
+        study.tell(number, float(study.ask()["x"] or 0))

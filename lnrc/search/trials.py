@@ -151,15 +151,17 @@ class Trials:
         keys = [self._runs.jobs[config, seed].key for seed in self._seeds]
         best = [run.epochs[best_epoch(run.epochs, metric) or 0] for run in runs]
         value = _mean([epoch.dev_score(metric) for epoch in best])
+        if any(epoch.diverged for run in runs for epoch in run.epochs):
+            value = None
         is_whole = all(run.finished for run in runs)
         return Trial(
             params=self.trials[number].params,
             training=keys[0],
             other_trainings=keys[1:],
             dev_accuracy=_mean([epoch.dev_accuracy for epoch in best]),
-            state="failed" if value is None else "complete" if is_whole else "pruned",
+            state="diverged" if value is None else "complete" if is_whole else "pruned",
             value=value,
-            pruned_at=None if is_whole else share,
+            pruned_at=None if is_whole or value is None else share,
             curve=[epoch.dev_score(metric) for epoch in runs[0].epochs],
             epochs=sum(len(run.epochs) for run in runs),
             examples_seen=sum(epoch.examples for run in runs for epoch in run.epochs),

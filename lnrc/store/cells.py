@@ -17,7 +17,7 @@ class Trial(Record):
     """The key of its run on the first seed."""
     other_trainings: list[str] = Field(default_factory=list)
     dev_accuracy: float | None = None
-    state: Literal["running", "complete", "pruned", "failed"]
+    state: Literal["running", "complete", "pruned", "diverged", "failed"]
     value: float | None = None
     """The search's metric on the noisy dev labels, at the best epoch so far."""
     pruned_at: float | None = None
@@ -39,7 +39,7 @@ class Trial(Record):
         if not isinstance(values, dict) or "state" in values:
             return values
         value = values.get("dev_accuracy")
-        return values | {"state": "failed" if value is None else "complete", "value": value}
+        return values | {"state": "diverged" if value is None else "complete", "value": value}
 
 
 def best_trial(trials: Sequence[Trial], metric: str) -> Trial | None:

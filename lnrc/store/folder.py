@@ -131,7 +131,7 @@ class SweepFolder:
 
     def save_run(self, key: str, result: RunResult) -> None:
         """Store a finished run. Its record goes last, so that a record implies the other files."""
-        if self._run_file(key, ".json").exists():
+        if self._run_file(key, ".json").exists() and not self.has_lost_weights(key):
             return  # Ray has retried the call.
         write_arrays(self._run_file(key, ".npz"), result.arrays)
         if result.weights is not None:
@@ -165,6 +165,8 @@ class SweepFolder:
     def weights(self, record: RunRecord) -> bytes:
         """Read a winner's weights."""
         path = self.root / "weights" / f"{digest(record.recipe)}.safetensors"
+        if self.has_lost_weights(path.stem):
+            raise InputError(f"{path} is missing. Run the sweep again, which trains only that run.")
         if not path.is_file():
             raise InputError(
                 f"{path} is missing: only winners' weights are kept. Delete "
@@ -173,6 +175,18 @@ class SweepFolder:
         if not _is_whole(path):
             raise InputError(f"{path} is damaged. Run the sweep again, which trains only that run.")
         return path.read_bytes()
+
+    def has_lost_weights(self, key: str) -> bool:
+        """Whether a run was trained in this folder, and its weights were deleted when it lost."""
+        if (self.root / "weights" / f"{key}.safetensors").exists():
+            return False
+        # A copy from `copy_records` has neither weights nor predictions, and stays as it is.
+        with (
+            suppress(OSError, zipfile.BadZipFile),
+            zipfile.ZipFile(self._run_file(key, ".npz")) as arrays,
+        ):
+            return "dev_log_odds.npy" in arrays.namelist()
+        return False
 
     def drop_damaged_runs(self) -> list[Path]:
         """Forget each run whose weights or arrays are cut short, and return those files."""

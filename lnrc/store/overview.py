@@ -45,7 +45,11 @@ class CellStatus:
         best = METRICS[metric].best([None if t.state == "pruned" else t.value for t in trials])
         leader = None if best is None else trials[best]
         params = {key: leader.params[key] for key in searched} if leader else {}
-        counts = states["complete"] + states["failed"], states["pruned"], running
+        counts = (
+            states["complete"] + states["diverged"] + states["failed"],
+            states["pruned"],
+            running,
+        )
         state = "running" if running and state == "pending" else state
         return cls(name, state, *counts, metric, leader.value if leader else None, params)
 

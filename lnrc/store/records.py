@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from lnrc.config.noise import Noise
 from lnrc.config.search import SearchConfig
@@ -19,7 +19,8 @@ from lnrc.data.summary import DatasetSummary
 from lnrc.noise.blend import Blend
 from lnrc.utils.metrics import METRICS, Scores
 
-FORMAT = 1
+FORMAT = 2
+_FORMAT_1_DEFAULTS: Params = {"max_tokens": 64, "split_by": "row", "trust_labels": True}
 
 
 class Epoch(Record):
@@ -38,6 +39,11 @@ class Epoch(Record):
     """At the epoch's first step."""
     diagnostics: dict[str, float] = Field(default_factory=dict)
     """Statistics that need the true training labels. They reach no choice."""
+
+    @property
+    def diverged(self) -> bool:
+        """Whether the training loss is not finite, or else the dev predictions."""
+        return self.loss is None or self.dev_accuracy is None
 
     def dev_score(self, metric: str) -> float | None:
         """Return one metric on the dev pairs."""
@@ -113,8 +119,9 @@ class RunRecord(Record):
 
     @property
     def diverged(self) -> bool:
-        """Whether the run has no usable epoch, or its test predictions are not finite."""
-        return self.best_epoch is None or (self.test is None and bool(self.test_correct))
+        """Whether some loss or prediction of the run is not finite."""
+        untested = self.test is None and bool(self.test_correct)
+        return untested or any(epoch.diverged for epoch in self.epochs)
 
     @property
     def examples_seen(self) -> int:
@@ -172,6 +179,14 @@ class Manifest(Record):
     search: SearchConfig = SearchConfig()
     shared_space: list[str] = Field(default_factory=list)
     """The keys that are searched for every method."""
+    earlier_defaults: Params = Field(default_factory=dict)
+    """The data sets' keys whose defaults have changed since the sweep ran, as they were then."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, values: Any) -> Any:
+        is_old = isinstance(values, dict) and values.get("format") == 1
+        return values | {"earlier_defaults": _FORMAT_1_DEFAULTS} if is_old else values
 
     @property
     def seed_list(self) -> list[int]:

@@ -64,10 +64,10 @@ class Trainer:
 
     @property
     def diverged(self) -> bool:
-        """Whether the last dev predictions, or with no dev pairs the last loss, are not finite."""
+        """Whether the last epoch's loss, or its predictions on any dev pairs, are not finite."""
         if not self.history:
             return False
-        return (self.history[-1].dev_accuracy if len(self._dev) else self.history[-1].loss) is None
+        return self.history[-1].diverged if len(self._dev) else self.history[-1].loss is None
 
     @property
     def finished(self) -> bool:

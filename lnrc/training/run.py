@@ -74,11 +74,15 @@ class RunConfig:
         return replace(self, **parts)
 
     def value(self, name: str) -> Value:
-        """Read a hyperparameter by its name in a space. A key that is unset gives its effect."""
+        """Read a hyperparameter by its name in a space."""
         part, key = self.locate(name)
-        value: Value | None = getattr(self, part).model_dump()[key]
+        value: Value = getattr(self, part).model_dump()[key]
+        return value
+
+    def effect(self, name: str) -> Value:
+        """Read a hyperparameter, or for one that is unset the number that would act the same."""
         unset = {"weight_decay": self.training.decay, "patience": self.training.epochs}
-        return unset[key] if value is None else value
+        return unset[self.locate(name)[1]] if self.value(name) is None else self.value(name)
 
     def values(self) -> Params:
         """Return every hyperparameter under its name in a space. An unset one is left out."""
@@ -98,13 +102,14 @@ class RunConfig:
         return replace(self, method=Standard(), training=training)
 
     def recipe(self, corpus: Corpus) -> dict[str, Any]:
-        """Return as JSON all that decides a result, apart from the method and the seed."""
+        """Return as JSON all that decides a result, but for the method itself and the seed."""
         return {
             "numerics": NUMERICS,
             "data": corpus.digest,
             **self.noise.recipe(),
             "model": self.model.recipe(),
             **recipe_values(self.training.plainest()),
+            **self.method.learns_as().recipe_on(corpus, self.noise),
             **({} if self.metric == "accuracy" else {"metric": self.metric}),
         }
 
@@ -140,11 +145,11 @@ class Run:
     @cached_property
     def recipe(self) -> dict[str, Any]:
         """All that decides the result, as JSON."""
-        learner, code = self.config.method.learns_as(), self.config.method.code
-        is_built_in = type(learner) in METHODS.values() or not code
+        learner, method = self.config.method.learns_as(), self.config.method
+        is_built_in = type(learner) in METHODS.values()
         return {
             **self.config.recipe(self.clean),
-            "learner": learner.recipe() | ({} if is_built_in else {"code": code}),
+            "learner": learner.recipe() | ({} if is_built_in else method.code_recipe()),
             "stages": [
                 {
                     "rows": digest_arrays(stage.rows),

@@ -139,7 +139,7 @@ def test_one_seed_claims_no_spread_and_an_earlier_specs_figures_are_removed(swep
 
 
 def test_a_model_that_predicts_one_class_is_flagged(tmp_path):
-    rows = [("same words", "every time", int(i % 20 == 0)) for i in range(200)]
+    rows = [("same words", f"every time {i}", int(i % 20 == 0)) for i in range(200)]
     data = {"rare": {"train": write_pairs(tmp_path / "rare.csv", rows), "vector_size": 8}}
     sweep_inline(tiny_spec(datasets=data, noise_rates=[0]), tmp_path / "out")
     lnrc.report(tmp_path / "out")

@@ -39,16 +39,16 @@ def test_the_page_shows_a_search_offline_and_its_text_stays_text(tmp_path, page)
     data = {ODD: {"source": "synthetic", "train_size": 600, "test_size": 600, "vector_size": 16}}
     space = {"learning_rate": [1e-9, 1e-8, 0.01], "optimiser": ["adam", "adamw"]}
     changes = {"noise_rates": [0], "epochs": 8, "learning_rate": 1e-9, "model": {"hidden": 16}}
-    search = {"pruner": "halving"}
+    search = {"pruner": "halving", "seeds": 3}
     sweep_inline(
-        tiny_spec(datasets=data, space=space, search=search, trials=6, **changes), tmp_path
+        tiny_spec(datasets=data, space=space, search=search, trials=6, seeds=3, **changes), tmp_path
     )
     requested = []
     page.on("request", lambda request: requested.append(request.url[:5]))
     page.goto(lnrc.report(tmp_path).as_uri())
 
     expect(page.locator("summary")).to_contain_text([ODD])
-    expect(page.locator("summary")).to_contain_text("The winner beats the default: +")
+    expect(page.locator("summary")).to_contain_text("points of test accuracy")
     assert page.locator("details svg").count() == 3
     progress = page.locator("details svg").first
     pruned = (lnrc.trials(tmp_path).state == "pruned").sum()

@@ -54,7 +54,9 @@ def test_seeds_that_gain_equally_on_other_pairs_leave_an_interval_over_the_pairs
 
 
 def test_a_column_in_which_no_cell_is_worse_has_no_bold(tmp_path):
-    sweep_inline(tiny_spec(methods=["standard", {"name": "standard", "label": "same"}]), tmp_path)
+    sweep_inline(
+        tiny_spec(methods=["standard", {"name": "standard", "label": "same"}], seeds=2), tmp_path
+    )
     lnrc.report(tmp_path)
     table = (tmp_path / "report/table1.md").read_text()
     assert "**" not in table
@@ -68,10 +70,15 @@ def test_a_method_compared_with_itself_earns_no_mark_and_a_worse_one_loses_its_b
         {"name": "standard", "label": "still", "training": {"learning_rate": 1e-9}},
     ]
     data = {
-        "more": {"source": "synthetic", "train_size": 1200, "test_size": 1000, "vector_size": 16}
+        "more": {"source": "synthetic", "train_size": 2000, "test_size": 1000, "vector_size": 32}
     }
     spec = tiny_spec(
-        datasets=data, methods=methods, noise_rates=[0], epochs=6, model={"hidden": 16}
+        datasets=data,
+        methods=methods,
+        noise_rates=[0],
+        epochs=4,
+        model={"hidden": 24, "dropout": 0},
+        seeds=3,
     )
     sweep_inline(spec, tmp_path)
     lnrc.report(tmp_path)

@@ -14,11 +14,11 @@ def sweeps(tmp_path_factory):
     specs = {
         "first": {"methods": ["standard", "gce"]},
         "second": {"methods": ["standard", "forward"], "noise_rates": [0.2, 0.3]},
-        "longer": {"epochs": 3, "seeds": 2},
+        "longer": {"epochs": 3, "seeds": 3},
         "other": {"datasets": other},
     }
     for name, changes in specs.items():
-        sweep_inline(tiny_spec(**changes), folder / name)
+        sweep_inline(tiny_spec(**{"seeds": 2} | changes), folder / name)
     return folder
 
 
@@ -39,7 +39,7 @@ def test_a_cell_that_two_sweeps_share_is_shown_once_and_tested_across_them(sweep
 def test_a_row_that_differs_is_shown_for_each_sweep_with_its_seeds(sweeps, tmp_path):
     cells, text = table_of(sweeps, tmp_path, "first", "longer")
     assert cells.method.tolist() == ["standard (first)", "gce", "standard (longer)"]
-    assert (text.count("(n=1)"), text.count("(n=2)")) == (2, 1)
+    assert (text.count("(n=2)"), text.count("(n=3)")) == (2, 1)
 
 
 def test_other_data_under_one_name_is_said_and_never_compared(sweeps, tmp_path, caplog):

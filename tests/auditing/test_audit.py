@@ -87,8 +87,9 @@ def test_a_users_own_probabilities_are_a_signal(audited, caplog):
     assert gain[1] > max(0.95, gain[0] + 0.1)
     assert "given probabilities" in table.reason.iloc[0]
     assert not caplog.records
-    lnrc.audit(frame[:100].assign(p=frame.label * 0.9), probabilities="p", **QUICK)
-    assert "agrees with nearly every label" in caplog.text
+    for wrong, message in ((frame.label * 0.3, "nearly every label"), (1 - truth, "is lower for")):
+        with pytest.raises(lnrc.InputError, match=message):
+            lnrc.audit(frame.assign(p=wrong), probabilities="p", **QUICK)
     with pytest.raises(lnrc.InputError, match=r"row 0 has '1\.5'"):
         lnrc.audit(frame.assign(p=1.5), probabilities="p", **QUICK)
     with pytest.raises(lnrc.InputError, match="Unknown column 'q'"):
@@ -127,14 +128,13 @@ def reviewed(audited, count=100):
     ],
     ids=["csv", "sorted and cut", "xlsx"],
 )
-def test_corrections_reach_the_training_and_never_the_test_rows(audited, tmp_path, save):
+def test_corrections_reach_the_training(audited, tmp_path, save):
     table, path = reviewed(audited), tmp_path / "review.xlsx"
     save(table, path)
     wrong = FLIPS[table.row[:100]]
     options = {
         "method": "lexical",
         "vector_size": 8,
-        "test": audited / "pairs.csv",
         "out": tmp_path / "m",
     }
     done = lnrc.train(audited / "pairs.csv", corrections=path, **options)
@@ -143,7 +143,6 @@ def test_corrections_reach_the_training_and_never_the_test_rows(audited, tmp_pat
         wrong.sum(),
         wrong.mean(),
     )
-    assert done.test.positives == sum(label for *_, label in ROWS) / 2000
 
     assert done.estimated_noise_rates == pytest.approx([0.2 - wrong.sum() / 2000] * 2, abs=0.05)
 

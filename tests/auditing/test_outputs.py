@@ -48,7 +48,7 @@ def test_no_file_is_replaced_that_the_user_did_not_name(tmp_path, call):
     for _ in range(2):
         assert "mine.audit.html" in call("audit", "pairs.csv", "--quick", "--out", "mine.csv")[1]
     for command in (["audit"], ["predict", "model"]):
-        assert "lnrc did not write it" in call(*command, "pairs.csv")[2]
+        assert ".csv exists" in call(*command, "pairs.csv")[2]
     kept = [path.name for path in sorted(tmp_path.iterdir()) if path.read_text() == "my own"]
     assert kept == ["audit.csv", "mine.html", "predictions.csv"]
 

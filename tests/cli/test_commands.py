@@ -51,7 +51,7 @@ def test_check_shows_the_rejected_lines_and_then_exits_with_2(call, tmp_path):
     code, out, _ = call("check", "a.csv", "--max-rejected", "0.5", "--positive-label", "0")
     assert code == 0
     assert "3 read, 2 kept, 1 rejected" in out
-    assert "'1' is 0, '0' is 1" in out
+    assert "a match: '0'; no match: '1'" in out
 
 
 def test_a_failed_cell_makes_the_exit_1(call, tmp_path):

@@ -54,9 +54,10 @@ def test_a_script_without_spaces_is_split_into_characters(tmp_path, text, tokens
     assert "split into characters" in check.describe()
 
 
-def test_a_few_texts_without_spaces_among_many_get_a_warning(tmp_path):
+def test_a_few_texts_without_spaces_among_many_are_split_into_characters(tmp_path):
     rows = [*sample_rows()[:90], *[("ร้านเปิดกี่โมง", "ร้านอยู่ที่ไหน", 0)] * 3]
-    (warning,) = lnrc.check(write_pairs(tmp_path / "a.csv", rows)).warnings
+    assert lnrc.check(write_pairs(tmp_path / "a.csv", rows)).language == "characters"
+    (warning,) = lnrc.check(tmp_path / "a.csv", language="en").warnings
     assert "--language" in warning
 
 

@@ -22,10 +22,11 @@ QUORA = "id\tqid1\tqid2\tquestion1\tquestion2\tis_duplicate\n" + "".join(
 )
 CHINESE = "今天很冷\t天气很冷\t1\n我想吃饭\t他在睡觉\t0\n"
 REPEATS = CHINESE + "今天很冷\t天气很冷\t1\n猫在哪里\t狗在哪里\t1\n猫在哪里\t狗在哪里\t0\n"
+DEV = CHINESE.replace("\t", "吧\t")
 FILES = {
     "quora_duplicate_questions.tsv": QUORA.encode(),
-    "lcqmc.zip": zipped({"lcqmc/lcqmc/train.tsv": REPEATS, "lcqmc/lcqmc/dev.tsv": CHINESE}),
-    "lcqmc-test.txt": CHINESE.encode() * 2,
+    "lcqmc.zip": zipped({"lcqmc/lcqmc/train.tsv": REPEATS, "lcqmc/lcqmc/dev.tsv": DEV}),
+    "lcqmc-test.txt": CHINESE.replace("\t", "啊\t").encode() * 2,
     "glove.840B.300d.zip": zipped({"glove.840B.300d.txt": "how .1 .2\nthe .3 .4\n"}),
 }
 

@@ -44,7 +44,7 @@ def test_the_digest_follows_content_and_not_paths(files, tmp_path):
 
 def test_long_sentences_are_cut_after_their_overlap_is_measured(tmp_path):
     file = write_pairs(tmp_path / "a.csv", [("a b c d", "a b e f", 1), ("", "", 0)])
-    corpus, _ = load(train=file, dev=file, test=file, max_tokens=2)
+    corpus, _ = load(train=file, dev=file, test=file, split_by="row", max_tokens=2)
     assert corpus.sentences.lengths(corpus.train.pairs).tolist() == [[2, 2], [1, 1]]
     assert corpus.overlap.tolist() == [2 / 6, 0]
     assert not corpus.vectors[corpus.sentences.take(corpus.train.pairs[1]).tokens].any()
@@ -78,7 +78,7 @@ def test_test_pairs_that_are_also_in_train_are_counted_in_either_order(files, tm
     a, b, label = sample_rows()[0]
     dev = write_pairs(tmp_path / "dev.csv", sample_rows()[60:65])
     test = write_pairs(tmp_path / "test.csv", [(b, a, label), *sample_rows()[70:75]])
-    assert "also in train: 1" in load(**files, dev=dev, test=test)[1].describe()
+    assert "because dev or test has them: 1" in load(**files, dev=dev, test=test)[1].describe()
 
 
 def test_a_refused_vector_file_leaves_nothing_in_the_cache(files, empty_cache):

@@ -58,28 +58,14 @@ def test_every_pair_gets_a_row_in_order_whatever_its_label(trained, tmp_path):
     (tmp_path / "new.csv").write_text("\n".join(rows))
     out = tmp_path / "out.csv"
     with pytest.raises(lnrc.InputError, match="1 of 5 rows are rejected"):
-        lnrc.predict(trained.folder, tmp_path / "new.csv", out=out, batch_size=2)
+        lnrc.predict(trained.folder, tmp_path / "new.csv", out=out, max_rejected=0)
     assert not out.exists()
-    assert (
-        lnrc.predict(trained.folder, tmp_path / "new.csv", out=out, batch_size=2, max_rejected=0.5)
-        == 4
-    )
-    found = pd.read_csv(out, keep_default_na=False)
-    assert found.columns.tolist() == [
-        "row",
-        "id",
-        "text_a",
-        "text_b",
-        "probability",
-        "predicted_label",
-        "label",
-    ]
-    assert found[["row", "text_a"]].to_numpy().tolist() == [
-        [0, "one"],
-        [1, ""],
-        [2, "'=1+1"],
-        [4, "x\ny"],
-    ]
+    assert lnrc.predict(trained.folder, tmp_path / "new.csv", out=out, batch_size=2) == 5
+    header, *_, short, _, _ = out.read_text().splitlines()
+    assert header == "row,id,text_a,text_b,probability,predicted_label,reason,label"
+    assert short == "3,short,,,,,1 field where 4 are expected,"
+    found = pd.read_csv(out).drop(3)
+    assert found.text_a.fillna("").tolist() == ["one", "", "'=1+1", "x\ny"]
     assert found.probability.between(0, 1).all()
 
 
@@ -90,19 +76,23 @@ def test_a_data_frame_keeps_its_index_and_its_missing_texts(trained):
     assert lnrc.predict(trained.folder, frame).index.equals(frame.index)
 
 
-def test_a_doubtful_header_is_named(trained, tmp_path, caplog):
-    (tmp_path / "a.csv").write_text("cat,dog\nbig cat,small dog\nred car,blue car\n")
-    assert len(lnrc.predict(trained.folder, tmp_path / "a.csv")) == 2
-    assert "give --no-header" in caplog.text
-    assert len(lnrc.predict(trained.folder, tmp_path / "a.csv", header=False)) == 3
+@pytest.mark.parametrize(
+    ("first", "pairs"),
+    [("cat,dog", 3), ("duplicate,copy", 3), ("Security question,Help", 3), ("left,right", 2)],
+)
+def test_a_first_row_is_a_pair_unless_it_names_columns(trained, tmp_path, first, pairs):
+    (tmp_path / "a.csv").write_text(f"{first}\nthe big cat,a small dog\nmy red car,my blue car\n")
+    assert len(lnrc.predict(trained.folder, tmp_path / "a.csv")) == pairs
 
 
-def test_a_rare_class_reaches_dev_and_a_leak_is_reported(tmp_path, caplog):
+def test_a_rare_class_reaches_dev_and_the_test_files_pairs_leave_train(tmp_path, caplog):
+    caplog.set_level("INFO", "lnrc")
     by_label = [[row for row in sample_rows() if row[2] == label] for label in (0, 1)]
-    file = write_pairs(tmp_path / "rare.csv", by_label[0][:190] + by_label[1][:10])
-    done = lnrc.train(file, test=file, out=tmp_path / "m", method="lexical", vector_size=8)
-    assert (done.dev.pairs, done.dev.positives) == (20, 0.05)
-    assert "Test pairs that are also in train, and inflate the scores: 180." in caplog.text
+    file = write_pairs(tmp_path / "rare.csv", by_label[0][:400] + by_label[1][:40])
+    test = write_pairs(tmp_path / "test.csv", [(b, a, y) for a, b, y in by_label[0][:40]])
+    done = lnrc.train(file, test=test, out=tmp_path / "m", method="lexical", vector_size=8)
+    assert (done.train_pairs, done.dev.pairs, done.dev.positives) == (360, 40, 0.1)
+    assert "Pairs left out of train because test has them: 40." in caplog.text
 
 
 def test_a_failed_prediction_leaves_the_earlier_file_whole(trained, file, tmp_path, monkeypatch):
@@ -171,33 +161,35 @@ def test_the_threshold_is_fitted_on_dev_and_not_on_test(file, tmp_path):
     assert found.predicted_label.equals((found.probability >= one.threshold).astype(int))
 
 
-def test_tied_scores_fall_on_one_side(caplog):
-    scores, labels = np.array([0.9, 0.7, 0.7, 0.7, 0.2]), np.array([1, 1, 1, 0, 0], np.int8)
+def test_tied_scores_fall_on_one_side():
+    scores, labels = np.repeat([0.9, 0.7, 0.7, 0.7, 0.2], 10), np.repeat([1, 1, 1, 0, 0], 10)
     assert [threshold_for(scores, labels, wanted) for wanted in (0.8, 0.75)] == [0.9, 0.7]
     found = measure(scores, labels, 0.7)
     assert (found.accuracy, found.precision, found.recall, found.f1) == (0.8, 0.75, 1, 6 / 7)
     assert found.average_precision == pytest.approx(1 / 3 + 2 / 3 * 0.75)
-    assert threshold_for(scores, 1 - labels, 0.9) == 0.2
-    assert "the best is 0.400" in caplog.text
+    with pytest.raises(lnrc.LnrcError, match=r"The best is 0\.400, at a recall of 1\.000"):
+        threshold_for(scores, 1 - labels, 0.9)
 
 
 @pytest.mark.parametrize("method", ["curriculum", "co-teaching"])
 def test_other_methods_and_models(file, tmp_path, tiny_transformer, method):
     encoder = shutil.copytree(tiny_transformer, tmp_path / "encoder")
-    model = str(encoder) if method == "curriculum" else {"name": "bigru", "hidden": 4}
+    model = str(encoder) if method == "curriculum" else {"name": "bigru", "hidden": 8}
     done = lnrc.train(
         file,
         test=NEW,
         out=tmp_path / "m",
         method=method,
         model=model,
+        overrides=["learning_rate=0.01"],
+        target_precision=0.48,
         epochs=1,
-        noise_rate=0.1,
+        noise_rate=0.1 if method == "co-teaching" else None,
         vector_size=8,
     )
     shutil.rmtree(encoder)
     found = lnrc.predict(tmp_path / "m", NEW)
-    assert measure(found.probability.to_numpy(), NEW.label.to_numpy(), 0.5) == done.test
+    assert measure(found.probability.to_numpy(), NEW.label.to_numpy(), done.threshold) == done.test
 
 
 @pytest.mark.parametrize(
@@ -248,8 +240,9 @@ def test_training_needs_no_ray(file, tmp_path):
     assert (tmp_path / "model/model.json").exists()
 
 
-def test_a_model_of_format_1_gives_the_predictions_that_it_gave():
-    stored = ROOT / "tests/shipping/format1"
+@pytest.mark.parametrize("name", ["format1", "format2"])
+def test_a_model_of_an_earlier_release_gives_the_predictions_that_it_gave(name):
+    stored = ROOT / "tests/shipping" / name
     expected = pd.read_csv(stored / "predictions.csv", keep_default_na=False)
     found = lnrc.predict(stored, expected[["text_a", "text_b"]])
     assert found.probability.tolist() == pytest.approx(expected.probability.tolist(), abs=1e-4)

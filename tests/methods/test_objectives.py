@@ -27,9 +27,15 @@ def with_probabilities(*of_label_one):
 
 
 def learner(name, *logits, epochs=6, **params):
-    guide = SimpleNamespace(posterior=lambda: np.full(len(logits[0]), 0.5), labels=1)
+    guide = SimpleNamespace(posterior=lambda: np.full(len(logits[0]), 0.5))
     networks = iter([Fixed(each) for each in (*logits, *logits)])
-    setup = Setup(lambda: next(networks), len(logits[0]), epochs, lambda encoder: guide)
+    setup = Setup(
+        lambda: next(networks),
+        len(logits[0]),
+        epochs,
+        lambda encoder: guide,
+        np.ones(len(logits[0])),
+    )
     return default_method(name, epochs, **params).learns_as().learner(setup)
 
 

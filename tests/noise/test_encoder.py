@@ -12,7 +12,9 @@ import torch
 import lnrc
 from lnrc.data.embeddings import cached_rows
 from lnrc.noise.encoder import Encoder
+from lnrc.plugins.registry import make_model
 from tests.support import (
+    CPU,
     flipped_rows,
     sample_rows,
     save_tiny_transformer,
@@ -90,7 +92,7 @@ def test_a_model_holds_its_encoder_and_scores_as_it_was_measured(tiny_encoder, t
     shutil.rmtree(encoder)
     assert (lnrc.load(tmp_path / "m").predict(test) == test.label).mean() == done.test.accuracy
     card = json.loads((tmp_path / "m/model.json").read_text())
-    assert (card["format"], card["encoder"]["name"], done.advice) == (2, None, None)
+    assert (card["format"], card["encoder"]["name"], done.advice) == (3, None, None)
 
 
 def test_a_missing_encoder_is_named_before_the_pairs_are_read(tiny_encoder, tmp_path, monkeypatch):
@@ -105,3 +107,63 @@ def test_a_missing_encoder_is_named_before_the_pairs_are_read(tiny_encoder, tmp_
     for call in calls:
         with pytest.raises(lnrc.InputError, match=r"pip install '\.\[encoders\]'"):
             call(pairs, encoder=shutil.copytree(tiny_encoder, tmp_path / "e", dirs_exist_ok=True))
+
+
+def edited(folder, to, name="config.json", **changes):
+    path = shutil.copytree(folder, to) / name
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | changes))
+    return str(to)
+
+
+def test_a_cross_encoders_class_names_say_which_output_is_the_match(
+    corpus, tiny_transformer, tmp_path
+):
+    named = edited(tiny_transformer, tmp_path / "a", id2label={0: "duplicate", 1: "other"})
+    pairs = corpus.train.pairs[:5]
+    usual, turned = (Encoder.find(str(e)).scores(corpus, pairs) for e in (tiny_transformer, named))
+    assert turned == pytest.approx(-usual, abs=1e-6)
+    models = [make_model({"name": f"hf:{each}"}) for each in (tiny_transformer, named)]
+    usual, turned = (m.build(None).eval()(m.collate(corpus, pairs, CPU)) for m in models)
+    assert torch.equal(turned, usual.flip(1))
+
+
+def test_e5_gets_the_prefix_that_its_card_asks_for(tiny_encoder, tmp_path):
+    (shutil.copytree(tiny_encoder, tmp_path / "a") / "README.md").write_text('Use "query: ".')
+    plain, prefixed = (Encoder.find(str(each)) for each in (tiny_encoder, tmp_path / "a"))
+    assert prefixed.embeddings(["a car"]) == pytest.approx(plain.embeddings(["query: a car"]))
+
+
+def test_a_reranker_on_a_causal_model_scores_pairs(corpus, tiny_encoder, tmp_path):
+    import transformers
+    from sentence_transformers import CrossEncoder
+
+    tokeniser = transformers.AutoTokenizer.from_pretrained(tiny_encoder)
+    tokeniser.add_tokens(["yes", "no"])
+    tokeniser.save_pretrained(tmp_path / "base")
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    config = transformers.LlamaConfig(vocab_size=len(tokeniser), num_hidden_layers=1, **sizes)
+    transformers.LlamaForCausalLM(config).save_pretrained(tmp_path / "base")
+    (own := CrossEncoder(str(tmp_path / "base"))).save(str(tmp_path / "saved"))
+    a, b = (corpus.raw[number] for number in corpus.train.pairs[0])
+    expected = own.predict([(a, b), (b, a)], activation_fn=lambda x: x).mean()
+    found = Encoder.find(str(tmp_path / "saved")).scores(corpus, corpus.train.pairs[:1])
+    assert found == pytest.approx([expected], abs=1e-5)
+
+
+def test_a_model_with_code_of_its_own_is_refused_for_that(tiny_encoder, tmp_path):
+    folder = edited(tiny_encoder, tmp_path / "a", auto_map={"AutoModel": "mine.OwnBertModel"})
+    for load in (Encoder.find, lambda name: make_model({"name": f"hf:{name}"})):
+        with pytest.raises(lnrc.InputError, match="needs remote code"):
+            load(folder)
+
+
+def test_a_bare_name_is_sought_under_sentence_transformers(tiny_encoder, monkeypatch):
+    import transformers
+
+    def cached_file(source, name, revision):
+        if source != "sentence-transformers/bare":
+            raise OSError("Not found.")
+        return tiny_encoder / "config.json" if name == "config.json" else None
+
+    monkeypatch.setattr(transformers.utils, "cached_file", cached_file)
+    assert Encoder.find("bare").source == "sentence-transformers/bare"

@@ -37,7 +37,9 @@ def test_votes_equal_a_count_by_brute_force(rows):
 
 def corpus_of(folder, rows):
     file = write_pairs(folder / "pairs.csv", rows)
-    return load_corpora({"a": Dataset(train=file, dev=file, test=file, vector_size=8)})["a"][0]
+    return load_corpora(
+        {"a": Dataset(train=file, dev=file, test=file, split_by="row", vector_size=8)}
+    )["a"][0]
 
 
 def test_similarities_against_values_worked_out_by_hand(tmp_path):
@@ -65,7 +67,7 @@ def test_held_out_scores_know_nothing_of_random_labels_even_when_pairs_repeat(tm
     guide, given = LabelModel.fit(corpus), corpus.train.labels
     _, design = LexicalModel.prepare(corpus, corpus.train.pairs)
     assert ((design @ regress(design, given, FlipRates(0.01, 0.01)) > 0) == given).mean() > 0.9
-    assert ((guide.signals["lexical"].scores > 0) == given).mean() < 0.58
+    assert ((guide.signals["lexical"].scores[guide.place] > 0) == given).mean() < 0.58
     assert not guide.informative
 
 

@@ -138,14 +138,16 @@ def test_stages_may_be_masks_and_an_empty_one_fails_its_cell_alone(tmp_path):
     assert "each needs rows" in str(status.failures)
 
 
-def test_a_package_that_is_edited_after_its_import_is_refused(tmp_path, monkeypatch):
+def test_a_package_that_is_edited_after_its_import_is_imported_again(tmp_path, monkeypatch):
     (tmp_path / "edited").mkdir()
     (tmp_path / "edited/__init__.py").write_text(LOSS)
     monkeypatch.syspath_prepend(tmp_path)
     assert find_method("edited:MeanAbsolute") is find_method("edited:MeanAbsolute")
+    before = find_method("edited:MeanAbsolute")
     (tmp_path / "edited/__init__.py").write_text(LOSS.replace("1 - ", "2 - "))
-    with pytest.raises(lnrc.InputError, match="Restart Python"):
-        find_method("edited:MeanAbsolute")
+    after = find_method("edited:MeanAbsolute")
+    assert after.code != before.code
+    assert after().losses(torch.zeros(1, 2), torch.zeros(1).long()).item() == 1.5
 
 
 def learner_with(body):

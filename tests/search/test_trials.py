@@ -80,7 +80,7 @@ def test_halving_carries_survivors_on_and_serves_no_pruned_run(tmp_path):
     assert sweep_inline(spec_of(search=search | HALVING), halved) == []
     assert len(sweep_inline(spec_of(search=search), halved)) == 9 - epochs.count(4)
     assert choices(halved) == choices(whole)
-    assert sweep_inline(spec_of(search=search | HALVING), whole) == []
+    assert all(job.for_weights for job in sweep_inline(spec_of(search=search | HALVING), whole))
     assert [trial.epochs for trial in records(whole)[0].trials] == epochs
 
 
@@ -197,4 +197,4 @@ def test_a_trial_that_raises_or_diverges_is_listed_as_failed(tmp_path):
     assert "failed" in reported(tmp_path, "trials").state.tolist()
     sweep_inline(spec, tmp_path)
     states = {t.params["learning_rate"]: t.state for t in records(tmp_path)[0].trials}
-    assert states == {0.01: "complete", 0.02: "complete", 1e30: "failed"}
+    assert states == {0.01: "complete", 0.02: "complete", 1e30: "diverged"}

@@ -1,4 +1,4 @@
-"""Folders as the first release wrote them. Never regenerate these."""
+"""Folders as earlier releases wrote them. Never regenerate these."""
 
 import json
 import logging
@@ -10,7 +10,14 @@ import pytest
 
 import lnrc
 from lnrc.store.folder import SweepFolder
-from tests.support import sweep_inline, tiny_spec
+from tests.support import (
+    SECOND_RELEASE_SPEC,
+    reported,
+    rows_with_copies_and_a_long_text,
+    sweep_inline,
+    tiny_spec,
+    write_pairs,
+)
 
 
 def released(name, tmp_path):
@@ -59,3 +66,31 @@ def test_fields_of_later_releases_are_ignored_at_any_depth(tmp_path):
         part["later"] = 1
     path.write_text(json.dumps(manifest))
     assert lnrc.status(path.parent).complete
+
+
+def second_release(tmp_path, **keys):
+    file = write_pairs(tmp_path / "pairs.csv", rows_with_copies_and_a_long_text())
+    data = {"copies": {"train": file, "vector_size": 4, **keys}}
+    return released("second-release", tmp_path), SECOND_RELEASE_SPEC | {"datasets": data}
+
+
+@pytest.mark.parametrize("method", ["standard", "guided"])
+def test_a_folder_from_before_the_defaults_changed_reports_and_exports_as_it_did(tmp_path, method):
+    folder, spec = second_release(tmp_path)
+    before, expected = (pd.read_csv(folder / f"{each}.csv") for each in ("results", "predictions"))
+    assert reported(folder)[before.columns].equals(before)
+    lnrc.export(spec, sweep=folder, method=method, out=tmp_path / "model")
+    found = lnrc.predict(tmp_path / "model", expected[["text_a", "text_b"]]).probability
+    assert found.tolist() == pytest.approx(expected[method].tolist(), abs=1e-4)
+    with pytest.raises(lnrc.InputError, match="no finished cell"):
+        lnrc.export(spec, "epochs=3", sweep=folder, out=tmp_path / "model")
+
+
+def test_none_of_its_runs_is_served_under_the_new_defaults(tmp_path):
+    folder, spec = second_release(tmp_path)
+    assert len(sweep_inline(spec, folder)) == 4
+
+
+def test_with_the_old_settings_only_the_label_model_is_trained_again(tmp_path):
+    folder, spec = second_release(tmp_path, max_tokens=64, split_by="row")
+    assert [job.label for job in sweep_inline(spec, folder)] == ["guided"] * 2

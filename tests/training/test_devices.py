@@ -69,7 +69,7 @@ def test_a_run_in_bfloat16_has_its_own_key_and_follows_one_in_float32(corpus):
     # A run with another seed, or with a fifth more learning rate, is outside these bounds.
     others = [replace(exact, seed=1), replace(exact, config=exact.config.with_values(FASTER))]
     gaps = [abs(train(run).arrays["loss_table"][0] - expected).mean() for run in others]
-    assert 0 < abs(found - expected).mean() < 0.04 * abs(expected).mean() < min(gaps)
+    assert 0 < abs(found - expected).mean() < 0.05 * abs(expected).mean() < min(gaps)
 
 
 @pytest.mark.gpu

@@ -109,7 +109,9 @@ def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(cor
 def test_empty_texts_keep_everything_finite(tmp_path):
     rows = [("", "", 1), ("", "a question", 0), ("a question", " ", 1), ("one", "two", 0)]
     file = write_pairs(tmp_path / "a.csv", rows)
-    empty, _ = load_corpora({"a": Dataset(train=file, dev=file, test=file, vector_size=4)})["a"]
+    empty, _ = load_corpora(
+        {"a": Dataset(train=file, dev=file, test=file, split_by="row", vector_size=4)}
+    )["a"]
     outcome = train(Run(empty, CONFIG, 0))
     assert all(np.isfinite(array).all() for array in (empty.overlap, *outcome.arrays.values()))
     assert all(each.isfinite().all() for each in safetensors.torch.load(outcome.weights).values())

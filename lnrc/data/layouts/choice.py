@@ -7,10 +7,12 @@ from itertools import islice
 from lnrc.config.dataset import ReadOptions
 from lnrc.data.layouts import (
     argilla,
+    crowd_platforms,
     doccano,
     label_studio,
     label_studio_flat,
     matches_alone,
+    one_cell,
     prodigy,
     queries,
     two_records,
@@ -27,9 +29,11 @@ LAYOUTS: tuple[FileLayout, ...] = (
     argilla,
     prodigy,
     doccano,
+    crowd_platforms,
     queries,
     matches_alone,
     two_records,
+    one_cell,
 )
 PLAIN = "a pair in each record"
 

@@ -1,10 +1,16 @@
-"""doccano's export: the label is a list in JSON, and is joined by # in CSV. It may be empty."""
+"""doccano's export: the label is a list in JSON, and is joined by # in CSV. It may be empty.
+
+Any other column was imported with the texts, and so is no one's answer. A project that is not
+shared has a file for each member, in which the same records come again under the same ids.
+"""
+
+import json
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.data.layouts.records import Record, Unfolded, Values, listed, without
-from lnrc.data.layouts.votes import Task, by_majority
-from lnrc.data.readers.labels import is_label, is_same
-from lnrc.data.readers.names import label_columns
+from lnrc.data.layouts.votes import Task, by_majority, may_be_verdicts
+from lnrc.data.readers.labels import is_among, is_label
+from lnrc.data.readers.names import DOCCANO_COLUMNS, label_columns
 from lnrc.data.readers.nested import as_text
 
 NAME = "doccano"
@@ -12,29 +18,37 @@ _LABELS = "label", "labels", "cats"
 
 
 def fits(head: list[Values], options: ReadOptions) -> bool:
-    """Look for labels that are lists of words, or that stand beside doccano's `Comments`."""
-    if label_columns([name for name in head[0] if name not in _LABELS])[0]:
+    """Look for doccano's own columns, or for labels that are lists of words."""
+    keys = _keys_of_lists(head)
+    words = [word for record in head for key in keys for word in listed(record.get(key))]
+    if not all(isinstance(word, str) for word in words):
         return False
-    labels = [record[key] for record in head for key in _LABELS if record.get(key) is not None]
-    if labels and all(isinstance(each, list) for each in labels):
-        is_tagged = any(labels) or "Comments" in head[0]
-        return is_tagged and all(isinstance(word, str) for each in labels for word in each)
-    return {"text", "label", "Comments"} <= head[0].keys() and any("#" in str(x) for x in labels)
+    if head[0].keys() >= DOCCANO_COLUMNS or (keys and "Comments" in head[0]):
+        return True
+    # Beside a column of labels, a list of words may be mere tags.
+    has_other_label = label_columns([name for name in head[0] if name not in keys])[0]
+    return bool(words) and (not has_other_label or any(may_be_verdicts([each]) for each in words))
 
 
 def unfold(records: list[Record], options: ReadOptions) -> Unfolded | None:
-    """Give each record the majority of its labels."""
-    return by_majority((_task(record, options) for record in records), options)
+    """Give each record the majority of the labels that its members chose."""
+    keys = _keys_of_lists([record.values for record in records]) or ["label"]
+    tasks: dict[str, Task] = {}
+    for record in records:
+        shown = without(record, keys.__contains__)
+        content = {"id": record.line} | without(shown, "Comments".__eq__).values
+        task = tasks.setdefault(json.dumps(content, sort_keys=True, default=str), Task(shown))
+        for key in keys:
+            task.add(key, _verdicts(record.values.get(key), options))
+    return by_majority(tasks.values(), options)
 
 
-def _task(record: Record, options: ReadOptions) -> Task:
-    task = Task(without(record, _LABELS.__contains__))
-    for key in record.values.keys() & _LABELS:
-        value = record.values[key]
-        words = value.split("#") if isinstance(value, str) else [*map(as_text, listed(value))]
-        # A tag such as "hard" beside a verdict is no vote against it.
-        verdicts = [
-            word for word in words if is_label(word) or is_same(word, options.positive_label)
-        ]
-        task.add(key, verdicts or words)
-    return task
+def _keys_of_lists(rows: list[Values]) -> list[str]:
+    return [key for key in _LABELS if any(isinstance(row.get(key), list) for row in rows)]
+
+
+def _verdicts(cell: object, options: ReadOptions) -> list[str]:
+    is_joined = isinstance(cell, str) and not cell.startswith("[")
+    words = str(cell).split("#") if is_joined else [*map(as_text, listed(cell))]
+    # A tag such as "hard" beside a verdict is no vote against it.
+    return [w for w in words if is_label(w) or is_among(w, options.positive_label)] or words

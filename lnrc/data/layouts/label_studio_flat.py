@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.data.layouts.records import Record, Unfolded, Values, column_names, without
-from lnrc.data.layouts.votes import Task, by_majority
+from lnrc.data.layouts.votes import Task, by_majority, may_be_verdicts, which_answers
+from lnrc.data.readers.names import label_columns
 from lnrc.data.readers.nested import as_text
-from lnrc.data.readers.values import are_categories, is_coded, most
+from lnrc.data.readers.values import are_categories, is_coded, is_number, most
 
 NAME = "Label Studio, a row for each annotation"
 _OF_ANNOTATION = {
@@ -17,6 +18,9 @@ _OF_ANNOTATION = {
     "was_cancelled",
 }  # fmt: skip
 _NO_ANSWER = re.compile(r"(?i)^id$|pred|suggest")
+
+
+_ABOUT_THE_PAIR = re.compile(r"(?i).*(source|split|lang|topic|categ|domain|batch|id$|date|time)")
 
 
 def fits(head: list[Values], options: ReadOptions) -> bool:
@@ -42,7 +46,33 @@ def unfold(records: list[Record], options: ReadOptions) -> Unfolded | None:
             for name, value in shown.values.items():
                 if name == options.label_column or not (name in data or _NO_ANSWER.search(name)):
                     task.add(name, _decoded(value))
-    return by_majority(tasks, options)
+    unfolded = by_majority(tasks, options)
+    if unfolded and unfolded.label and options.needs_labels and not options.label_column:
+        _refuse_imported_label(unfolded.label, tasks)
+    return unfolded
+
+
+def _refuse_imported_label(chosen: str, tasks: list[Task]) -> None:
+    """Ask which column has the answers, if the chosen one may have been imported with the tasks.
+
+    An imported label never differs between the annotations of one task.
+    """
+    every, varying = defaultdict[str, list[str]](list), set()
+    for task in tasks:
+        for name, given in task.answers.items():
+            every[name] += given
+            varying |= {name} if len(set(given)) > 1 else set()
+    is_named_as_label = any(label_columns([chosen]))
+    rivals = [
+        name
+        for name, given in every.items()
+        if name != chosen and len(set(given)) > 1 and are_categories(given)
+        if name in varying
+        or may_be_verdicts(given)
+        or (is_named_as_label and (most(given, is_number) or not _ABOUT_THE_PAIR.match(name)))
+    ]
+    if rivals and chosen not in varying:
+        raise which_answers([chosen, *rivals])
 
 
 def _text_columns(rows: list[Values]) -> list[str]:

@@ -6,9 +6,17 @@ What is accepted is a choice among `options`, or the task's `label`, or else tha
 import json
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.layouts.records import Record, Unfolded, Values, listed, objects, without
+from lnrc.data.layouts.records import (
+    Record,
+    Unfolded,
+    Values,
+    column_names,
+    listed,
+    objects,
+    without,
+)
 from lnrc.data.layouts.votes import Task, by_majority
-from lnrc.data.readers.labels import is_label, is_same, meaning
+from lnrc.data.readers.labels import is_among, is_label, meaning
 from lnrc.data.readers.nested import as_text
 from lnrc.utils.errors import InputError, option
 
@@ -16,16 +24,45 @@ NAME = "Prodigy"
 _OF_ANSWER = {"answer", "accept", "options", "config", "label", "score", "flagged", "versions"}
 
 
+_ANSWERS = {"accept", "reject", "ignore"}
+
+
 def fits(head: list[Values], options: ReadOptions) -> bool:
-    """Look for an answer beside one of Prodigy's hashes."""
-    return any("answer" in task and {"_task_hash", "_input_hash"} & task.keys() for task in head)
+    """Look for an answer beside one of Prodigy's hashes, or for a column of its answers."""
+    hashed = any("answer" in task and {"_task_hash", "_input_hash"} & task.keys() for task in head)
+    return hashed or _answer_column(head) is not None
+
+
+def _answer_column(rows: list[Values]) -> str | None:
+    """Find a column of accept and reject. Beside a `label` that varies, it must be `answer`."""
+    label_varies = len({as_text(row.get("label")) for row in rows}) > 1
+    for name in ["answer"] if label_varies else column_names(rows):
+        words = {as_text(row.get(name)).lower() for row in rows} - {""}
+        if words and words <= _ANSWERS:
+            return name
+    return None
+
+
+def _as_task(record: Record, column: str) -> Record:
+    """Put the answer under `answer`. A diff task has its two texts under `accept` and `reject`."""
+    values = dict(record.values)
+    values["answer"] = as_text(values.pop(column, "")).lower()
+    if isinstance(values.get("accept"), dict) and isinstance(values.get("reject"), dict):
+        values |= {"text_a": values.pop("accept").get("text")}
+        values |= {"text_b": values.pop("reject").get("text")}
+    return record._replace(values=values)
 
 
 def unfold(records: list[Record], options: ReadOptions) -> Unfolded | None:
     """Merge the answers that several sessions gave to one task."""
+    column = _answer_column([record.values for record in records]) or "answer"
+    records = [_as_task(record, column) for record in records]
+    if options.label_column == column:
+        options = options.model_copy(update={"label_column": "answer"})
     asked = {as_text(record.values.get("label")) for record in records} - {""}
     unknown = sorted(label for label in asked if meaning(label) is None)
-    if len(unknown) > 1 and options.positive_label is None and options.label_column is None:
+    is_told = options.positive_label or options.label_column or not options.needs_labels
+    if len(unknown) > 1 and not is_told:
         raise InputError(
             f"Its tasks ask about {', '.join(unknown[:6])}. "
             f"Name the one that means a match with {option('positive_label')}."
@@ -45,9 +82,9 @@ def _chosen(task: Values, options: ReadOptions) -> list[object]:
         as_text(each.get("id")): as_text(each.get("text")) for each in objects(task.get("options"))
     }
     ids = [*map(as_text, listed(task.get("accept")))]
-    if options.positive_label in texts or options.threshold is not None:
+    if texts.keys() & options.positive_label or options.threshold is not None:
         return [*ids]
-    is_told = options.positive_label in texts.values() or any(map(is_label, texts.values()))
+    is_told = any(is_label(text) or text in options.positive_label for text in texts.values())
     return [texts.get(each, each) if is_told else each for each in ids]
 
 
@@ -55,15 +92,15 @@ def _vote(task: Values, options: ReadOptions) -> object:
     answer, label, positive = task.get("answer"), as_text(task.get("label")), options.positive_label
     if answer not in ("accept", "reject"):
         return None
-    if is_same("accept", positive) or is_same("reject", positive):
+    if is_among("accept", positive) or is_among("reject", positive):
         return answer
     if listed(task.get("options")) or listed(task.get("accept")):
         return _chosen(task, options) if answer == "accept" else None
-    if positive is None:
+    if not positive:
         return "match" if (answer == "accept") == (meaning(label) != 0) else "no match"
     if answer == "accept":
         return label or answer
     # That a pair is not of one class makes it a match only if there is no third.
-    if is_same(label, positive):
-        return f"not {positive}"
-    return None if meaning(label) is None else positive
+    if is_among(label, positive):
+        return f"not {label}"
+    return None if meaning(label) is None else positive[0]

@@ -44,37 +44,43 @@ def by_majority(tasks: Iterable[Task], options: ReadOptions) -> Unfolded | None:
         chosen = next((name for name in every if normalise(name) == wanted), "")
         if not chosen:
             return None
-    records = []
+    records, unjudged = [], labels.without_verdict({*every[chosen]}, options)
     for task in tasks:
-        verdict = _majority(task.answers.get(chosen, []), options)
+        votes = [answer for answer in task.answers.get(chosen, []) if answer not in unjudged]
+        verdict = _majority(votes, options)
         records.append(task.shown._replace(values=task.shown.values | {chosen: verdict}))
     return Unfolded(records, chosen)
+
+
+def which_answers(columns: Iterable[str]) -> InputError:
+    """Return the error for an export in which several columns could hold the answers."""
+    return InputError(
+        f"Cannot tell which of {', '.join(columns)} holds people's answers on whether the "
+        f"texts match. Name it with {option('label_column')}."
+    )
 
 
 def _question(answers: dict[str, list[str]], options: ReadOptions) -> str:
     """Find the question that asks whether the texts match."""
     for found in (
         [name for name, given in answers.items() if labels.fit(given, options)],
-        [name for name, given in answers.items() if _may_be_verdicts(given)],
+        [name for name, given in answers.items() if may_be_verdicts(given)],
         [n for n, given in answers.items() if are_categories(given) or most(given, is_number)],
         [*answers],
     ):
-        if len(found) > 1:
-            raise InputError(
-                f"Cannot tell which of {', '.join(found)} holds people's answers on whether the "
-                f"texts match. Name it with {option('label_column')}."
-            )
+        if len(found) > 1 and options.needs_labels:
+            raise which_answers(found)
         if found:
             return found[0]
     return "label"
 
 
-def _may_be_verdicts(answers: list[str]) -> bool:
+def may_be_verdicts(answers: list[str]) -> bool:
+    """Whether most answers say yes or no, or speak of matching."""
     return most(answers, lambda answer: labels.is_label(answer) or bool(_OF_MATCHING.match(answer)))
 
 
-def _majority(answers: list[str], options: ReadOptions) -> str:
-    votes = [answer for answer in answers if not labels.is_placeholder(answer)]
+def _majority(votes: list[str], options: ReadOptions) -> str:
     classes = [labels.class_of(vote, options) for vote in votes]
     leaders = Counter(classes).most_common(2)
     if not leaders or (len(leaders) == 2 and leaders[0][1] == leaders[1][1]):

@@ -29,6 +29,8 @@ class Columns:
     id: int | None
     seen_labels: frozenset[str]
     ragged: bool
+    other_verdicts: list[str]
+    """The other columns that hold both yes and no."""
 
     def fit(self, fields: list[str]) -> bool:
         """Whether a record has the right number of fields."""
@@ -84,13 +86,20 @@ def find_columns(
         identity = sample.identity(taken={first, second, label})
     if len({first, second, label}) < 3:
         raise InputError("The two texts and the label must be three different columns.")
-    if label is not None and names.is_negated(column_names[label]) and not options.positive_label:
+    is_negated = label is not None and names.is_negated(column_names[label])
+    if is_negated and options.needs_labels and not options.positive_label:
         raise InputError(
-            f"Its label is {column_names[label]}, so 1 may not be a match. "
+            f"Its label is {column_names[label or 0]}, so 1 may not be a match. "
             f"Name the value that is with {option('positive_label')}."
         )
     seen = frozenset(() if label is None else sample.columns[label])
-    return Columns(header, column_names, first, second, label, identity, seen, options.ragged)
+    verdicts = [
+        _title(column_names, index)
+        for index, values in enumerate(sample.columns)
+        if index not in (label, identity) and labels.are_verdicts(values)
+    ]
+    roles = first, second, label, identity
+    return Columns(header, column_names, *roles, seen, options.ragged, verdicts)
 
 
 @dataclass(frozen=True)
@@ -168,7 +177,7 @@ class _Sample:
             [i for i in binary if all(map(is_label, self.columns[i]))],
             [i for i in others if self._is(i, is_number) or self._is_category(i)],
         ):
-            if len({tuple(self.columns[i]) for i in found}) > 1:
+            if len({tuple(self.columns[i]) for i in found}) > 1 and options.needs_labels:
                 raise InputError(
                     f"Cannot tell which column is the label, among {self._show(found)}. "
                     f"Name it with {option('label_column')}."

@@ -34,7 +34,8 @@ _UNREADABLE = {
     rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "a 7z, RAR or Zstandard file. Unpack it first",
     rb"\xba\x16\x4f\x2f": "a fastText model. Give the .vec file that comes with it",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`",
-    rb"(?i)\s*<(!doctype html|html|\?xml)": "HTML or XML. If it was downloaded, fetch the raw file",
+    rb"(?is)\s*(<\?xml.*)?<(!doctype html|html)": "HTML. If it was downloaded, fetch the raw file",
+    rb"(?i)(\xef\xbb\xbf)?\s*<\?xml": "XML. Convert it to CSV, with two texts and a label in a row",
     rb"%PDF-": "a PDF. Give the data as CSV",
 }
 _LARGE = 64 * 2**20

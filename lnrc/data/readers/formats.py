@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.data.readers import limits
-from lnrc.data.readers.containers import Unpacked, unpacked
+from lnrc.data.readers.containers import SeveralMembersError, Unpacked, unpacked
 from lnrc.data.readers.encoding import decode
 from lnrc.data.readers.frames import frame_table
 from lnrc.data.readers.json_files import json_table
+from lnrc.data.readers.names import DOCCANO_COLUMNS
 from lnrc.data.readers.parts import find_parts, joined
 from lnrc.data.readers.separated import separated_table
 from lnrc.data.readers.table import Table
@@ -34,6 +36,8 @@ def opened_table(source: Readable, options: ReadOptions) -> Iterator[tuple[str, 
         yield "The DataFrame", frame_table(source), 0
         return
     if (paths := find_parts(source)) == [source]:
+        paths = _doccano_members(source) or paths
+    if paths == [source]:
         with unpacked(source, limits.PAIR_BYTES) as content:
             table, damaged = _table_of(content, options, source)
             described = ", in ".join([table.format, *reversed(content.layers)])
@@ -45,8 +49,24 @@ def opened_table(source: Readable, options: ReadOptions) -> Iterator[tuple[str, 
         raise InputError(f"{source}: {str(error).removeprefix(f'{source}/')}") from None
 
 
+def _doccano_members(source: Path) -> list[Path]:
+    """List the files of a doccano archive that has one for each member, or none for any other."""
+    try:
+        with unpacked(source, limits.PAIR_BYTES):
+            return []
+    except SeveralMembersError as error:
+        if any(re.search(r"(?i)\b(train|dev|val|valid|test)\b", name) for name in error.names):
+            raise
+        for name in error.names:
+            with unpacked(source / name, limits.PAIR_BYTES) as content:
+                start = content.stream.read(2**16)
+            if not all(column.encode() in start for column in DOCCANO_COLUMNS):
+                raise
+        return [source / name for name in error.names]
+
+
 def _table_in_parts(source: Path, paths: list[Path], options: ReadOptions) -> tuple[Table, int]:
-    sizes = {path: path.stat().st_size for path in paths}
+    sizes = {path: path.stat().st_size if path.is_file() else 1 for path in paths}
     limits.check_size(sum(sizes.values()), sum(sizes.values()), limits.PAIR_BYTES)
     parts, damaged, size = {}, 0, 0
     for path in filter(sizes.get, paths):
@@ -67,8 +87,21 @@ def _table_in_parts(source: Path, paths: list[Path], options: ReadOptions) -> tu
     return table, damaged
 
 
+def _read_whole(content: Unpacked) -> bytes:
+    """Read a file, and refuse it as soon as a line, or a text within JSON, is past the limit."""
+    chunks, unbroken = [content.stream.read(2**20)], 0
+    is_json = re.match(rb"[\s\0\xef\xbb\xbf\xfe\xff]*[\[{]", chunks[0])
+    breaks = [b"\n", b"\r", *([b'"'] if is_json else [])]
+    while chunk := content.stream.read(2**20):
+        chunks.append(chunk)
+        unbroken = 0 if any(each in chunk for each in breaks) else unbroken + len(chunk)
+        if unbroken > limits.UNBROKEN_BYTES and not chunks[0].startswith((b"PAR1", b"\xff" * 4)):
+            limits.check_length(unbroken, "A line")
+    return b"".join(chunks)
+
+
 def _table_of(content: Unpacked, options: ReadOptions, path: Path) -> tuple[Table, int]:
-    data = b"".join(iter(lambda: content.stream.read(2**20), b""))
+    data = _read_whole(content)
     if data.startswith(b"PAR1\x15"):
         from lnrc.data.readers.arrow import parquet_table
 

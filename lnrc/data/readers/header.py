@@ -54,6 +54,11 @@ def _differs(fields: list[str], below: list[list[str]]) -> bool:
         return True
     if any(_is_own_label(*column) for column in columns) and not names.text_couples(fields):
         return False
+    if len(columns) == 2 and not any(most(values, is_coded) for _, values in columns):
+        # Above nothing but two texts, a row is a pair unless its words say otherwise.
+        named = [names.looks_like_name(name) or names.mentions_text(name) for name, _ in columns]
+        is_short = all(_NAME.fullmatch(field) for field in fields)
+        return is_short and (all(named) or bool(names.text_couples(fields)))
     if names.label_columns(fields)[0] and not all(map(is_label, filter(None, fields))):
         return True
     if not below or not all(_NAME.fullmatch(field) for field in fields):

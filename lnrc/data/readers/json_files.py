@@ -64,6 +64,8 @@ def _find_records(document: Any) -> list[Any]:
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [document["columns"], *document["data"]]
+    if document.keys() == {"match", "distinct"}:
+        return [*_dedupe_pairs(document)]
     tables = [k for k, v in document.items() if _holds_records(v)]
     if len(tables) > 1:
         raise InputError(
@@ -77,6 +79,17 @@ def _find_records(document: Any) -> list[Any]:
             return _find_records(values[0])
         return _by_index(document)
     return [document]
+
+
+def _dedupe_pairs(document: dict[str, Any]) -> Iterator[object]:
+    """Read a training file of the dedupe library: a list of pairs of records under each label."""
+    for label, pairs in document.items():
+        for pair in pairs if isinstance(pairs, list) else ():
+            match pair:
+                case {"__value__": [left, right]} | [left, right]:
+                    yield {"left": left, "right": right, "label": label}
+                case _:
+                    yield ValueError("not a pair of records")
 
 
 def _holds_records(value: object) -> bool:

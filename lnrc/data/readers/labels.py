@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from lnrc.config.dataset import ReadOptions
@@ -57,6 +58,13 @@ def is_label(value: str) -> bool:
     return len(value) < 30 and meaning(value) is not None
 
 
+def are_verdicts(values: list[str]) -> bool:
+    """Whether a column holds both yes and no, or both acceptance and rejection, and little else."""
+    of_review = {"acce": 1, "appr": 1, "reje": 0}
+    said = [of_review.get(value[:4].lower(), meaning(value[:30])) for value in values if value]
+    return {0, 1} <= {*said} and said.count(None) <= _MOST_STRAYS * len(said)
+
+
 def is_label_or_sign(value: str) -> bool:
     """Whether a value means yes or no, or is the -1 of a column of ±1."""
     return is_label(value) or _spelling(value) == "-1"
@@ -67,8 +75,9 @@ def fit(values: list[str], options: ReadOptions) -> bool:
     if options.threshold is not None:
         scores = [score for value in values if (score := _score(value)) is not None]
         return 2 * len(scores) > len(values) and min(scores) < options.threshold <= max(scores)
-    positive = options.positive_label
-    return positive is not None and _spelling(positive) in map(_spelling, values)
+    return bool(options.positive_label) and any(
+        is_among(value, options.positive_label) for value in values
+    )
 
 
 def _score(value: str) -> float | None:
@@ -77,22 +86,30 @@ def _score(value: str) -> float | None:
     return number(tally[1] if tally else value)
 
 
-def is_placeholder(value: str) -> bool:
-    """Whether a value is a usual way to say that a pair has no verdict."""
-    return bool(_NO_VERDICT.fullmatch(_spelling(value)))
+def without_verdict(values: Collection[str], options: ReadOptions) -> set[str]:
+    """Pick those of a column's values that say that a pair has no verdict, such as `skipped`.
+
+    `none` does so only beside numbers, or beside both a yes and a no. Among other words, as in
+    `duplicate, related, none`, it names a class.
+    """
+    marks = {value for value in values if _NO_VERDICT.fullmatch(_spelling(value))}
+    others = [value for value in values if value not in marks]
+    if any(_score(each) is None for each in others) and {*map(meaning, others)} != {0, 1}:
+        marks = {value for value in marks if _spelling(value) != "none"}
+    return {value for value in marks if not is_among(value, options.positive_label)}
 
 
-def is_same(value: str, other: str | None) -> bool:
-    """Whether two values spell one label."""
-    return other is not None and _spelling(value) == _spelling(other)
+def is_among(value: str, labels: Iterable[str]) -> bool:
+    """Whether a value spells one of some labels."""
+    return _spelling(value) in map(_spelling, labels)
 
 
 def class_of(value: str, options: ReadOptions) -> int | str:
     """Return a value's label if the value alone tells it, and its normal spelling if not."""
     if options.threshold is not None and (score := _score(value)) is not None:
         return int(score >= options.threshold)
-    if options.positive_label is not None:
-        return int(is_same(value, options.positive_label))
+    if options.positive_label:
+        return int(is_among(value, options.positive_label))
     return _spelling(value) if (label := meaning(value)) is None else label
 
 
@@ -101,30 +118,33 @@ def interpret_classes(
 ) -> dict[str, int] | None:
     """Interpret labels that number the classes in `names`, unless an option speaks of numbers."""
     positive = options.positive_label or _match_among(names)
-    by_number = options.threshold is not None or number(options.positive_label or "") is not None
-    if by_number or not names or (positive is None and len(names) == 2):
+    by_number = options.threshold is not None or any(
+        number(each) is not None for each in options.positive_label
+    )
+    if by_number or not names or (not positive and len(names) == 2):
         return interpret(counts, options)
     name_of = {str(index): name for index, name in enumerate(names) if str(index) in counts}
     named = Counter({name: counts[value] for value, name in name_of.items()})
-    if positive is not None and any(is_same(name, positive) for name in names):
-        return {value: int(is_same(name, positive)) for value, name in name_of.items()} or None
+    if any(is_among(name, positive) for name in names):
+        return {value: int(is_among(name, positive)) for value, name in name_of.items()} or None
     meanings = interpret(named, options) or {}
     return {value: meanings[name] for value, name in name_of.items() if name in meanings} or None
 
 
-def _match_among(names: list[str]) -> str | None:
+def _match_among(names: list[str]) -> tuple[str, ...]:
     """Tell which of two classes is the match, if either name says so."""
     for name, other in (names, names[::-1]) if len(names) == 2 else ():
         is_negated = bool(re.fullmatch(f"no[nt]?{re.escape(_spelling(name))}", _spelling(other)))
         says = meaning(name), meaning(other)
         if says in ((1, 0), (1, None), (None, 0)) or (is_negated and says == (None, None)):
-            return name
-    return None
+            return (name,)
+    return ()
 
 
 def interpret(counts: Counter[str], options: ReadOptions) -> dict[str, int] | None:
     """Map the values that are understood to labels. Returns None if the column has no labels."""
-    given = [v for v in counts if not is_placeholder(v) or is_same(v, options.positive_label)]
+    unjudged = without_verdict(counts, options)
+    given = [value for value in counts if value not in unjudged]
     if not given:
         return None
     if options.threshold is not None:
@@ -138,18 +158,17 @@ def interpret(counts: Counter[str], options: ReadOptions) -> dict[str, int] | No
     # Beside 1 alone, -1 is the negative class and not a missing label. So is - beside +.
     opposite = _OPPOSITES.get(frozenset(map(_spelling, given)))
     signed = {value: 0 for value in counts if _spelling(value) == opposite}
-    if options.positive_label is not None:
-        positive = _spelling(options.positive_label)
-        if positive not in map(_spelling, given):
+    if positive := options.positive_label:
+        if not any(is_among(value, positive) for value in given):
             raise InputError(
-                f"No label is {options.positive_label!r}: they are {_list(counts)}. "
+                f"No label is {' or '.join(map(repr, positive))}: they are {_list(counts)}. "
                 f"Correct {option('positive_label')}."
             )
-        return signed | {value: int(_spelling(value) == positive) for value in given}
+        return signed | {value: int(is_among(value, positive)) for value in given}
     known = {value: label for value in given if (label := meaning(value)) is not None}
     strays = sum(counts[value] for value in given if value not in known)
     if not known or strays > max(1, _MOST_STRAYS * counts.total()):
-        fix = f"Name the one that means a match with {option('positive_label')}"
+        fix = f"Name each one that means a match with {option('positive_label')}"
         if len(given) > 2 and sum(_score(value) is not None for value in given) > len(given) / 2:
             fix = f"For graded scores, give the lowest that is a match with {option('threshold')}"
         raise InputError(f"Its labels are {_list(counts)}, which is not yes and no. {fix}.")

@@ -3,6 +3,8 @@
 from lnrc.utils.errors import InputError
 
 LINE_LENGTH = 1_000_000
+UNBROKEN_BYTES = 16 * 2**20
+"""More than the bytes of any line or text that is within `LINE_LENGTH`, however it is escaped."""
 ARCHIVE_DEPTH = 3
 JSON_DEPTH = 32
 PAIR_BYTES = 2 * 2**30

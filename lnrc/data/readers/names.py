@@ -16,6 +16,7 @@ _COUPLES = (
     ("premise", "hypothesis"), ("source", "target"), ("original", "paraphrase"),
     ("query", "candidate"), ("query", "title"), ("query", "passage"), ("query", "document"),
     ("question", "answer"), ("question", "sentence"), ("anchor", "target"),
+    ("removed", "added"),
 )  # fmt: skip
 _LABEL = re.compile(
     r"(gold|true)?labels?|is(dup|duplicated?|paraphrase|similar|match|same)|duplicate|"
@@ -37,6 +38,19 @@ _QUERY_ROLES = {
     "match": re.compile(rf"{_CANDIDATE}pos(itive)?{_CANDIDATE}|sent1"),
     "non-match": re.compile(rf"{_CANDIDATE}(hard)?neg(ative)?{_CANDIDATE}"),
 }
+
+
+_USUAL_WORD = re.compile(
+    r"(?i).*(_|\d$)|(left|right|first|second|source|target|original|candidate|reference|anchor|"
+    r"positive|negative|input|output|title|name|string|phrase|headline|description|new|old|"
+    r"(\w+ )?(entry|answer|response|passage))s?$"
+)
+DOCCANO_COLUMNS = {"text", "label", "Comments"}
+
+
+def looks_like_name(field: str) -> bool:
+    """Whether a field is a usual name for a column, or is spelt as no text would be."""
+    return bool(_USUAL_WORD.match(field)) or bool(field and _TEXT.fullmatch(normalise(field)))
 
 
 def normalise(name: str) -> str:
@@ -118,5 +132,5 @@ def _matching(pattern: re.Pattern[str], names: list[str]) -> list[int]:
 def leaf(name: str) -> str:
     """Return a column's own name, without its JSON path or a remark such as "(0/1)"."""
     bare = re.sub(r"(?<=\S)\s*[(\[（].*[)\]）]$", "", name)
-    match = re.search(r"[^.]+(\.\d+)?$", bare)
+    match = re.search(r"[^.]+(\.\d+)?$", re.sub(r"^(INPUT|OUTPUT):", "", bare))
     return match[0] if match and not bare.lower().startswith("is.") else bare

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from lnrc.data.corpus import Split
 from lnrc.data.rows import RowPairs, Shape, lay_out
+from lnrc.data.sentences import length_class
 from lnrc.methods.learner import Learner, Setup
 from lnrc.noise.encoder import Encoder
 from lnrc.noise.label_model import LabelModel
@@ -67,7 +68,7 @@ class StaticEngine(Engine):
 
     def _unfold(self, run: Run, split: Split) -> list[RowPairs]:
         sentences, size = run.corpus.sentences, _SCORED_AT_ONCE[self.device.type]
-        parts = np.split(split.pairs, range(size, len(split), size))
+        parts = np.split(split.pairs[_long_last(run, split)], range(size, len(split), size))
         layouts = lay_out(sentences, parts, Shape.usual(sentences, run.corpus.train.pairs, size))
         batches = zip(self._send(layouts.sentences_S3N), layouts.shapes, parts, strict=True)
         return [
@@ -96,8 +97,13 @@ class _InRows(Evaluator):
     ) -> None:
         config = run.config
         super().__init__(run.corpus, split.pairs, config.model, device, config.training.precision)
-        self._make_batches = batches
+        self._order, self._make_batches = _long_last(run, split), batches
 
     @cached_property
     def _batches(self) -> tuple[Indices, list[Any]]:
-        return np.arange(len(self)), self._make_batches()
+        return self._order, self._make_batches()
+
+
+def _long_last(run: Run, split: Split) -> Indices:
+    """Order a split's pairs so that those with long texts share their batches."""
+    return np.argsort(length_class(run.corpus.sentences.lengths(split.pairs).max(1)), kind="stable")
