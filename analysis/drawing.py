@@ -9,6 +9,7 @@ from typing import Any, Self
 import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from lnrc.store.records import Manifest, TableCell
 
@@ -63,6 +64,17 @@ def panels(
     return figure, made
 
 
+def paired_panels(
+    titles: Sequence[str], x_label: str, *y_labels: str
+) -> tuple[matplotlib.figure.Figure, list[tuple[Axes, Axes]]]:
+    """Make a row of two panels for each title, over whole numbers such as epochs."""
+    figure, made = panels([title for title in titles for _ in y_labels], across=2)
+    for axes, y_label in zip(made, y_labels * len(titles), strict=True):
+        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure, [*zip(made[::2], made[1::2], strict=True)]
+
+
 def style(index: int) -> dict[str, Any]:
     """Return the colour, marker and dash of the line with this number."""
     return {
@@ -98,9 +110,9 @@ def column_title(place: TableCell, manifest: Manifest) -> str:
 
 def seeds_note(manifest: Manifest) -> str:
     """Return the caption's sentence on what the lines and bands are."""
-    if manifest.seeds == 1:
+    if len(manifest.seeds) == 1:
         return "One seed."
-    return f"Mean of {manifest.seeds} seeds, in a band of one standard deviation."
+    return f"Mean of {len(manifest.seeds)} seeds, in a band of one standard deviation."
 
 
 def _add_legend(figure: matplotlib.figure.Figure) -> None:

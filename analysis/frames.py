@@ -10,27 +10,20 @@ from lnrc.config.settings import Params
 from lnrc.config.training import TrainConfig
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Epoch, Manifest, RunRecord
-from lnrc.store.results import Result
+from lnrc.store.results import Result, read_results
 from lnrc.utils.digests import digest
 from lnrc.utils.metrics import METRICS
 
 Row = dict[str, Any]
 
 _NO_PARAMETERS = "name", "code", "imports"
-_PLACE = "dataset", "noise_rate", "model", "method"
-_FIRST_SCORES = "dev_accuracy", "test_accuracy", "test_f1"
-_SCORES = [f"{split}_{name}" for name in METRICS for split in ("dev", "test")]
+_PLACE = "dataset", "noise_rate", "noise", "model", "method"
 _RESULT_COLUMNS = (
-    *_PLACE, "seed", "params", "best_epoch", *_FIRST_SCORES, "examples_seen", "predicted_positives",
-    "noise", *(name for name in _SCORES if name not in _FIRST_SCORES), "model_settings", "training",
+    *_PLACE, "seed", "params", "best_epoch",
+    *(f"{split}_{name}" for split in ("dev", "test") for name in METRICS),
+    "examples_seen", "predicted_positives", "model_settings", "training",
 )  # fmt: skip
-_TRIAL_COLUMNS = (
-    *_PLACE, "trial", "state", "params", "value", "epochs", "examples_seen", "seconds", "noise",
-)  # fmt: skip
-_HISTORY_COLUMNS = (
-    *_PLACE, "noise", "trial", "seed", "run", "params", "epoch", "stage", "examples",
-    "learning_rate", "loss", "train_accuracy", *(f"dev_{name}" for name in METRICS),
-)  # fmt: skip
+_TRIAL_COLUMNS = *_PLACE, "trial", "state", "params", "value", "epochs", "examples_seen", "seconds"
 _JSON_PREFIXES = {"training": "", "model_settings": "model.", "params": ""}
 
 
@@ -60,17 +53,17 @@ def trials_frame(results: list[Result]) -> pd.DataFrame:
     return frame.astype({"epochs": "Int64", "examples_seen": "Int64"})
 
 
-def history_frame(folder: SweepFolder, manifest: Manifest, results: list[Result]) -> pd.DataFrame:
+def history_frame(folder: SweepFolder) -> pd.DataFrame:
     """Make a row for each epoch of each trial, pruned ones too, and of the winners' seeds."""
+    manifest = folder.manifest()
     rows = [
         _place(result) | run | _epoch(number, epoch)
-        for result in _cells(results)
+        for result in _cells(read_results(folder, manifest))
         for run in _runs_of(result, manifest)
         if (record := folder.run(run["run"]) or folder.paused(run["run"]))
         for number, epoch in enumerate(record.epochs, 1)
     ]
-    columns = dict.fromkeys([*_HISTORY_COLUMNS, *(name for row in rows for name in row)])
-    return pd.DataFrame(rows, columns=[*columns])
+    return pd.DataFrame(rows)
 
 
 def with_parameters(frame: pd.DataFrame) -> pd.DataFrame:
@@ -93,15 +86,15 @@ def _cells(results: list[Result]) -> Iterator[Result]:
 
 def _place(result: Result) -> Row:
     place = result.place
-    values = place.dataset, place.noise.rate, place.model, place.method
-    return dict(zip(_PLACE, values, strict=True)) | {"noise": place.noise.tag}
+    values = place.dataset, place.noise.rate, place.noise.tag, place.model, place.method
+    return dict(zip(_PLACE, values, strict=True))
 
 
 def _outcome(result: Result, run: RunRecord) -> Row:
     (model, training), test = settings_of(run), run.test or {}
     best = run.epochs[(run.best_epoch or 0) - 1]
     return {
-        **{f"dev_{name}": best.dev_score(name) for name in METRICS},
+        **{f"dev_{name}": best.dev.get(name) for name in METRICS},
         **{f"test_{name}": test.get(name) for name in METRICS},
         "seed": run.recipe["seed"],
         "params": _json(result.params),
@@ -114,9 +107,7 @@ def _outcome(result: Result, run: RunRecord) -> Row:
 
 
 def _runs_of(result: Result, manifest: Manifest) -> list[Row]:
-    seeds = (
-        manifest.search.trial_seeds(manifest.seed_list) if result.searched else manifest.seed_list
-    )
+    seeds = manifest.search.trial_seeds(manifest.seeds) if result.searched else manifest.seeds
     runs: dict[tuple[int, int], str] = {}
     for number, trial in enumerate(result.trials):
         runs |= {
@@ -134,7 +125,7 @@ def _epoch(number: int, epoch: Epoch) -> Row:
     return {
         "epoch": number,
         **epoch.model_dump(exclude={"dev", "scalars", "diagnostics"}),
-        **{f"dev_{name}": epoch.dev_score(name) for name in METRICS},
+        **{f"dev_{name}": epoch.dev.get(name) for name in METRICS},
         **{f"method_{name}": value for name, value in epoch.scalars.items()},
         **epoch.diagnostics,
     }

@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from lnrc.analysis.drawing import (
     Picture,
     column_title,
     dataset_title,
+    paired_panels,
     panels,
     plot_seeds,
     seeds_note,
@@ -59,11 +59,14 @@ def _stages(manifest: Manifest, cells: list[Result]) -> Picture | None:
     datasets = _grouped(staged, lambda place: place.dataset)
     if not datasets:
         return None
-    figure, made = panels(
-        [dataset_title(n, manifest) for n in datasets for _ in range(2)], across=2
+    figure, made = paired_panels(
+        [dataset_title(name, manifest) for name in datasets],
+        "Stage",
+        "Flipped labels (%)",
+        "Positive labels (%)",
     )
     labels: dict[str, int] = {}
-    for own, flipped, positives in zip(datasets.values(), made[::2], made[1::2], strict=True):
+    for own, (flipped, positives) in zip(datasets.values(), made, strict=True):
         for cell in own:
             label = f"{cell.place.title}, {cell.place.noise.phrase}"
             index = labels.setdefault(label, len(labels))
@@ -75,9 +78,6 @@ def _stages(manifest: Manifest, cells: list[Result]) -> Picture | None:
             plot_seeds(
                 positives, x, [[100 * s.positives for s in each] for each in stages], label, index
             )
-        for axes, what in ((flipped, "Flipped labels (%)"), (positives, "Positive labels (%)")):
-            axes.set(xlabel="Stage", ylabel=what)
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     caption = f"A stage holds those before it, and the last is all pairs. {seeds_note(manifest)}"
     return Picture.of("stages", "What each stage trains on", caption, figure)
 
@@ -109,9 +109,9 @@ def _curves(manifest: Manifest, cells: list[Result]) -> Picture | None:
     )
     if not columns:
         return None
-    figure, made = panels([title for title in columns for _ in range(2)], across=2)
+    figure, made = paired_panels([*columns], "Epoch", "Mean batch loss", "Training accuracy (%)")
     methods = list(dict.fromkeys(place.title for place in manifest.places))
-    for own, loss, accuracy in zip(columns.values(), made[::2], made[1::2], strict=True):
+    for own, (loss, accuracy) in zip(columns.values(), made, strict=True):
         for cell in own:
             epochs = list(zip(*(run.epochs for run in cell.runs), strict=False))
             x, title = range(1, len(epochs) + 1), cell.place.title
@@ -119,9 +119,7 @@ def _curves(manifest: Manifest, cells: list[Result]) -> Picture | None:
             accuracies = [[100 * epoch.train_accuracy for epoch in each] for each in epochs]
             plot_seeds(loss, x, losses, title, methods.index(title))
             plot_seeds(accuracy, x, accuracies, title, methods.index(title))
-        for axes, what in ((loss, "Mean batch loss"), (accuracy, "Training accuracy (%)")):
-            axes.set(xlabel="Epoch", ylabel=what)
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
     caption = f"As seen in training, dropout included. {seeds_note(manifest)}"
     return Picture.of("curves", "Loss and training accuracy", caption, figure)
 

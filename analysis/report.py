@@ -8,8 +8,7 @@ from lnrc.analysis.figures import build_figures
 from lnrc.analysis.frames import results_frame, settings_of, trials_frame
 from lnrc.analysis.render import render
 from lnrc.analysis.searches import build_searches
-from lnrc.analysis.spreadsheets import table_csv
-from lnrc.analysis.tables import build_table
+from lnrc.analysis.tables import build_table, table_csv
 from lnrc.analysis.view import View
 from lnrc.config.settings import Params
 from lnrc.config.training import TrainConfig
@@ -58,18 +57,15 @@ def write_report(view: View, out: Path) -> Path:
     return report / "index.html"
 
 
-def check_destination(out: Path) -> None:
+def check_report_destination(out: Path) -> None:
     """Refuse a folder in which a report would replace anything but another that `--out` wrote."""
     if (out / "sweep.json").exists():
         raise InputError(f"{out} is a sweep's folder, with its own report. Give --out another.")
 
-    def begins(name: str, start: bytes) -> bool:
-        return (out / name).is_file() and (out / name).read_bytes().startswith(start)
-
-    header = b"dataset,noise_rate,model,method,"
-    ours = {name: begins(name, header) for name in ("results.csv", "trials.csv")}
-    for name, is_ours in (ours | {"report": begins("report/table1.tex", b"% Needs")}).items():
-        if (out / name).exists() and not is_ours:
+    starts = dict.fromkeys(["results.csv", "trials.csv"], b"dataset,noise_rate,")
+    for file, start in (starts | {"report/table1.tex": b"% Needs"}).items():
+        name = file.partition("/")[0]
+        if (out / name).exists() and not atomic.starts_with(out / file, start):
             raise InputError(
                 f"{out / name} is not lnrc's, and would be replaced. Give --out another."
             )

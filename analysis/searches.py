@@ -3,19 +3,16 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
-import numpy as np
-from scipy.stats import rankdata
-
 from lnrc.analysis.charts import Chart, Point, chart
 from lnrc.analysis.statistics import ALPHA, compare_runs
 from lnrc.analysis.view import View
-from lnrc.config.settings import Params, Value
+from lnrc.config.settings import Params
+from lnrc.search.importances import importances
 from lnrc.store.cells import Trial, best_trial
 from lnrc.store.results import Result
 from lnrc.utils.metrics import METRICS
 
 _FEWEST_FOR_IMPORTANCES = 6
-_GROUPS = 3
 
 
 @dataclass(frozen=True)
@@ -35,22 +32,6 @@ def build_searches(view: View) -> list[Search]:
     """Describe each cell of the tables that has more than one scored trial."""
     scored = ((result, _scored(result)) for result in view.results if not result.place.varies)
     return [_describe(result, trials, view) for result, trials in scored if len(trials) > 1]
-
-
-def importance(values: list[Value], scores: list[float]) -> float:
-    """Estimate the share of the variance of the scores' ranks that one parameter explains alone.
-
-    Trials are grouped by its value, or by thirds of many numbers. The share is ε² (Kelley 1935),
-    from which what so many groups would explain by chance is taken away.
-    """
-    groups = np.unique([str(value) for value in values], return_inverse=True)[1]
-    if groups.max() >= _GROUPS and not any(isinstance(value, str | None) for value in values):
-        groups = (rankdata(values) - 1) * _GROUPS // len(values)
-    ranks, labels = rankdata(scores), np.unique(groups)
-    if ranks.var() == 0 or len(labels) == len(ranks):
-        return 0.0
-    within = sum(ranks[groups == each].var() * (groups == each).sum() for each in labels)
-    return max(0.0, float(1 - within / (len(ranks) - len(labels)) / ranks.var(ddof=1)))
 
 
 def _scored(result: Result) -> dict[int, Trial]:
@@ -74,10 +55,10 @@ def _describe(result: Result, trials: dict[int, Trial], view: View) -> Search:
 
     complete = [number for number, trial in trials.items() if trial.state == "complete"]
     best = accumulate((scores[number] for number in complete), min if metric.is_loss else max)
-    found = {
-        name: importance([trial.params[name] for trial in trials.values()], [*scores.values()])
-        for name in (result.searched if len(trials) >= _FEWEST_FOR_IMPORTANCES else ())
-    }
+    found = {}
+    if len(trials) >= _FEWEST_FOR_IMPORTANCES and len(result.searched) > 1:
+        tried = [{name: each.params[name] for name in result.searched} for each in trials.values()]
+        found = importances(tried, [-each if metric.is_loss else each for each in scores.values()])
     pruned = len(trials) - len(complete)
     return Search(
         name=result.place.name,
@@ -86,7 +67,7 @@ def _describe(result: Result, trials: dict[int, Trial], view: View) -> Search:
         verdict=_verdict(result, view),
         progress=chart("Trial", points(None), list(zip(complete, best, strict=True))),
         by_parameter=[chart(name, points(name)) for name in result.searched],
-        importances=dict(sorted(found.items(), key=lambda each: -each[1])),
+        importances=found,
     )
 
 

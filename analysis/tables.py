@@ -1,18 +1,21 @@
 """The content of Tables 1 and 2: methods down the side, and noise rates under each data set."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+
+import pandas as pd
 
 from lnrc.analysis.drawing import dataset_title
-from lnrc.analysis.entries import Entry, column_entries
-from lnrc.analysis.published import published_table, published_train_pairs
+from lnrc.analysis.entries import Entry, column_entries, published_table, published_train_pairs
 from lnrc.analysis.view import View
 from lnrc.store.records import Manifest
 from lnrc.utils.metrics import METRICS
+from lnrc.utils.spreadsheet import as_csv
 
 ONE_SEED = (
     "With one seed no method can be told from another, so nothing is marked or tested. "
     "Run the same sweep again with seeds=3: it trains only the new seeds."
 )
+_GAIN = "gain", "gain_low", "gain_high", "p_holm"
 _TITLES = {1: "Test {} by noise rate", 2: "Test {} by training set size"}
 
 
@@ -34,7 +37,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     """A table, with all that a reader must know about it in its notes."""
 
     number: int
@@ -49,7 +52,28 @@ class Table:
         return _entries(self.blocks)
 
 
-def build_table(number: int, view: View) -> Table:
+def table_csv(table: ResultTable) -> str:
+    """Write a row for each cell, finished or not. `mean` and `std` are of the table's metric."""
+    rows = []
+    for entry in table.entries:
+        place, summary, gain = entry.result.place, entry.summary, entry.against_baseline
+        rows.append(
+            {"dataset": place.dataset, "noise_rate": place.noise.rate, "noise": place.noise.tag}
+            | {"method": place.method, "metric": table.metric, "mean": summary and summary.mean}
+            | {"std": summary and summary.spread, "seeds": len(entry.result.runs)}
+            | {"accuracy": summary and summary.accuracy, "published": entry.published}
+            | dict(zip(_GAIN, astuple(gain) if gain else [None] * len(_GAIN), strict=True))
+            | {"among_best": entry.among_best, "state": entry.result.state}
+            | {
+                "note": "Predicts one class."
+                if summary and summary.one_class
+                else entry.result.reason
+            }
+        )
+    return as_csv(pd.DataFrame(rows, columns=None if rows else ["dataset"]).round(4))
+
+
+def build_table(number: int, view: View) -> ResultTable:
     """Lay out the data sets that belong to Table 1 or to Table 2."""
     manifest, metric = view.manifest, view.metric
     names = [
@@ -69,7 +93,9 @@ def build_table(number: int, view: View) -> Table:
     )
     gaps = [entry.result for entry in _entries(blocks) if entry.result.state == "failed"]
     notes += [f"Failed: {result.place.name}. {result.reason}" for result in gaps]
-    return Table(number, metric, _TITLES[number].format(METRICS[metric].heading), blocks, notes)
+    return ResultTable(
+        number, metric, _TITLES[number].format(METRICS[metric].heading), blocks, notes
+    )
 
 
 def _entries(blocks: list[Block]) -> list[Entry]:
@@ -93,15 +119,15 @@ def _block(name: str, view: View) -> Block:
 
 def _method_notes(view: View, entries: list[Entry]) -> list[str]:
     manifest, metric = view.manifest, view.metric
-    count = "n" if view.seeds_differ else manifest.seeds
+    count = "n" if view.seeds_differ else len(manifest.seeds)
     seeds = f"Mean ± standard deviation over {count} seeds."
     skipped = dict.fromkeys(e.result.reason for e in entries if e.result.state == "skipped")
     kinds = {entry.result.place.noise.kind for entry in entries}
     gaps = {entry.result.state: entry.result.reason for entry in entries}
-    seed_lists = {tuple(each.seed_list) for each in view.sweeps.values()}
+    seed_lists = {tuple(each.seeds) for each in view.sweeps.values()}
     notes = {
-        seeds: manifest.seeds > 1,
-        ONE_SEED: manifest.seeds == 1 or any(len(e.result.runs) == 1 for e in entries),
+        seeds: len(manifest.seeds) > 1,
+        ONE_SEED: len(manifest.seeds) == 1 or any(len(e.result.runs) == 1 for e in entries),
         "Two cells are tested on the seeds that they share, and not at all with under two.": (
             len(seed_lists) > 1
         ),
@@ -146,7 +172,7 @@ def _protocol_notes(view: View, entries: list[Entry]) -> list[str]:
 def _search_note(manifest: Manifest, entries: list[Entry]) -> str:
     if manifest.trials == 1:
         return "Parameters are not tuned."
-    count = len(manifest.search.trial_seeds(manifest.seed_list))
+    count = len(manifest.search.trial_seeds(manifest.seeds))
     seeds = "one seed" if count == 1 else f"{count} seeds"
     halving = ", with successive halving" * (manifest.search.pruner == "halving")
     note = f"Parameters are the best of up to {manifest.trials} trials on {seeds}{halving}."

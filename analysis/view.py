@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 
-from lnrc.data.summary import DatasetSummary
+from lnrc.corpus.summary import DatasetSummary
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Manifest
 from lnrc.store.results import Result, read_results
@@ -59,7 +59,7 @@ def read_view(
             "datasets": datasets,
             "places": [result.place for result in results],
             "trials": max(each.trials for each in sweeps.values()),
-            "seeds": max(each.seeds for each in sweeps.values()),
+            "seeds": max((each.seeds for each in sweeps.values()), key=len),
             "curves": any(each.curves for each in sweeps.values()),
         }
         manifest = manifest.model_copy(update=merged)

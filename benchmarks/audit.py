@@ -26,18 +26,18 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 
 from lnrc.api.models import AUDIT_EPOCHS
-from lnrc.auditing.suspicion import suspect
+from lnrc.auditing.label_scores import score_labels
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise, as_noise
 from lnrc.config.resources import Resources
 from lnrc.config.training import TrainConfig
-from lnrc.data.corpus import NO_PAIRS, Corpus
-from lnrc.data.loading import load_corpora
+from lnrc.corpus.corpus import NO_PAIRS, Corpus
+from lnrc.corpus.loading import load_corpora
+from lnrc.label_model.model import LabelModel
+from lnrc.label_model.noise_metric import PAPER_K, paper_noise_metric
 from lnrc.methods import Standard
 from lnrc.methods.guided import Guided
 from lnrc.models import RE2
-from lnrc.noise import scores
-from lnrc.noise.label_model import LabelModel
 from lnrc.training.engine import Engine
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run, RunConfig
@@ -66,12 +66,12 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
     """Plant flips, and score each way of finding them. None sees a clean label or the rate."""
     corpus = clean.with_noise(noise, seed)
     labels, flipped = corpus.train.labels, corpus.train.labels != clean.train.labels
-    standard = RunConfig(Standard(), RE2(), TrainConfig(epochs=scores.PAPER_K))
+    standard = RunConfig(Standard(), RE2(), TrainConfig(epochs=PAPER_K))
     warm_up = Trainer(Run(replace(corpus, dev=NO_PAIRS), standard, seed), Engine(CPU))
     list(warm_up.epochs())
     margins = warm_up.loss_table
-    quick = suspect(corpus, None, None, ON_CPU)
-    full = suspect(
+    quick = score_labels(corpus, None, None, ON_CPU)
+    full = score_labels(
         corpus, RunConfig(Guided(), RE2(), TrainConfig(epochs=AUDIT_EPOCHS)), None, ON_CPU
     )
     lexical = LabelModel.fit(corpus).signals["lexical"].scores
@@ -79,7 +79,7 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
         "cleanlab": by_cleanlab(labels, tf_idf_probabilities(corpus)),
         "cleanlab_on_lexical": by_cleanlab(labels, 1 / (1 + np.exp(-lexical))),
         "aum": -margins.mean(axis=0),
-        "paper": scores.paper_noise_metric(margins, corpus.overlap, labels),
+        "paper": paper_noise_metric(margins, corpus.overlap, labels),
         "quick": quick.wrong,
         "audit": full.wrong,
     }

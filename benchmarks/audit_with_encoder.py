@@ -16,14 +16,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from lnrc.auditing.suspicion import suspect
+from lnrc.auditing.label_scores import score_labels
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise
 from lnrc.config.resources import Resources
-from lnrc.data.pairs import read_pairs
-from lnrc.data.tokenised import tokenise_dataset
-from lnrc.noise.encoder import Encoder
-from lnrc.noise.label_model import LabelModel
+from lnrc.corpus.tokenised import tokenise_dataset
+from lnrc.encoders.encoder import Encoder
+from lnrc.label_model.model import LabelModel
+from lnrc.reading.pairs import read_pairs
 
 PAIRS = 3000
 
@@ -53,7 +53,7 @@ class WithEncoder:
         """Plant flips, and score each way of finding them."""
         corpus, truth = self.clean.with_noise(noise, seed), self.clean.train.labels
         labels = corpus.train.labels
-        wrong = suspect(corpus, None, self.encoder, Resources(device="cpu")).wrong
+        wrong = score_labels(corpus, None, self.encoder, Resources(device="cpu")).wrong
         held_out = expit(LabelModel.fit(corpus, self.encoder).signals["lexical"].scores)
         row = {
             "lnrc_precision": average_precision_score(labels != truth, wrong),

@@ -15,11 +15,11 @@ from rich.table import Table
 
 from lnrc.config.dataset import Dataset
 from lnrc.config.training import TrainConfig
-from lnrc.data.loading import load_corpora, synthetic_corpus
+from lnrc.corpus.loading import load_corpora, synthetic_corpus
 from lnrc.methods import Standard
 from lnrc.models import RE2
 from lnrc.training.engine import Engine
-from lnrc.training.engines import choose_engine
+from lnrc.training.engine_choice import choose_engine
 from lnrc.training.hardware import choose_device, using_threads, why_no_gpu
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run, RunConfig

@@ -19,13 +19,13 @@ import numpy as np
 import psutil
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.pairs import TextPairs, read_pairs
+from lnrc.reading.pairs import TextPairs, read_pairs
 
 PAIRS = 400_000
 GLOVE_WORDS = 2_196_017
 READ = """
 import pathlib, sys
-from lnrc.data.pairs import read_pairs
+from lnrc.reading.pairs import read_pairs
 from lnrc.config.dataset import ReadOptions
 read_pairs(pathlib.Path(sys.argv[1]), ReadOptions())
 """

@@ -18,7 +18,7 @@ from audit_with_encoder import calibration_error
 
 import lnrc
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.pairs import read_pairs
+from lnrc.reading.pairs import read_pairs
 
 
 def first_pairs(file: str, count: int) -> pd.DataFrame:

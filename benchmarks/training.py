@@ -20,17 +20,17 @@ import yaml
 
 from lnrc.config.dataset import Dataset, ReadOptions
 from lnrc.config.spec_file import load_spec
-from lnrc.data.corpus import Corpus
-from lnrc.data.loading import load_corpora
-from lnrc.data.pairs import read_pairs
+from lnrc.corpus.corpus import Corpus
+from lnrc.corpus.loading import load_corpora
 from lnrc.methods import Method, Standard
 from lnrc.methods.co_teaching import CoTeaching
-from lnrc.methods.learner import Setup
 from lnrc.models.ops.products import product
 from lnrc.models.re2 import RE2
-from lnrc.training.run import RunConfig
+from lnrc.reading.pairs import read_pairs
+from lnrc.training.engine import Engine
+from lnrc.training.run import Run, RunConfig
 from lnrc.training.step import TrainStep
-from lnrc.utils.seeds import shuffled
+from lnrc.utils.digests import shuffled
 
 TURNS, STEPS = 12, 6
 WORKER_PAIRS = 400_000
@@ -40,7 +40,9 @@ def steps_of(method: Method, corpus: Corpus) -> Callable[[], None]:
     """Give a function that takes the same few steps each time."""
     torch.set_num_threads(1)
     cpu = torch.device("cpu")
-    learner = method.learner(Setup.of(corpus, RE2(), 1))
+    learner = method.learner(
+        Engine(torch.device("cpu")).setup(Run(corpus, RunConfig(method, RE2()), 0))
+    )
     stepper = TrainStep(learner, corpus, RunConfig(method, RE2()), cpu)
 
     def work() -> None:

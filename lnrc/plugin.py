@@ -1,11 +1,11 @@
 """All that a method or a model of your own may import. `docs/plug-ins.md` shows how."""
 
 from lnrc.config.space import Range
-from lnrc.data.batches import PackedPairs
-from lnrc.data.corpus import Texts
+from lnrc.corpus.corpus import Texts
 from lnrc.methods.base import Loss, Method, Stage, Task
 from lnrc.methods.learner import Batch, Learner, Setup, Step
 from lnrc.models.base import Model
+from lnrc.models.batches import PackedPairs
 from lnrc.plugins.contract import check_method, check_model
 
 __all__ = [

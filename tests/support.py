@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -22,14 +23,16 @@ from lnrc.config.noise import Noise
 from lnrc.config.spec import Spec
 from lnrc.config.spec_file import load_spec
 from lnrc.config.training import TrainConfig
-from lnrc.data.pairs import read_pairs
-from lnrc.data.synthetic import synthetic_pairs
+from lnrc.corpus.corpus import Split
+from lnrc.corpus.synthetic import synthetic_pairs
 from lnrc.execution.dispatcher import Dispatcher
-from lnrc.execution.events import Failed
 from lnrc.execution.local import LocalExecutor
 from lnrc.execution.worker import train_job
+from lnrc.loggers.events import Failed
 from lnrc.methods import METHODS, Standard
+from lnrc.methods.learner import Setup
 from lnrc.models.re2 import RE2
+from lnrc.reading.pairs import read_pairs
 from lnrc.search.plan import make_plan
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
@@ -152,6 +155,12 @@ def default_method(name, epochs=3, **params):
 def config_of(name="standard", values=None, **params):
     """The tiny configuration with a method's defaults, and `values` set as a search sets them."""
     return replace(CONFIG, method=default_method(name, **params)).with_values(values or {})
+
+
+def setup_of(new_network, labels, epochs, log_odds=None):
+    """A learner's setup for some labels, with no texts behind them."""
+    corpus = SimpleNamespace(train=Split(np.zeros((len(labels), 2), int), np.asarray(labels)))
+    return Setup(new_network, epochs, corpus, "cpu", log_odds, lambda name, value: None)
 
 
 def train(run, engine=EAGER):

@@ -45,6 +45,7 @@ def test_make_quickstart(tmp_path):
         assert clean.test_accuracy.mean()[name] >= dataset.majority_accuracy + 0.05
 
 
+@pytest.mark.slow
 def test_make_results_rebuilds_the_figures_of_the_results_page(tmp_path):
     shutil.copytree(
         ROOT / "results", tmp_path / "results", ignore=shutil.ignore_patterns("report", "results.*")
@@ -98,6 +99,7 @@ def table_cell(heading, row, column):
     return found[0]
 
 
+@pytest.mark.slow
 def test_the_sweep_on_qqp(call, tmp_path):
     (tmp_path / "qqp.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", README)[1])
     write_pairs(tmp_path / "pairs.csv", sample_rows()[:200])
@@ -112,6 +114,7 @@ def test_the_sweep_on_qqp(call, tmp_path):
     assert "curriculum/lambda=0.8,groups=3,k=2,seed=2" in listed
 
 
+@pytest.mark.slow
 def test_a_preset_on_local_files(call, tmp_path):
     write_pairs(tmp_path / "quora.tsv", sample_rows()[:200])
     (tmp_path / "glove.txt").write_text("how 0.1 0.2 0.3\ndo 0.3 0.1 -0.2\n")
@@ -122,6 +125,7 @@ def test_a_preset_on_local_files(call, tmp_path):
     assert "Cells and figure points: 32" in out
 
 
+@pytest.mark.slow
 def test_audit_train_and_predict(call, tmp_path):
     write_pairs(tmp_path / "pairs.csv", sample_rows()[:120])
     (tmp_path / "new.csv").write_text("q1,q2\nhow do i buy a car ?,how can one buy a car ?\n")

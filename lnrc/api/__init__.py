@@ -1,1 +1,1 @@
-"""The commands as Python functions. Each imports only what it needs."""
+"""The public functions: each checks its arguments, and calls the package that does the work."""

@@ -1,13 +1,22 @@
-"""Looking at the machine."""
+"""`lnrc.benchmark` and `lnrc.doctor`, which measure this machine."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Any
 
-if TYPE_CHECKING:
-    from lnrc.execution.doctor import Diagnosis
+from lnrc.api.files import file_options
+from lnrc.config.dataset import ReadOptions
+from lnrc.profiling.benchmark import Benchmark, BenchOptions, run_benchmark
+from lnrc.profiling.doctor import diagnose as doctor
+
+__all__ = ["benchmark", "doctor"]
 
 
-def doctor() -> "Diagnosis":
-    """Say what this machine has, which engine it will use and how fast, and what is at fault."""
-    from lnrc.execution.doctor import diagnose
+def benchmark(file: str | Path, **options: Any) -> Benchmark:
+    """Time RE2's training step on the pairs of a file.
 
-    return diagnose()
+    `options` are `threads`, `steps`, `device`, `precision`, `engine`, and how to read the file.
+    """
+    own = {key: options.pop(key) for key in BenchOptions.key_names() if key in options}
+    dataset = file_options(options, {*ReadOptions.key_names(), "language"})
+    any_labels = dataset.model_copy(update={"trust_labels": True})
+    return run_benchmark(Path(file).expanduser(), any_labels, BenchOptions.parse(own))

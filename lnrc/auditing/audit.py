@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from lnrc.auditing.cleaned import write_cleaned
-from lnrc.auditing.own_model import read_probabilities
+from lnrc.auditing.given_probabilities import read_probabilities
+from lnrc.auditing.label_scores import LabelScores, score_labels
 from lnrc.auditing.page import may_have_notes, page_beside, render_page
 from lnrc.auditing.review import COLUMN, Review, Verdicts, is_audit_of, is_review, read_review
-from lnrc.auditing.suspicion import Suspicion, suspect
 from lnrc.config.dataset import Dataset
 from lnrc.config.resources import Resources
-from lnrc.data.outputs import with_other_columns
-from lnrc.data.pairs import TextPairs, read_pairs
-from lnrc.data.readers.formats import Readable
-from lnrc.data.tokenised import tokenise_dataset
-from lnrc.noise.encoder import Encoder, advice
+from lnrc.corpus.tokenised import tokenise_dataset
+from lnrc.encoders.encoder import Encoder, encoder_advice
+from lnrc.reading.formats.opening import Readable
+from lnrc.reading.other_columns import with_other_columns
+from lnrc.reading.pairs import TextPairs, read_pairs
 from lnrc.training.run import RunConfig
 from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
@@ -38,7 +38,7 @@ class AuditRequest:
     encoder: str | None
     probabilities: str | None
     resources: Resources
-    corrections: "Readable | None"
+    corrections: Readable | None
     out: Path | None
     cleaned: Path | None
     overwrite: bool
@@ -58,11 +58,11 @@ class Audit:
     review: Review | None
     page: str | None
     table: pd.DataFrame = field(repr=False, compare=False)
+    cleaned: str | None
+    advice: str | None
+    """What a pretrained encoder would add, if none was used."""
     caveat: str = _CAVEAT
     """What the estimated rate gets wrong."""
-    cleaned: str | None = None
-    advice: str | None = None
-    """What a pretrained encoder would add, if none was used."""
 
 
 def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Audit:
@@ -80,8 +80,8 @@ def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Aud
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
     corpus, place = tokenised.corpus(tokenised.files, options.max_tokens).without_copies()
     own = None if own is None else np.bincount(place, own) / np.bincount(place)
-    once = suspect(corpus, request.network, encoder, request.resources, own)
-    found = Suspicion(once.wrong[place], [once.reasons[each] for each in place], once.rates)
+    once = score_labels(corpus, request.network, encoder, request.resources, own)
+    found = LabelScores(once.wrong[place], [once.reasons[each] for each in place], once.rates)
     # Read once more, since the reviewer may have gone on in the meantime.
     verdicts = _verdicts(request, pairs)
     audit = Audit(
@@ -93,7 +93,7 @@ def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Aud
         page=str(page_beside(out)) if out else None,
         table=_table(source, pairs, found, verdicts),
         cleaned=str(request.cleaned) if request.cleaned else None,
-        advice=None if encoder else advice(corpus),
+        advice=None if encoder else encoder_advice(corpus),
     )
     if out:
         _write(audit, Path(pairs.name).name, out, has_notes=bool(verdicts.notes))
@@ -123,7 +123,7 @@ def _verdicts(request: AuditRequest, pairs: TextPairs) -> Verdicts:
 
 
 def _table(
-    source: Readable, pairs: TextPairs, found: Suspicion, verdicts: Verdicts
+    source: Readable, pairs: TextPairs, found: LabelScores, verdicts: Verdicts
 ) -> pd.DataFrame:
     labels, flagged = pairs.required_labels(), found.wrong > 0.5
     reviewed = pd.Series({i: each.label for i, each in verdicts.by_pair.items()}, dtype="Int8")

@@ -11,11 +11,11 @@ import pandas as pd
 
 from lnrc.auditing.review import Verdicts
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.pairs import TextPairs
-from lnrc.data.readers.formats import Readable, opened_table
-from lnrc.data.readers.names import unused
-from lnrc.data.readers.table import RawRecord
-from lnrc.data.row_reader import RowReader
+from lnrc.reading.formats.opening import Readable, opened_table
+from lnrc.reading.formats.table import RawRecord
+from lnrc.reading.names import unused
+from lnrc.reading.pairs import TextPairs
+from lnrc.reading.row_reader import RowReader
 from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
 from lnrc.utils.spreadsheet import as_workbook
@@ -35,7 +35,7 @@ def write_cleaned(
         reader = RowReader(table, options, damaged, whole=True)
         records = [record for record, _, _ in reader.records]
         objects: dict[int, Any] = dict(reader.table.items()) if reader.table.items else {}
-    columns, unfolded = reader.columns, reader.unfolded
+    columns, extracted = reader.columns, reader.extracted
     assert columns.label is not None
     label, path = columns.label, columns.names[columns.label]
     given = pairs.required_labels().tolist()
@@ -59,11 +59,11 @@ def write_cleaned(
             if not record.fault and record.fields[label] == str(number):
                 relabel(record, name, name)
 
-    if unfolded and not unfolded.only_joins:
+    if extracted and not extracted.only_joins:
         _log.info("%s has a row for each pair, and not the layout of %s.", out, pairs.name)
     if lost := [str(record.line) for record in records if not record.fields]:
         _log.warning("%s lacks what could not be read: %s %s.", out, table.unit, ", ".join(lost))
-    added = {columns.first, columns.second} if unfolded and unfolded.only_joins else set()
+    added = {columns.first, columns.second} if extracted and extracted.only_joins else set()
     names, *rows = (
         [cell for index, cell in enumerate(fields) if index not in added or is_faulty]
         for fields, is_faulty in [(columns.names, ""), *((r.fields, r.fault) for r in records)]

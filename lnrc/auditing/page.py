@@ -8,20 +8,21 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lnrc.auditing.review import COLUMN
-from lnrc.data.tokens import CHARACTER
+from lnrc.text.tokens import CHARACTER
+from lnrc.utils import atomic
 from lnrc.utils.digests import digest, digest_file
 from lnrc.utils.spreadsheet import csv_line
 
 _FEWEST_ROWS, _MOST_ROWS, _LONGEST_TEXT = 200, 2000, 10_000
 _DOWNLOADED = ["row", "text_a", "text_b", "given_label", "predicted_label"]
 _WORD = re.compile(rf"({CHARACTER.pattern}|(?:(?!{CHARACTER.pattern})[^\s!-/:-@\[-`{{-~])+)")
-_OWN_START = re.compile(rb'(?s)<!doctype html>\s*<html lang="en">.*?<title>Audit of ')
+_OWN_START = rb'<!doctype html>\s*<html lang="en">.{,2000}<title>Audit of '
 
 
 def page_beside(table_file: Path) -> Path:
     """Choose where the page goes, which is never over a file that is not an audit's page."""
     path = table_file.with_suffix(".html")
-    while path.exists() and not _OWN_START.match(_start(path)):
+    while path.exists() and not atomic.starts_with(path, _OWN_START):
         path = path.with_suffix(".audit.html")
     return path
 
@@ -31,7 +32,7 @@ def may_have_notes(table_file: Path) -> bool:
 
     A page holds the hash of its table, unless that had notes from the start.
     """
-    return digest_file(table_file).encode() not in _start(page_beside(table_file))
+    return not atomic.starts_with(page_beside(table_file), b".*" + digest_file(table_file).encode())
 
 
 def render_page(table: pd.DataFrame, table_file: Path, has_notes: bool, **facts: Any) -> str:
@@ -69,10 +70,3 @@ def _marked(text: str, other: str) -> list[tuple[str, bool]]:
     known = set(_WORD.findall(other.casefold()))
     pieces = enumerate(_WORD.split(text))
     return [(piece, n % 2 == 1 and piece.casefold() not in known) for n, piece in pieces if piece]
-
-
-def _start(path: Path) -> bytes:
-    if not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        return file.read(2000)

@@ -6,18 +6,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.data.outputs import output_names
-from lnrc.data.pairs import TextPairs
-from lnrc.data.readers.formats import Readable, opened_table
-from lnrc.data.readers.labels import meaning, number
-from lnrc.data.readers.table import Table
-from lnrc.data.readers.values import is_coded
-from lnrc.utils.arrays import Labels
+from lnrc.reading.formats.opening import Readable, opened_table
+from lnrc.reading.formats.table import Table
+from lnrc.reading.header import find_header
+from lnrc.reading.labels import meaning, number
+from lnrc.reading.other_columns import output_names
+from lnrc.reading.pairs import TextPairs
+from lnrc.reading.values import is_coded
+from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
 
 COLUMN = "corrected_label"
@@ -25,7 +26,6 @@ _LABELS = COLUMN, "given_label", "predicted_label"
 _OWN = {"", "row", "id", "text_a", "text_b", "label_quality", "is_label_issue", "reason", *_LABELS}
 # A workbook cuts very long texts.
 _COMPARED = 10_000
-_TITLE_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,6 @@ class Verdicts:
     notes: dict[str, dict[int, str]] = field(default_factory=dict)
     """What the reviewer has written in added columns, or over the input's other columns."""
 
-    def apply(self, pairs: TextPairs) -> Labels:
-        """Copy a file's labels, with the reviewer's in their place."""
-        labels = pairs.required_labels().copy()
-        labels[list(self.by_pair)] = [verdict.label for verdict in self.by_pair.values()]
-        return labels
-
     def updated(self, later: "Verdicts") -> "Verdicts":
         """Return these verdicts with some later ones, which win."""
         return Verdicts(self.by_pair | later.by_pair, self.notes)
@@ -77,11 +71,7 @@ class Verdicts:
 
 def is_review(path: Path) -> bool:
     """Whether a file has the reviewer's column, in any encoding, or is a workbook that may."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(10_000)
-    return start.startswith(b"PK") or COLUMN.encode() in start.replace(b"\0", b"").lower()
+    return atomic.starts_with(path, rb"PK|.*" + COLUMN.encode())
 
 
 def is_audit_of(path: Path, pairs: TextPairs) -> bool:
@@ -149,10 +139,10 @@ def _bare(text: str) -> str:
 
 
 def _rows(table: Table) -> Iterator[tuple[str, dict[str, str]]]:
-    records = table.records(lambda fields: True)
-    tops = [table.names] if table.names else (each.fields for each in islice(records, _TITLE_ROWS))
-    headers = ([name.lower() if name.lower() in _OWN else name for name in top] for top in tops)
-    names = next((each for each in headers if "text_a" in each or COLUMN in each), [])
+    header = None if table.names else find_header(table.head(), ReadOptions())
+    top, below = (header.fields, header.line) if header else (table.names or [], 0)
+    names = [name.lower() if name.lower() in _OWN else name for name in top]
+    records = (record for record in table.records(lambda fields: True) if record.line > below)
     if missing := [name for name in ("row", "text_a", "text_b", *_LABELS) if name not in names]:
         raise InputError(f"It has no column {missing[0]}, so it is not an audit's file.")
     for line, fields, fault, _ in records:

@@ -4,6 +4,8 @@ import io
 import logging
 import sys
 
+import click
+
 from lnrc.cli.commands import app
 from lnrc.utils.errors import InputError, LnrcError
 
@@ -24,7 +26,12 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="lnrc")
+        sys.exit(app(arguments, prog_name="lnrc", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(130)
     except (LnrcError, OSError) as error:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -14,12 +14,12 @@ from lnrc.utils.formatting import format_params
 if TYPE_CHECKING:
     from lnrc.auditing.audit import Audit
     from lnrc.auditing.review import Review
-    from lnrc.data.inspection import Check, FileFacts
-    from lnrc.execution.doctor import Diagnosis
-    from lnrc.execution.forecast import Forecast
-    from lnrc.inference.train import Trained
+    from lnrc.corpus.inspection import Comparison, FileFacts
+    from lnrc.profiling.benchmark import Benchmark
+    from lnrc.profiling.doctor import Diagnosis
+    from lnrc.profiling.forecast import Forecast
+    from lnrc.shipping.train import Trained
     from lnrc.store.results import Status
-    from lnrc.training.benchmark import Benchmark
 
 _MOST_REJECTIONS_SHOWN = 50
 
@@ -88,7 +88,7 @@ def _print_review(review: "Review | None") -> None:
 
 def print_status(status: "Status") -> None:
     """Print a line on each cell, and how far the whole sweep has come."""
-    from lnrc.store.overview import overview_table
+    from lnrc.loggers.cell_table import overview_table
 
     _console().print(overview_table(status.cells))
     _print_counts(status)
@@ -102,6 +102,7 @@ def print_outcome(status: "Status", folder: Path) -> None:
 
     _console().print(*terminal_tables(read_view([SweepFolder(folder)])), "", sep="\n")
     _print_counts(status)
+    print(f"Report: {folder / 'report' / 'index.html'}")
 
 
 def _console() -> Console:
@@ -162,19 +163,18 @@ def print_diagnosis(found: "Diagnosis") -> None:
         print(f"Fault: {fault}")
 
 
-def print_check(check: "Check") -> None:
+def print_comparison(comparison: "Comparison") -> None:
     """Print each file's facts, and then what the files share."""
-    for facts in (check, *check.others):
-        _print_facts(facts)
-    for overlap in check.overlaps:
+    for facts in comparison.files:
+        print_facts(facts)
+    for overlap in comparison.overlaps:
         print(f"Overlap of {overlap.file} with {overlap.other}")
         _line("Same pair", f"{overlap.pairs:,} rows, in either order")
         _line("Same sentence", f"{overlap.sentences:,} rows")
-    if check.undecodable_vectors:
-        print(f"Words of the vector file skipped as not UTF-8: {check.undecodable_vectors:,}")
 
 
-def _print_facts(facts: "FileFacts") -> None:
+def print_facts(facts: "FileFacts") -> None:
+    """Print how a file was read, and what is wrong with it."""
     layout = facts.layout
     print(facts.file)
     _line("Format", layout.format)
@@ -202,6 +202,8 @@ def _print_facts(facts: "FileFacts") -> None:
     _line("Pairs", f"{facts.repeated_pairs:,} repeated in either order{contradictions}")
     if facts.vector_coverage is not None:
         _line("Vector coverage", f"{facts.vector_coverage:.1%} of tokens")
+    if facts.undecodable_vectors:
+        _line("Vector words", f"{facts.undecodable_vectors:,} skipped as not UTF-8")
     for rejection in facts.rejected[:_MOST_REJECTIONS_SHOWN]:
         _line("Rejected", f"{layout.unit} {rejection.line}: {rejection.reason}")
     if len(facts.rejected) > _MOST_REJECTIONS_SHOWN:

@@ -16,7 +16,6 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from lnrc.config.recipe import recipe_values
 from lnrc.utils.errors import InputError, unknown
 
 Value = bool | int | float | str | None
@@ -52,11 +51,6 @@ class Record(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    @classmethod
-    def from_json(cls, text: bytes) -> Self:
-        """Read a stored record."""
-        return cls.model_validate_json(text, context="stored")
-
 
 class Settings(BaseModel):
     """Values that are checked once and never change. An unknown key is an error."""
@@ -64,6 +58,18 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, allow_inf_nan=False, serialize_by_alias=True, validate_default=True
     )
+
+    left_out_at: ClassVar[Params] = {}
+    """Settings that are newer than stored runs, each with the value that those runs implied.
+
+    At that value a setting stays out of a run's recipe, the JSON whose hash names the run. So
+    adding it makes no stored run stale. Its default may change later, but its value here cannot.
+    """
+
+    def recipe_values(self) -> Params:
+        """Return the settings that enter a run's recipe."""
+        values, implied = self.model_dump(), self.left_out_at
+        return {k: v for k, v in values.items() if k not in implied or v != implied[k]}
 
     @classmethod
     def key_names(cls) -> list[str]:
@@ -99,6 +105,10 @@ class Component(Settings):
     imports: ClassVar[str | None] = None
     """The digest of the user's own modules that a plug-in imports, if there are any."""
 
+    def recipe_values(self) -> Params:
+        """Return the parameters that enter a run's recipe: for a plug-in, all of them."""
+        return self.model_dump() if self.code else super().recipe_values()
+
     def code_recipe(self) -> Params:
         """Return the digests of a plug-in's code, and nothing for a built-in component."""
         return {key: value for key in ("code", "imports") if (value := getattr(self, key))}
@@ -113,7 +123,7 @@ class Component(Settings):
 
     def recipe(self) -> Params:
         """Return the component's part of a run's recipe: its name, parameters and code's hash."""
-        return {"name": self.name, **recipe_values(self)} | self.code_recipe()
+        return {"name": self.name, **self.recipe_values()} | self.code_recipe()
 
 
 def _describe(faults: list[ErrorDetails], values: object) -> list[str]:

@@ -146,7 +146,8 @@ def _anchor_code(tree: Tree, folder: Path) -> None:
             return [anchored(each, key) for each in entry]
         if isinstance(entry, Mapping):
             inner = {"name": key, "model": "model"} if key != "settings" else {}
-            if entry.get("name") in ("guided", "lexical") or key == "settings":
+            # A plug-in may mean something else by `encoder`.
+            if not re.search(r"\.py$|:", str(entry.get("name", ""))):
                 inner |= {"params": "settings", "space": "settings", "encoder": "encoder"}
             return {k: anchored(v, inner[k]) if k in inner else v for k, v in entry.items()}
         if not isinstance(entry, str | os.PathLike):

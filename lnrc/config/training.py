@@ -1,10 +1,10 @@
 """The keys of training, which every method and model has."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from lnrc.config.settings import Count, Settings, at_most
+from lnrc.config.settings import Count, Params, Settings, at_most
 
 Precision = Literal["float32", "bfloat16"]
 
@@ -14,6 +14,14 @@ class TrainConfig(Settings):
 
     `lnrc.training.optimisers` implements each optimiser and schedule that is named here.
     """
+
+    left_out_at: ClassVar[Params] = {
+        "balance_classes": False,
+        "swap_pairs": False,
+        "refit_threshold": False,
+        "weight_decay": None,
+        "patience": None,
+    }
 
     epochs: Annotated[Count, at_most(10_000)] = 10
     batch_size: Annotated[Count, at_most(1_000_000)] = 100
@@ -35,7 +43,8 @@ class TrainConfig(Settings):
             return 0.01 if self.optimiser == "adamw" else 0.0
         return self.weight_decay
 
-    def plainest(self) -> Self:
-        """Return the same training without the keys that are set to what they would be anyway."""
-        unset = self.model_copy(update={"weight_decay": None})
-        return unset if unset.decay == self.decay else self
+    def recipe_values(self) -> Params:
+        """Leave out a weight decay that the optimiser would have anyway."""
+        is_implied = self.model_copy(update={"weight_decay": None}).decay == self.decay
+        values = super().recipe_values()
+        return {key: values[key] for key in values if not (is_implied and key == "weight_decay")}

@@ -1,1 +1,1 @@
-"""Gets runs trained, on Ray Tune or in this process, and shows their progress."""
+"""Getting the scheduler's jobs trained, on Ray Tune or in this process."""

@@ -5,9 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lnrc.execution.events import EpochEnded, Event, Failed, Notice, Started
-from lnrc.execution.logger import Logger
 from lnrc.execution.memory import MemoryLimits, Place
+from lnrc.loggers.events import EpochEnded, Event, Failed, Logger, Notice, Started
 from lnrc.search.job import Job
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
@@ -79,7 +78,7 @@ class Dispatcher:
     def note_idle_slots(self) -> None:
         """Tell the user of `search.parallel`, if it would fill them."""
         advice = Notice(logging.INFO, _PARALLEL)
-        if advice not in self._said and self.scheduler.waits_in_turn:
+        if advice not in self._said and self.scheduler.has_sequential_trials:
             self._say_once(advice)
 
     def end(self, job: Job) -> None:

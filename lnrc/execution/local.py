@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher, Executor
-from lnrc.execution.events import EpochEnded, Event, Failed, OverdueError
 from lnrc.execution.worker import train_job
+from lnrc.loggers.events import EpochEnded, Event, Failed, JobError
 from lnrc.search.job import Job
 from lnrc.training.hardware import choose_device
 from lnrc.utils.errors import InputError
@@ -48,7 +48,7 @@ def _alarm(seconds: float | None) -> Iterator[Callable[[], object]]:
         raise InputError("resources.epoch_timeout needs resources.executor=ray here.")
 
     def ring(*_: object) -> None:
-        raise OverdueError(Failed.overdue(seconds).reason)
+        raise JobError(Failed.overdue(seconds))
 
     before = signal.signal(signal.SIGALRM, ring)
     try:

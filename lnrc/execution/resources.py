@@ -1,8 +1,9 @@
 """Sharing out cores and GPUs among trials."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from lnrc.config.resources import Resources
 from lnrc.utils.errors import InputError
@@ -47,3 +48,11 @@ def allocate(resources: Resources, cluster: Mapping[str, float], can_grow: bool)
 def describe(amounts: Mapping[str, float]) -> str:
     """Format Ray resources for a message."""
     return f"{amounts.get('CPU', 0):g} CPU and {amounts.get('GPU', 0):g} GPU"
+
+
+class Site(NamedTuple):
+    """Where a sweep would run: the CPUs and GPUs there, and a way to reach a worker."""
+
+    hardware: Mapping[str, float]
+    on_worker: Callable[[Mapping[str, float], Callable[[], Any]], Any] = lambda demand, work: None
+    """Calls a function on a worker that has some resources. Gives None if no such one is free."""

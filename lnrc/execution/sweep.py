@@ -6,7 +6,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import torch
 
@@ -14,10 +14,10 @@ from lnrc.config.resources import Resources
 from lnrc.config.settings import Params
 from lnrc.execution.dispatcher import Dispatcher, Executor
 from lnrc.execution.local import LocalExecutor
-from lnrc.execution.progress import ProgressDisplay
-from lnrc.execution.run_logs import RunLogs
-from lnrc.execution.tensorboard import TensorBoardLogger
-from lnrc.execution.watchdog import Watchdog
+from lnrc.loggers.progress import ProgressDisplay
+from lnrc.loggers.run_logs import RunLogs
+from lnrc.loggers.tensorboard import TensorBoardLogger
+from lnrc.loggers.watchdog import Watchdog
 from lnrc.search.plan import Cell, Plan
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
@@ -30,14 +30,21 @@ _log = logging.getLogger(__name__)
 def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str | None) -> None:
     """Bring a sweep folder up to a plan. The caller must have claimed it."""
     scheduler = Scheduler(plan.cells, folder)
-    progress = ProgressDisplay(scheduler, plan.manifest.places)
-    if scheduler.finished:
-        _log.info("Nothing to train.")
-    else:
-        executor = _executor(resources, address)
-        logs, board = RunLogs(folder, scheduler), TensorBoardLogger(folder, plan.cells.values())
-        with _sigterm_as_interrupt(), progress, logs, board, Watchdog(folder) as watchdog:
-            executor.run(Dispatcher(scheduler, folder, [progress, logs, board, watchdog]))
+    with (
+        closing(ProgressDisplay(scheduler, plan.manifest.places)) as progress,
+        ExitStack() as stack,
+    ):
+        if scheduler.finished:
+            _log.info("Nothing to train.")
+        else:
+            executor, board = (
+                _executor(resources, address),
+                TensorBoardLogger(folder, plan.cells.values()),
+            )
+            loggers = [RunLogs(folder, scheduler), board, Watchdog(folder)]
+            for context in (_sigterm_as_interrupt(), *map(closing, loggers)):
+                stack.enter_context(context)
+            executor.run(Dispatcher(scheduler, folder, [progress, *loggers]))
     if not scheduler.failed:
         folder.drop_checkpoints()
 
@@ -49,12 +56,12 @@ def run_cell(cell: Cell, resources: Resources) -> tuple[Params, RunRecord, bytes
     )
     with tempfile.TemporaryDirectory(prefix="lnrc-") as scratch:
         scheduler = Scheduler({"only": cell}, folder := SweepFolder(scratch))
-        with ProgressDisplay(scheduler) as progress:
+        with closing(ProgressDisplay(scheduler)) as progress:
             LocalExecutor(resources).run(Dispatcher(scheduler, folder, [progress]))
         if scheduler.failed:
             raise LnrcError(scheduler.failed["only"])
         choice = scheduler.searches["only"].record.choice
-        record = folder.run(choice.trainings[0]) if choice else None
+        record = folder.run(choice.trainings[cell.seeds[0]]) if choice else None
         assert choice is not None
         assert record is not None
         return choice.params, record, folder.weights(record)

@@ -1,37 +1,37 @@
 """Training one job, wherever it runs, and reporting how it goes."""
 
 import logging
+import sys
 import time
 import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
 from itertools import islice
-from typing import Protocol
+from typing import Any, Protocol, TextIO
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from lnrc.config.resources import Resources
-from lnrc.data.corpus import Corpus
-from lnrc.execution.events import (
+from lnrc.corpus.corpus import Corpus
+from lnrc.loggers.events import (
     EpochEnded,
     Event,
     Failed,
-    FolderError,
+    JobError,
     Notice,
     Printed,
     Started,
     Stepped,
 )
-from lnrc.execution.output import copying_output
 from lnrc.search.job import Job
 from lnrc.store.folder import RunResult
 from lnrc.store.records import PausedRun
 from lnrc.training.engine import Engine
-from lnrc.training.engines import with_engine
+from lnrc.training.engine_choice import with_engine
 from lnrc.training.hardware import using_threads
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run
@@ -63,7 +63,7 @@ def train_job(
     An error is reported and not raised, so that the worker lives on for the next job.
     """
     try:
-        with copying_output(report) as report_in_order, using_threads(resources.threads):
+        with _copying_output(report) as report_in_order, using_threads(resources.threads):
 
             def say(level: int, text: str) -> None:
                 report_in_order(Notice(level, text))
@@ -121,4 +121,39 @@ def _reaching_folder() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FolderError(error.strerror or str(error)) from error
+        raise JobError(Failed("folder", error.strerror or str(error))) from error
+
+
+class _Tee:
+    def __init__(self, stream: TextIO, copy: list[str]) -> None:
+        self._stream, self._copy = stream, copy
+
+    def write(self, text: str) -> int:
+        self._copy.append(text)
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextmanager
+def _copying_output(report: Callable[[Event], None]) -> Iterator[Callable[[Event], None]]:
+    """Yield a `report` that first reports whatever has been printed since the last event."""
+    printed: list[str] = []
+    output, errors = sys.stdout, sys.stderr
+
+    def report_printed() -> None:
+        if printed:
+            report(Printed("".join(printed)))
+            printed.clear()
+
+    def report_in_order(event: Event) -> None:
+        with redirect_stdout(output), redirect_stderr(errors):
+            report_printed()
+            report(event)
+
+    try:
+        with redirect_stdout(_Tee(output, printed)), redirect_stderr(_Tee(errors, printed)):
+            yield report_in_order
+    finally:
+        report_printed()

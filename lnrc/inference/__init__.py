@@ -1,1 +1,1 @@
-"""A saved model: training or exporting one, its folder, and its predictions."""
+"""Loading a saved model and predicting with it. Nothing here trains."""

@@ -12,15 +12,14 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from torch import nn
 
-from lnrc.data.cleaning import clean
-from lnrc.data.corpus import Texts
-from lnrc.data.sentences import Sentences
-from lnrc.data.strings import Strings
-from lnrc.data.tokens import tokenise
-from lnrc.data.vectors import seeded_vectors
+from lnrc.corpus.corpus import Texts
 from lnrc.inference.model_folder import SavedModel
-from lnrc.methods.predictor import Predictor
+from lnrc.methods.with_label_model import BlendedPredictor
 from lnrc.models import RE2
+from lnrc.text.cleaning import clean
+from lnrc.text.sentences import Sentences, Strings
+from lnrc.text.tokens import tokenise
+from lnrc.text.vectors import seeded_vectors
 from lnrc.training.evaluator import Evaluator
 from lnrc.utils.arrays import Floats
 
@@ -66,7 +65,7 @@ class Classifier:
             self._saved.model.warn_of_cuts(texts, pairs)
         both_orders = _BothOrders(texts, pairs, self._saved.model or RE2(), self._device)
         with self._network(texts) as network:
-            by_network, lexical = Predictor(network, self._lexical).parts(both_orders)
+            by_network, lexical = BlendedPredictor(network, self._lexical).parts(both_orders)
         return by_network[position.ravel()], lexical[position.ravel()]
 
     def _texts(self, raw: list[str]) -> Texts:

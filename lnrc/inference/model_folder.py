@@ -18,11 +18,12 @@ from torch import Tensor
 
 from lnrc.config.dataset import Language
 from lnrc.config.settings import Params, Record
+from lnrc.encoders.encoder import Encoder
+from lnrc.encoders.pretrained import files_in
+from lnrc.encoders.usage import Usage
+from lnrc.label_model.blend import Blend
+from lnrc.label_model.lexical import LexicalModel
 from lnrc.models import MODELS, Model
-from lnrc.noise.blend import Blend
-from lnrc.noise.encoder import Encoder, files_in
-from lnrc.noise.encoder_usage import Usage
-from lnrc.noise.lexical import LexicalModel
 from lnrc.plugins.registry import make_model
 from lnrc.utils import atomic
 from lnrc.utils.digests import digest_file
@@ -91,7 +92,7 @@ class SavedModel:
         return replace(self, card=self.card.model_copy(update=changes))
 
 
-def check_destination(folder: Path) -> None:
+def check_model_destination(folder: Path) -> None:
     """Refuse, before any training, a place that holds something other than a model."""
     if (folder / CARD).is_file() and (folder / "vectors.safetensors").is_file():
         _read_card(folder, "Delete the folder, or give --out another.")
@@ -117,8 +118,7 @@ def save_model(saved: SavedModel, folder: Path) -> None:
         if saved.model:
             (new / "network.safetensors").write_bytes(safetensors.torch.save(saved.weights))
         entry = saved.model.packed(new) if saved.model else None
-        paths = sorted(path for path in new.rglob("*") if path.is_file())
-        files = {path.relative_to(new).as_posix(): digest_file(path) for path in paths}
+        files = {name: digest_file(path) for name, path in files_in(new).items()}
         card = saved.with_card(model=entry, encoder=encoder, files=files).card
         (new / CARD).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
 

@@ -14,7 +14,7 @@ from torch import Tensor
 from lnrc.config.noise import Noise
 from lnrc.config.settings import Component, Params, Value
 from lnrc.config.space import Space
-from lnrc.data.corpus import Corpus
+from lnrc.corpus.corpus import Corpus
 from lnrc.methods.learner import Batch, Learner, Setup
 from lnrc.utils.arrays import Floats, Indices, Labels
 
@@ -80,6 +80,10 @@ class Method(Component):
 
     def check(self, epochs: int) -> None:
         """Raise `InputError` if the parameters do not fit the number of epochs."""
+
+    def revisions(self) -> list[str]:
+        """List the exact versions of any pretrained models that the method uses."""
+        return []
 
     def recipe_on(self, corpus: Corpus, noise: Noise) -> Params:
         """Return what the method adds to a run's recipe on some data, beyond its parameters."""

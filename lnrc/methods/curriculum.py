@@ -7,12 +7,20 @@ from pydantic import Field
 
 from lnrc.config.settings import Count, Params, Value, at_most
 from lnrc.config.space import Range, Space
+from lnrc.label_model.noise_metric import (
+    PAPER_K,
+    PAPER_LAMBDA,
+    loss_score,
+    noise_metric,
+    ranks,
+    ranks_within_class,
+    similarity_score,
+)
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
-from lnrc.noise import scores
 from lnrc.utils.arrays import Floats, Indices
+from lnrc.utils.digests import shuffled
 from lnrc.utils.errors import InputError, LnrcError
-from lnrc.utils.seeds import shuffled
 
 
 class Curriculum(Standard):
@@ -21,9 +29,9 @@ class Curriculum(Standard):
     name: ClassVar[str] = "curriculum"
     title: ClassVar[str] = "Curriculum"
 
-    loss_weight: float = Field(scores.PAPER_LAMBDA, ge=0, le=1, alias="lambda")
+    loss_weight: float = Field(PAPER_LAMBDA, ge=0, le=1, alias="lambda")
     groups: Annotated[Count, at_most(1000)] = 3
-    k: Count = scores.PAPER_K
+    k: Count = PAPER_K
     equal_steps: bool = False
     rank_scores: bool = False
     per_class: bool = False
@@ -32,12 +40,12 @@ class Curriculum(Standard):
     @classmethod
     def defaults(cls, epochs: int) -> Params:
         """Clip k to the epochs of the warm-up."""
-        return {"k": min(scores.PAPER_K, epochs)}
+        return {"k": min(PAPER_K, epochs)}
 
     @classmethod
     def space(cls, epochs: int) -> Space:
         """Search the grids of the paper's figures, with λ in finer steps."""
-        if epochs >= scores.PAPER_K:
+        if epochs >= PAPER_K:
             k = Range(low=2, high=min(10, epochs - epochs % 2), step=2)
         else:
             k = Range(low=min(2, epochs), high=epochs)
@@ -82,17 +90,17 @@ class Curriculum(Standard):
         else:
             noise = self._noise_metric(task)
         if self.per_class:
-            noise = scores.ranks_within_class(noise, task.labels)
+            noise = ranks_within_class(noise, task.labels)
         return np.argsort(noise, kind="stable")
 
     def _noise_metric(self, task: Task) -> Floats:
-        by_similarity = scores.similarity_score(task.overlap, task.labels)
+        by_similarity = similarity_score(task.overlap, task.labels)
         by_loss = np.zeros_like(by_similarity)
         if self.needs_warm_up:
             assert task.loss_table is not None
             if not np.isfinite(task.loss_table[: self.k]).all():
                 raise LnrcError("The warm-up diverged. Lower learning_rate.")
-            by_loss = scores.loss_score(task.loss_table, self.k)
+            by_loss = loss_score(task.loss_table, self.k)
         if self.rank_scores:
-            by_loss, by_similarity = scores.ranks(by_loss), scores.ranks(by_similarity)
-        return scores.noise_metric(by_loss, by_similarity, self.loss_weight)
+            by_loss, by_similarity = ranks(by_loss), ranks(by_similarity)
+        return noise_metric(by_loss, by_similarity, self.loss_weight)

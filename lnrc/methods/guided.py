@@ -12,13 +12,15 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from lnrc.methods.learner import Batch, Learner, Setup, Step
-from lnrc.methods.with_encoder import WithEncoder, encoder_of
+from lnrc.methods.with_label_model import LabelModelLearner, WithLabelModel
 
 
-class Guided(WithEncoder):
-    """`trust` is the posterior's share of the target, and the mean spans `memory` epochs.
+class Guided(WithLabelModel):
+    """Trains on a mix of each given label and the label model's posterior for the true one.
 
-    Where words say little the label model takes that for noise, and full trust mutes the labels.
+    `trust` is the posterior's share of that mix. It is below 1 because a weak label model takes
+    its own errors for noise, and would overrule right labels. The running mean of the weights
+    spans about `memory` epochs.
     """
 
     name: ClassVar[str] = "guided"
@@ -33,15 +35,14 @@ class Guided(WithEncoder):
         return _Averaging(self, setup)
 
 
-class _Averaging(Learner):
+class _Averaging(LabelModelLearner):
     targets: Tensor
     pull: Tensor
 
     def __init__(self, method: Guided, setup: Setup) -> None:
-        guide = setup.guide(encoder_of(method))
-        super().__init__(setup.new_network().requires_grad_(False), guide)
+        super().__init__(setup.new_network().requires_grad_(False), method.label_model(setup))
         self.student = setup.new_network()
-        mixed = method.trust * guide.posterior() + (1 - method.trust) * setup.labels
+        mixed = method.trust * self.label_model.posterior() + (1 - method.trust) * setup.labels
         positive = torch.tensor(mixed, dtype=torch.float32)
         self.register_buffer("targets", torch.stack([1 - positive, positive], 1), persistent=False)
         self.register_buffer("pull", torch.ones(()), persistent=False)

@@ -3,20 +3,14 @@
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lnrc.data.corpus import Corpus
+from lnrc.corpus.corpus import Corpus
 from lnrc.methods.predictor import Predictor
-from lnrc.models.base import Model
-from lnrc.noise.encoder import Encoder
-from lnrc.noise.label_model import LabelModel
-from lnrc.noise.rates import FlipRates
 from lnrc.utils.arrays import Floats, Labels
 
 
@@ -25,28 +19,24 @@ class Setup:
     """What a learner is built from. Each call of `new_network` has its own initial weights."""
 
     new_network: Callable[[], nn.Module]
-    pairs: int
     epochs: int
-    guide: Callable[..., LabelModel]
-    """Fits a label model to the noisy training labels, with an encoder if it is given one."""
-    labels: Labels = field(default_factory=lambda: np.zeros(0, np.int8))
-    """The noisy label of each training pair."""
-    log_odds: Callable[[nn.Module], Floats] = lambda network: np.zeros(0)
+    corpus: Corpus
+    """The texts and the training pairs, with their noisy labels. It has no dev or test pair."""
+    device: str
+    log_odds: Callable[[nn.Module], Floats]
     """Scores every training pair with a network, without dropout. Call it in `begin_epoch`."""
-    log: Callable[[str, float | Tensor], None] = lambda name, value: None
+    log: Callable[[str, float | Tensor], None]
     """Records a scalar for the present epoch. Several values of one name are averaged."""
 
-    @classmethod
-    def of(cls, corpus: Corpus, model: Model, epochs: int, vectors: Tensor | None = None) -> Self:
-        """Make the setup for a model on a noisy corpus, whose `vectors` may be on a device."""
-        # A copy, since the corpus may lie in memory that other trials share.
-        vectors = torch.tensor(corpus.vectors) if vectors is None else vectors
-        labels, device = corpus.train.labels.copy(), vectors.device.type
+    @property
+    def pairs(self) -> int:
+        """The number of training pairs."""
+        return len(self.corpus.train)
 
-        def guide(encoder: Encoder | None = None) -> LabelModel:
-            return LabelModel.fit(corpus, encoder and replace(encoder, device=device))
-
-        return cls(partial(model.build, vectors), len(labels), epochs, guide, labels)
+    @property
+    def labels(self) -> Labels:
+        """The noisy label of each training pair."""
+        return self.corpus.train.labels.copy()
 
 
 @dataclass(frozen=True)
@@ -81,11 +71,9 @@ class Step(NamedTuple):
 class Learner(nn.Module):
     """Turns a batch into an objective. Keep any state in parameters and buffers."""
 
-    def __init__(self, network: nn.Module, guide: LabelModel | None = None) -> None:
+    def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
-        self.guide = guide
-        """A label model, whose lexical model is then blended into the predictions."""
 
     def forward(self, batch: Batch) -> Step:
         """Run the network, and ask `objective` what to make of its logits."""
@@ -109,21 +97,15 @@ class Learner(nn.Module):
 
     def as_predictor(self) -> Predictor:
         """Return what is validated, tested and exported."""
-        if self.guide is None:
-            return Predictor(self.network)
-        network = self.network if list(self.network.parameters()) else None
-        return Predictor(network, self.guide.lexical, self.guide.rates)
+        return Predictor(self.network)
 
-    def estimated_flip_rates(self) -> FlipRates | None:
-        """Return the learner's own estimate of the noise, if it has one."""
-        return self.guide.rates if self.guide and self.guide.informative else None
+    def estimated_flip_rates(self) -> tuple[float, float] | None:
+        """Return the learner's estimate of the noise in negatives and positives, if it has one."""
+        return None
 
     def fit_without_steps(self) -> tuple[float, Floats]:
-        """Return the training loss and margins of a learner with no network: cross-fitted ones."""
-        assert self.guide is not None
-        log_odds, labels = self.guide.signals["lexical"].scores, self.guide.labels
-        loss = -self.guide.rates.log_likelihood(log_odds, labels).mean()
-        return float(loss), np.where(labels == 1, log_odds, -log_odds)
+        """Return the training loss and each pair's margin, if the method trains no network."""
+        raise NotImplementedError
 
 
 def _in_float32(logits: Tensor) -> AbstractContextManager[object]:

@@ -7,10 +7,10 @@ from torch import nn
 
 from lnrc.methods.base import Stage, Task
 from lnrc.methods.learner import Learner, Setup
-from lnrc.methods.with_encoder import WithEncoder, encoder_of
+from lnrc.methods.with_label_model import LabelModelLearner, WithLabelModel
 
 
-class LexicalOnly(WithEncoder):
+class LexicalOnly(WithLabelModel):
     """A logistic regression on word overlap, and on any encoder's score. It trains no network."""
 
     name: ClassVar[str] = "lexical"
@@ -23,4 +23,4 @@ class LexicalOnly(WithEncoder):
 
     def learner(self, setup: Setup) -> Learner:
         """Build a learner that has a label model and no network."""
-        return Learner(nn.Identity(), setup.guide(encoder_of(self)))
+        return LabelModelLearner(nn.Identity(), self.label_model(setup))

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from lnrc.config.settings import Component, Params
-from lnrc.data.batches import pack
-from lnrc.data.corpus import Texts
+from lnrc.corpus.corpus import Texts
+from lnrc.models.batches import pack
 from lnrc.utils.arrays import Indices
 
 

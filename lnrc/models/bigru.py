@@ -11,12 +11,12 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from lnrc.config.settings import Count, Params, at_most
-from lnrc.data.batches import filled
-from lnrc.data.corpus import Texts
-from lnrc.data.sentences import EMPTY
+from lnrc.corpus.corpus import Texts
 from lnrc.models.base import Model
+from lnrc.models.batches import filled
 from lnrc.models.ops.layers import Dropout
 from lnrc.models.ops.recurrence import final_states
+from lnrc.text.sentences import EMPTY
 from lnrc.utils.arrays import Indices
 
 

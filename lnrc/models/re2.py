@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from lnrc.config.settings import Count, at_most
-from lnrc.data.batches import PackedPairs
-from lnrc.data.rows import RowPairs
 from lnrc.models.base import Model
+from lnrc.models.batches import PackedPairs
+from lnrc.models.fixed_shapes import RowPairs
 from lnrc.models.ops.attention import align
 from lnrc.models.ops.layers import Affine, Convolution, Dropout
 from lnrc.models.ops.pooling import map_and_pool

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv1d, dropout, gelu, linear
 from torch.nn.utils.rnn import pad_sequence
 
-from lnrc.data.batches import PackedPairs
+from lnrc.models.batches import PackedPairs
 from lnrc.models.ops.layers import Affine, Convolution
 from lnrc.models.re2 import Block, Network
 

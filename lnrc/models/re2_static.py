@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import gelu, linear, pad
 
-from lnrc.data.rows import RowPairs
+from lnrc.models.fixed_shapes import RowPairs
 from lnrc.models.ops.hashed_dropout import HashedDropout
 
 _CHANNEL_MULTIPLE = 8

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from lnrc.config.settings import Count, Params
-from lnrc.data.corpus import Texts
-from lnrc.data.pretrained import (
+from lnrc.corpus.corpus import Texts
+from lnrc.encoders.pretrained import (
     find_revision,
     loading,
     match_class,
@@ -37,6 +37,8 @@ class Transformer(Model):
         "optimiser": "adamw",
         "schedule": "linear",
     }
+
+    left_out_at: ClassVar[Params] = {"separator": "", "match_first": False}
 
     source: str
     revision: str = ""

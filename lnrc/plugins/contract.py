@@ -11,7 +11,7 @@ import torch
 from lnrc.config.noise import Noise
 from lnrc.config.settings import Component
 from lnrc.config.training import TrainConfig
-from lnrc.data.loading import synthetic_corpus
+from lnrc.corpus.loading import synthetic_corpus
 from lnrc.methods import METHODS, Method, Standard
 from lnrc.models import RE2, Model
 from lnrc.store.folder import RunResult
@@ -84,7 +84,7 @@ def _check_run(run: Run) -> None:
     unbroken, again, resumed = _train(run), _train(run), _train(run, resuming=True)
     _require(
         unbroken.record.test is not None
-        and all(epoch.dev_accuracy is not None for epoch in unbroken.record.epochs),
+        and all(not epoch.diverged for epoch in unbroken.record.epochs),
         "its loss or its logits are not finite. Mind a batch of one pair",
     )
     _require(

@@ -10,7 +10,7 @@ from lnrc.store.records import Epoch
 from lnrc.training.run import RunConfig
 
 
-class Progress(NamedTuple):
+class RunProgress(NamedTuple):
     """A run's epochs so far, the time that they took, and whether the run ended with them."""
 
     epochs: list[Epoch]
@@ -66,18 +66,22 @@ class CellRuns:
                     jobs.append(job)
         return jobs
 
-    def progress(self, config: RunConfig, seed: int, share: float) -> Progress:
+    def progress(self, config: RunConfig, seed: int, share: float) -> RunProgress:
         """Return a run as it stood at a share of its length, however far it has gone since."""
         job = self.jobs[config, seed].up_to(share)
         whole = self._stored(job.key)
         epochs = whole.epochs[: job.until]
         seen = sum(e.examples for e in epochs) / sum(e.examples for e in whole.epochs)
-        return Progress(epochs, whole.seconds * seen, whole.finished and seen == 1)
+        return RunProgress(epochs, whole.seconds * seen, whole.finished and seen == 1)
 
-    def _read(self, key: str) -> Progress:
+    def _read(self, key: str) -> RunProgress:
         # In this order, since a run that finishes loses its paused record.
         paused, finished = self._folder.paused(key), self._folder.run(key)
         if finished:
             self._finished.add(key)
         run = finished or paused
-        return Progress(run.epochs, run.seconds, bool(finished)) if run else Progress([], 0, False)
+        return (
+            RunProgress(run.epochs, run.seconds, bool(finished))
+            if run
+            else RunProgress([], 0, False)
+        )

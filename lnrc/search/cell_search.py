@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from lnrc.search import halving
 from lnrc.search.cell_runs import CellRuns
-from lnrc.search.cost import Cost, cost_of
-from lnrc.search.job import Job
+from lnrc.search.job import Cost, Job, cost_of
 from lnrc.search.plan import Cell
 from lnrc.search.trials import Trials
 from lnrc.store.cells import CellRecord, Choice, TimedOut, Trial, best_trial
@@ -24,7 +23,7 @@ class PlannedRun(NamedTuple):
     cost: Cost
     cached: bool = False
     is_warm_up: bool = False
-    in_turn: bool = False
+    is_sequential: bool = False
     """Whether it must wait for the score of the trial before it."""
 
 
@@ -48,7 +47,7 @@ class CellSearch:
         return self._search.trials
 
     @property
-    def waits_in_turn(self) -> bool:
+    def has_sequential_trials(self) -> bool:
         """Whether trials are held back that `search.parallel` would let start."""
         search = self.cell.search
         is_serial = search.parallel is None and search.pruner == "none"
@@ -95,7 +94,10 @@ class CellSearch:
         ]
         typical = Cost.mean([run.cost for run in runs])
         later = product(range(len(upcoming), self._search.length), cell.trial_seeds)
-        runs += [PlannedRun((self, each), typical, in_turn=self.waits_in_turn) for each in later]
+        runs += [
+            PlannedRun((self, each), typical, is_sequential=self.has_sequential_trials)
+            for each in later
+        ]
         for seed in [seed for seed in cell.seeds if seed not in cell.trial_seeds]:
             unknown = PlannedRun((self, seed), typical * (1 / share))
             runs.append(self._planned(winner, seed) if winner else unknown)
@@ -105,7 +107,7 @@ class CellSearch:
             runs += [self._planned(cell.space.first.warm_up, seed) for seed in seeds]
         return runs
 
-    def contenders(self) -> set[str]:
+    def runs_that_may_win(self) -> set[str]:
         """Return the keys of the runs that have won or still may, whose weights must be kept."""
         # While the search lasts even a warm-up may win, as a trial that comes to the same run.
         winner = self._winner() if self._search.finished and not self.record.error else None
@@ -145,13 +147,9 @@ class CellSearch:
                 raise LnrcError(f"The training of seed {seed} diverged. Lower learning_rate.")
         params, earlier = self.cell.space.params_of(winner), self.record.choice
         if earlier and earlier.params == params:
-            keys = earlier.by_seed | keys
+            keys = earlier.trainings | keys
         self._record_trials()
-        self._update(
-            choice=Choice(
-                trials=self.cell.trials, params=params, trainings=[*keys.values()], seeds=[*keys]
-            )
-        )
+        self._update(choice=Choice(trials=self.cell.trials, params=params, trainings=keys))
 
     def _planned(
         self, config: RunConfig, seed: int, share: float = 1, is_pruned: bool = False

@@ -75,7 +75,7 @@ def _as_optuna(trial: Trial, cell: Cell) -> FrozenTrial:
         value=trial.value,
         params={name: trial.params[name] for name in axes},
         distributions={name: axis.distribution for name, axis in axes.items()},
-        user_attrs={"training": trial.training},
+        user_attrs={"trainings": trial.trainings},
         intermediate_values={n: v for n, v in enumerate(trial.curve, 1) if v is not None},
     )
     assert frozen.datetime_complete is not None

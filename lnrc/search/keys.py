@@ -4,9 +4,7 @@ A key is a parameter of the method, a key of training, or `model.PARAMETER`. The
 and `training.` tell the first two apart where a plug-in has a parameter with a training key's name.
 """
 
-import logging
 from collections.abc import Iterable
-from functools import cache
 
 from lnrc.config.space import Space
 from lnrc.config.spec import MethodEntry
@@ -17,8 +15,6 @@ from lnrc.training.run import locate
 from lnrc.utils.errors import InputError, unknown
 
 _NAMING_A_MODEL = {"name", "source", "revision"}
-
-_log = logging.getLogger(__name__)
 
 
 def asked_space(entry: MethodEntry, kind: type[Method], model: Model, shared: Space) -> Space:
@@ -32,12 +28,12 @@ def asked_space(entry: MethodEntry, kind: type[Method], model: Model, shared: Sp
     for name in own:
         if where := fixed.get(locate(name, kind)):
             raise InputError(f"{name} is in both {where} and `space`. Keep one.")
-        if _is_ambiguous(name, kind):
-            # A released spec meant the method's, and keeps that meaning.
-            _warn(f"{kind.name} searches its own {name}, not the training's. {_prefixes(name)}")
-    for name in shared:
-        if _is_ambiguous(name, kind):
-            raise InputError(f"space: {name} is also a parameter of this method. {_prefixes(name)}")
+    for name in (*own, *shared):
+        if name in kind.key_names() and name in TrainConfig.key_names():
+            raise InputError(
+                f"space: {name} is also a parameter of this method. "
+                f"Write method.{name} or training.{name}."
+            )
     taken = {*fixed, *(locate(name, kind) for name in own)}
     space = own | {
         name: values
@@ -71,17 +67,3 @@ def check_keys(names: Iterable[str], kind: type[Method], model: Model) -> None:
 
 def _is_of_network(name: str) -> bool:
     return name.startswith(("model.", "training.")) or name in TrainConfig.key_names()
-
-
-def _is_ambiguous(name: str, kind: type[Method]) -> bool:
-    return name in kind.key_names() and name in TrainConfig.key_names()
-
-
-def _prefixes(name: str) -> str:
-    return f"Write method.{name} or training.{name}."
-
-
-@cache
-def _warn(message: str) -> None:
-    """Log a warning once, though every cell of a row gives it."""
-    _log.warning("%s", message)

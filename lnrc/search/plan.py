@@ -12,8 +12,8 @@ from lnrc.config.dataset import TextOptions
 from lnrc.config.noise import Noise
 from lnrc.config.search import SearchConfig
 from lnrc.config.spec import CommonSettings, MethodEntry, Spec, TrainSpec
-from lnrc.data.corpus import Corpus
-from lnrc.data.loading import load_corpora
+from lnrc.corpus.corpus import Corpus
+from lnrc.corpus.loading import load_corpora
 from lnrc.methods import METHODS
 from lnrc.plugins.contract import check_method, check_model
 from lnrc.plugins.registry import find_method
@@ -59,7 +59,7 @@ class Cell:
             "first": self.space.first_params,
             "space": {name: axis.recipe for name, axis in self.space.axes.items()},
             **({"search": search} if search else {}),
-            **({"encoders": encoders} if (encoders := self.space.encoders) else {}),
+            **({"encoders": encoders} if (encoders := self.space.revisions) else {}),
         }
 
 
@@ -108,11 +108,10 @@ def make_plan(spec: Spec) -> Plan:
         model=base.model.recipe(),
         protocol=base.training.model_dump(exclude_none=True),
         trials=spec.trials,
-        seeds=len(spec.seed_list),
+        seeds=spec.seed_list,
         datasets={name: summary for name, (_, summary) in loaded.items()},
         places=places,
         curves=spec.curves,
-        listed_seeds=spec.seeds if isinstance(spec.seeds, list) else None,
         search=spec.search,
         shared_space=sorted(spec.space or {}),
     )

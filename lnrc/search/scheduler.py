@@ -36,7 +36,7 @@ class Scheduler:
         self._planned: dict[str, list[PlannedRun]] = {}
         self.searches = {key: CellSearch(key, cell, folder) for key, cell in cells.items()}
         self._earlier_winners = folder.winners(ignoring=cells)
-        self._contenders: dict[str, set[str]] = {}
+        self._may_win: dict[str, set[str]] = {}
         self._saved: dict[str, CellRecord] = {}
         limits = [cell.search.timeout for cell in cells.values() if cell.search.timeout]
         self._deadline = time.monotonic() + min(limits, default=math.inf)
@@ -59,9 +59,11 @@ class Scheduler:
         return sum(cost.total for cost in costs.values())
 
     @property
-    def waits_in_turn(self) -> bool:
+    def has_sequential_trials(self) -> bool:
         """Whether a cell holds back trials that `search.parallel` would let start."""
-        return any(s.waits_in_turn for key, s in self.searches.items() if key not in self.failed)
+        return any(
+            s.has_sequential_trials for key, s in self.searches.items() if key not in self.failed
+        )
 
     def running_by_cell(self) -> Counter[str]:
         """Count the running jobs that each cell waits for."""
@@ -122,9 +124,9 @@ class Scheduler:
                     self._folder.save_cell(cell, search.record)
                     self._saved[cell] = search.record
                     self._journal.publish(cell, search.cell, search.trials)
-                self._contenders[cell] = search.contenders()
+                self._may_win[cell] = search.runs_that_may_win()
                 self._drop_pruned(search.trials)
-        self._folder.keep_weights(self._earlier_winners.union(*self._contenders.values()))
+        self._folder.keep_weights(self._earlier_winners.union(*self._may_win.values()))
 
     def _drop_pruned(self, trials: list[Trial]) -> None:
         """Delete the checkpoints of pruned trials, unless a cell is waiting for the same run."""

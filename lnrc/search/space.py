@@ -3,14 +3,12 @@
 from dataclasses import dataclass, replace
 
 from lnrc.config.noise import Noise
-from lnrc.config.recipe import recipe_values
 from lnrc.config.settings import Params, Value
 from lnrc.config.space import Range, Space
 from lnrc.config.spec import CommonSettings, MethodEntry
 from lnrc.config.training import TrainConfig
 from lnrc.methods.base import Method
 from lnrc.methods.standard import Standard
-from lnrc.methods.with_encoder import encoder_of
 from lnrc.plugins.registry import make_model
 from lnrc.search.axes import Axis
 from lnrc.search.keys import asked_space, check_keys
@@ -33,15 +31,15 @@ class SearchSpace:
         return self.params_of(self.first)
 
     @property
-    def encoders(self) -> list[str]:
-        """The revision of each pretrained encoder that a trial may use."""
+    def revisions(self) -> list[str]:
+        """The version of each pretrained model that a trial's method may use."""
         changes = [{name: end} for name, axis in self.axes.items() for end in axis.extremes()]
-        found = (encoder_of(self.first.with_values(each).method) for each in [{}, *changes])
-        return sorted({encoder.revision for encoder in found if encoder})
+        methods = (self.first.with_values(each).method for each in [{}, *changes])
+        return sorted({revision for method in methods for revision in method.revisions()})
 
     def params_of(self, config: RunConfig) -> Params:
         """Return a trial as it is recorded: the method's parameters, and all that is searched."""
-        return recipe_values(config.method) | {name: config.value(name) for name in self.axes}
+        return config.method.recipe_values() | {name: config.value(name) for name in self.axes}
 
 
 def make_space(

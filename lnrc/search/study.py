@@ -1,9 +1,11 @@
-"""A cell's Optuna study.
+"""A cell's Optuna study, and the sampler that `search.sampler` names for it.
 
 A suggestion depends only on the seed and on the order of asks and tells, so a search that is
 resumed or extended makes the suggestions of an unbroken one. No point is suggested twice.
 """
 
+import inspect
+import pkgutil
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,16 +13,46 @@ from typing import Literal
 
 import optuna
 from optuna.exceptions import ExperimentalWarning
+from optuna.samplers import BaseSampler, QMCSampler, RandomSampler, TPESampler
 from optuna.trial import TrialState
 
 from lnrc.config.search import SearchConfig
 from lnrc.config.settings import Params
 from lnrc.config.space import Range
 from lnrc.search.axes import Axis, grid
-from lnrc.search.samplers import STARTUP_TRIALS, STATELESS, make_sampler
-from lnrc.utils.errors import InputError, explain
+from lnrc.utils.digests import derive_seed, shuffled
+from lnrc.utils.errors import InputError, explain, unknown
 from lnrc.utils.metrics import METRICS
-from lnrc.utils.seeds import derive_seed, shuffled
+
+STARTUP_TRIALS = 3
+"""TPE suggests at random until it has this many scores."""
+
+BLIND = "random", "grid", "qmc"
+"""The samplers that read no score."""
+
+STATELESS = "tpe", "random", "grid"
+"""The samplers that keep nothing between suggestions, and so get a new seed for each."""
+
+
+def make_sampler(name: str, seed: int) -> BaseSampler:
+    """Make a built-in sampler, or the one at an import path, with the seed if it takes one."""
+    if name == "tpe":
+        # These two are Optuna 5's defaults, and not those of 4.
+        return TPESampler(
+            seed=seed, n_startup_trials=STARTUP_TRIALS, multivariate=True, constant_liar=True
+        )
+    if name in ("random", "grid"):
+        return RandomSampler(seed)
+    if name == "qmc":
+        return QMCSampler(seed=seed, scramble=True, warn_independent_sampling=False)
+    if name.isidentifier():
+        path = "Any other is an import path, such as optuna.samplers.GPSampler."
+        raise InputError(f"{unknown('sampler', name, ['tpe', *BLIND])} {path}")
+    kind = pkgutil.resolve_name(name)
+    seeded = {"seed": seed} if "seed" in inspect.signature(kind).parameters else {}
+    if not isinstance(sampler := kind(**seeded), BaseSampler):
+        raise InputError(f"{name} is not one of Optuna's samplers.")
+    return sampler
 
 
 class Study:
@@ -42,7 +74,7 @@ class Study:
         """Count the trials of a search: its budget, unless the space has fewer points."""
         return budget if self._grid is None else min(budget, len(self._grid))
 
-    def certain(self, budget: int) -> list[Params]:
+    def points_needing_no_score(self, budget: int) -> list[Params]:
         """List the points that will be tried whatever the scores, and so can be trained at once."""
         if self._grid is not None and len(self._grid) <= budget and not self._search.timeout:
             return self._grid

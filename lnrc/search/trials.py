@@ -11,12 +11,11 @@ from lnrc.search import halving
 from lnrc.search.cell_runs import CellRuns
 from lnrc.search.job import Job
 from lnrc.search.plan import Cell
-from lnrc.search.samplers import BLIND
-from lnrc.search.study import Study
+from lnrc.search.study import BLIND, Study
 from lnrc.store.cells import Trial
 from lnrc.store.records import best_epoch
 from lnrc.training.run import RunConfig
-from lnrc.utils.seeds import derive_seed
+from lnrc.utils.digests import derive_seed
 
 
 class Trials:
@@ -33,14 +32,14 @@ class Trials:
         self._configs: list[RunConfig] = []
         self._halves = cell.search.pruner == "halving"
         self._batch = cell.search.parallel or halving.BATCH
-        ahead = [] if self._halves else self._study.certain(cell.trials)
-        self._certain = [space.first.with_values(point) for point in ahead]
+        ahead = [] if self._halves else self._study.points_needing_no_score(cell.trials)
+        self._score_free = [space.first.with_values(point) for point in ahead]
         self._told = 0
 
     @property
     def upcoming(self) -> list[RunConfig]:
         """The trials that have been suggested, and then those that are sure to be."""
-        return list(dict.fromkeys([*self._configs, *self._certain]))[: self.length]
+        return list(dict.fromkeys([*self._configs, *self._score_free]))[: self.length]
 
     @property
     def finished(self) -> bool:
@@ -88,7 +87,7 @@ class Trials:
     def _open(self) -> list[int]:
         return [number for number, trial in enumerate(self.trials) if trial.state == "running"]
 
-    def _sees(self, number: int) -> int:
+    def _trials_visible_to(self, number: int) -> int:
         """Count the trials, from the first, on whose scores a trial is suggested."""
         if self._halves:
             return number - number % self._batch
@@ -99,14 +98,14 @@ class Trials:
 
     def _can_suggest(self) -> bool:
         number = len(self.trials)
-        needed = self.trials[self._told : self._sees(number)]
+        needed = self.trials[self._told : self._trials_visible_to(number)]
         return number < self.length and all(trial.state != "running" for trial in needed)
 
     def _suggest(self) -> None:
         number, space = len(self.trials), self._cell.space
-        for earlier in range(self._told, self._sees(number)):
+        for earlier in range(self._told, self._trials_visible_to(number)):
             self._study.tell(earlier, self.trials[earlier].value, self.trials[earlier].pruned_at)
-        self._told = self._sees(number)
+        self._told = self._trials_visible_to(number)
         recorded = self._recorded[number].params if number < len(self._recorded) else None
         self._configs.append(space.first.with_values(self._study.ask(recorded)))
         self.trials.append(Trial(params=space.params_of(self._configs[-1]), state="running"))
@@ -125,7 +124,7 @@ class Trials:
 
     def _run_rungs(self) -> dict[int, list[Job]]:
         """Take the latest batch as far through its rungs as its runs allow."""
-        alive = list(range(self._sees(len(self.trials) - 1), len(self.trials)))
+        alive = list(range(self._trials_visible_to(len(self.trials) - 1), len(self.trials)))
         for share in halving.RUNGS if self._open() else ():
             if len(alive) < 2:
                 break
@@ -150,19 +149,17 @@ class Trials:
         runs = [self._runs.progress(config, seed, share) for seed in self._seeds]
         keys = [self._runs.jobs[config, seed].key for seed in self._seeds]
         best = [run.epochs[best_epoch(run.epochs, metric) or 0] for run in runs]
-        value = _mean([epoch.dev_score(metric) for epoch in best])
+        value = _mean([epoch.dev.get(metric) for epoch in best])
         if any(epoch.diverged for run in runs for epoch in run.epochs):
             value = None
         is_whole = all(run.finished for run in runs)
         return Trial(
             params=self.trials[number].params,
-            training=keys[0],
-            other_trainings=keys[1:],
-            dev_accuracy=_mean([epoch.dev_accuracy for epoch in best]),
+            trainings=keys,
             state="diverged" if value is None else "complete" if is_whole else "pruned",
             value=value,
             pruned_at=None if is_whole or value is None else share,
-            curve=[epoch.dev_score(metric) for epoch in runs[0].epochs],
+            curve=[epoch.dev.get(metric) for epoch in runs[0].epochs],
             epochs=sum(len(run.epochs) for run in runs),
             examples_seen=sum(epoch.examples for run in runs for epoch in run.epochs),
             seconds=round(sum(run.seconds for run in runs), 3),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from lnrc.config.settings import Params, Record
 from lnrc.utils.metrics import METRICS
@@ -13,10 +13,8 @@ class Trial(Record):
     """One suggestion of a search. Scores are means over its seeds, and costs are sums."""
 
     params: Params
-    training: str = ""
-    """The key of its run on the first seed."""
-    other_trainings: list[str] = Field(default_factory=list)
-    dev_accuracy: float | None = None
+    trainings: list[str] = Field(default_factory=list)
+    """The keys of its runs, one for each seed."""
     state: Literal["running", "complete", "pruned", "diverged", "failed"]
     value: float | None = None
     """The search's metric on the noisy dev labels, at the best epoch so far."""
@@ -27,19 +25,6 @@ class Trial(Record):
     epochs: int | None = None
     examples_seen: int | None = None
     seconds: float | None = None
-
-    @property
-    def trainings(self) -> list[str]:
-        """The keys of its runs."""
-        return [self.training, *self.other_trainings]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _read_first_release(cls, values: Any) -> Any:
-        if not isinstance(values, dict) or "state" in values:
-            return values
-        value = values.get("dev_accuracy")
-        return values | {"state": "diverged" if value is None else "complete", "value": value}
 
 
 def best_trial(trials: Sequence[Trial], metric: str) -> Trial | None:
@@ -56,14 +41,7 @@ class Choice(Record):
 
     trials: int
     params: Params
-    trainings: list[str]
-    seeds: list[int] = Field(default_factory=list)
-    """The first release left these out, as they always ran from 0."""
-
-    @property
-    def by_seed(self) -> dict[int, str]:
-        """The key of each seed's run."""
-        return dict(zip(self.seeds or range(len(self.trainings)), self.trainings, strict=True))
+    trainings: dict[int, str]
 
 
 class TimedOut(Record):
@@ -96,5 +74,5 @@ class CellRecord(Record):
         leader = best_trial(self.trials, self.metric)
         return {
             *(leader.trainings if leader else ()),
-            *(self.choice.trainings if self.choice else ()),
+            *(self.choice.trainings.values() if self.choice else ()),
         }

@@ -13,15 +13,15 @@ from typing import TypeVar
 import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
-from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
 from lnrc.config.settings import Record
-from lnrc.data.cache import read_arrays, write_arrays
 from lnrc.store.cells import CellRecord
+from lnrc.store.migrations import migrate_cell, migrate_manifest, migrate_run
 from lnrc.store.records import FORMAT, Manifest, PausedRun, RunRecord
 from lnrc.utils import atomic
 from lnrc.utils.arrays import Arrays
+from lnrc.utils.cache import read_arrays, write_arrays
 from lnrc.utils.digests import DIGEST_LENGTH, digest
 from lnrc.utils.errors import DamagedRecordError, InputError
 from lnrc.utils.metrics import Scores, score
@@ -32,6 +32,12 @@ _OWN_NAMES = (
     "results.csv", "report", "trainings", "cells", "weights", "checkpoints", "tensorboard",
     "studies.log", "trials.csv", "paused", "logs",
 )  # fmt: skip
+_MIGRATIONS = {
+    Manifest: migrate_manifest,
+    CellRecord: migrate_cell,
+    RunRecord: migrate_run,
+    PausedRun: migrate_run,
+}
 _HEARTBEAT_SECONDS = 60
 _RETRAIN = "Delete it and run the sweep again, which redoes only what is missing."
 
@@ -208,10 +214,10 @@ class SweepFolder:
             raise InputError(f"A sweep has run in {destination}. Give --keep another folder.")
         cells = {place.cell for place in self.manifest().places if place.cell}
         records = {key: record for key in cells if (record := self.cell(key))}
-        keys = {key for each in records.values() if each.choice for key in each.choice.trainings}
-        keys |= {
-            key for each in records.values() for first in each.trials[:1] for key in first.trainings
-        }
+        keys = set[str]()
+        for record in records.values():
+            keys.update(record.choice.trainings.values() if record.choice else ())
+            keys.update(record.trials[0].trainings if record.trials else ())
         keys |= self._trained() if to_resume else set()
         paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
         paths += [self._run_file(key, ".json") for key in keys]
@@ -264,14 +270,14 @@ class SweepFolder:
         return self.root / "logs" / f"{key}.log"
 
     def note_running(self, counts: Mapping[str, int]) -> None:
-        """Leave word, for `running`, of how many runs each cell has under way."""
+        """Store how many runs each cell has under way, for `lnrc status` in another process."""
         if counts:
             self._running.write_text(json.dumps(counts))
         else:
             self._running.unlink(missing_ok=True)
 
     def running(self) -> dict[str, int]:
-        """Read what `note_running` wrote, unless its sweep has since fallen silent."""
+        """Return each cell's runs under way, or none if the counts are over a minute old."""
         with suppress(OSError, ValueError):
             if time.time() - self._running.stat().st_mtime < _HEARTBEAT_SECONDS:
                 return dict(json.loads(self._running.read_bytes()))
@@ -324,8 +330,9 @@ def _is_whole(path: Path) -> bool:
 
 def _read(path: Path, kind: type[R]) -> R:
     try:
-        return kind.from_json(path.read_bytes())
-    except ValidationError:
+        values = _MIGRATIONS[kind](json.loads(path.read_bytes()))
+        return kind.model_validate(values, context="stored")
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise DamagedRecordError(f"{path} is damaged. {_RETRAIN}") from None
 
 

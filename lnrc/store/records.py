@@ -10,17 +10,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from lnrc.config.noise import Noise
 from lnrc.config.search import SearchConfig
 from lnrc.config.settings import Params, Record
-from lnrc.data.summary import DatasetSummary
-from lnrc.noise.blend import Blend
+from lnrc.corpus.summary import DatasetSummary
+from lnrc.label_model.blend import Blend
 from lnrc.utils.metrics import METRICS, Scores
 
 FORMAT = 2
-_FORMAT_1_DEFAULTS: Params = {"max_tokens": 64, "split_by": "row", "trust_labels": True}
 
 
 class Epoch(Record):
@@ -30,9 +29,8 @@ class Epoch(Record):
     examples: int
     loss: float | None
     train_accuracy: float
-    dev_accuracy: float | None
     dev: Scores = Field(default_factory=dict)
-    """Every metric. The first release recorded the accuracy alone."""
+    """Each metric on the dev pairs, or none if the predictions are not finite."""
     scalars: dict[str, float] = Field(default_factory=dict)
     """What the learner logged."""
     learning_rate: float | None = None
@@ -43,16 +41,12 @@ class Epoch(Record):
     @property
     def diverged(self) -> bool:
         """Whether the training loss is not finite, or else the dev predictions."""
-        return self.loss is None or self.dev_accuracy is None
-
-    def dev_score(self, metric: str) -> float | None:
-        """Return one metric on the dev pairs."""
-        return self.dev_accuracy if metric == "accuracy" else self.dev.get(metric)
+        return self.loss is None or not self.dev
 
 
 def best_epoch(epochs: Sequence[Epoch], metric: str) -> int | None:
     """Find the index of the first epoch with the best dev score."""
-    return METRICS[metric].best([epoch.dev_score(metric) for epoch in epochs])
+    return METRICS[metric].best([epoch.dev.get(metric) for epoch in epochs])
 
 
 class PausedRun(Record):
@@ -107,15 +101,10 @@ class RunRecord(Record):
     """The flip rates of negatives and of positives, if the method could estimate them."""
 
     @property
-    def dev_accuracy(self) -> float | None:
-        """The best epoch's accuracy on the noisy dev labels."""
-        return self.epochs[self.best_epoch - 1].dev_accuracy if self.best_epoch else None
-
-    @property
     def dev_score(self) -> float | None:
         """The best epoch's value of the metric that chose it."""
         metric = self.recipe.get("metric", "accuracy")
-        return self.epochs[self.best_epoch - 1].dev_score(metric) if self.best_epoch else None
+        return self.epochs[self.best_epoch - 1].dev.get(metric) if self.best_epoch else None
 
     @property
     def diverged(self) -> bool:
@@ -170,25 +159,12 @@ class Manifest(Record):
     protocol: Params
     """The keys of training of the rows that set none of their own."""
     trials: int
-    seeds: int
+    seeds: list[int]
     datasets: dict[str, DatasetSummary]
     places: list[TableCell]
     curves: bool = False
-    listed_seeds: list[int] | None = None
-    """The seeds, if the spec lists them. `seeds` is always their number."""
     search: SearchConfig = SearchConfig()
     shared_space: list[str] = Field(default_factory=list)
     """The keys that are searched for every method."""
     earlier_defaults: Params = Field(default_factory=dict)
     """The data sets' keys whose defaults have changed since the sweep ran, as they were then."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _migrate(cls, values: Any) -> Any:
-        is_old = isinstance(values, dict) and values.get("format") == 1
-        return values | {"earlier_defaults": _FORMAT_1_DEFAULTS} if is_old else values
-
-    @property
-    def seed_list(self) -> list[int]:
-        """The seeds that each winner is trained on."""
-        return self.listed_seeds or list(range(self.seeds))

@@ -1,12 +1,12 @@
 """Reading a sweep's results: for each cell, the winner's runs, or why there are none."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, Self
 
 from lnrc.config.settings import Params
 from lnrc.store.cells import Trial
 from lnrc.store.folder import SweepFolder
-from lnrc.store.overview import CellStatus
 from lnrc.store.records import Manifest, RunRecord, TableCell
 from lnrc.utils.errors import DamagedRecordError
 from lnrc.utils.metrics import METRICS, Scores
@@ -45,6 +45,40 @@ class Result:
 
 
 @dataclass(frozen=True)
+class CellStatus:
+    """A cell's trials by their state, and the best of them so far."""
+
+    name: str
+    state: str
+    done: int
+    pruned: int
+    running: int
+    """Its runs that a worker has now, be they trials, warm-ups or the winner's seeds."""
+    metric: str
+    best: float | None
+    """The metric on the noisy dev labels."""
+    params: Params
+    """The best trial's values of what is searched."""
+
+    @classmethod
+    def of(cls, result: Result, running: int) -> Self:
+        """Sum up a cell's trials."""
+        trials, states = result.trials, Counter(trial.state for trial in result.trials)
+        best = METRICS[result.metric].best([None if t.pruned_at else t.value for t in trials])
+        leader = None if best is None else trials[best]
+        return cls(
+            name=result.place.name,
+            state="running" if running and result.state == "pending" else result.state,
+            done=states["complete"] + states["diverged"] + states["failed"],
+            pruned=states["pruned"],
+            running=running,
+            metric=result.metric,
+            best=leader.value if leader else None,
+            params={key: leader.params[key] for key in result.searched} if leader else {},
+        )
+
+
+@dataclass(frozen=True)
 class Status:
     """How far a sweep has come. Skipped cells are not counted, and figure points stand apart."""
 
@@ -65,9 +99,9 @@ class Status:
         return self.cells_done == self.cells_total and self.points_done == self.points_total
 
 
-def read_results(folder: SweepFolder, manifest: Manifest) -> list[Result]:
-    """Read the result of every cell, in the manifest's order."""
-    results = []
+def read_results(folder: SweepFolder, manifest: Manifest | None = None) -> list[Result]:
+    """Read the result of every cell of a manifest, or else of the folder's own, in its order."""
+    results, manifest = [], manifest or folder.manifest()
     for place in manifest.places:
         try:
             results.append(_read_result(folder, manifest, place))
@@ -79,7 +113,7 @@ def read_results(folder: SweepFolder, manifest: Manifest) -> list[Result]:
 
 def read_status(folder: SweepFolder) -> Status:
     """Count the cells and figure points by their state."""
-    results = read_results(folder, folder.manifest())
+    results = read_results(folder)
     counted = [result for result in results if result.state != "skipped"]
     cells = [result.state for result in counted if not result.place.varies]
     points = [result.state for result in counted if result.place.varies]
@@ -93,13 +127,8 @@ def read_status(folder: SweepFolder) -> Status:
         points_total=len(points),
         trainings=folder.count_runs(),
         failures={r.place.name: r.reason for r in results if r.state == "failed"},
-        cells=[_cell_status(result, running.get(str(result.place.cell), 0)) for result in counted],
+        cells=[CellStatus.of(each, running.get(str(each.place.cell), 0)) for each in counted],
     )
-
-
-def _cell_status(result: Result, running: int) -> CellStatus:
-    search = result.trials, result.searched, result.metric
-    return CellStatus.of(result.place.name, result.state, *search, running)
 
 
 def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> Result:
@@ -119,9 +148,9 @@ def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> R
     if record.error:
         return replace(pending, state="failed", reason=record.error)
     if (choice := record.choice) and choice.trials == manifest.trials:
-        keys = [choice.by_seed[seed] for seed in manifest.seed_list if seed in choice.by_seed]
+        keys = [choice.trainings[seed] for seed in manifest.seeds if seed in choice.trainings]
         runs = [_with_all_metrics(run, key, folder) for key in keys if (run := folder.run(key))]
-        if len(runs) == manifest.seeds:
+        if len(runs) == len(manifest.seeds):
             done = replace(pending, state="done", reason="", params=choice.params, runs=runs)
             return replace(done, default_runs=_default_runs(done, folder))
     return pending
@@ -135,7 +164,7 @@ def _default_runs(result: Result, folder: SweepFolder) -> list[RunRecord]:
 
 def _with_costs(trial: Trial, folder: SweepFolder) -> Trial:
     """Add from a trial's run what the first release left out of the trial."""
-    run = folder.run(trial.training) if trial.epochs is None and trial.training else None
+    run = folder.run(trial.trainings[0]) if trial.epochs is None and trial.trainings else None
     if run is None or trial.state == "running":
         return trial
     costs = {"epochs": len(run.epochs), "examples_seen": run.examples_seen, "seconds": run.seconds}

@@ -3,9 +3,9 @@
 import numpy as np
 
 from lnrc.config.training import TrainConfig
-from lnrc.data.corpus import Corpus
+from lnrc.corpus.corpus import Corpus
 from lnrc.utils.arrays import Indices
-from lnrc.utils.seeds import shuffled
+from lnrc.utils.digests import shuffled
 
 
 def augment(rows: Indices, corpus: Corpus, training: TrainConfig, seed: int) -> Indices:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lnrc.noise import scores
+from lnrc.label_model.noise_metric import paper_noise_metric
 from lnrc.store.records import NoiseScores, StageShares
 from lnrc.training.augmentation import resolve
 from lnrc.training.run import Run
@@ -44,7 +44,7 @@ def compare_noise_scores(run: Run, loss_table: NDArray[np.float32] | None) -> No
     flipped, corpus = _flipped(run), run.corpus
     if loss_table is None or not flipped.any() or not np.isfinite(loss_table).all():
         return None
-    metric = scores.paper_noise_metric(loss_table, corpus.overlap, corpus.train.labels)
+    metric = paper_noise_metric(loss_table, corpus.overlap, corpus.train.labels)
     metric = metric.clip(max=_HIGHEST)
     clean, wrong = (
         np.histogram(metric[each], _BINS, (0, _HIGHEST))[0] for each in (~flipped, flipped)

@@ -1,14 +1,18 @@
 """An engine is how a run's steps and scoring are computed. It is recorded, and in no run's key.
 
 This one is `eager`: each operator runs as Python reaches it, on a batch's own shape. It takes every
-method and model. `lnrc.training.static` is the other, and `engines` chooses between the two.
+method and model. `lnrc.training.static` is the other, and `engine_choice` picks one.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
 import torch
+from torch import Tensor
 
-from lnrc.data.corpus import Split
+from lnrc.corpus.corpus import NO_PAIRS, Split
 from lnrc.methods.learner import Learner, Setup
 from lnrc.training.evaluator import Evaluator
 from lnrc.training.run import Run
@@ -23,10 +27,20 @@ class Engine:
     def __init__(self, device: torch.device) -> None:
         self.device = device
 
-    def setup(self, run: Run) -> Setup:
-        """Return what the run's learner is built from."""
-        vectors = torch.tensor(run.corpus.vectors, device=self.device)
-        return Setup.of(run.corpus, run.config.model, run.config.training.epochs, vectors)
+    def setup(self, run: Run, log: Callable[[str, float | Tensor], None] | None = None) -> Setup:
+        """Return what the run's learner is built from. `log` takes the scalars that it records."""
+        return Setup(
+            new_network=partial(run.config.model.build, self.vectors(run)),
+            epochs=run.config.training.epochs,
+            corpus=replace(run.corpus, dev=NO_PAIRS, test=NO_PAIRS),
+            device=self.device.type,
+            log_odds=self.evaluator(run, run.corpus.train).network_log_odds,
+            log=log or (lambda name, value: None),
+        )
+
+    def vectors(self, run: Run) -> Tensor:
+        """Copy the word vectors to the device, since other trials may share the corpus's memory."""
+        return torch.tensor(run.corpus.vectors, device=self.device)
 
     def train_step(self, run: Run, learner: Learner) -> TrainStep:
         """Return what steps the learner."""

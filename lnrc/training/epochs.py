@@ -9,7 +9,7 @@ from lnrc.training.augmentation import resolve
 from lnrc.training.optimisers import learning_rate
 from lnrc.training.run import Run
 from lnrc.utils.arrays import Indices
-from lnrc.utils.seeds import shuffled
+from lnrc.utils.digests import shuffled
 
 _NEARBY_BATCHES = 50
 

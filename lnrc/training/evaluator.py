@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from lnrc.config.training import Precision
-from lnrc.data.corpus import Texts
+from lnrc.corpus.corpus import Texts
 from lnrc.models.base import Model
 from lnrc.training.hardware import computing_in
 from lnrc.utils.arrays import Floats, Indices

@@ -9,16 +9,17 @@ import io
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
+import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.noise.blend import Blend
+from lnrc.label_model.blend import Blend
 from lnrc.store.folder import RunResult
+from lnrc.store.migrations import migrate_epoch
 from lnrc.store.records import Epoch, RunRecord, best_epoch, pack_bits
 from lnrc.training.augmentation import resolve
 from lnrc.training.diagnostics import compare_noise_scores, describe_stages, diagnose_epoch
@@ -29,8 +30,8 @@ from lnrc.training.run import Run
 from lnrc.training.scalars import Scalars
 from lnrc.training.step import EpochOutcome
 from lnrc.utils.arrays import Arrays
+from lnrc.utils.digests import derive_seed
 from lnrc.utils.metrics import score
-from lnrc.utils.seeds import derive_seed
 
 _CHECKSUM_BYTES = 32
 
@@ -42,9 +43,8 @@ class Trainer:
         self._run, self._engine = run, engine
         self._started = time.monotonic()
         torch.manual_seed(derive_seed("weights", run.seed))
-        self._scalars, train = Scalars(engine.device), engine.evaluator(run, run.corpus.train)
-        setup = replace(engine.setup(run), log_odds=train.network_log_odds, log=self._scalars.log)
-        self.learner = run.config.method.learns_as().learner(setup)
+        self._scalars = Scalars(engine.device)
+        self.learner = run.config.method.learns_as().learner(engine.setup(run, self._scalars.log))
         self._scalars.take()
         self._plans = plan_epochs(run)
         self._step = engine.train_step(run, self.learner)
@@ -117,7 +117,7 @@ class Trainer:
         self.learner.load_state_dict(state["learner"])
         self._step.load_optimiser(state["optimiser"])
         self._best_weights = state["best"]
-        self.history = [Epoch(**epoch) for epoch in state["history"]]
+        self.history = [Epoch(**migrate_epoch(epoch)) for epoch in state["history"]]
         self._blends = [Blend(**blend) for blend in state["blends"]]
         self._arrays = {name: tensor.numpy() for name, tensor in state["arrays"].items()}
         self._started -= state["seconds"]
@@ -126,15 +126,13 @@ class Trainer:
     def result(self) -> RunResult:
         """Test the last epoch and the best, whose weights the network is left with."""
         corpus, best = self._run.corpus, self._best_index()
-        predictor, test = (
-            self.learner.as_predictor(),
-            self._engine.evaluator(self._run, corpus.test),
-        )
-        labels, log_odds = corpus.test.labels, predictor.predict(test, self._blends[-1])
+        predictor, labels = self.learner.as_predictor(), corpus.test.labels
+        test = self._engine.evaluator(self._run, corpus.test)
+        log_odds = self._blends[-1].log_odds(*predictor.parts(test))
         last = score(log_odds, labels)
         if best is not None and best != len(self.history) - 1:
             self.learner.network.load_state_dict(self._best_weights)
-            log_odds = predictor.predict(test, self._blends[best])
+            log_odds = self._blends[best].log_odds(*predictor.parts(test))
         record = RunRecord(
             recipe=self._run.recipe,
             epochs=self.history,
@@ -151,7 +149,8 @@ class Trainer:
             estimated_rates=self.learner.estimated_flip_rates(),
         )
         arrays = dict(self._arrays, test_log_odds=log_odds, test_labels=labels)
-        return RunResult(record, arrays, None if best is None else predictor.export(corpus))
+        weights = None if best is None else safetensors.torch.save(predictor.export(corpus))
+        return RunResult(record, arrays, weights)
 
     def _run_epoch(self, plan: EpochPlan, show: Callable[[int], None]) -> Epoch:
         config, labels = self._run.config, self._run.corpus.dev.labels
@@ -160,24 +159,22 @@ class Trainer:
             steps = plan.steps()
             rows, _ = resolve(np.concatenate([step.rows for step in steps]), self._run.corpus)
             loss, margins, kept = self._learn(plan, steps, show)
-            rate, diagnostics = (
-                steps[0].learning_rate,
-                diagnose_epoch(self._run, rows, margins, kept),
-            )
+            rate = steps[0].learning_rate
+            diagnostics = diagnose_epoch(self._run, rows, margins, kept)
             if "loss_table" in self._arrays:
                 self._arrays["loss_table"][plan.index, rows] = margins
         else:
             loss, margins = self.learner.fit_without_steps()
         predictor = self.learner.as_predictor()
-        blend, log_odds = predictor.calibrate(self._dev, labels, config.training.refit_threshold)
-        dev = score(log_odds, labels)
+        parts = predictor.parts(self._dev)
+        blend = predictor.calibrate(parts, labels, config.training.refit_threshold)
+        log_odds = blend.log_odds(*parts)
         epoch = Epoch(
             stage=plan.stage,
             examples=len(margins),
             loss=loss if math.isfinite(loss) else None,
             train_accuracy=float((margins > 0).mean()),
-            dev_accuracy=dev["accuracy"] if dev else None,
-            dev=dev or {},
+            dev=score(log_odds, labels) or {},
             scalars=self._scalars.take(),
             learning_rate=rate,
             diagnostics=diagnostics,

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lnrc.config.noise import Noise
-from lnrc.config.recipe import recipe_values
 from lnrc.config.settings import Params, Value
 from lnrc.config.training import TrainConfig
-from lnrc.data.corpus import Corpus
+from lnrc.corpus.corpus import Corpus
 from lnrc.methods import METHODS
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
@@ -108,7 +107,7 @@ class RunConfig:
             "data": corpus.digest,
             **self.noise.recipe(),
             "model": self.model.recipe(),
-            **recipe_values(self.training.plainest()),
+            **self.training.recipe_values(),
             **self.method.learns_as().recipe_on(corpus, self.noise),
             **({} if self.metric == "accuracy" else {"metric": self.metric}),
         }

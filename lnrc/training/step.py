@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lnrc.data.corpus import Corpus
+from lnrc.corpus.corpus import Corpus
 from lnrc.methods.learner import Batch, Learner
 from lnrc.training.augmentation import resolve
 from lnrc.training.epochs import PlannedStep

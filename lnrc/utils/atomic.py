@@ -1,6 +1,7 @@
-"""Writing a file so that a reader finds the old one or the new one, never a part."""
+"""Replacing files safely: only lnrc's own, and so that no reader ever finds a part of one."""
 
 import os
+import re
 import shutil
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -50,6 +51,14 @@ def replacing_folder(folder: Path, outdated: Container[str]) -> Iterator[Path]:
             if path.name not in outdated and not (folder / path.name).exists():
                 path.rename(folder / path.name)
         shutil.rmtree(old)
+
+
+def starts_with(path: Path, pattern: bytes) -> bool:
+    """Whether a file exists, and its first bytes match a pattern: how lnrc knows its own output."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.match(pattern, file.read(10_000).replace(b"\0", b""), re.DOTALL | re.I))
 
 
 def check_writable(path: Path) -> None:

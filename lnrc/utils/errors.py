@@ -18,10 +18,6 @@ class InputError(LnrcError):
     """A spec, an option or a file is wrong."""
 
 
-class InterruptionError(Exception):
-    """A run is stopped by something outside it, so another way of computing it would not help."""
-
-
 class DamagedRecordError(LnrcError):
     """A file of a sweep folder cannot be read back."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score
 
 from lnrc.utils.arrays import Floats, Labels
 
@@ -25,16 +26,6 @@ def accuracy(p: Predictions) -> float:
     return float((p.predicted == p.actual).mean())
 
 
-def precision(p: Predictions) -> float:
-    """Return the share of the predicted matches that are real."""
-    return float((p.predicted & p.actual).sum() / max(1, p.predicted.sum()))
-
-
-def recall(p: Predictions) -> float:
-    """Return the share of the real matches that are found."""
-    return float((p.predicted & p.actual).sum() / max(1, p.actual.sum()))
-
-
 def f1(p: Predictions) -> float:
     """Return the harmonic mean of precision and recall."""
     return float(2 * (p.predicted & p.actual).sum() / max(1, p.predicted.sum() + p.actual.sum()))
@@ -46,12 +37,8 @@ def balanced_accuracy(p: Predictions) -> float:
 
 
 def auc(p: Predictions) -> float:
-    """Return the area under the ROC curve. A tie counts as a half, and so does a single class."""
-    matches, others = p.log_odds[p.actual], np.sort(p.log_odds[~p.actual])
-    if not (len(matches) and len(others)):
-        return 0.5
-    outranked = others.searchsorted(matches, "left") + others.searchsorted(matches, "right")
-    return float(outranked.mean() / (2 * len(others)))
+    """Return the area under the ROC curve, or a half if there is a single class."""
+    return 0.5 if p.actual.all() or not p.actual.any() else roc_auc_score(p.actual, p.log_odds)
 
 
 def log_loss(p: Predictions) -> float:

@@ -4,15 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?!\d+(\.\d+)?\Z)")
 
 
-def as_csv(frame: "pd.DataFrame", header: bool = True) -> str:
+def as_csv(frame: pd.DataFrame, header: bool = True) -> str:
     """Return a frame as CSV, with an apostrophe before any text that would run as a formula."""
     texts = frame.select_dtypes(exclude=["number", "bool"])
     safe = frame.copy()
@@ -29,7 +27,7 @@ def csv_line(cells: Iterable[object]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def as_workbook(frame: "pd.DataFrame") -> bytes:
+def as_workbook(frame: pd.DataFrame) -> bytes:
     """Return a frame as xlsx, which has no encoding for a spreadsheet to guess."""
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell

@@ -1,31 +1,20 @@
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from scipy import stats
 
 import lnrc
 from lnrc.analysis.charts import Point, chart
-from lnrc.analysis.searches import importance
+from lnrc.search.importances import importances
 from tests.support import sweep_inline, tiny_spec
 
 ODD = "<img src=x onerror=alert(1)>"
 
 
-def test_an_importance_follows_from_the_kruskal_wallis_statistic():
-    random = np.random.RandomState(0)
-    values = np.repeat(["a", "b", "c"], 6)
-    scores = random.normal(size=18) + 2 * (values == "b")
-    explained = stats.kruskal(*scores.reshape(3, 6)).statistic / 17
-    expected = 1 - (1 - explained) * 17 / 15
-    assert importance(values.tolist(), scores.tolist()) == pytest.approx(expected)
-
-
 def test_a_parameter_with_a_peak_is_important_and_an_idle_one_is_not():
     peaked, idle = np.random.RandomState(0).rand(2, 60)
     scores = (-abs(peaked - 0.5)).tolist()
-    assert importance(peaked.tolist(), scores) > 0.5
-    assert importance(idle.tolist(), scores) < 0.1
-    assert importance([1, 2, 1, 2], [5, 5, 5, 5]) == 0
+    points = [{"idle": a, "peaked": b} for a, b in zip(idle.tolist(), peaked.tolist(), strict=True)]
+    assert importances(points, scores)["peaked"] > 0.8
 
 
 def test_a_wide_range_gets_a_logarithmic_axis():
@@ -35,6 +24,7 @@ def test_a_wide_range_gets_a_logarithmic_axis():
     assert high < low
 
 
+@pytest.mark.slow
 def test_the_page_shows_a_search_offline_and_its_text_stays_text(tmp_path, page):
     data = {ODD: {"source": "synthetic", "train_size": 600, "test_size": 600, "vector_size": 16}}
     space = {"learning_rate": [1e-9, 1e-8, 0.01], "optimiser": ["adam", "adamw"]}

@@ -63,6 +63,7 @@ def test_a_column_in_which_no_cell_is_worse_has_no_bold(tmp_path):
     assert "A column has no bold" in table
 
 
+@pytest.mark.slow
 def test_a_method_compared_with_itself_earns_no_mark_and_a_worse_one_loses_its_bold(tmp_path):
     methods = [
         "standard",

@@ -40,6 +40,7 @@ def test_planted_flips_come_first_and_their_rate_is_estimated(audited):
     assert table.reason.iloc[-1] == "none"
 
 
+@pytest.mark.slow
 def test_clean_labels_get_few_flags_but_repeats_and_triangles_are_named(tmp_path):
     a, b, c = (f"how do i buy {word} car ?" for word in ("one", "some", "any"))
     planted = [(a, b, 1), (b, c, 1), (a, c, 0), (*sample_rows()[0][1::-1], 1 - sample_rows()[0][2])]
@@ -65,6 +66,7 @@ def test_errors_that_follow_word_overlap_are_found_less_well(audited, tmp_path):
     assert audit.estimated_noise_rate < 0.05
 
 
+@pytest.mark.slow
 def test_an_encoder_joins_the_label_model_and_is_advised_where_absent(audited, tiny_encoder):
     small = {"model": {"hidden": 8}, "epochs": 1, "vector_size": 8}
     audit = lnrc.audit(audited / "pairs.csv", encoder=tiny_encoder, **small)
@@ -77,6 +79,7 @@ def test_an_encoder_joins_the_label_model_and_is_advised_where_absent(audited, t
     assert "multilingual" in lnrc.audit(write_pairs(audited / "zh.csv", chinese), **QUICK).advice
 
 
+@pytest.mark.slow
 def test_a_users_own_probabilities_are_a_signal(audited, caplog):
     frame = pd.DataFrame(ROWS, columns=["q1", "q2", "label"])
     truth = frame.label ^ FLIPS
@@ -190,6 +193,7 @@ def test_a_correction_never_lands_on_a_neighbour_with_the_same_first_text(tmp_pa
         )
 
 
+@pytest.mark.slow
 def test_a_second_audit_keeps_the_reviewers_work_and_reports_its_precision(audited, tmp_path):
     table, out = reviewed(audited, 30), tmp_path / "audit.csv"
     table.loc[500, "My notes"] = "ask again"

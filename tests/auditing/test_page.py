@@ -1,6 +1,7 @@
 """A review on the audit's page, in a real browser."""
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import lnrc
@@ -10,6 +11,7 @@ QUICK = {"quick": True, "vector_size": 8}
 ODD = '=1+1, "</script><img src=x onerror=alert(1)>"\n怎么还款', "怎么借款 1"
 
 
+@pytest.mark.slow
 def test_a_review_survives_a_reload_and_its_download_corrects_the_training(page, tmp_path):
     rows = [(*ODD, 1), *flipped_rows(150, 0.2)[0]]
     pairs, out = write_pairs(tmp_path / "pairs.csv", rows), tmp_path / "audit.csv"

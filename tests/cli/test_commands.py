@@ -69,6 +69,6 @@ def test_audit_and_train_print_json(call, tmp_path):
     assert (trained["train_pairs"], trained["dev"]["pairs"]) == (108, 12)
 
 
-@pytest.mark.parametrize("command", [each.callback.__name__ for each in app.registered_commands])
+@pytest.mark.parametrize("command", app.commands)
 def test_each_help_has_an_example(call, command):
     assert f"Example: lnrc {command} " in call(command, "--help")[1]

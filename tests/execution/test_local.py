@@ -20,6 +20,7 @@ class Stops(Loss):
 """
 
 
+@pytest.mark.slow
 def test_it_stops_at_a_breakpoint_and_imports_no_ray(tmp_path):
     (tmp_path / "stops.py").write_text(STOPS)
     spec = write_spec(tmp_path, methods=["standard", "stops.py"], resources=LOCAL)

@@ -19,15 +19,16 @@ pytestmark = [pytest.mark.ray, pytest.mark.slow]
 
 # A program with a handler of SIGTERM of its own, which it tries whenever a trial starts.
 PROGRAM = """
-import logging, signal, sys, lnrc
-class Handler(logging.StreamHandler):
-    def emit(self, record):
-        super().emit(record)
-        if "loss table" in record.getMessage():
-            signal.raise_signal(signal.SIGTERM)
+import signal, sys, lnrc, ray
+from lnrc.execution.ray_tune.pool import WorkerPool
+post = WorkerPool._post
+def watched(pool, trial, message):
+    if message and (key := pool._busy[trial].warm_up):
+        print("object", ray.get(pool._shared.storage.actor.shared_loss_table.remote(key)).hex())
+        signal.raise_signal(signal.SIGTERM)
+    post(pool, trial, message)
+WorkerPool._post = watched
 signal.signal(signal.SIGTERM, lambda *_: print("mine"))
-logging.getLogger("lnrc").setLevel(logging.DEBUG)
-logging.getLogger("lnrc").addHandler(Handler(sys.stdout))
 status = lnrc.sweep(sys.argv[1], out=sys.argv[2])
 signal.raise_signal(signal.SIGTERM)
 sys.exit(not status.complete)
@@ -80,7 +81,7 @@ def test_a_programs_own_handler_of_sigterm_holds_during_ray_and_after_it(swept):
 
 def test_curriculum_trials_read_one_object_after_a_single_warm_up(swept):
     folder, done = swept
-    objects = re.findall(r"has read the loss table in object (\w+)", done.stdout)
+    objects = re.findall(r"object (\w+)", done.stdout)
     assert len(objects) == 3
     assert len(set(objects)) == 1
     logged = (folder / "out/trainings.log").read_text().split()

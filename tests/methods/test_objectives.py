@@ -2,14 +2,16 @@
 
 import math
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
-from lnrc.methods.learner import Batch, Setup
-from tests.support import WITH_NETWORK, default_method
+from lnrc.methods.learner import Batch
+from lnrc.methods.with_label_model import WithLabelModel
+from tests.support import WITH_NETWORK, default_method, setup_of
 
 
 class Fixed(nn.Module):
@@ -27,16 +29,11 @@ def with_probabilities(*of_label_one):
 
 
 def learner(name, *logits, epochs=6, **params):
-    guide = SimpleNamespace(posterior=lambda: np.full(len(logits[0]), 0.5))
+    undecided = SimpleNamespace(posterior=lambda: np.full(len(logits[0]), 0.5))
     networks = iter([Fixed(each) for each in (*logits, *logits)])
-    setup = Setup(
-        lambda: next(networks),
-        len(logits[0]),
-        epochs,
-        lambda encoder: guide,
-        np.ones(len(logits[0])),
-    )
-    return default_method(name, epochs, **params).learns_as().learner(setup)
+    setup = setup_of(lambda: next(networks), np.ones(len(logits[0])), epochs)
+    with patch.object(WithLabelModel, "label_model", lambda *_: undecided):
+        return default_method(name, epochs, **params).learns_as().learner(setup)
 
 
 def step(built, elapsed=5.0, labels=None):

@@ -8,13 +8,13 @@ from torch import nn
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise
 from lnrc.config.training import TrainConfig
-from lnrc.data.loading import load_corpora
-from lnrc.methods.predictor import Predictor, read_export
+from lnrc.corpus.loading import load_corpora
+from lnrc.label_model.model import LabelModel
+from lnrc.methods.predictor import Predictor
+from lnrc.methods.with_label_model import split_export
 from lnrc.models import RE2
-from lnrc.noise.label_model import LabelModel
-from lnrc.training.evaluator import Evaluator
 from lnrc.training.run import Run, RunConfig
-from tests.support import CONFIG, CPU, config_of, default_method, train, write_pairs
+from tests.support import CONFIG, config_of, default_method, train, write_pairs
 
 
 @pytest.fixture(scope="module")
@@ -29,13 +29,12 @@ def test_refitting_mends_a_drifted_threshold_from_noisy_labels(
 ):
     # The classes are three deviations apart, so the best threshold gets 93% right.
     drifted = 3.0 * larger.dev.labels + np.random.RandomState(0).randn(1500) + 0.2
-    monkeypatch.setattr(Evaluator, "network_log_odds", lambda *_: drifted)
-    dev = larger.with_noise(CONFIG.noise, 0).dev
-    pairs = Evaluator(larger, dev.pairs, CONFIG.model, CPU)
-    _, log_odds = Predictor(nn.Identity()).calibrate(pairs, dev.labels, refit)
+    parts, labels = (drifted, np.zeros(1500)), larger.with_noise(CONFIG.noise, 0).dev.labels
+    log_odds = Predictor(nn.Identity()).calibrate(parts, labels, refit).log_odds(*parts)
     assert ((log_odds > 0) == larger.dev.labels).mean() == pytest.approx(accuracy, abs=0.03)
 
 
+@pytest.mark.slow
 def test_guided_and_lexical_beat_standard_under_noise_and_estimate_it(larger):
     standard, lexical, guided = (
         train(Run(larger, replace(config_of(name), noise=Noise(rate=0.3)), 0)).record
@@ -47,6 +46,7 @@ def test_guided_and_lexical_beat_standard_under_noise_and_estimate_it(larger):
     assert 0 < guided.blend.network != 1
 
 
+@pytest.mark.slow
 def test_guided_keeps_up_with_standard_where_words_say_nothing(tmp_path):
     """The two sides have different words for each thing, and the words they share are random."""
     random, rows = np.random.RandomState(0), []
@@ -71,15 +71,16 @@ def test_guided_keeps_up_with_standard_where_words_say_nothing(tmp_path):
     assert guided > standard - 0.03
 
 
+@pytest.mark.slow
 def test_an_export_holds_the_lexical_model_and_no_word(corpus, monkeypatch):
     run = Run(corpus, config_of("guided"), 0)
     result, fitted = train(run), LabelModel.fit(run.corpus).lexical
     assert "bicycle" in fitted.terms
     assert b"bicycle" not in result.weights
     # The first release's files have the network alone.
-    weights, _ = read_export(result.weights, result.record.blend, run.corpus)
-    _, refitted = read_export(safetensors.torch.save(weights), result.record.blend, run.corpus)
+    whole, rest = safetensors.torch.load(result.weights), (result.record.blend, run.corpus, None)
+    _, refitted = split_export(split_export(whole, *rest)[0], *rest)
     monkeypatch.setattr(LabelModel, "fit", None)
-    _, stored = read_export(result.weights, result.record.blend, run.corpus)
+    _, stored = split_export(whole, *rest)
     for lexical in (stored, refitted):
         np.testing.assert_equal(vars(lexical), vars(fitted))

@@ -6,11 +6,11 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from lnrc.data.batches import pack
-from lnrc.data.rows import RowPairs, Shape, lay_out
-from lnrc.data.sentences import Sentences
+from lnrc.models.batches import pack
+from lnrc.models.fixed_shapes import RowPairs, Shape, plan_slots
 from lnrc.models.re2 import RE2
 from lnrc.models.re2_padded import PaddedNetwork
+from lnrc.text.sentences import Sentences
 from tests.support import CPU
 
 
@@ -61,7 +61,7 @@ def test_logits_and_gradients_equal_the_padded_oracles(blocks, lengths):
 def test_the_static_network_equals_the_padded_oracle(blocks, lengths):
     built, (sentences, pairs) = network(blocks=blocks), batch(lengths)
     smallest = Shape.usual(sentences, pairs, batch_size=12)._replace(rows=1)
-    (layout,), (shape,) = lay_out(sentences, [pairs], smallest)
+    (layout,), (shape,) = plan_slots(sentences, [pairs], smallest)
     tokens, seed = torch.tensor(sentences.tokens), torch.tensor(7, dtype=torch.int32)
     in_rows = RowPairs.unfold(tokens, torch.tensor(layout), shape, len(pairs), seed)
     weights, results = torch.randn(len(lengths), 2, dtype=torch.float64), []

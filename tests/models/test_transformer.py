@@ -56,7 +56,7 @@ def test_faults_are_named(tiny_transformer, tmp_path, monkeypatch):
     with pytest.raises(lnrc.InputError, match="Lower max_length"):
         make_model({"name": f"hf:{tiny_transformer}", "max_length": 999})
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(lnrc.InputError, match="needs the transformers extra"):
+    with pytest.raises(lnrc.InputError, match="needs the encoders extra"):
         make_model({"name": f"hf:{tiny_transformer}"})
 
 

@@ -31,6 +31,7 @@ def test_a_built_in_model_keeps_the_contract(model):
     check_model(model)
 
 
+@pytest.mark.slow
 def test_every_method_trains_with_every_model(corpus, model):
     config = replace(CONFIG, model=model)
     table = train(Run(corpus, config, 0)).arrays["loss_table"]
@@ -65,11 +66,13 @@ class Fading(Method):
 @pytest.mark.parametrize(
     ("reads", "cause"), [("attribute", "replayed steps differ"), ("epoch", "Read batch.clock")]
 )
+@pytest.mark.slow
 def test_a_false_claim_to_be_replayable_is_caught(reads, cause):
     with pytest.raises(InputError, match=f"says that it is replayable, but .*{cause}"):
         check_method(Fading(reads=reads))
 
 
+@pytest.mark.slow
 def test_a_true_claim_holds_and_an_heir_makes_none():
     class Heir(Fading):
         pass

@@ -13,16 +13,17 @@ import pytest
 import torch
 
 import lnrc
-from lnrc.methods.learner import Batch, Learner, Setup
+from lnrc.methods.learner import Batch, Learner
 from lnrc.plugins.registry import find_method
 from lnrc.store.folder import SweepFolder
 from lnrc.training.run import Run
-from tests.support import CONFIG, ROOT, sweep_inline, tiny_spec, train, write_spec
+from tests.support import CONFIG, ROOT, setup_of, sweep_inline, tiny_spec, train, write_spec
 
 MANUAL = (ROOT / "docs/plug-ins.md").read_text()
 LOSS, MODEL, _ = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_worked_example_joins_a_finished_sweep_and_an_edit_makes_it_stale(tmp_path):
     file, out = shutil.copy(ROOT / "examples/elr.py", tmp_path), tmp_path / "out"
     assert len(sweep_inline(write_spec(tmp_path, methods=["standard", "gce"], trials=2), out)) == 3
@@ -39,7 +40,7 @@ def test_the_worked_example_joins_a_finished_sweep_and_an_edit_makes_it_stale(tm
 
 def test_the_worked_example_against_values_worked_out_by_hand():
     method = find_method(str(ROOT / "examples/elr.py"))(strength=2, momentum=0.5)
-    learner = method.learner(Setup(torch.nn.Identity, 3, 1, None))
+    learner = method.learner(setup_of(torch.nn.Identity, [0, 0, 1], 1))
     batch = Batch(torch.tensor([[0.25, 0.75]]).log(), torch.tensor([1]), torch.tensor([2]), 0)
     # ‖p‖² is 0.625, and the target is p / 2 after one step and 3p / 4 after two.
     for share in (0.5, 0.75):
@@ -55,7 +56,7 @@ def test_the_second_example_scores_the_training_set_and_logs_a_scalar(tmp_path):
     assert 0 < shares[2] < 1
 
     labels, log_odds = np.array([1, 1, 1, 0, 0, 0]), np.array([3, 4, -5, -3, -4, 6.0])
-    setup = Setup(torch.nn.Identity, 6, 3, None, labels, lambda network: log_odds)
+    setup = setup_of(torch.nn.Identity, labels, 3, lambda network: log_odds)
     learner = find_method(file)().learner(setup)
     learner.begin_epoch(2)
     assert learner.clean.round().tolist() == [1, 1, 0, 1, 1, 0]
@@ -89,6 +90,7 @@ def test_the_manuals_loss_and_model_run(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_pickled_plug_in_works_in_a_process_that_cannot_see_its_file(tmp_path):
     (tmp_path / "loss.py").write_text(LOSS)
     method = find_method(str(tmp_path / "loss.py"))()

@@ -30,6 +30,7 @@ def test_the_standard_cell_is_the_warm_up_and_a_repeat_trains_nothing(tmp_path):
     assert sweep_inline(spec, tmp_path) == []
 
 
+@pytest.mark.slow
 def test_the_winner_has_the_best_dev_accuracy_and_optuna_holds_every_trial(tmp_path):
     data = {"more": {"source": "synthetic", "train_size": 400, "vector_size": 16}}
     sweep_inline(tiny_spec(datasets=data, methods=["gce"], trials=5, epochs=4), tmp_path)
@@ -41,6 +42,7 @@ def test_the_winner_has_the_best_dev_accuracy_and_optuna_holds_every_trial(tmp_p
     assert results(tmp_path).dev_accuracy.tolist() == [study.best_value]
 
 
+@pytest.mark.slow
 def test_scrambled_test_labels_change_no_choice(tmp_path):
     rows, found = sample_rows(), []
     train = write_pairs(tmp_path / "train.csv", rows[:150])
@@ -57,6 +59,7 @@ def test_scrambled_test_labels_change_no_choice(tmp_path):
     assert not found[0].test_accuracy.equals(found[1].test_accuracy)
 
 
+@pytest.mark.slow
 def test_a_stopped_or_extended_sweep_ends_as_an_unbroken_one(tmp_path):
     spec = tiny_spec(methods=["noise-layer", "curriculum"], trials=6, seeds=2)
     unbroken = sweep_inline(spec, tmp_path / "a")
@@ -134,7 +137,7 @@ def test_a_diverged_trial_cannot_win(tmp_path):
     spec = tiny_spec(methods=[{"name": "noise-layer", "space": {"gain": [1e-30, 1e39]}}], trials=2)
     sweep_inline(spec, tmp_path)
     (cell,) = (json.loads(path.read_text()) for path in tmp_path.glob("cells/*"))
-    assert [trial["dev_accuracy"] is None for trial in cell["trials"]] == [False, True]
+    assert [trial["value"] is None for trial in cell["trials"]] == [False, True]
     assert cell["choice"]["params"]["gain"] == 1e-30
 
 

@@ -93,9 +93,8 @@ def test_a_name_that_could_mean_two_things(tmp_path, caplog):
     values = {"weight_decay": [0.25]}
     with pytest.raises(InputError, match=r"method\.weight_decay or training\.weight_decay"):
         spaces(methods=[str(file)], space=values)
-    released = spaces(methods=[{"name": str(file), "space": values}])["own"].first
-    assert (released.method.weight_decay, released.training.decay) == (0.25, 0)
-    assert "its own weight_decay" in caplog.text
+    with pytest.raises(InputError, match=r"method\.weight_decay or training\.weight_decay"):
+        spaces(methods=[{"name": str(file), "space": values}])
     told = spaces(methods=[str(file)], space={"training.weight_decay": [0.25]})["own"].first
     assert (told.method.weight_decay, told.training.decay) == (0.5, 0.25)
 
@@ -105,10 +104,10 @@ def test_trials_train_what_they_record_and_share_one_warm_up(tmp_path):
     spec = tiny_spec(methods=["standard", curriculum], space=SHARED, trials=4, seeds=[5, 2])
     ran, folder = sweep_inline(spec, tmp_path), SweepFolder(tmp_path)
     standard, ordered = (folder.cell(place.cell) for place in folder.manifest().places)
-    assert {job.warm_up for job in ran if job.seed == 5} == {None, standard.trials[0].training}
-    assert ordered.warm_ups[5] == standard.trials[0].training
+    assert {job.warm_up for job in ran if job.seed == 5} == {None, standard.trials[0].trainings[0]}
+    assert ordered.warm_ups[5] == standard.trials[0].trainings[0]
     for trial in (*standard.trials, *ordered.trials):
-        recipe = folder.run(trial.training).recipe
+        recipe = folder.run(trial.trainings[0]).recipe
         trained = recipe["learning_rate"], recipe["model"]["dropout"], recipe["seed"]
         assert trained == (trial.params["learning_rate"], trial.params["model.dropout"], 5)
     assert reported(tmp_path).seed.tolist() == [5, 2, 5, 2]

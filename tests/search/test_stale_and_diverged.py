@@ -74,6 +74,7 @@ def test_an_edit_to_a_module_that_a_plug_in_imports_trains_it_again(tmp_path, mo
 
 
 @pytest.mark.parametrize("seeds", [1, 2])
+@pytest.mark.slow
 def test_every_winner_has_its_weights_whatever_the_order_of_budgets(tmp_path, seeds):
     data = {"a": {"source": "synthetic", "train_size": 600, "vector_size": 16}}
     space, search = {"learning_rate": [3.0, 0.003]}, {"metric": "log_loss"}
@@ -83,7 +84,7 @@ def test_every_winner_has_its_weights_whatever_the_order_of_budgets(tmp_path, se
         sweep_inline(spec | {"trials": trials}, tmp_path)
         folder = SweepFolder(tmp_path)
         choice = folder.cell(folder.manifest().places[0].cell).choice
-        assert all(folder.weights(folder.run(key)) for key in choice.trainings)
+        assert all(folder.weights(folder.run(key)) for key in choice.trainings.values())
         winners.append(choice.params["learning_rate"])
     assert winners == [0.003, 3.0, 0.003]
     assert sweep_inline(spec | {"trials": 2}, tmp_path) == []

@@ -7,7 +7,7 @@ from lnrc.config.spec_file import load_spec
 from lnrc.search.axes import Axis
 from lnrc.search.plan import make_plan
 from lnrc.search.study import Study
-from lnrc.utils.seeds import derive_seed
+from lnrc.utils.digests import derive_seed
 from tests.support import tiny_spec
 
 
@@ -42,7 +42,10 @@ def test_a_small_space_is_covered_and_then_the_search_ends():
 
 def test_the_points_that_are_certain_are_tried_whatever_the_scores():
     axes = {"x": Axis("x", Range(low=0, high=1, step=0.25), whole=False)}
-    certain = [point["x"] for point in Study(axes, {"x": 0.5}, 0, SearchConfig()).certain(4)]
+    certain = [
+        point["x"]
+        for point in Study(axes, {"x": 0.5}, 0, SearchConfig()).points_needing_no_score(4)
+    ]
     for score in (lambda x: x, lambda x: -x, lambda x: None):
         assert search(score, Range(low=0, high=1, step=0.25), trials=4)[:3] == certain
 

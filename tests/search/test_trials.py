@@ -51,6 +51,7 @@ def test_the_better_half_survives_and_so_does_the_default():
     assert survivors({9: 0.2, 10: 0.3, 11: 0.1}, "auc") == [10]
 
 
+@pytest.mark.slow
 def test_halving_carries_survivors_on_and_serves_no_pruned_run(tmp_path):
     whole, halved = tmp_path / "whole", tmp_path / "halved"
     search = {"sampler": "random", "metric": "log_loss"}
@@ -99,7 +100,7 @@ def test_a_pruned_trial_that_is_another_cells_warm_up_is_finished_for_it(tmp_pat
     ]
     sweep_inline(spec_of(space=None, methods=rows, search=HALVING), tmp_path)
     standard, *others = records(tmp_path)
-    pruned = {trial.training for trial in standard.trials if trial.state == "pruned"}
+    pruned = {trial.trainings[0] for trial in standard.trials if trial.state == "pruned"}
     assert pruned
     assert pruned <= {record.warm_ups[0] for record in others}
     assert lnrc.status(tmp_path).complete
@@ -114,6 +115,7 @@ def test_a_pruned_trial_that_is_another_cells_warm_up_is_finished_for_it(tmp_pat
         {"sampler": "optuna.samplers.NSGAIISampler", "parallel": 2},
     ],
 )
+@pytest.mark.slow
 def test_choices_depend_on_neither_the_workers_nor_a_stop(tmp_path, search):
     spec = spec_of(search=search, epochs=2)
     sweep_in_any_order(spec, tmp_path / "one", workers=1)
@@ -156,6 +158,7 @@ def test_a_trials_value_is_the_mean_over_its_seeds(tmp_path):
 
 
 @pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.slow
 def test_scrambled_test_labels_change_no_choice_under_pruning(tmp_path, metric):
     rows, found = sample_rows(), []
     train = write_pairs(tmp_path / "train.csv", rows[:120])

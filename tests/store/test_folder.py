@@ -55,11 +55,12 @@ def test_only_the_winners_weights_are_kept(tmp_path):
     assert len(sweep_inline(spec, tmp_path)) == 4
     sweep_inline(spec | {"seeds": 1}, tmp_path)
     (cell,) = (tmp_path / "cells").iterdir()
-    winners = json.loads(cell.read_text())["choice"]["trainings"]
+    winners = json.loads(cell.read_text())["choice"]["trainings"].values()
     assert len(winners) == 2
     assert sorted(path.stem for path in (tmp_path / "weights").iterdir()) == sorted(winners)
 
 
+@pytest.mark.slow
 def test_an_unfinished_sweep_carries_on_from_its_kept_records(tmp_path):
     spec = tiny_spec(methods=["curriculum", "gce"], trials=3)
     unbroken = sweep_inline(spec, tmp_path / "unbroken")
@@ -103,6 +104,7 @@ def test_a_file_of_arrays_that_is_cut_short_is_named_and_trained_again(tmp_path,
     assert len(path.read_bytes()) == len(whole)
 
 
+@pytest.mark.slow
 def test_a_report_on_a_read_only_folder_names_the_cause_and_the_remedy(tmp_path):
     sweep_inline(tiny_spec(), tmp_path / "out")
     report = f"{shlex.quote(sys.executable)} -m lnrc report out"

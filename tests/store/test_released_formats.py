@@ -86,6 +86,7 @@ def test_a_folder_from_before_the_defaults_changed_reports_and_exports_as_it_did
         lnrc.export(spec, "epochs=3", sweep=folder, out=tmp_path / "model")
 
 
+@pytest.mark.slow
 def test_none_of_its_runs_is_served_under_the_new_defaults(tmp_path):
     folder, spec = second_release(tmp_path)
     assert len(sweep_inline(spec, folder)) == 4

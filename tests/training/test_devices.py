@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from lnrc.methods.learner import Learner, Setup
+from lnrc.methods.learner import Learner
 from lnrc.training.engine import Engine
 from lnrc.training.run import Run
 from lnrc.training.step import TrainStep
-from tests.support import CONFIG, CPU, WITH_NETWORK, config_of, default_method, train
+from tests.support import CONFIG, CPU, EAGER, WITH_NETWORK, config_of, default_method, train
 
 FASTER = {"learning_rate": 0.012}
 CUDA, META = torch.device("cuda"), torch.device("meta")
@@ -22,7 +22,7 @@ def exact_config(precision, name="standard"):
 
 def stepper(corpus, name, device, config=CONFIG):
     torch.manual_seed(0)
-    learner = default_method(name).learner(Setup.of(corpus, config.model, 3))
+    learner = default_method(name).learner(EAGER.setup(Run(corpus, config, 0)))
     return TrainStep(learner, corpus, config, device)
 
 

@@ -13,7 +13,7 @@ import torch
 from lnrc.methods.standard import Standard
 from lnrc.models.bigru import BiGRU
 from lnrc.store.folder import SweepFolder
-from lnrc.training import engines
+from lnrc.training import engine_choice as engines
 from lnrc.training.static import check, verdict
 from lnrc.training.static.replay import trace
 from lnrc.training.static.step import StaticStep
@@ -109,6 +109,7 @@ def test_a_check_that_crashes_or_hangs_is_a_failed_one(tmp_path, monkeypatch, sc
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.slow
 def test_the_check_catches_a_replay_that_skips_the_optimiser(monkeypatch, precision):
     def faulty(step):
         with monkeypatch.context() as patch:
@@ -148,7 +149,7 @@ def test_a_pruned_search_runs_on_the_static_engine_and_no_key_moves(tmp_path):
 def test_doctor_runs_the_real_check_and_names_a_gpu_that_is_out_of_reach(call, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.version, "cuda", "13.0")
-    for module in ("execution.doctor", "training.hardware"):
+    for module in ("profiling.doctor", "training.hardware"):
         monkeypatch.setattr(f"lnrc.{module}.driver_version", lambda: "550.54")
     code, out, _ = call("doctor", "--json")
     found = json.loads(out)

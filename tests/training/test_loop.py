@@ -8,11 +8,9 @@ import torch
 
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise
-from lnrc.data.loading import load_corpora
+from lnrc.corpus.loading import load_corpora
+from lnrc.label_model.noise_metric import loss_score
 from lnrc.methods import METHODS
-from lnrc.methods.predictor import Predictor
-from lnrc.noise import scores
-from lnrc.noise.blend import Blend
 from lnrc.training.evaluator import Evaluator
 from lnrc.training.loop import Trainer
 from lnrc.training.run import NUMERICS, Run
@@ -61,7 +59,7 @@ def test_a_training_does_not_depend_on_what_ran_before(corpus, warm_up):
 def test_the_loss_table_holds_the_losses_seen_in_training(warm_up):
     table = warm_up.arrays["loss_table"]
     for row, epoch in zip(table, warm_up.record.epochs, strict=True):
-        assert scores.loss_score(row[None], 1).mean() == pytest.approx(epoch.loss, rel=1e-5)
+        assert loss_score(row[None], 1).mean() == pytest.approx(epoch.loss, rel=1e-5)
 
 
 def test_the_loss_table_is_in_the_order_of_the_rows(corpus):
@@ -86,10 +84,8 @@ def test_the_first_of_the_best_dev_curves_wins_with_its_first_epochs_weights(cor
     for curve in ([0.8, 0.6], [0.7, 0.7], [math.nan]):
         trainer = Trainer(Run(corpus, config, 0), EAGER)
         right = 2.0 * trainer._run.corpus.dev.labels - 1
-        planted = iter(
-            (Blend(), right * np.sign(value - np.arange(0.5, 60) / 60)) for value in curve
-        )
-        monkeypatch.setattr(Predictor, "calibrate", staticmethod(lambda *_, p=planted: next(p)))
+        planted = iter(right * np.sign(value - np.arange(0.5, 60) / 60) for value in curve)
+        monkeypatch.setattr(trainer._dev, "network_log_odds", lambda _, p=planted: next(p))
         states = [
             safetensors.torch.save(trainer.learner.network.state_dict()) for _ in trainer.epochs()
         ]
@@ -143,8 +139,8 @@ def test_a_damaged_checkpoint_is_not_used(corpus, warm_up):
 
 def plant_dev_accuracies(monkeypatch, corpus, values):
     right = np.where(corpus.with_noise(CONFIG.noise, 0).dev.labels == 1, 1.0, -1.0)
-    planted = ((Blend(), right * np.sign(v - np.arange(0.5, 60) / 60)) for v in values)
-    monkeypatch.setattr(Predictor, "calibrate", staticmethod(lambda *_: next(planted)))
+    planted = (right * np.sign(v - np.arange(0.5, 60) / 60) for v in values)
+    monkeypatch.setattr(Evaluator, "network_log_odds", lambda *_: next(planted))
 
 
 @pytest.mark.parametrize(
@@ -158,6 +154,7 @@ def test_patience_ends_a_run_but_only_in_its_last_stage(corpus, monkeypatch, met
     assert (len(record.epochs), record.best_epoch) == (epochs, 2)
 
 
+@pytest.mark.slow
 def test_the_metric_chooses_the_epoch_and_all_are_recorded(corpus):
     config = CONFIG.with_values({"epochs": 8, "learning_rate": 0.05})
     records = {m: train(Run(corpus, replace(config, metric=m), 0)).record for m in METRICS}

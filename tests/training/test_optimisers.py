@@ -42,6 +42,7 @@ def test_schedules():
     )
 
 
+@pytest.mark.slow
 def test_each_optimiser_and_schedule_trains_differently_and_resumes(corpus):
     options = [
         {key: value}

@@ -5,10 +5,8 @@ import pydantic
 import pytest
 
 from lnrc.config.noise import Noise
-from lnrc.config.recipe import ALWAYS_IN_RECIPE
 from lnrc.config.search import SearchConfig
-from lnrc.methods import METHODS
-from lnrc.models import MODELS
+from lnrc.config.training import TrainConfig
 from lnrc.models.re2 import RE2
 from lnrc.search.plan import Cell
 from lnrc.search.space import SearchSpace
@@ -60,6 +58,7 @@ def test_a_new_setting_moves_no_key_until_it_is_set(corpus, part):
     before = config_of("noise-layer")
     own = getattr(before, part)
     later = pydantic.create_model("Later", __base__=type(own), novel=(float, 1.5))
+    later.left_out_at = own.left_out_at | {"novel": 1.5}
 
     def keys(config):
         cell = Cell(None, corpus, SearchSpace(config, {}), 1, [0], SearchConfig())
@@ -70,5 +69,11 @@ def test_a_new_setting_moves_no_key_until_it_is_set(corpus, part):
     assert not set(changed) & set(keys(before))
 
 
-def test_every_built_in_says_which_of_its_settings_are_always_in_a_key():
-    assert {*METHODS, *MODELS, "TrainConfig"} == set(ALWAYS_IN_RECIPE)
+def test_a_changed_default_is_never_served_the_runs_of_the_old_one(corpus):
+    later = pydantic.create_model("Later", __base__=TrainConfig, swap_pairs=(bool, True))
+    old, new, pinned = (
+        Run(corpus, replace(CONFIG, training=each), 0).recipe
+        for each in (TrainConfig(), later(), later(swap_pairs=False))
+    )
+    assert new["swap_pairs"]
+    assert pinned == old

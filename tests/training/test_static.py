@@ -56,6 +56,7 @@ def test_without_dropout_the_engines_agree(corpus, name, values):
     ("name", "values"),
     [*((name, {}) for name in WITH_NETWORK), ("standard", VARIED | {"precision": "bfloat16"})],
 )
+@pytest.mark.slow
 def test_a_step_traced_once_and_replayed_equals_the_plain_one(corpus, name, values):
     run, recorded = run_of(corpus, name, {"schedule": "cosine", "batch_size": 20} | values), []
     replayed = train(run, StaticEngine(CPU, lambda step: recorded.append(step) or trace(step)))
@@ -64,6 +65,7 @@ def test_a_step_traced_once_and_replayed_equals_the_plain_one(corpus, name, valu
     assert 0 < len(recorded) < replayed.record.examples_seen / 20 / 4
 
 
+@pytest.mark.slow
 def test_a_scalar_logged_in_a_step_is_logged_in_its_replays(corpus, monkeypatch):
     class Logging(Learner):
         def objective(self, logits, batch):
@@ -109,6 +111,7 @@ def test_each_step_and_each_network_has_masks_of_its_own(corpus, monkeypatch):
     assert len({int(seed) for seed in seeds if seed is not None}) == 2 * 4 * 3
 
 
+@pytest.mark.slow
 def test_trials_share_one_compilation_to_train_and_one_to_score(corpus, monkeypatch):
     graphs = []
     compiled = torch.compile(
@@ -137,7 +140,7 @@ def test_a_worker_keeps_the_corpus_and_the_label_model_between_runs(corpus):
     runs = run, replace(run, config=run.config.with_values({"trust": 0.1})), replace(run, seed=1)
     first, second, other_seed = (Trainer(each, engine).learner for each in runs)
     assert first.network.vectors is other_seed.network.vectors
-    assert first.guide is second.guide is not other_seed.guide
+    assert first.label_model is second.label_model is not other_seed.label_model
 
 
 @pytest.mark.gpu

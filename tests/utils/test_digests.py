@@ -2,8 +2,7 @@ import hashlib
 
 import numpy as np
 
-from lnrc.utils.digests import digest, digest_arrays
-from lnrc.utils.seeds import shuffled
+from lnrc.utils.digests import digest, digest_arrays, shuffled
 
 
 def test_a_digest_is_the_sha256_of_canonical_json():

@@ -35,17 +35,15 @@ _HOME = "USERPROFILE" if os.name == "nt" else "HOME"
 
 @contextmanager
 def environment(values: Mapping[str, str]) -> Iterator[None]:
-    """Set environment variables for a while."""
-    before = {name: os.environ.get(name) for name in values}
+    """Set some environment variables for a while, and leave alone any that Ray sets meanwhile."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:
         yield
     finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 @contextmanager
@@ -90,7 +88,9 @@ def _started() -> Iterator[None]:
         parent = "/tmp"  # POSIX promises it, and elsewhere Ray has no socket files.
     with (
         tempfile.TemporaryDirectory(prefix="lnrc", dir=parent, ignore_cleanup_errors=True) as home,
-        _loopback_only(),
+        # The daemons read this variable, but this process has done so already, on import.
+        environment({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}),
+        private.single_machine(),
         # Ray would keep its token in the daemons' home, where the workers do not look.
         environment({"RAY_AUTH_TOKEN": secrets.token_hex(32)}),
         # A driver whose parent is process 1, as in a container, takes a dead raylet for that parent
@@ -106,13 +106,6 @@ def _started() -> Iterator[None]:
             yield
         finally:
             ray.shutdown()
-
-
-@contextmanager
-def _loopback_only() -> Iterator[None]:
-    """Keep Ray on loopback. Its daemons read the variable, but this process did so on import."""
-    with private.single_machine(), environment({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}):
-        yield
 
 
 def _init(**options: Any) -> None:

@@ -18,7 +18,6 @@ from ray.tune.search import Searcher
 
 from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher, Executor
-from lnrc.execution.events import Failed
 from lnrc.execution.ray_tune import private
 from lnrc.execution.ray_tune.cluster import connected, environment
 from lnrc.execution.ray_tune.mailbox import Mailbox
@@ -27,6 +26,7 @@ from lnrc.execution.ray_tune.storage_actor import RemoteStorage
 from lnrc.execution.ray_tune.supply import Wait, hardware_at_most
 from lnrc.execution.ray_tune.trial import Shared, run_trial
 from lnrc.execution.resources import TrialResources, allocate
+from lnrc.loggers.events import Failed
 from lnrc.utils.errors import LnrcError
 
 _TUNE_SETTINGS = {

@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable
 
 from lnrc.execution.dispatcher import Dispatcher
-from lnrc.execution.events import EpochEnded, Failed
 from lnrc.execution.memory import Place
 from lnrc.execution.ray_tune.trial import Ended, Message, Ready, Shared
+from lnrc.loggers.events import EpochEnded, Failed
 from lnrc.search.job import Job
 from lnrc.utils.errors import LnrcError
 
@@ -29,9 +29,10 @@ class WorkerPool:
         self._dispatcher, self._shared, self._slots = dispatcher, shared, slots
         self._is_outdated = is_outdated
         self.is_closing = False
-        """Whether trials ask for the wrong resources, so that only their present jobs may end."""
+        """Whether GPUs have joined a cluster whose trials ask for none. No new job is then handed
+        out, so that this experiment ends and the next can ask for GPUs."""
         self._coming: set[str] = set()
-        """Trials that are starting, or that are ending and will have a successor."""
+        """The trials whose worker will soon ask for a job: new ones, and those between jobs."""
         self._waiting: dict[str, Place] = {}
         self._busy: dict[str, Job] = {}
         self._epoch_began: dict[str, float] = {}
@@ -44,7 +45,7 @@ class WorkerPool:
         return self._dispatcher.scheduler.finished or (self.is_closing and not self._busy)
 
     def admit(self, trial: str) -> bool:
-        """Count a new trial, if a job needs one or a worker is about to be left without one."""
+        """Say whether Tune should start a new trial: for a job, or to keep a worker alive."""
         if not (self._successors or self._is_short()):
             return False
         self._successors = max(0, self._successors - 1)
@@ -66,7 +67,10 @@ class WorkerPool:
                 self._epoch_began[trial] = time.monotonic()
 
     def complete(self, trial: str) -> None:
-        """Give the worker of a trial that has ended another, unless a pending one can have it."""
+        """Note that a trial has ended, and plan a new trial so that Tune keeps its worker alive.
+
+        None is planned if workers are spare and a pending trial can take this one's.
+        """
         if trial in self._coming:
             self._coming.remove(trial)
             self._successors += not (self._coming and self._has_spare())

@@ -1,31 +1,25 @@
 """Every use of Ray's private API. Each is imported late, so a change there breaks no import."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from lnrc.utils.errors import LnrcError
 
 _TAIL_BYTES = 100_000
 
 
-@contextmanager
-def single_machine() -> Iterator[None]:
+def single_machine() -> AbstractContextManager[object]:
     """Make this process treat Ray as local, so that it asks no DNS server for its own address."""
-    try:
+    with suppress(ImportError):
         from ray._private import ray_constants
 
-        before = ray_constants.ENABLE_RAY_CLUSTER
-    except (ImportError, AttributeError):
-        raise LnrcError(
-            "This version of Ray cannot be kept off the network. Install the one in "
-            "constraints.txt, or set resources.executor=local."
-        ) from None
-    ray_constants.ENABLE_RAY_CLUSTER = False
-    try:
-        yield
-    finally:
-        ray_constants.ENABLE_RAY_CLUSTER = before
+        if hasattr(ray_constants, "ENABLE_RAY_CLUSTER"):
+            return patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False)
+    raise LnrcError(
+        "This version of Ray cannot be kept off the network. Install the one in "
+        "constraints.txt, or set resources.executor=local."
+    )
 
 
 def forget_token() -> None:
@@ -36,16 +30,9 @@ def forget_token() -> None:
         AuthenticationTokenLoader.instance().reset_cache()
 
 
-@contextmanager
-def without_dumps() -> Iterator[None]:
+def without_dumps() -> AbstractContextManager[object]:
     """Keep Ray from printing its daemons' logs when one of them dies."""
-    from ray._private import worker
-
-    before, worker._worker_logs_enabled = getattr(worker, "_worker_logs_enabled", True), False
-    try:
-        yield
-    finally:
-        worker._worker_logs_enabled = before
+    return patch("ray._private.worker._worker_logs_enabled", False, create=True)
 
 
 def dead_daemon() -> str | None:

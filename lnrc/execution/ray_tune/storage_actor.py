@@ -11,8 +11,8 @@ import ray
 from numpy.typing import NDArray
 from ray.exceptions import RayError, RayTaskError
 
-from lnrc.execution.events import LostError
 from lnrc.execution.ray_tune.mailbox import start_beside_driver
+from lnrc.loggers.events import Failed, JobError
 from lnrc.store.folder import RunResult, SweepFolder
 from lnrc.store.records import PausedRun
 from lnrc.utils.errors import explain
@@ -39,14 +39,10 @@ class RemoteStorage:
         self.actor = start_beside_driver(
             StorageActor, folder.root, max_restarts=-1, max_task_retries=3
         )
-        self.table_object: str | None = None
-        """The id of the object that held the last loss table read."""
 
     def loss_table(self, key: str) -> NDArray[np.float32]:
         """Read a warm-up's table from the object store, without a copy."""
-        reference = _get(self.actor.shared_loss_table.remote(key))
-        self.table_object = reference.hex()
-        return np.asarray(_get(reference))
+        return np.asarray(_get(_get(self.actor.shared_loss_table.remote(key))))
 
     def checkpoint(self, key: str) -> bytes | None:
         """Fetch a run's checkpoint, if it has one."""
@@ -72,4 +68,4 @@ def _get(reference: Any) -> Any:
     except RayTaskError as error:
         raise error.cause from None
     except RayError as error:
-        raise LostError(explain(error)) from error
+        raise JobError(Failed("lost", explain(error))) from error

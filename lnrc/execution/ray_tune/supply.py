@@ -12,10 +12,9 @@ from typing import TypeVar
 import ray
 import yaml
 
-from lnrc.execution.forecast import Site
 from lnrc.execution.ray_tune import private
 from lnrc.execution.ray_tune.cluster import connected
-from lnrc.execution.resources import describe
+from lnrc.execution.resources import Site, describe
 from lnrc.utils.formatting import format_duration
 
 T = TypeVar("T")

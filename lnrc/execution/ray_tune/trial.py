@@ -13,11 +13,11 @@ import torch
 from ray import tune
 
 from lnrc.config.resources import Resources
-from lnrc.execution.events import EpochEnded, Event, Failed, Notice, Started, Stepped
 from lnrc.execution.memory import Place
 from lnrc.execution.ray_tune.mailbox import Mailbox
 from lnrc.execution.ray_tune.storage_actor import RemoteStorage
 from lnrc.execution.worker import train_job
+from lnrc.loggers.events import EpochEnded, Event, Failed, Notice, Started, Stepped
 from lnrc.training.hardware import why_no_gpu
 from lnrc.utils.errors import explain
 
@@ -116,6 +116,3 @@ def _train(pickled: bytes, shared: Shared, outbox: _Outbox) -> None:
         return
     corpus, device = ray.get(shared.corpora[job.corpus]), torch.device("cuda" if on_gpu else "cpu")
     train_job(job, corpus, shared.storage, device, shared.resources, outbox.add)
-    if job.warm_up:
-        where = f"the loss table in object {shared.storage.table_object}"
-        outbox.add(Notice(logging.DEBUG, f"Run {job.key} has read {where}"))

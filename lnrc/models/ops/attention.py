@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lnrc.data.batches import PackedPairs
+from lnrc.models.batches import PackedPairs
 
 
 def align(

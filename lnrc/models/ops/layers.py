@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lnrc.data.batches import PackedPairs
+from lnrc.models.batches import PackedPairs
 from lnrc.models.ops.private import weight_norm
 from lnrc.models.ops.products import Part, affine
 

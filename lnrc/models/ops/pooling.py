@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, gelu
 
-from lnrc.data.batches import PackedPairs
+from lnrc.models.batches import PackedPairs
 from lnrc.models.ops.layers import Affine
 from lnrc.models.ops.products import affine
 

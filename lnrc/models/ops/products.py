@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, cast
 import torch
 from torch import Tensor
 
-from lnrc.data.batches import ROW_MULTIPLE
+from lnrc.models.batches import ROW_MULTIPLE
 from lnrc.models.ops.private import ONEDNN_TYPES, onednn_linear
 
 # Below the first, calling oneDNN costs more than it saves. Above the second, so does copying rows.

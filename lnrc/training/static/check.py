@@ -13,7 +13,7 @@ import torch
 
 from lnrc.config.noise import Noise
 from lnrc.config.training import Precision, TrainConfig
-from lnrc.data.loading import synthetic_corpus
+from lnrc.corpus.loading import synthetic_corpus
 from lnrc.methods import METHODS, Method, Standard
 from lnrc.models import RE2
 from lnrc.training.engine import Engine

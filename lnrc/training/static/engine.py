@@ -1,20 +1,18 @@
 """The static engine's parts of a run, and what a process keeps on its device between runs."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+import cachetools
 import numpy as np
 import torch
 from torch import Tensor
 
-from lnrc.data.corpus import Split
-from lnrc.data.rows import RowPairs, Shape, lay_out
-from lnrc.data.sentences import length_class
-from lnrc.methods.learner import Learner, Setup
-from lnrc.noise.encoder import Encoder
-from lnrc.noise.label_model import LabelModel
+from lnrc.corpus.corpus import Split
+from lnrc.methods.learner import Learner
+from lnrc.models.fixed_shapes import RowPairs, Shape, plan_slots
+from lnrc.text.sentences import length_class
 from lnrc.training.engine import Engine
 from lnrc.training.evaluator import Evaluator
 from lnrc.training.run import Run
@@ -24,7 +22,7 @@ from lnrc.utils.arrays import Indices
 from lnrc.utils.digests import digest_arrays
 
 _SCORED_AT_ONCE = {"cpu": 100, "cuda": 1000}
-# Enough for the corpora that a worker alternates between, with a label model for each seed.
+# Enough for the corpora that a worker alternates between.
 _MOST_KEPT = 32
 
 T = TypeVar("T")
@@ -40,19 +38,11 @@ class StaticEngine(Engine):
     ) -> None:
         super().__init__(device)
         self._replays, self._compiled = Replays(record), compiled
-        self._kept: dict[Hashable, Any] = {}
+        self._cached = cachetools.LRUCache[Hashable, Any](_MOST_KEPT)
 
-    def setup(self, run: Run) -> Setup:
-        """Share the word vectors and the label model with earlier runs."""
-        corpus, config = run.corpus, run.config
-        vectors = self._keep(run, "vectors", lambda: self._send(corpus.vectors))
-        setup = Setup.of(corpus, config.model, config.training.epochs, vectors)
-
-        def guide(encoder: Encoder | None = None) -> LabelModel:
-            what = "label model", digest_arrays(corpus.train.labels), encoder
-            return self._keep(run, what, lambda: setup.guide(encoder))
-
-        return replace(setup, guide=guide)
+    def vectors(self, run: Run) -> Tensor:
+        """Share the word vectors with earlier runs."""
+        return self._keep(run, "vectors", lambda: self._send(run.corpus.vectors))
 
     def train_step(self, run: Run, learner: Learner) -> StaticStep:
         """Return what steps the learner."""
@@ -69,7 +59,7 @@ class StaticEngine(Engine):
     def _unfold(self, run: Run, split: Split) -> list[RowPairs]:
         sentences, size = run.corpus.sentences, _SCORED_AT_ONCE[self.device.type]
         parts = np.split(split.pairs[_long_last(run, split)], range(size, len(split), size))
-        layouts = lay_out(sentences, parts, Shape.usual(sentences, run.corpus.train.pairs, size))
+        layouts = plan_slots(sentences, parts, Shape.usual(sentences, run.corpus.train.pairs, size))
         batches = zip(self._send(layouts.sentences_S3N), layouts.shapes, parts, strict=True)
         return [
             RowPairs.unfold(self._tokens(run), layout, shape, len(part), compiled=self._compiled)
@@ -83,12 +73,10 @@ class StaticEngine(Engine):
         return torch.tensor(array, device=self.device)
 
     def _keep(self, run: Run, what: Hashable, make: Callable[[], T]) -> T:
-        """Return something of a run's corpus, and forget whatever was used longest ago."""
-        key = run.clean.digest, what
-        self._kept[key] = value = self._kept.pop(key) if key in self._kept else make()
-        if len(self._kept) > _MOST_KEPT:
-            del self._kept[next(iter(self._kept))]
-        return cast(T, value)
+        """Return a tensor or some batches of a run's corpus, made once for the runs of a worker."""
+        if (key := (run.clean.digest, what)) not in self._cached:
+            self._cached[key] = make()
+        return cast(T, self._cached[key])
 
 
 class _InRows(Evaluator):

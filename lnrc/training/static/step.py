@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lnrc.data.rows import RowPairs, Shape, lay_out
 from lnrc.methods.learner import Batch, Learner
+from lnrc.models.fixed_shapes import RowPairs, Shape, plan_slots
 from lnrc.training.augmentation import resolve
 from lnrc.training.epochs import PlannedStep
 from lnrc.training.run import Run
@@ -79,7 +79,7 @@ class StaticStep(TrainStep):
         rows_SB = np.zeros(present_SB.shape, np.int64)
         rows_SB[present_SB], pairs = resolve(np.concatenate(batches), self._corpus)
         cuts = present_SB.sum(1).cumsum()[:-1]
-        layouts = lay_out(self._corpus.sentences, np.split(pairs, cuts), self._usual)
+        layouts = plan_slots(self._corpus.sentences, np.split(pairs, cuts), self._usual)
         seeds = torch.randint(2**31, (len(steps),))
         values: list[Any] = [layouts.sentences_S3N, rows_SB, elapsed, rates, seeds]
         for tensor, each in zip(self._plan, values, strict=True):

@@ -12,9 +12,9 @@ import torch
 from filelock import FileLock
 
 from lnrc.config.training import Precision
-from lnrc.data.cache import cache_folder
 from lnrc.training.hardware import driver_version
 from lnrc.utils import atomic
+from lnrc.utils.cache import cache_folder
 from lnrc.utils.digests import digest, digest_file
 
 _CHECK_SECONDS = 900

@@ -1,0 +1,67 @@
+"""Reading a sweep's folder: its status, its report, and its records as DataFrames."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from lnrc.analysis.frames import history_frame, results_frame, trials_frame, with_parameters
+from lnrc.analysis.report import check_report_destination, write_report
+from lnrc.analysis.view import read_view
+from lnrc.store.folder import SweepFolder
+from lnrc.store.results import Status, read_results, read_status
+from lnrc.utils.errors import InputError, LnrcError
+
+
+def status(folder: str | Path) -> Status:
+    """Say how far the sweep in a folder has come. It may still be running."""
+    return read_status(SweepFolder(folder))
+
+
+def report(
+    folder: str | Path,
+    *others: str | Path,
+    out: str | Path | None = None,
+    keep: str | Path | None = None,
+    metric: str | None = None,
+    baseline: str | None = None,
+) -> Path:
+    """Rebuild the CSV files and `report/` from a folder's records, or several's. Returns the page.
+
+    They go into the sweep's folder, or into `out`. The tables show `metric`, or else the one that
+    the search chose by, and test each row against the row `baseline`, or else Standard.
+    The few records that the report needs are also copied to the folder `keep`, if one is given.
+    While the sweep is unfinished, so is all that it needs to carry on elsewhere.
+    """
+    if others and (out is None or keep is not None):
+        raise InputError("A report on several sweeps needs --out, and cannot have --keep.")
+    folders = [SweepFolder(each) for each in (folder, *others)]
+    view, target = read_view(folders, metric, baseline), SweepFolder(out or folder).root
+    if others or target.resolve() != folders[0].root.resolve():
+        check_report_destination(target)
+    for warning in view.warnings:
+        logging.getLogger(__name__).warning("%s", warning)
+    if keep is not None:
+        folders[0].copy_records(Path(keep).expanduser(), not status(folder).complete)
+    try:
+        return write_report(view, target)
+    except OSError as error:
+        raise LnrcError(
+            f"Cannot write the report in {target}: {error.strerror}. "
+            "`lnrc report` writes it elsewhere if you give --out a folder."
+        ) from error
+
+
+def results(folder: str | Path) -> pd.DataFrame:
+    """Return `results.csv` as the records now give it, with a column for each parameter."""
+    return with_parameters(results_frame(read_results(SweepFolder(folder))))
+
+
+def trials(folder: str | Path) -> pd.DataFrame:
+    """Return `trials.csv` as the records now give it, with a column for each parameter."""
+    return with_parameters(trials_frame(read_results(SweepFolder(folder))))
+
+
+def history(folder: str | Path) -> pd.DataFrame:
+    """Return a row for each run and epoch, with a column for each parameter that is searched."""
+    return with_parameters(history_frame(SweepFolder(folder)))

@@ -1,0 +1,99 @@
+"""How likely each label is to be wrong, and why."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+from scipy.special import logit
+
+from lnrc.config.resources import Resources
+from lnrc.corpus.corpus import Corpus
+from lnrc.encoders.encoder import Encoder
+from lnrc.label_model.model import ENCODER, LabelModel
+from lnrc.label_model.rates import FlipRates
+from lnrc.label_model.votes import count_votes
+from lnrc.methods.guided import Guided
+from lnrc.methods.with_label_model import LabelModelLearner
+from lnrc.training.engine import Engine
+from lnrc.training.engine_choice import with_engine
+from lnrc.training.loop import Trainer
+from lnrc.training.run import Run, RunConfig
+from lnrc.utils.arrays import Floats
+from lnrc.utils.errors import LnrcError
+from lnrc.utils.progress_bar import progress_bar
+
+NO_REASON = "none"
+_OWN_MODEL = "given probabilities"
+_SUREST = 0.001
+# The network has seen the labels, so a weight fitted to them would be too high. This one is fixed.
+_DYNAMICS_WEIGHT = 0.4
+
+
+@dataclass(frozen=True)
+class LabelScores:
+    """For each training pair: the chance that its label is wrong, and what speaks against it."""
+
+    wrong: Floats
+    reasons: list[str]
+    rates: FlipRates | None
+    """None if they cannot be estimated."""
+
+
+def score_labels(
+    corpus: Corpus,
+    network: RunConfig | None,
+    encoder: Encoder | None,
+    resources: Resources,
+    probabilities: Floats | None = None,
+) -> LabelScores:
+    """Combine the label model with any of a network, an encoder and a user's `probabilities`."""
+    labels = corpus.train.labels
+    signs, against, scores = 2.0 * labels - 1, {}, {}
+    if probabilities is not None:
+        scores[_OWN_MODEL] = logit(probabilities.clip(_SUREST, 1 - _SUREST))
+    label_model = LabelModel.fit(corpus, encoder, scores) if scores or not network else None
+    if network:
+        guided = replace(network, method=Guided(encoder=encoder.name if encoder else ""))
+        train = partial(_training_dynamics, Run(corpus, guided, seed=0))
+        guide, margins = with_engine(
+            train, resources.engine, guided, torch.device(resources.device)
+        )
+        label_model = label_model or guide
+        against["training dynamics"] = margins < 0
+    assert label_model is not None
+    lexical = label_model.signals["lexical"].scores
+    against["cross-fitted model"] = signs * lexical < 0
+    for name, each in label_model.external.items():
+        # An angle has no natural border, so it is cut where it gives as many matches.
+        border = np.quantile(each, (lexical < 0).mean()) if name == ENCODER else 0
+        against[name] = signs * (each - border) < 0
+    log_odds = label_model.log_odds()
+    if network:
+        dynamics = signs * margins
+        log_odds += _DYNAMICS_WEIGHT * (dynamics - lexical) if label_model.informative else dynamics
+
+    votes = count_votes(corpus.train)
+    facts = {
+        "contradictory repeat": np.where(labels, votes.repeats_against, votes.repeats_for) > 0,
+        "broken triangle": np.where(labels, votes.triangles_against, votes.triangles_for) > 0,
+    }
+    names, holds = (
+        np.array([*facts, *against]),
+        np.column_stack([*facts.values(), *against.values()]),
+    )
+    wrong = abs(label_model.rates.posterior(log_odds, labels) - labels)
+    fallback = np.where(wrong > 0.5, "cross-fitted model", NO_REASON).tolist()
+    reasons = ["; ".join(names[row]) or other for row, other in zip(holds, fallback, strict=True)]
+    return LabelScores(wrong, reasons, label_model.rates if label_model.informative else None)
+
+
+def _training_dynamics(run: Run, engine: Engine) -> tuple[LabelModel, Floats]:
+    """Train `guided` on every pair. Returns its label model, and each pair's mean margin."""
+    trainer = Trainer(run, engine, keep_margins=True)
+    with progress_bar("Training", run.config.training.epochs * len(run.stages[0].rows)) as show:
+        epochs = list(trainer.epochs(show))
+    if epochs[0].loss is None:
+        raise LnrcError("The training diverged. Lower learning_rate.")
+    assert isinstance(trainer.learner, LabelModelLearner)
+    return trainer.learner.label_model, np.nanmean(trainer.loss_table, axis=0)

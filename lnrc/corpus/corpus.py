@@ -1,0 +1,94 @@
+"""A data set as arrays: all that a run reads, and nothing that depends on a path."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lnrc.config.noise import Noise
+from lnrc.corpus.copies import text_identities, without_copies
+from lnrc.corpus.flips import flip
+from lnrc.text.sentences import Sentences, Strings, jaccard
+from lnrc.utils.arrays import Floats, Indices, Labels
+from lnrc.utils.digests import digest_arrays
+
+
+@dataclass(frozen=True)
+class Split:
+    """Pairs, as the numbers of their two sentences, and their labels."""
+
+    pairs: Indices
+    labels: Labels
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Indices) -> "Split":
+        """Copy some of the rows."""
+        return Split(self.pairs[rows], self.labels[rows])
+
+
+NO_PAIRS = Split(np.empty((0, 2), np.int64), np.empty(0, np.int8))
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """Which training labels a person has checked, and what all of them were before."""
+
+    checked: NDArray[np.bool_]
+    before: Labels
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Sentences as word numbers (cut to the length limit) and `raw`, and each word's vector."""
+
+    sentences: Sentences
+    raw: Strings
+    words: Strings
+    vectors: NDArray[np.float32]
+
+    @cached_property
+    def identities(self) -> Indices:
+        """For each sentence, a number that it shares with any that differs in case or spacing."""
+        return text_identities(self.raw)
+
+
+@dataclass(frozen=True)
+class Corpus(Texts):
+    """Texts, and labelled pairs of them in three splits. Dev and test may be empty."""
+
+    train: Split
+    dev: Split
+    test: Split
+    overlap: Floats
+    """The Jaccard index of each training pair, measured before its sentences were cut."""
+    mirrored: bool = False
+    """Whether each pair was also given swapped, before the split."""
+    reviewed: Reviewed | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        """The hash of all that a network reads or is scored on."""
+        splits = (self.train, self.dev, self.test)
+        arrays = (array for split in splits for array in (split.pairs, split.labels))
+        texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
+        return digest_arrays(*texts, self.vectors, *arrays)
+
+    def without_copies(self) -> tuple[Self, Indices]:
+        """Drop training rows that merely repeat another. Also gives each old row's new number."""
+        rows, new_row = without_copies(self.identities[self.train.pairs], self.train.labels)
+        review = self.reviewed and Reviewed(self.reviewed.checked[rows], self.reviewed.before[rows])
+        train, overlap = self.train.take(rows), self.overlap[rows]
+        return replace(self, train=train, overlap=overlap, reviewed=review), new_row
+
+    def with_noise(self, noise: Noise, seed: int) -> Self:
+        """Flip labels of train and dev, never of test. The clean labels are not in the result."""
+
+        def flipped(split: Split, name: str) -> Split:
+            overlap = partial(jaccard, self.sentences, split.pairs)
+            return replace(split, labels=flip(split.labels, overlap, noise, seed, name))
+
+        return replace(self, train=flipped(self.train, "train"), dev=flipped(self.dev, "dev"))

@@ -1,0 +1,160 @@
+"""What was understood of files of pairs: in full for `lnrc check`, and in a line for the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from lnrc.config.dataset import Dataset
+from lnrc.corpus.copies import (
+    count_contradictions,
+    count_repeats,
+    count_shared_sentences,
+    is_shared,
+)
+from lnrc.corpus.label_checks import check_positive_labels, label_doubts
+from lnrc.corpus.vocabulary import TokenisedFiles
+from lnrc.reading.layouts.detection import PLAIN
+from lnrc.reading.pairs import TextPairs
+from lnrc.reading.row_reader import Layout, Rejection
+from lnrc.text.sentences import EMPTY
+from lnrc.text.tokens import detect_language
+from lnrc.text.vectors import VectorTable
+from lnrc.utils.arrays import Indices
+from lnrc.utils.errors import option
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    """What a file holds. `rows` is `pairs`, plus the rejected, plus those with `no_verdict`."""
+
+    file: str
+    rows: int
+    pairs: int
+    positives: int | None
+    rejected: list[Rejection]
+    layout: Layout
+    language: str
+    empty_texts: int
+    long_texts: int
+    repeated_pairs: int
+    contradictory_pairs: int | None
+    vector_coverage: float | None
+    """The share of the file's tokens that have a vector in the vector file."""
+    error: str | None
+    """Why the other commands would refuse the file for its rejected rows."""
+    no_verdict: int
+    warnings: list[str]
+    label_doubts: list[str]
+    """Those of the warnings for which a training would refuse the file."""
+
+    undecodable_vectors: int
+
+    def describe(self) -> str:
+        """Sum the file up in one line, naming only the faults that it has."""
+        words = [f"{self.pairs:,} pairs"]
+        if self.positives is not None and self.pairs:
+            words.append(f"{self.positives / self.pairs:.1%} positive")
+        words.append(f"{len(self.rejected):,} rejected")
+        faults = {
+            "damaged bytes": self.layout.damaged_bytes,
+            "title rows": self.layout.title_rows,
+            "empty texts": self.empty_texts,
+            "texts cut at max_tokens": self.long_texts,
+            "repeated pairs": self.repeated_pairs,
+            "contradictory pairs": self.contradictory_pairs,
+        }
+        noted = [f"{name}: {count:,}" for name, count in faults.items() if count]
+        noted.append(self.layout.describe_labels())
+        if self.layout.name != PLAIN:
+            texts = " and ".join(str(self.layout.columns[side]) for side in ("first", "second"))
+            noted.append(f"layout: {self.layout.name}, with the texts {texts}")
+        if self.language == "characters":
+            noted.append("split into characters, as its script has no spaces")
+        return "; ".join([", ".join(words), *noted])
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The rows of `file` that have their pair, or one of their sentences, in the file `other`."""
+
+    file: str
+    other: str
+    pairs: int
+    sentences: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The facts of several files, and what each shares with those before it."""
+
+    files: list[FileFacts]
+    overlaps: list[Overlap]
+
+    @property
+    def error(self) -> str | None:
+        """Why the other commands would refuse one of the files for its rejected rows."""
+        return next((facts.error for facts in self.files if facts.error), None)
+
+
+def inspect_files(
+    files: Sequence[TextPairs], source: TokenisedFiles, table: VectorTable | None, options: Dataset
+) -> list[FileFacts]:
+    """Gather the facts of files that were tokenised together."""
+    check_positive_labels(files, options)
+    both = zip(files, source.pairs, strict=True)
+    return [_facts(file, pairs, source, table, options) for file, pairs in both]
+
+
+def find_overlaps(files: Sequence[TextPairs], source: TokenisedFiles) -> list[Overlap]:
+    """Count the pairs and the sentences that each file shares with each earlier one."""
+    named = [(f.name, source.identities[p]) for f, p in zip(files, source.pairs, strict=True)]
+    return [
+        Overlap(name, other, int(is_shared(own, theirs).sum()), count_shared_sentences(own, theirs))
+        for (other, theirs), (name, own) in combinations(named, 2)
+    ]
+
+
+def _facts(
+    file: TextPairs,
+    pairs: Indices,
+    source: TokenisedFiles,
+    table: VectorTable | None,
+    options: Dataset,
+) -> FileFacts:
+    sentences, labels, identities = source.sentences, file.labels, source.identities[pairs]
+    coverage = None
+    if table and options.vectors:
+        tokens = sentences.take(pairs.ravel()).tokens
+        coverage = float(table.found[tokens].sum() / max(1, np.count_nonzero(tokens != EMPTY)))
+    doubts, warnings = label_doubts(file, pairs, sentences, options), []
+    if file.no_verdict:
+        marks = ", ".join(repr(value) for value in file.layout.no_verdict if value)
+        marked = f", among them those labelled {marks}" if marks else ""
+        warnings.append(f"Rows with no verdict, which are left out: {file.no_verdict:,}{marked}.")
+    if source.language == "en" and detect_language(file.first) != "en":
+        warnings.append(
+            "Some texts are in a script without spaces, and their sentences become one token. "
+            f"Set {option('language')} to characters."
+        )
+    contradictory = None if labels is None else count_contradictions(identities, labels)
+    return FileFacts(
+        file=file.name,
+        rows=file.rows,
+        pairs=len(file),
+        positives=None if labels is None else int(labels.sum()),
+        rejected=file.rejected,
+        layout=file.layout,
+        language=source.language,
+        empty_texts=int((sentences.tokens[sentences.bounds[pairs]] == EMPTY).sum()),
+        long_texts=int((sentences.lengths(pairs) > options.max_tokens).sum()),
+        repeated_pairs=count_repeats(identities),
+        contradictory_pairs=contradictory,
+        vector_coverage=coverage,
+        error=file.excess_rejections(options.max_rejected),
+        no_verdict=file.no_verdict,
+        warnings=warnings + doubts,
+        label_doubts=doubts,
+        undecodable_vectors=table.undecodable if table else 0,
+    )

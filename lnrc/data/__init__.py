@@ -1,1 +1,0 @@
-"""From files of pairs and word vectors to the arrays that a run reads. `loading` starts it."""

@@ -1,0 +1,1 @@
+"""What shows a sweep as it runs: the live table, each run's log, and TensorBoard."""

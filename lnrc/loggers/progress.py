@@ -1,0 +1,162 @@
+"""The progress display: a live table of the cells on a terminal, and a line a trial in a log."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from lnrc.loggers.cell_table import overview_table
+from lnrc.loggers.events import Event, Logger
+from lnrc.loggers.work_done import WorkDone
+from lnrc.search.job import Job
+from lnrc.search.scheduler import Scheduler
+from lnrc.store.cells import Trial
+from lnrc.store.records import RunRecord, TableCell
+from lnrc.store.results import CellStatus, Result, State
+from lnrc.utils.formatting import format_duration, format_params
+from lnrc.utils.metrics import METRICS
+
+_REDRAW_SECONDS = 1
+_LOG_SECONDS = 30
+_SPARE_LINES = 6
+
+_log = logging.getLogger(__name__)
+
+
+class ProgressDisplay(Logger):
+    """Shows the share of the work that is done, the time left, the trials, and cells that fail.
+
+    `places` are the cells of a sweep's tables. Without them it shows the share of slow work alone.
+    """
+
+    def __init__(self, scheduler: Scheduler, places: Sequence[TableCell] = ()) -> None:
+        self._scheduler, self._places = scheduler, [place for place in places if place.cell]
+        self._console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+        self._live = Live(
+            console=self._console, auto_refresh=False, redirect_stdout=False, transient=True
+        )
+        self._work = WorkDone(scheduler)
+        self._drawn = self._logged = time.monotonic()
+        self._waiting_for = ""
+        self._failures_shown: set[str] = set()
+        self._trials_shown = {key: [*each.trials] for key, each in scheduler.searches.items()}
+        self._show_failures()
+        if self._console.is_terminal and not scheduler.finished:
+            self._live.start()
+
+    def close(self) -> None:
+        """Take the live table off the screen, and print how far the sweep has come."""
+        self._live.stop()
+        if self._places and self._work.has_begun:
+            self._console.print(" · ".join([f"{self._work.share:.0%}", *self._counts()]))
+
+    def on_assign(self, job: Job) -> None:
+        """Count a job as running."""
+        self._work.on_assign(job)
+
+    def on_event(self, job: Job, event: Event) -> None:
+        """Count the work that a job has done."""
+        self._work.on_event(job, event)
+
+    def on_end(self, job: Job, record: RunRecord | None) -> None:
+        """Count a job as ended, and name the trials and the cells that ended with it."""
+        self._work.on_end(job, record)
+        self._show_trials()
+        self._show_failures()
+
+    def on_tick(self, waiting_for: Callable[[], str] | None) -> None:
+        """Redraw, unless that was done a moment ago. A log gets a line only now and then."""
+        now, is_idle = time.monotonic(), not self._scheduler.running
+        if now - self._drawn < _REDRAW_SECONDS and (self._waiting_for or not is_idle):
+            return
+        before, self._drawn = self._waiting_for, now
+        self._waiting_for = waiting_for() if waiting_for and is_idle else ""
+        is_news = self._waiting_for not in ("", before) and not self._work.has_begun
+        if self._console.is_terminal:
+            self._live.update(self._picture(), refresh=True)
+        elif is_news or now - self._logged >= _LOG_SECONDS:
+            self._logged = now
+            self._console.print(self._summary(), soft_wrap=True)
+
+    def _summary(self) -> str:
+        words = [f"{self._work.share:.0%}", *self._counts()]
+        if running := len(self._scheduler.running):
+            words.append(f"{running} running")
+        if self._waiting_for:
+            words.append(f"waiting for {self._waiting_for}")
+        elif seconds := self._work.seconds_left:
+            words.append(f"about {format_duration(seconds)} left")
+        return " · ".join(words)
+
+    def _picture(self) -> Group:
+        line = Table.grid(padding=(0, 1))
+        line.add_row(ProgressBar(1, self._work.share, width=16), Text(self._summary()))
+        if not self._places:
+            return Group(line)
+        cells, room = self._cells(), max(1, self._console.height - _SPARE_LINES)
+        if len(cells) > room:
+            order = ["running", "failed", "pending", "done"]
+            cells = sorted(cells, key=lambda cell: order.index(cell.state))[:room]
+        table = overview_table(cells)
+        for column in table.columns:
+            column.no_wrap = True
+        return Group(table, line)
+
+    def _cells(self) -> list[CellStatus]:
+        scheduler, cells, running = self._scheduler, [], self._scheduler.running_by_cell()
+        for place in self._places:
+            key, search = str(place.cell), scheduler.searches[str(place.cell)]
+            ended: State = "done" if key in scheduler.done else "pending"
+            result = Result(
+                place, "failed" if key in scheduler.failed else ended, trials=search.trials
+            )
+            result = replace(
+                result, searched=[*search.cell.space.axes], metric=search.record.metric
+            )
+            cells.append(CellStatus.of(result, running[key]))
+        return cells
+
+    def _counts(self) -> list[str]:
+        cells = [place.cell for place in self._places if not place.varies]
+        points = [place.cell for place in self._places if place.varies]
+        words = [
+            f"{sum(key in self._scheduler.done for key in keys)}/{len(keys)} {noun}"
+            for keys, noun in ((cells, "cells"), (points, "points"))
+            if keys
+        ]
+        if failed := sum(place.cell in self._scheduler.failed for place in self._places):
+            words.append(f"{failed} failed")
+        return words
+
+    def _show_trials(self) -> None:
+        for key, search in self._scheduler.searches.items():
+            if search.trials != (shown := self._trials_shown[key]):
+                for number, trial in enumerate(search.trials):
+                    if trial.state != "running" and trial not in shown[number : number + 1]:
+                        self._show_trial(key, number, trial)
+                self._trials_shown[key] = [*search.trials]
+
+    def _show_trial(self, key: str, number: int, trial: Trial) -> None:
+        if trial.state != "diverged" and (self._console.is_terminal or not self._places):
+            return
+        cell = self._scheduler.cells[key]
+        words, metric = [f"trial {number} {trial.state}"], METRICS[cell.search.metric]
+        if trial.state == "diverged":
+            words.append("its loss or its predictions are not finite, so it cannot win")
+        if trial.value is not None:
+            words.append(f"dev {metric.title} {metric.format(metric.shown(trial.value))}")
+        if cell.space.axes:
+            words.append(format_params({name: trial.params[name] for name in cell.space.axes}))
+        self._console.print(f"{cell.place.name}: {' · '.join(words)}", soft_wrap=True)
+
+    def _show_failures(self) -> None:
+        for key, reason in self._scheduler.failed.items():
+            if self._places and key not in self._failures_shown:
+                self._failures_shown.add(key)
+                _log.error("%s: %s", self._scheduler.cells[key].place.name, reason)

@@ -1,0 +1,65 @@
+"""A log file for each run, and the counts of running jobs that `lnrc status` reads."""
+
+import time
+from collections.abc import Callable
+
+from lnrc.loggers.events import EpochEnded, Event, Failed, Logger, Notice, Printed, Started
+from lnrc.search.job import Job
+from lnrc.search.scheduler import Scheduler
+from lnrc.store.folder import SweepFolder
+from lnrc.store.records import RunRecord
+from lnrc.utils.formatting import format_params
+
+_NOTE_SECONDS = 1
+
+
+class RunLogs(Logger):
+    """Adds each attempt at a run to its log: its settings, epochs, prints, traceback and end."""
+
+    def __init__(self, folder: SweepFolder, scheduler: Scheduler) -> None:
+        self._folder, self._scheduler = folder, scheduler
+        self._epochs: dict[str, int] = {}
+        self._noted = 0.0
+
+    def close(self) -> None:
+        """Tell `lnrc status` that nothing is running."""
+        self._folder.note_running({})
+
+    def on_assign(self, job: Job) -> None:
+        """Begin an attempt."""
+        self._folder.log(job.key).parent.mkdir(exist_ok=True)
+        now, settings = time.strftime("%Y-%m-%d %H:%M:%S"), format_params(job.config.values())
+        self._write(job, f"{now} {job.name}: {settings}\n")
+
+    def on_event(self, job: Job, event: Event) -> None:
+        """Add what a job has reported."""
+        match event:
+            case Started(epochs):
+                self._epochs[job.key] = len(epochs)
+            case EpochEnded(epoch):
+                self._epochs[job.key] += 1
+                facts = epoch.model_dump(include={"loss", "train_accuracy"})
+                facts["dev_accuracy"] = epoch.dev.get("accuracy")
+                scores = format_params(facts | epoch.scalars)
+                self._write(job, f"Epoch {self._epochs[job.key]}: {scores}\n")
+            case Printed(text):
+                self._write(job, text)
+            case Notice(text=text) | Failed(reason=text):
+                self._write(job, f"{text}\n")
+
+    def on_end(self, job: Job, record: RunRecord | None) -> None:
+        """Say where a run that has finished was computed."""
+        self._epochs.pop(job.key, None)
+        if record:
+            where = f"the {record.device}, with the {record.engine} engine"
+            self._write(job, f"Finished in {record.seconds:g} s on {where}.\n")
+
+    def on_tick(self, waiting_for: Callable[[], str] | None) -> None:
+        """Keep `lnrc status` told of what is running."""
+        if time.monotonic() - self._noted >= _NOTE_SECONDS:
+            self._noted = time.monotonic()
+            self._folder.note_running(self._scheduler.running_by_cell())
+
+    def _write(self, job: Job, text: str) -> None:
+        with self._folder.log(job.key).open("a", encoding="utf-8", errors="replace") as file:
+            file.write(text)

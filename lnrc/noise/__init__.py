@@ -1,1 +1,0 @@
-"""Estimating which labels are wrong with no network: noise scores, flip rates, the label model."""

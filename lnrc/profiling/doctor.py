@@ -1,0 +1,90 @@
+"""`lnrc doctor`: what this machine will do with a sweep, and how to mend what holds it back."""
+
+import shutil
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+
+import torch
+from joblib import cpu_count
+
+from lnrc.corpus.loading import synthetic_corpus
+from lnrc.methods import Standard
+from lnrc.models import RE2
+from lnrc.profiling.timing import probe
+from lnrc.training.engine import Engine
+from lnrc.training.engine_choice import static_engine
+from lnrc.training.hardware import choose_device, driver_version, why_no_gpu
+from lnrc.training.run import RunConfig
+from lnrc.training.static.verdict import find_compiler, static_fault
+from lnrc.utils.errors import explain
+
+_PAIRS, _VECTOR_SIZE = 4000, 300
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The machine's parts, of which one that is absent is None, and its speed on RE2."""
+
+    cores: int
+    cards: list[str]
+    driver: str | None
+    pytorch: str
+    cuda: str | None
+    """The version of CUDA that PyTorch was built for."""
+    compiler: str | None
+    ray: str | None
+    device: str
+    check_passed: bool
+    """Whether the static engine's replayed steps equal eager ones on `device`."""
+    engine: str
+    """The one that `auto` takes."""
+    pairs_per_second: dict[str, float]
+    """For each engine that works, with one thread, on generated pairs."""
+    faults: list[str]
+    """Each with its remedy."""
+
+
+def diagnose() -> Diagnosis:
+    """Look at the machine, run the static engine's self-check afresh, and time both engines."""
+    device, driver, ray = choose_device("auto"), driver_version(), _version("ray")
+    faults = []
+    if (driver or shutil.which("nvidia-smi")) and (cause := why_no_gpu()):
+        faults.append(f"PyTorch cannot use the GPU. {cause}")
+    if ray is None:
+        faults.append("Ray is not installed. Install lnrc again, or set resources.executor=local.")
+    if fault := static_fault(device, "float32", afresh=True):
+        faults.append(f"The static engine cannot be used. {fault}")
+    rates = {}
+    for engine in [Engine(device), *([] if fault else [static_engine(device)])]:
+        try:
+            rates[engine.name] = _pairs_per_second(engine)
+        except Exception as error:
+            remedy = "Another version of PyTorch or the driver may work."
+            faults.append(f"The {engine.name} engine fails. {explain(error)} {remedy}")
+    on_gpu = device.type == "cuda"
+    return Diagnosis(
+        cores=cpu_count(),
+        cards=[torch.cuda.get_device_name(i) for i in range(on_gpu and torch.cuda.device_count())],
+        driver=driver,
+        pytorch=str(torch.__version__),
+        cuda=torch.version.cuda,
+        compiler=find_compiler(),
+        ray=ray,
+        device=device.type,
+        check_passed=not fault,
+        engine="static" if on_gpu and "static" in rates else "eager",
+        pairs_per_second=rates,
+        faults=faults,
+    )
+
+
+def _pairs_per_second(engine: Engine) -> float:
+    corpus = synthetic_corpus(_PAIRS, _VECTOR_SIZE)
+    return 1 / probe(corpus, RunConfig(Standard(), RE2()), 1, engine).train_seconds
+
+
+def _version(package: str) -> str | None:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return None

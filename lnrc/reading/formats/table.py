@@ -1,0 +1,69 @@
+"""What every format is reduced to: records of strings, each with its place in the file."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+HEAD = 1000
+"""The number of records from which a layout is judged."""
+
+
+class _Absent(str):
+    """The type of `ABSENT`: a missing field, as opposed to an empty one."""
+
+
+ABSENT = _Absent()
+
+
+class RawRecord(NamedTuple):
+    """Stripped fields, or the reason why a record has none."""
+
+    line: int
+    fields: list[str]
+    fault: str = ""
+    position: int | None = None
+    """Its place among the file's records, if a layout has split or merged those."""
+
+
+Plausible = Callable[[list[str]], bool]
+Items = Callable[[], Iterator[tuple[int, object]]]
+"""Gives each record with its line. An exception stands for a record that cannot be read."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's records, which can be gone through more than once. Empty rows are left out."""
+
+    format: str
+    records: Callable[[Plausible], Iterator[RawRecord]]
+    """Iterates over the records. Its argument tells whether some fields look like a pair."""
+    names: list[str] | None = None
+    """The names of the columns, where the format holds them apart from the records."""
+    unit: str = "line"
+    items: Items | None = None
+    """The records as objects, with their types and nesting, if the format has those."""
+    class_names: dict[str, list[str]] = field(default_factory=dict)
+    """What 0, 1, … stand for in a column, by Hugging Face's metadata."""
+    locate: Callable[[int], str] | None = None
+    """For a table in parts, whose lines are counted through: the part and the line within it."""
+
+    def head(self) -> list[RawRecord]:
+        """Return the first records that could be read, from which the rest is judged."""
+        return [each for each in islice(self.records(lambda fields: False), HEAD) if not each.fault]
+
+
+def usual_width(records: Iterable[list[str]]) -> int:
+    """Count the fields that most records have, leaving out columns at the end that none fills."""
+    rows = [fields for fields in records if any(fields)]
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    while width and not any(fields[width - 1] for fields in rows if len(fields) >= width):
+        width -= 1
+    return width
+
+
+def has_width(fields: list[str], width: int) -> bool:
+    """Whether a record has all its fields, and no more that are filled."""
+    return len(fields) == width or (len(fields) > width and not any(fields[width:]))

@@ -1,0 +1,1 @@
+"""Texts as tokens, tokens as word numbers, and the vectors of those words."""

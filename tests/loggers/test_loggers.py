@@ -1,0 +1,141 @@
+"""What a researcher sees while a sweep runs: the live table, the status, the logs, TensorBoard."""
+
+import re
+
+import optuna
+import pytest
+from optuna.storages import JournalStorage
+from optuna.storages.journal import JournalFileBackend
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
+
+import lnrc
+from lnrc.loggers import progress, run_logs, watchdog
+from tests.support import LOCAL, tiny_spec, write_spec
+
+CHATTY = """
+import sys, time
+import lnrc
+from lnrc.plugin import Learner, Method
+
+class Chatty(Method):
+    name = "chatty"
+    fault: str = ""
+
+    def learner(self, setup):
+        def begin_epoch(epoch):
+            if setup.pairs == 80:  # The contract has fewer.
+                print("running:", [cell.running for cell in lnrc.status("out").cells])
+                setup.log("square", epoch**2)
+                if epoch and self.fault == "exit":
+                    sys.exit(3)
+                if epoch and self.fault:
+                    time.sleep(600 * (self.fault == "hang"))
+                    raise KeyError(self.fault)
+
+        learner = Learner(setup.new_network())
+        learner.begin_epoch = begin_epoch
+        return learner
+"""
+
+
+@pytest.fixture
+def sweep_chatty(call, tmp_path, monkeypatch):
+    monkeypatch.setattr(run_logs, "_NOTE_SECONDS", 0)
+
+    def sweep(*overrides, **params):
+        (tmp_path / "chatty.py").write_text(CHATTY)
+        methods = [{"name": "chatty.py", "params": params}]
+        spec = write_spec(
+            tmp_path, methods=methods, resources=LOCAL, schedule="staircase", epochs=3
+        )
+        code, _, err = call("sweep", spec, *overrides, "--out", "out")
+        (log,) = tmp_path.glob("out/logs/*.log")
+        return code, err, log
+
+    return sweep
+
+
+def test_a_runs_log_has_its_prints_in_order_and_status_saw_it_running(sweep_chatty):
+    lines = sweep_chatty()[2].read_text().splitlines()
+    assert [line.split()[0] for line in lines[1:]] == ["running:", "Epoch"] * 3 + ["Finished"]
+    assert lines[1] == "running: [1]"
+    assert lnrc.status("out").cells[0].running == 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("oops", "KeyError: 'oops' (chatty.py, line 19)"),
+        ("exit", "sys.exit(3) (chatty.py, line 16)"),
+    ],
+)
+def test_a_failure_has_one_attempt_and_names_its_line_and_its_log(sweep_chatty, fault, cause):
+    code, err, log = sweep_chatty(fault=fault)
+    assert code == 1
+    assert f"{cause}. Its log is {log}" in err
+    assert log.read_text().count("Traceback") == 1
+    assert "Traceback" not in err
+    assert str(log.parents[1]) not in (log.parents[1] / "report/index.html").read_text()
+
+
+def test_a_hang_gets_a_warning_that_names_the_run_and_a_limit_fails_it(sweep_chatty, monkeypatch):
+    monkeypatch.setattr(watchdog, "SILENT_SECONDS", 0.5)
+    code, err, log = sweep_chatty("resources.epoch_timeout=3", fault="hang")
+    assert code == 1
+    assert "Warning: tiny, 20% noise, chatty, seed 0 has taken no step" in err
+    assert "An epoch took longer than resources.epoch_timeout (3 s)" in err
+    assert "time.sleep" in log.read_text()
+
+
+def test_tensorboard_has_the_learning_rate_own_scalars_and_diagnostics(sweep_chatty, tmp_path):
+    sweep_chatty()
+    (folder,) = tmp_path.glob("out/tensorboard/tiny/*/*/*")
+    events = EventAccumulator(str(folder)).Reload()
+    found = {tag: [e.value for e in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
+    assert found["train/learning_rate"] == pytest.approx([0.01, 0.01, 0.009])
+    assert found["method/square"] == [0, 1, 4]
+    assert found["dev/best_accuracy"][-1] == max(found["dev/accuracy"])
+    assert {"dev/auc", "needs_true_labels/kept_precision"} < found.keys()
+    assert not [tag for tag in found if "test" in tag]
+
+
+def hparams_in(folder):
+    events = EventAccumulator(str(folder)).Reload()
+    return HParamsPluginData.FromString(*events.PluginTagToContent("hparams").values())
+
+
+def test_hparams_has_what_varies_with_its_domain_also_for_an_earlier_specs_runs(tmp_path):
+    lnrc.sweep(tiny_spec(resources=LOCAL), out=tmp_path)
+    (first,) = tmp_path.glob("tensorboard/tiny/*/*/*")
+    space = {"learning_rate": {"low": 0.001, "high": 0.1}, "optimiser": ["adam", "adamw"]}
+    methods = ["standard", {"name": "gce", "space": {"q": [0.7, 0.2]}}]
+    lnrc.sweep(tiny_spec(methods=methods, space=space, trials=2, resources=LOCAL), out=tmp_path)
+
+    columns = {c.name: c for c in hparams_in(tmp_path / "tensorboard").experiment.hparam_infos}
+    assert [*columns] == ["learning_rate", "method", "optimiser", "q"]
+    domain = columns["learning_rate"].domain_interval
+    assert (domain.min_value, domain.max_value) == (0.001, 0.1)
+    assert [*columns["optimiser"].domain_discrete] == ["adam", "adamw"]
+    assert hparams_in(first).session_start_info.hparams["q"].number_value == -0.07
+    assert len(EventAccumulator(str(first)).Reload().Scalars("dev/accuracy")) == 2
+
+
+def test_a_terminal_gets_a_live_table_and_optuna_the_pruned_trials(call, tmp_path, monkeypatch):
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "160"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(progress, "_REDRAW_SECONDS", 0)
+    methods = [{"name": "gce", "label": "[bold]:smile:", "space": {"q": [0.7, 0.1, 0.2, 0.3]}}]
+    search = {"pruner": "halving"}
+    spec = write_spec(tmp_path, methods=methods, trials=4, epochs=4, search=search, resources=LOCAL)
+    _, out, err = (re.sub(r"\x1b\[[\d;?]*\w", "", str(each)) for each in call("sweep", spec))
+    assert re.search(r"\[bold\]:smile: +running +(\d +)?1 +\d +\d+\.\d\d +q=0\.\d", err)
+    assert re.search(r"\[bold\]:smile: +\d+\.\d\d", out)
+
+    storage = JournalStorage(JournalFileBackend("runs/spec/studies.log"))
+    trials = optuna.load_study(study_name=None, storage=storage).trials
+    listed = lnrc.trials("runs/spec")
+    assert [trial.state.name.lower() for trial in trials] == listed.state.tolist()
+    assert [len(trial.intermediate_values) for trial in trials] == listed.epochs.tolist()
+    seconds = [trial.duration.total_seconds() for trial in trials]
+    assert seconds == pytest.approx(listed.seconds.tolist(), abs=1e-3)
