@@ -89,7 +89,7 @@ class Entry:
     def ours(self) -> str:
         """Our figure with its marks, or a word for why there is none."""
         if (summary := self.summary) is None:
-            return "–" if self.result.state == "skipped" else self.result.state
+            return "–" if self.result.state == "skipped" else self.result.shown_state
         if summary.mean is None:
             return "not recorded"
         mean = self.metric.format(summary.mean)
@@ -113,7 +113,7 @@ def column_entries(column: list[Result], view: View) -> list[Entry]:
             METRICS[metric],
             _summarise(result, metric),
             published_accuracy(result.place, dataset) if metric == "accuracy" else None,
-            untuned=manifest.trials > 1 and len(result.trials) == 1,
+            untuned=manifest.trials > 1 and len(result.trials) == 1 and not result.place.origin,
             shows_seeds=view.seeds_differ,
         )
         for result in column

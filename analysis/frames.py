@@ -9,7 +9,7 @@ import pandas as pd
 from lnrc.config.settings import Params
 from lnrc.config.training import TrainConfig
 from lnrc.store.folder import SweepFolder
-from lnrc.store.records import Epoch, Manifest, RunRecord
+from lnrc.store.records import TRUE_DEV_SCORE, Epoch, Manifest, RunRecord, best_true_score
 from lnrc.store.results import Result, read_results
 from lnrc.utils.digests import digest
 from lnrc.utils.metrics import METRICS
@@ -21,9 +21,20 @@ _PLACE = "dataset", "noise_rate", "noise", "model", "method"
 _RESULT_COLUMNS = (
     *_PLACE, "seed", "params", "best_epoch",
     *(f"{split}_{name}" for split in ("dev", "test") for name in METRICS),
+    "selection", "selection_score", "selection_regret",
     "examples_seen", "predicted_positives", "model_settings", "training",
 )  # fmt: skip
-_TRIAL_COLUMNS = *_PLACE, "trial", "state", "params", "value", "epochs", "examples_seen", "seconds"
+_TRIAL_COLUMNS = (
+    *_PLACE,
+    "trial",
+    "state",
+    "params",
+    "value",
+    "epochs",
+    "examples_seen",
+    "seconds",
+    "error",
+)
 _JSON_PREFIXES = {"training": "", "model_settings": "model.", "params": ""}
 
 
@@ -57,7 +68,7 @@ def history_frame(folder: SweepFolder) -> pd.DataFrame:
     """Make a row for each epoch of each trial, pruned ones too, and of the winners' seeds."""
     manifest = folder.manifest()
     rows = [
-        _place(result) | run | _epoch(number, epoch)
+        _place(result) | run | _epoch(number, epoch, result.metric)
         for result in _cells(read_results(folder, manifest))
         for run in _runs_of(result, manifest)
         if (record := folder.run(run["run"]) or folder.paused(run["run"]))
@@ -99,11 +110,24 @@ def _outcome(result: Result, run: RunRecord) -> Row:
         "seed": run.recipe["seed"],
         "params": _json(result.params),
         "best_epoch": run.best_epoch,
+        "selection": run.recipe.get("selection", "labels"),
+        "selection_score": run.dev_score,
+        "selection_regret": _regret(result, run, best),
         "examples_seen": run.examples_seen,
         "predicted_positives": test["predicted_positives"],
         "model_settings": _json(model),
         "training": _json(training),
     }
+
+
+def _regret(result: Result, run: RunRecord, chosen: Epoch) -> float | None:
+    """Return the best true dev score of any checkpoint on a run's seed, less the chosen one's."""
+    if (own := chosen.diagnostics.get(TRUE_DEV_SCORE)) is None:
+        return None
+    others = (trial.best_true_scores.get(run.recipe["seed"]) for trial in result.trials)
+    scores = [best_true_score(run.epochs, result.metric), *others]
+    sign = -1 if METRICS[result.metric].is_loss else 1
+    return max(sign * (score - own) for score in scores if score is not None) + 0.0
 
 
 def _runs_of(result: Result, manifest: Manifest) -> list[Row]:
@@ -121,18 +145,19 @@ def _runs_of(result: Result, manifest: Manifest) -> list[Row]:
     ]
 
 
-def _epoch(number: int, epoch: Epoch) -> Row:
+def _epoch(number: int, epoch: Epoch, metric: str) -> Row:
     return {
         "epoch": number,
-        **epoch.model_dump(exclude={"dev", "scalars", "diagnostics"}),
+        **epoch.model_dump(exclude={"dev", "expected", "scalars", "diagnostics"}),
         **{f"dev_{name}": epoch.dev.get(name) for name in METRICS},
+        "selection_score": epoch.selection_score(metric),
         **{f"method_{name}": value for name, value in epoch.scalars.items()},
         **epoch.diagnostics,
     }
 
 
 def _searched(result: Result, params: Params) -> str:
-    return _json({name: params[name] for name in result.searched})
+    return _json(result.searched_values(params))
 
 
 def _json(values: Params) -> str:

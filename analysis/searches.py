@@ -51,22 +51,24 @@ def _describe(result: Result, trials: dict[int, Trial], view: View) -> Search:
                 f"Trial {number}: {metric.format(scores[number])}",
             )
             for number, trial in trials.items()
+            if name is None or name in trial.params
         ]
 
     complete = [number for number, trial in trials.items() if trial.state == "complete"]
     best = accumulate((scores[number] for number in complete), min if metric.is_loss else max)
     found = {}
-    if len(trials) >= _FEWEST_FOR_IMPORTANCES and len(result.searched) > 1:
-        tried = [{name: each.params[name] for name in result.searched} for each in trials.values()]
+    common = [name for name in result.searched if len(points(name)) == len(trials)]
+    if len(trials) >= _FEWEST_FOR_IMPORTANCES and len(common) > 1:
+        tried = [{name: each.params[name] for name in common} for each in trials.values()]
         found = importances(tried, [-each if metric.is_loss else each for each in scores.values()])
     pruned = len(trials) - len(complete)
     return Search(
         name=result.place.name,
         counts=f"{len(result.trials)} trials" + f", {pruned} pruned" * bool(pruned),
-        winner={name: leader.params[name] for name in result.searched} if leader else {},
+        winner=result.searched_values(leader.params) if leader else {},
         verdict=_verdict(result, view),
         progress=chart("Trial", points(None), list(zip(complete, best, strict=True))),
-        by_parameter=[chart(name, points(name)) for name in result.searched],
+        by_parameter=[chart(name, points(name)) for name in result.searched if points(name)],
         importances=found,
     )
 

@@ -16,6 +16,10 @@ ONE_SEED = (
     "Run the same sweep again with seeds=3: it trains only the new seeds."
 )
 _GAIN = "gain", "gain_low", "gain_high", "p_holm"
+_RULES = {
+    "labels": "on the noisy dev labels (selection rule: labels)",
+    "posterior": "against the posterior of each dev label (selection rule: posterior)",
+}
 _TITLES = {1: "Test {} by noise rate", 2: "Test {} by training set size"}
 
 
@@ -133,6 +137,11 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
         ),
         **dict.fromkeys(_protocol_notes(view, entries), True),
         "Differences are tested only in tables of accuracy.": metric != "accuracy",
+        **{
+            f"{place.title} starts from the winner of {place.origin}.": True
+            for place in (entry.result.place for entry in entries)
+            if place.origin
+        },
         "A time limit ended some searches early.": any(e.result.timed_out for e in entries),
         "In brackets: the figure published by Li et al., from one run on their own split.": any(
             entry.theirs for entry in entries
@@ -161,7 +170,7 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
 def _protocol_notes(view: View, entries: list[Entry]) -> list[str]:
     notes = {
         name: f"{_search_note(manifest, entries)} Every choice, of the epoch too, is made by "
-        f"{METRICS[manifest.search.metric].title} on noisy dev labels."
+        f"{METRICS[manifest.search.metric].title} {_RULES[manifest.search.selection]}."
         for name, manifest in view.sweeps.items()
     }
     if len(alike := set(notes.values())) == 1:

@@ -11,9 +11,12 @@ from lnrc.analysis.view import View
 
 def terminal_tables(view: View) -> Iterator[Table | Text]:
     """Yield each data set's title and block. Cells are `Text`, in which rich reads no markup."""
+    rules = dict.fromkeys(f"the {each.search.selection} rule" for each in view.sweeps.values())
     for table in (build_table(number, view) for number in (1, 2)):
         for block in table.blocks:
-            yield Text(f"\n{block.title}: {table.title}", style="bold")
+            yield Text(
+                f"\n{block.title}: {table.title}, chosen by {' and '.join(rules)}", style="bold"
+            )
             rates = (Column(Text(rate), justify="right", no_wrap=True) for rate in block.rates)
             shown = Table("Noise rate (%)", *rates, box=None, pad_edge=False)
             for row in block.rows:

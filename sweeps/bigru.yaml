@@ -9,3 +9,4 @@ model: bigru
 methods: [standard]
 epochs: 16
 curves: true
+search: {selection: labels}

@@ -5,7 +5,7 @@ sources:
 datasets:
   QQP_10000: {source: qqp, train_size: 10000}
 noise_rates: [0, 0.1, 0.2, 0.3, 0.4]
-methods: [standard, gce, noise-layer, forward, co-teaching, self-paced, curriculum]
+methods: [standard, gce, noise-layer, forward, co-teaching, self-paced, elr, sce, confident-learning, curriculum]
 space:
   learning_rate: {low: 0.0005, high: 0.008, log: true}
   model.dropout: {low: 0, high: 0.3, step: 0.1}

@@ -7,3 +7,4 @@ datasets:
 noise_rates: [0, 0.2, 0.4]
 methods: [lexical, guided]
 seeds: 3
+search: {selection: labels}

@@ -10,6 +10,8 @@ methods: [standard, gce, noise-layer, forward, co-teaching, self-paced, curricul
 model: {name: re2, hidden: 32, dropout: 0.1}
 epochs: 6
 learning_rate: 0.005
-trials: 4
+space:
+  learning_rate: {low: 0.002, high: 0.02, log: true}
+trials: 3
 seeds: 2
 figures: {dataset: Questions, noise_rate: 0.3, lambda: [0, 0.4, 0.8, 1], groups: [1, 2, 3], k: [2, 4, 6]}

@@ -7,3 +7,4 @@ datasets:
 noise_rates: [0, 0.1, 0.2, 0.3, 0.4]
 methods: [standard, gce, noise-layer, forward, co-teaching, self-paced, curriculum, lexical, guided]
 figures: {dataset: QQP_10000, noise_rate: 0.1, lambda: [0, 0.8, 1], groups: [1, 2, 3], k: [2, 6, 10]}
+search: {selection: labels}

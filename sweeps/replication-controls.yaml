@@ -13,3 +13,4 @@ methods:
   - {name: curriculum, label: Equal steps, params: {equal_steps: true}, space: {}}
   - {name: curriculum, label: Random order, params: {order: random}, space: {}}
 trials: 6
+search: {selection: labels}

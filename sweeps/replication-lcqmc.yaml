@@ -6,3 +6,4 @@ datasets:
   LCQMC_part: {source: lcqmc, train_size: 7922, dev_size: 880}
 noise_rates: [0, 0.4]
 methods: [standard, curriculum, lexical, guided]
+search: {selection: labels}

@@ -7,3 +7,4 @@ datasets:
 noise_rates: [0.4]
 methods: [standard, curriculum, lexical, guided]
 seeds: 3
+search: {selection: labels}

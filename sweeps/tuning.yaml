@@ -16,6 +16,6 @@ methods:
 space:
   learning_rate: [0.001, 0.002, 0.004]
   model.dropout: [0, 0.1, 0.2]
-search: {sampler: grid, pruner: halving}
+search: {sampler: grid, pruner: halving, selection: labels}
 trials: 9
 seeds: 3

@@ -176,6 +176,8 @@ def sweep_inline(spec, out, fails=lambda job: False, stop_after=None):
     class Watched(Dispatcher):
         def next_job(self):
             while len(ran) != stop_after and (job := super().next_job()):
+                if job.fits_prior:
+                    return job
                 if not fails(job):
                     ran.append(job)
                     return job
@@ -198,7 +200,8 @@ def sweep_in_any_order(spec, out, workers, seed=0, stop_after=None):
     dispatcher = Dispatcher(Scheduler(plan.cells, folder), folder, [])
     while len(ran) != stop_after and not dispatcher.scheduler.finished:
         started += islice(iter(dispatcher.next_job, None), workers - len(started))
-        ran.append(job := started.pop(random.randint(len(started))))
+        job = started.pop(random.randint(len(started)))
+        ran += [] if job.fits_prior else [job]
         report = partial(dispatcher.report, job)
         train_job(job, dispatcher.corpora[job.corpus], folder, CPU, spec.resources, report)
         dispatcher.end(job)

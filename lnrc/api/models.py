@@ -1,6 +1,7 @@
 """`lnrc.audit`, `lnrc.train` and `lnrc.export`: from labelled pairs to wrong labels and a model."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,7 @@ def audit(
     }
     reviewed = None if corrections is None else as_source(corrections)
     request = AuditRequest(
-        network=None if quick else _plan(guided)[1].first,
+        network=None if quick else replace(_plan(guided)[1].first, selection="labels"),
         encoder=str(encoder) if encoder else None,
         probabilities=probabilities,
         resources=_resources(device, engine),

@@ -111,6 +111,8 @@ def _console() -> Console:
 
 
 def _print_counts(status: "Status") -> None:
+    for each in status.failed_trials:
+        print(f"{each.cell}: trial {each.trial} ({format_params(each.params)}). {each.cause}")
     for name, reason in status.failures.items():
         print(f"Failed: {name}. {reason}")
     print(f"Cells: {status.cells_done} of {status.cells_total} done, {status.cells_failed} failed")

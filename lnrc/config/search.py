@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from lnrc.config.settings import Count, Seconds, Settings
+from lnrc.config.settings import Count, Params, Seconds, Settings
+from lnrc.config.space import flatten_parts
 from lnrc.utils.errors import repeated, unknown
 from lnrc.utils.metrics import METRICS
 
@@ -28,16 +29,33 @@ def check_seeds(seeds: object) -> object:
 
 
 class SearchConfig(Settings):
-    """The defaults are the first release's search, which an old spec must keep."""
+    """The `search` section. `docs/sweeps.md` describes each key."""
 
     metric: str = "accuracy"
-    sampler: str = "tpe"
+    selection: Literal["posterior", "labels"] = "posterior"
+    sampler: str | Params = "tpe"
+    """A name, or `name` with the arguments of Optuna's class."""
+    start: list[Params] = Field(default_factory=list)
+    patience: Count | None = None
     pruner: Literal["none", "halving"] = "none"
     parallel: Count | None = None
     seeds: Seeds = 1
     timeout: Seconds | None = None
 
     _check_seeds = field_validator("seeds", mode="before")(check_seeds)
+
+    @property
+    def sampler_name(self) -> str:
+        """The sampler's name, or its import path."""
+        return (
+            str(self.sampler.get("name", "tpe")) if isinstance(self.sampler, dict) else self.sampler
+        )
+
+    @property
+    def sampler_arguments(self) -> Params:
+        """What the sampler's class is given, beyond lnrc's own defaults."""
+        given = self.sampler if isinstance(self.sampler, dict) else {}
+        return {key: value for key, value in given.items() if key != "name"}
 
     def trial_seeds(self, final: list[int]) -> list[int]:
         """List the seeds that score a trial. A count takes the first of the winner's `final`."""
@@ -51,6 +69,12 @@ class SearchConfig(Settings):
         if name not in METRICS:
             raise ValueError(unknown("metric", name, METRICS))
         return name
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _flatten_points(cls, points: object) -> object:
+        listed = points if isinstance(points, list) else [] if points is None else [points]
+        return [flatten_parts(point) if isinstance(point, dict) else point for point in listed]
 
     @field_validator("pruner", mode="before")
     @classmethod

@@ -23,6 +23,10 @@ Params = dict[str, Value]
 Count = Annotated[int, Field(gt=0, strict=True)]
 
 
+AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+"""Lets a spec write a list of one as that one value."""
+
+
 def at_most(limit: int) -> AfterValidator:
     """Return a check that refuses a number above a limit, which no real use comes near."""
 

@@ -4,10 +4,23 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from lnrc.config.settings import Settings, Value
+from lnrc.config.settings import AS_LIST, Settings, Value
 
 
-class Range(Settings):
+class Domain(Settings):
+    """What a parameter is searched over."""
+
+    when: dict[str, Annotated[list[Value], AS_LIST]] = Field(default_factory=dict)
+    """The parameter exists only if each of these others has one of the values listed for it."""
+
+
+class Choices(Domain):
+    """A list of values to try, written this way so that it can have a `when`."""
+
+    values: list[Value] = Field(min_length=1)
+
+
+class Range(Domain):
     """An interval to search: continuous, in steps, or on a log scale."""
 
     low: int | float
@@ -24,25 +37,33 @@ class Range(Settings):
         return self
 
 
-Space = dict[str, Range | list[Value]]
+Space = dict[str, Range | Choices | list[Value]]
 """For each hyperparameter, an interval or a list of the values to try."""
 
 PARTS = "method", "model", "training"
 """The prefixes of a space's keys, as in `model.dropout`."""
 
 
+def flatten_parts(values: dict[str, object]) -> dict[str, object]:
+    """Spell `model: {dropout: …}` as `model.dropout`."""
+    flat: dict[str, object] = {}
+    for name, entry in values.items():
+        if name in PARTS and isinstance(entry, dict) and not entry.keys() & {"low", "values"}:
+            flat |= {f"{name}.{key}": value for key, value in entry.items()}
+        else:
+            flat[name] = entry
+    return flat
+
+
 def read_space(space: object) -> object:
-    """Flatten `model: {dropout: …}` into `model.dropout`, drop nulls, and check each entry."""
+    """Flatten a space's keys, drop those that are null, and check each entry."""
     if not isinstance(space, dict):
         return space
-    flat: dict[str, object] = {}
-    for name, entry in space.items():
-        is_nested = name in PARTS and isinstance(entry, dict) and "low" not in entry
-        flat |= {f"{name}.{k}": v for k, v in entry.items()} if is_nested else {name: entry}
+    flat = flatten_parts(space)
     # Left to the union, a faulty range would be reported once for each of its branches.
     for name, entry in flat.items():
         if isinstance(entry, dict):
-            Range.parse(entry, f"space.{name}")
-        elif not isinstance(entry, Range | list | None) or entry == []:
+            flat[name] = (Choices if "values" in entry else Range).parse(entry, f"space.{name}")
+        elif not isinstance(entry, Domain | list | None) or entry == []:
             raise ValueError(f"Give space.{name} as a list of values or as {{low:, high:}}.")
     return {name: entry for name, entry in flat.items() if entry is not None}

@@ -3,18 +3,17 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise, NoiseRate, as_noise
 from lnrc.config.resources import Resources
 from lnrc.config.search import SearchConfig, Seeds, check_seeds
-from lnrc.config.settings import Count, Params, Settings, Value, at_most
+from lnrc.config.settings import AS_LIST, Count, Params, Settings, Value, at_most
 from lnrc.config.space import Space, read_space
 from lnrc.config.training import TrainConfig
 from lnrc.utils.errors import repeated
 
-_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 _AS_NAMED = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
 
 
@@ -32,6 +31,8 @@ class MethodEntry(Settings):
 
     name: str
     label: str | None = None
+    origin: str | None = Field(None, alias="from")
+    """The row whose winner this one starts from."""
     params: Params = Field(default_factory=dict)
     space: Annotated[Space | None, BeforeValidator(read_space)] = None
     model: Annotated[Params, _AS_NAMED] = Field(default_factory=dict)
@@ -51,7 +52,7 @@ class Figures(Settings):
 
     dataset: str
     noise_rate: NoiseRate = 0.1
-    grids: dict[str, Annotated[list[Value], _AS_LIST]]
+    grids: dict[str, Annotated[list[Value], AS_LIST]]
 
     @model_validator(mode="wrap")
     @classmethod
@@ -96,15 +97,29 @@ class Spec(CommonSettings):
 
     title: str = "Sweep"
     datasets: dict[str, Dataset] = Field(min_length=1)
-    noise_rates: Annotated[list[Annotated[Noise, BeforeValidator(as_noise)]], _AS_LIST] = Field(
+    noise_rates: Annotated[list[Annotated[Noise, BeforeValidator(as_noise)]], AS_LIST] = Field(
         [Noise()], min_length=1
     )
-    methods: Annotated[list[Annotated[MethodEntry, _AS_NAMED]], _AS_LIST] = Field(min_length=1)
+    methods: Annotated[list[Annotated[MethodEntry, _AS_NAMED]], AS_LIST] = Field(min_length=1)
     seeds: Annotated[Seeds, BeforeValidator(check_seeds)] = 1
     skip_clean: bool = True
     figures: Figures | None = None
     curves: bool = False
     resources: Resources = Resources()
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _name_rows_by_origin(cls, rows: object) -> object:
+        """Give a row that has `from` and no `name` the method of the row that it starts from."""
+        names, named = dict[object, object](), []
+        for row in rows if isinstance(rows, list) else ():
+            row = {"name": row} if isinstance(row, str) else row
+            if isinstance(row, dict):
+                if "from" in row:
+                    row = {"name": names.get(str(row["from"]), row["from"])} | row
+                names[str(row.get("label") or row.get("name"))] = row.get("name")
+            named.append(row)
+        return named or rows
 
     @property
     def seed_list(self) -> list[int]:

@@ -104,7 +104,7 @@ def _override(tree: Tree, override: str) -> None:
         cause = "A list is [0, 0.2]." if isinstance(error, yaml.MarkedYAMLError) else error
         raise InputError(f"The value in {override[:80]!r} is not YAML. {cause}") from None
     for key in parents:
-        if key == "model" and isinstance(tree.get(key), str):
+        if key in ("model", "sampler") and isinstance(tree.get(key), str):
             tree[key] = {"name": tree[key]}
         if tree.get(key) is None:
             tree[key] = {}

@@ -77,6 +77,10 @@ class Corpus(Texts):
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
         return digest_arrays(*texts, self.vectors, *arrays)
 
+    def training_part(self) -> Self:
+        """Return the corpus without its dev and test pairs: all that a method may see."""
+        return replace(self, dev=NO_PAIRS, test=NO_PAIRS)
+
     def without_copies(self) -> tuple[Self, Indices]:
         """Drop training rows that merely repeat another. Also gives each old row's new number."""
         rows, new_row = without_copies(self.identities[self.train.pairs], self.train.labels)

@@ -87,7 +87,8 @@ class Dispatcher:
         record, paused = self.folder.run(job.key), self.folder.paused(job.key)
         if job.for_weights and self.folder.has_lost_weights(job.key):
             record = None
-        if record or (job.until and paused and len(paused.epochs) >= job.until):
+        is_at_rung = job.until and paused and len(paused.epochs) >= job.until
+        if record or is_at_rung or self.folder.has_prior(job.key):
             self.scheduler.finish(job)
         else:
             self._settle_failure(job, attempt)

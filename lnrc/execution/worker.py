@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from lnrc.config.resources import Resources
 from lnrc.corpus.corpus import Corpus
+from lnrc.label_model.dev_prior import DevPrior, fit_dev_prior
 from lnrc.loggers.events import (
     EpochEnded,
     Event,
@@ -35,6 +36,7 @@ from lnrc.training.engine_choice import with_engine
 from lnrc.training.hardware import using_threads
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run
+from lnrc.utils.arrays import Arrays
 from lnrc.utils.errors import LnrcError
 
 Report = Callable[[Event], None]
@@ -44,6 +46,8 @@ class Storage(Protocol):
     """How a worker reaches the sweep folder. `SweepFolder` says what each method does."""
 
     def loss_table(self, key: str) -> NDArray[np.float32]: ...  # noqa: D102
+    def prior(self, key: str) -> Arrays: ...  # noqa: D102
+    def save_prior(self, key: str, arrays: Arrays) -> None: ...  # noqa: D102
     def checkpoint(self, key: str) -> bytes | None: ...  # noqa: D102
     def save_checkpoint(self, key: str, state: bytes) -> None: ...  # noqa: D102
     def pause_run(self, key: str, run: PausedRun, checkpoint: bytes) -> None: ...  # noqa: D102
@@ -69,7 +73,12 @@ def train_job(
                 report_in_order(Notice(level, text))
 
             train = partial(_train, job, corpus, storage, resources, report_in_order)
-            with_engine(train, resources.engine, job.config, device, say)
+            if job.fits_prior:
+                prior = fit_dev_prior(corpus.with_noise(job.config.noise, job.seed))
+                with _reaching_folder():
+                    storage.save_prior(job.key, prior.to_arrays())
+            else:
+                with_engine(train, resources.engine, job.config, device, say)
     except BdbQuit:
         raise KeyboardInterrupt from None
     except (Exception, SystemExit) as error:
@@ -88,7 +97,8 @@ def _train(
     with _reaching_folder():
         table = storage.loss_table(job.warm_up) if job.warm_up else None
         checkpoint = storage.checkpoint(job.key)
-    run = Run(corpus, job.config, job.seed, table)
+        prior = DevPrior.from_arrays(storage.prior(job.prior)) if job.prior else None
+    run = Run(corpus, job.config, job.seed, table, prior)
     if run.key != job.key:
         raise LnrcError("A worker has another version of lnrc. Install the same on every node.")
     trainer = Trainer(run, engine)

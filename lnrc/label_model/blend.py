@@ -37,6 +37,10 @@ class Blend(Record):
         """Make a blend from its three weights, in order."""
         return cls(**dict(zip(cls.model_fields, map(float, weights), strict=True)))
 
+    def rescaled(self, scale: float, cut: float) -> Self:
+        """Return the blend whose log-odds are this one's, less `cut`, times `scale`."""
+        return self.of(scale * each for each in (self.network, self.lexical, self.bias - cut))
+
     def log_odds(self, network: Floats, lexical: Floats) -> NDArray[np.float32]:
         """Return the weighted sum. A model that is absent is given as zeros."""
         return np.asarray(self.network * network + self.lexical * lexical + self.bias, np.float32)

@@ -8,6 +8,7 @@ from typing import Self
 import cachetools
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from lnrc.corpus.copies import distinct_pairs
 from lnrc.corpus.corpus import Corpus, Split
@@ -124,6 +125,14 @@ class LabelModel:
         """Return each training row's chance of being a true positive, given its own label too."""
         inferred = self.rates.posterior(self.log_odds(), self.labels)
         return np.where(self.checked, self.labels, inferred)[self.place]
+
+
+def plain_probabilities(corpus: Corpus) -> Floats:
+    """Cross-validate the lexical regression as if every label were right. Returns P(label is 1)."""
+    _, design = LexicalModel.prepare(corpus, corpus.train.pairs)
+    folds = _folds(distinct_pairs(corpus.train.pairs, corpus.identities))
+    regression, no_noise = JointRegression(design, []), FlipRates(1e-6, 1e-6)
+    return np.asarray(expit(_cross_fit(regression, corpus.train.labels, folds, no_noise, [1])[1]))
 
 
 def _cache_key(corpus: Corpus, encoder: Encoder | None) -> Hashable:

@@ -97,7 +97,9 @@ def combine(
     )
 
 
-def estimate_rates(scores: Floats, labels: Labels, lowest: float = _LOWEST_RATE) -> FlipRates:
+def estimate_rates(
+    scores: Floats, labels: Labels, lowest: float = _LOWEST_RATE, enough_gain: float = _ENOUGH_GAIN
+) -> FlipRates:
     """Estimate the flip rates from the wrong labels among the surest pairs.
 
     The scores must not have seen the labels. A class with no sure pairs looks noisier than it is,
@@ -116,6 +118,6 @@ def estimate_rates(scores: Floats, labels: Labels, lowest: float = _LOWEST_RATE)
     one, two = (minimize(misfit, [0.8, 0] + [0.1] * n, bounds=free + limits * n) for n in (1, 2))
     _, shift, negative, positive = two.x.tolist()
     rarer_class_excess = np.sign(shift) * (negative - positive) / (1 - negative - positive)
-    if one.fun - two.fun > _ENOUGH_GAIN and not 0 <= rarer_class_excess <= _HARD_PAIRS:
+    if one.fun - two.fun > enough_gain and not 0 <= rarer_class_excess <= _HARD_PAIRS:
         return FlipRates(negative, positive)
     return FlipRates(float(one.x[2]), float(one.x[2]))

@@ -101,7 +101,7 @@ class ProgressDisplay(Logger):
             return Group(line)
         cells, room = self._cells(), max(1, self._console.height - _SPARE_LINES)
         if len(cells) > room:
-            order = ["running", "failed", "pending", "done"]
+            order = ["running", "failed", "incomplete", "pending", "done"]
             cells = sorted(cells, key=lambda cell: order.index(cell.state))[:room]
         table = overview_table(cells)
         for column in table.columns:
@@ -143,16 +143,19 @@ class ProgressDisplay(Logger):
                 self._trials_shown[key] = [*search.trials]
 
     def _show_trial(self, key: str, number: int, trial: Trial) -> None:
-        if trial.state != "diverged" and (self._console.is_terminal or not self._places):
+        if not trial.error and (self._console.is_terminal or not self._places):
             return
         cell = self._scheduler.cells[key]
         words, metric = [f"trial {number} {trial.state}"], METRICS[cell.search.metric]
-        if trial.state == "diverged":
-            words.append("its loss or its predictions are not finite, so it cannot win")
+
         if trial.value is not None:
             words.append(f"dev {metric.title} {metric.format(metric.shown(trial.value))}")
         if cell.space.axes:
-            words.append(format_params({name: trial.params[name] for name in cell.space.axes}))
+            words.append(
+                format_params({k: v for k, v in trial.params.items() if k in cell.space.axes})
+            )
+        if trial.error:
+            words.append(trial.error)
         self._console.print(f"{cell.place.name}: {' · '.join(words)}", soft_wrap=True)
 
     def _show_failures(self) -> None:

@@ -75,7 +75,7 @@ class TensorBoardLogger(Logger):
             "train/accuracy": epoch.train_accuracy,
             "train/learning_rate": epoch.learning_rate,
             **{f"dev/{name}": epoch.dev.get(name) for name in METRICS},
-            _best_tag(metric): epochs[best_epoch(epochs, metric) or 0].dev.get(metric),
+            _best_tag(metric): epochs[best_epoch(epochs, metric) or 0].selection_score(metric),
             **{f"method/{name}": value for name, value in epoch.scalars.items()},
             **{f"needs_true_labels/{name}": value for name, value in epoch.diagnostics.items()},
             "stage": epoch.stage,

@@ -15,6 +15,9 @@ _FILES = (
     "co_teaching",
     "self_paced",
     "curriculum",
+    "elr",
+    "symmetric",
+    "confident_learning",
     "lexical",
     "guided",
 )

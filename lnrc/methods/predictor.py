@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from torch import Tensor, nn
@@ -27,6 +27,9 @@ class ScoredPairs(Protocol):
 @dataclass(frozen=True)
 class Predictor:
     """Predicts the log-odds of a match with a network."""
+
+    is_calibrated: ClassVar[bool] = False
+    """Whether its log-odds are already those of the true label, with the noise allowed for."""
 
     network: nn.Module | None
 

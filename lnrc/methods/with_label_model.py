@@ -103,6 +103,8 @@ class LabelModelLearner(Learner):
 class BlendedPredictor(Predictor):
     """Adds a lexical model's log-odds to a network's. `rates` are its estimate of the noise."""
 
+    is_calibrated: ClassVar[bool] = True
+
     lexical: LexicalModel | None
     rates: FlipRates | None = None
 

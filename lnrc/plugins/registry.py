@@ -20,6 +20,7 @@ from typing import Any, NamedTuple, TypeVar
 from lnrc.config.settings import Component, Params
 from lnrc.config.training import TrainConfig
 from lnrc.methods import METHODS, Method
+from lnrc.methods.standard import Standard
 from lnrc.models import MODELS, Model
 from lnrc.plugins.imports import own_modules, python_files
 from lnrc.utils.digests import digest, digest_file
@@ -88,7 +89,9 @@ def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:
     ((member, kind),) = found.items()
     if isabstract(kind):
         raise InputError(f"The plug-in {name} must define {', '.join(kind.__abstractmethods__)}.")
-    if not isinstance(getattr(kind, "name", None), str) or kind.name in built_in:
+    # A method may share its name with a built-in one, which a later release can have added.
+    taken = built_in if base is Model or "name" not in vars(kind) else {Standard.name}
+    if not isinstance(getattr(kind, "name", None), str) or kind.name in taken:
         raise InputError(f'The plug-in {name} needs a name of its own, such as name = "mine".')
     return _register(kind, origin, member)
 

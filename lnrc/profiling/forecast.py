@@ -9,11 +9,15 @@ import torch
 from joblib import cpu_count
 
 from lnrc.config.resources import Resources
+from lnrc.config.settings import Params
 from lnrc.corpus.corpus import Corpus
 from lnrc.execution.resources import Site, allocate
+from lnrc.methods.lexical import LexicalOnly
 from lnrc.methods.standard import Standard
+from lnrc.models.re2 import RE2
 from lnrc.profiling.timing import Probe, import_seconds, learner_seconds, probe
 from lnrc.search.cell_search import CellSearch, PlannedRun
+from lnrc.search.job import prior_key
 from lnrc.search.plan import Cell, Plan
 from lnrc.store.folder import SweepFolder
 from lnrc.training.engine_choice import with_engine
@@ -68,9 +72,19 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site |
     probes: dict[Hashable, Probe] = {}
     seconds: dict[Hashable, float] = {}
     learners: dict[Hashable, float] = {}
+    priors: dict[str, float] = {}
+    corpora = {cell.corpus.digest: cell.corpus for cell in plan.cells.values()}
+    lexical = RunConfig(LexicalOnly(), RE2())
+    label_model_seconds = cache(lambda key: learner_seconds(corpora[key], lexical))
     disk, longest_search, unit = 0, 0.0, cache(import_seconds)
+    winners: dict[str | None, Params] = {}
     for key, cell in plan.cells.items():
-        runs, problem = _planned_runs(CellSearch(key, cell, folder))
+        cell = cell.starting_from(winners[cell.origin]) if cell.origin in winners else cell
+        runs, problem = _planned_runs(search := CellSearch(key, cell, folder, {}))
+        if cell.origin:
+            runs = [run._replace(identity=(key, run.identity), cached=False) for run in runs]
+        elif search.record.choice and all(run.cached for run in runs):
+            winners[key] = search.record.choice.params
         left = [run for run in runs if not run.cached]
         cached.update(run.identity for run in runs if run.cached)
         cells[key] = len(runs) - len(left), len(left), problem
@@ -89,6 +103,9 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site |
                 learners[learner] = learner_seconds(cell.corpus, first)
         fixed = _TRIAL * unit() + learners[learner]
         times = {run.identity: fixed + _seconds(run, rates) for run in left}
+        for seed in {*cell.seeds, *cell.trial_seeds}:
+            if (prior := prior_key(cell.corpus, first, seed)) and not folder.has_prior(prior):
+                priors[prior] = label_model_seconds(cell.corpus.digest)
         new = [run for run in left if run.identity not in seconds]
         disk += _disk(cell, new, rates, len(plan.manifest.seeds))
         seconds |= times
@@ -97,7 +114,7 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site |
         )
     # What sharing a card gains is unknown, so none is assumed.
     lanes = min(share.slots, int(hardware["GPU"])) if device == "cuda" else share.slots
-    duration = max(_makespan(list(seconds.values()), lanes), longest_search)
+    duration = max(_makespan([*seconds.values(), *priors.values()], lanes), longest_search)
     if seconds:
         duration += unit() * (_START[resources.executor] + _REPORT + _REPORT_A_CELL * len(cells))
     largest = max((each.weight_bytes for each in probes.values()), default=0)

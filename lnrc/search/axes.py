@@ -1,7 +1,5 @@
 """The axes of a search space, as Optuna's distributions."""
 
-import itertools
-import math
 from decimal import Decimal
 
 from optuna.distributions import (
@@ -25,6 +23,8 @@ class Axis:
         self.distribution: BaseDistribution
         self.values: list[Value] | None = None
         """All of them, if they are few enough to list."""
+        self.when: dict[str, list[Value]] = {}
+        """The axis exists only if each of these other axes has one of the values listed for it."""
         self.domain = entry
         if isinstance(entry, list):
             self.values = list(dict.fromkeys(entry))
@@ -52,7 +52,13 @@ class Axis:
     @property
     def recipe(self) -> object:
         """The axis as JSON."""
-        return self.values if isinstance(self.domain, list) else self.domain.model_dump()
+        domain = self.domain
+        own = self.values if isinstance(domain, list) else domain.model_dump(exclude={"when"})
+        return {"over": own, "when": self.when} if self.when else own
+
+    def exists_at(self, point: Params) -> bool:
+        """Whether a point's other values meet the axis's condition."""
+        return all(name in point and point[name] in values for name, values in self.when.items())
 
     def extremes(self) -> list[Value]:
         """List the values to validate: both ends of a range, or every value of a list."""
@@ -72,9 +78,21 @@ class Axis:
         return min(numbers, key=lambda other: abs(float(other) - value), default=None)
 
 
+def existing(axes: dict[str, Axis], values: Params) -> Params:
+    """Keep the values of the axes whose conditions hold. An axis comes after those it needs."""
+    point: Params = {}
+    for name, axis in axes.items():
+        if axis.exists_at(point):
+            point[name] = values[name]
+    return point
+
+
 def grid(axes: dict[str, Axis]) -> list[Params] | None:
     """List every point of a space, unless they are too many."""
-    columns = [axis.values for axis in axes.values() if axis.values is not None]
-    if len(columns) < len(axes) or math.prod(map(len, columns)) > LARGEST_GRID:
-        return None
-    return [dict(zip(axes, point, strict=True)) for point in itertools.product(*columns)]
+    points: list[Params] = [{}]
+    for name, axis in axes.items():
+        if axis.values is None or len(points) * len(axis.values) > LARGEST_GRID:
+            return None
+        added: list[Params] = [{name: value} for value in axis.values]
+        points = [p | more for p in points for more in (added if axis.exists_at(p) else [{}])]
+    return points

@@ -1,13 +1,15 @@
 """The runs of one cell: the job of each, and how far the sweep folder has it."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from lnrc.search.job import Job, make_job
+from lnrc.search.job import Job, make_job, prior_job
 from lnrc.search.plan import Cell
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Epoch
 from lnrc.training.run import RunConfig
+from lnrc.utils.errors import DamagedRecordError, LnrcError
 
 
 class RunProgress(NamedTuple):
@@ -21,8 +23,10 @@ class RunProgress(NamedTuple):
 class CellRuns:
     """All trials of a cell read one warm-up for each seed: Standard with the first's settings."""
 
-    def __init__(self, cell: Cell, folder: SweepFolder) -> None:
-        self._cell, self._folder = cell, folder
+    def __init__(self, cell: Cell, folder: SweepFolder, errors: Mapping[str, str]) -> None:
+        """`errors` has the cause for each job of the sweep that has failed, by its key."""
+        self._cell, self._folder, self._errors = cell, folder, errors
+        self._unplannable: dict[tuple[RunConfig, int], str] = {}
         self.jobs: dict[tuple[RunConfig, int], Job] = {}
         self._finished: set[str] = set()
         self.refresh()
@@ -33,16 +37,27 @@ class CellRuns:
 
     def job(self, config: RunConfig, seed: int) -> Job | None:
         """Return a run's job, or None while the warm-up that decides its key has not finished."""
-        if (config, seed) not in self.jobs:
+        if (config, seed) not in self.jobs and (config, seed) not in self._unplannable:
             warm_up = self.warm_up(seed) if config.method.needs_warm_up else None
             if warm_up and not self.is_finished(warm_up):
                 return None
-            self.jobs[config, seed] = make_job(self._cell, config, seed, warm_up, self._folder)
-        return self.jobs[config, seed]
+            try:
+                self.jobs[config, seed] = make_job(self._cell, config, seed, warm_up, self._folder)
+            except DamagedRecordError:
+                raise
+            except LnrcError as error:
+                self._unplannable[config, seed] = str(error)
+        return self.jobs.get((config, seed))
+
+    def error(self, config: RunConfig, seeds: list[int], share: float = 1) -> str | None:
+        """Say why some run of a trial cannot reach a share of its length, if one cannot."""
+        jobs = self.missing(config, seeds, share)
+        causes = [self._unplannable.get((config, seed)) for seed in seeds]
+        return next(filter(None, [*causes, *(self._errors.get(job.key) for job in jobs)]), None)
 
     def warm_up(self, seed: int) -> Job:
         """Return the job of a seed's warm-up."""
-        job = self.job(self._cell.space.first.warm_up, seed)
+        job = self.job(self._cell.warm_up, seed)
         assert job is not None
         return job
 
@@ -55,7 +70,7 @@ class CellRuns:
         return job.key in self._finished or self._stored(job.key).finished
 
     def missing(self, config: RunConfig, seeds: list[int], share: float = 1) -> list[Job]:
-        """List the jobs that bring each seed's run to a share of its length, or their warm-ups."""
+        """List the jobs that bring each seed's run to a share of its length, or what those need."""
         jobs = []
         for seed in seeds:
             if (job := self.job(config, seed)) is None:
@@ -64,7 +79,12 @@ class CellRuns:
                 job = job.up_to(share)
                 if job.until is None or len(self._stored(job.key).epochs) < job.until:
                     jobs.append(job)
-        return jobs
+        return [self.first_needed(job) for job in jobs]
+
+    def first_needed(self, job: Job) -> Job:
+        """Return a job, or that of its selection rule's label model if the folder lacks it."""
+        is_ready = job.prior is None or self._folder.has_prior(job.prior)
+        return job if is_ready else prior_job(job, self._cell.corpus)
 
     def progress(self, config: RunConfig, seed: int, share: float) -> RunProgress:
         """Return a run as it stood at a share of its length, however far it has gone since."""

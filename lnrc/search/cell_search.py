@@ -1,6 +1,6 @@
 """One cell's progress: its search, then its winner on every seed."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -30,10 +30,16 @@ class PlannedRun(NamedTuple):
 class CellSearch:
     """Works out from the folder alone which runs a cell needs next. It writes nothing."""
 
-    def __init__(self, key: str, cell: Cell, folder: SweepFolder) -> None:
+    def __init__(
+        self, key: str, cell: Cell, folder: SweepFolder, errors: Mapping[str, str]
+    ) -> None:
+        """`errors` has the cause for each job of the sweep that has failed, by its key."""
         self.cell, self._folder = cell, folder
         self.record = folder.cell(key) or CellRecord(recipe=cell.recipe())
-        self._runs = CellRuns(cell, folder)
+        inherited = {name: cell.space.base.value(name) for name in cell.space.inherited}
+        if inherited and inherited != self.record.inherited:
+            self.record = CellRecord(recipe=self.record.recipe, inherited=inherited)
+        self._runs = CellRuns(cell, folder, errors)
         self._search = Trials(cell, self._runs, self.record.trials)
         stop = self.record.timed_out
         if stop and (stop.seconds, stop.budget) == (cell.search.timeout, cell.trials):
@@ -59,12 +65,26 @@ class CellSearch:
         self._runs.refresh()
         jobs = self._search.advance()
         self._record_trials()
+        if not jobs:
+            self._raise_failures()
         if winner := self._winner():
+            if error := self._runs.error(winner, self.cell.seeds):
+                if not jobs:
+                    raise LnrcError(error)
+                return jobs
             jobs += self._runs.missing(winner, self.cell.seeds)
             if not jobs:
                 self._choose(winner)
                 jobs = self._without_weights(winner)
         return jobs
+
+    def _raise_failures(self) -> None:
+        """Leave a cell incomplete if some trial has failed. The next sweep tries that one again."""
+        failed = {n: trial for n, trial in enumerate(self.trials) if trial.state == "failed"}
+        for trial in failed.values():
+            numbers = f"trial{'s' if len(failed) > 1 else ''} {', '.join(map(str, failed))}"
+            opening = f"Its search is incomplete: {numbers} failed. " if self.trials[1:] else ""
+            raise LnrcError(f"{opening}{trial.error}")
 
     def time_out(self, running: set[str]) -> None:
         """Start no further trial. Those that have begun are seen through."""
@@ -75,11 +95,8 @@ class CellSearch:
             stop = TimedOut(seconds=seconds, budget=self.cell.trials, trials=begun)
             self._update(timed_out=stop, choice=None)
 
-    def fail(self, reason: str, key: str | None) -> None:
-        """Record why the cell cannot finish, and whose run. The next sweep tries it again."""
-        if key:
-            self._search.fail(key)
-            self._record_trials()
+    def fail(self, reason: str) -> None:
+        """Record why the cell cannot finish. The next sweep tries it again."""
         self._update(error=reason)
 
     def planned_runs(self) -> list[PlannedRun]:
@@ -104,7 +121,7 @@ class CellSearch:
         if any(config.method.needs_warm_up for config in upcoming):
             needs_all = winner is None or winner.method.needs_warm_up
             seeds = {*cell.trial_seeds, *(cell.seeds if needs_all else ())}
-            runs += [self._planned(cell.space.first.warm_up, seed) for seed in seeds]
+            runs += [self._planned(cell.warm_up, seed) for seed in seeds]
         return runs
 
     def runs_that_may_win(self) -> set[str]:
@@ -122,21 +139,27 @@ class CellSearch:
         """List the winner's runs whose weights were deleted when it lost under another spec."""
         jobs = (self._runs.jobs[winner, seed] for seed in self.cell.seeds)
         lost = (job for job in jobs if self._folder.has_lost_weights(job.key))
-        return [replace(job, for_weights=True) for job in lost]
+        return [self._runs.first_needed(replace(job, for_weights=True)) for job in lost]
 
     def _winner(self) -> RunConfig | None:
         """Return the best trial once the search is over, or at once if it has a single trial."""
-        first = self.cell.space.first
+        space = self.cell.space
         if not self._search.finished:
-            return first if self._search.length == 1 else None
+            return space.first if self._search.length == 1 else None
         if (best := best_trial(self.trials, self.cell.search.metric)) is None:
             raise LnrcError("Every trial diverged. Lower learning_rate.")
-        return first.with_values(best.params)
+        return space.base.with_values(best.params)
 
     def _record_trials(self) -> None:
         jobs = self._runs.jobs.values()
+        root = f"{self._folder.root}/"
+        # Records travel, so they name a log by its place in the folder.
+        trials = [
+            t.model_copy(update={"error": t.error.replace(root, "")}) if t.error else t
+            for t in self.trials
+        ]
         self._update(
-            trials=[*self.trials, *self.record.trials[len(self.trials) :]],
+            trials=[*trials, *self.record.trials[len(self.trials) :]],
             warm_ups=self.record.warm_ups | {job.seed: job.warm_up for job in jobs if job.warm_up},
         )
 

@@ -14,9 +14,13 @@ from lnrc.search.plan import Cell
 from lnrc.store.folder import SweepFolder
 from lnrc.training.augmentation import augment
 from lnrc.training.run import Run, RunConfig, stages_of
+from lnrc.training.selection import SELECTIONS
+from lnrc.utils.digests import digest
 from lnrc.utils.errors import LnrcError
 
 _SCORING_COST = 0.3
+# Fitting the label model to a pair takes about as long as scoring this many with a small network.
+_PRIOR_COST = 3
 _STAND_IN_PAIRS = 1000
 
 
@@ -87,6 +91,13 @@ class Job:
     """Jobs of a lower rank start first."""
     for_weights: bool = False
     """Whether the run has finished before, and is trained again because its weights are gone."""
+    prior: str | None = None
+    """The key of the label model that the selection rule reads, if it needs one."""
+
+    @property
+    def fits_prior(self) -> bool:
+        """Whether the job trains no network, and fits the label model for a selection rule."""
+        return self.key == self.prior
 
     @property
     def examples(self) -> int:
@@ -103,6 +114,23 @@ class Job:
     def name(self) -> str:
         """The run's name in a message."""
         return f"{self.dataset}, {self.config.noise.phrase}, {self.label}, seed {self.seed}"
+
+
+def prior_key(corpus: Corpus, config: RunConfig, seed: int) -> str | None:
+    """Name the label model that a run's selection rule reads. Without flips, seeds share one."""
+    if not SELECTIONS[config.selection].needs_prior:
+        return None
+    return digest(["prior", corpus.digest, config.noise.recipe(), seed if config.noise.rate else 0])
+
+
+def prior_job(job: Job, corpus: Corpus) -> Job:
+    """Return the job that fits the label model for another job's selection rule."""
+    assert job.prior is not None
+    pairs, cost = len(corpus.train), Cost(0, _PRIOR_COST * len(corpus.train))
+    plain = replace(job, config=job.config.warm_up, warm_up=None, until=None, for_weights=False)
+    return replace(
+        plain, key=job.prior, is_warm_up=True, label="label model", epoch_sizes=(pairs,), cost=cost
+    )
 
 
 def make_job(
@@ -126,4 +154,5 @@ def make_job(
         label=label,
         epoch_sizes=tuple(size for stage in run.stages for size in stage.pass_sizes()),
         cost=cost_of(config, cell.corpus),
+        prior=prior_key(cell.corpus, config, seed),
     )

@@ -69,7 +69,7 @@ def _open_journal(path: Path) -> JournalStorage:
 
 
 def _as_optuna(trial: Trial, cell: Cell) -> FrozenTrial:
-    axes = cell.space.axes
+    axes = {name: axis for name, axis in cell.space.axes.items() if name in trial.params}
     frozen = optuna.trial.create_trial(
         state=_STATES[trial.state],
         value=trial.value,

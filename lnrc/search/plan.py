@@ -11,7 +11,9 @@ import numpy as np
 from lnrc.config.dataset import TextOptions
 from lnrc.config.noise import Noise
 from lnrc.config.search import SearchConfig
+from lnrc.config.settings import Params
 from lnrc.config.spec import CommonSettings, MethodEntry, Spec, TrainSpec
+from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import Corpus
 from lnrc.corpus.loading import load_corpora
 from lnrc.methods import METHODS
@@ -39,6 +41,24 @@ class Cell:
     seeds: list[int]
     """The seeds that the winner is trained on."""
     search: SearchConfig
+    origin: str | None = None
+    """For a row with `from`, the key of the cell whose winner it has yet to take over."""
+    fixed: frozenset[tuple[str, str]] = frozenset()
+    """What such a row sets itself, and so does not take over, as `locate` names it."""
+    shared_warm_up: RunConfig | None = None
+    """The other cell's warm-up, which such a row reads too unless it trains differently."""
+
+    @property
+    def warm_up(self) -> RunConfig:
+        """The run whose loss table every trial reads: Standard with the first trial's settings."""
+        return self.shared_warm_up or self.space.first.warm_up
+
+    def starting_from(self, winner: Params) -> "Cell":
+        """Return the cell with the values of its origin's winner that it does not set itself."""
+        own = self.space.base.values().keys() | TrainConfig.key_names()
+        applies = {self.space.base.locate(name) for name in own} - self.fixed
+        taken = {k: v for k, v in winner.items() if self.space.base.locate(k) in applies}
+        return replace(self, space=self.space.starting_from(taken), origin=None)
 
     @property
     def trial_seeds(self) -> list[int]:
@@ -48,8 +68,10 @@ class Cell:
     def recipe(self) -> dict[str, Any]:
         """Return as JSON all that decides the cell's suggestions. Their number does not."""
         method = self.space.first.method
-        how = {"sampler", "pruner", "parallel"} if self.space.axes else set()
+        how = {"sampler", "pruner", "parallel", "patience"} if self.space.axes else set()
         search = self.search.model_dump(include=how, exclude_defaults=True)
+        if starts := self.space.start_points(self.search.start)[1:]:
+            search["start"] = starts
         search |= {} if self.trial_seeds == [0] else {"seeds": self.trial_seeds}
         return {
             **self.space.first.recipe(self.corpus),
@@ -59,6 +81,7 @@ class Cell:
             "first": self.space.first_params,
             "space": {name: axis.recipe for name, axis in self.space.axes.items()},
             **({"search": search} if search else {}),
+            **({"from": [self.origin, self.trials, sorted(self.fixed)]} if self.origin else {}),
             **({"encoders": encoders} if (encoders := self.space.revisions) else {}),
         }
 
@@ -77,7 +100,7 @@ _Wanted = tuple[TableCell, SearchSpace | None]
 
 def make_plan(spec: Spec) -> Plan:
     """Check a spec's models and methods, and only then load its data."""
-    base = base_config(spec)
+    spec, base = _with_origins_settings(spec), base_config(spec)
     wanted = [*_table_cells(spec, base), *_figure_points(spec, base)]
     if not (rows := {place.method: space.first for place, space in wanted if space}):
         raise InputError(
@@ -94,11 +117,17 @@ def make_plan(spec: Spec) -> Plan:
         corpus = loaded[name][0]
         splits = corpus.train, corpus.dev, corpus.test
         model.warn_of_cuts(corpus, np.concatenate([split.pairs for split in splits]))
-    places, cells = [], dict[str, Cell]()
+    places, cells = list[TableCell](), dict[str, Cell]()
+    entries = {entry.label or find_method(entry.name).name: entry for entry in spec.methods}
     for place, space in wanted:
         if space:
             corpus = loaded[place.dataset][0]
             cell = Cell(place, corpus, space, spec.trials, spec.seed_list, spec.search)
+            if place.origin:
+                keys = {
+                    other.method: other.cell for other in places if other.column == place.column
+                }
+                cell = _linked(cell, entries[place.method], str(keys[place.origin]), cells)
             key = digest(cell.recipe())
             place = place.model_copy(update={"cell": key})
             cells.setdefault(key, replace(cell, place=place))
@@ -116,6 +145,41 @@ def make_plan(spec: Spec) -> Plan:
         shared_space=sorted(spec.space or {}),
     )
     return Plan(manifest, cells)
+
+
+def _with_origins_settings(spec: Spec) -> Spec:
+    """Give each row with `from` the other row's model and training, and no space but its own."""
+    rows: dict[str, MethodEntry] = {}
+    entries = []
+    for entry in spec.methods:
+        if entry.origin:
+            if (origin := rows.get(entry.origin)) is None:
+                problem = unknown("row", entry.origin, rows)
+                raise InputError(f"from: {problem} It must name a row that is listed above it.")
+            model = entry.model if "name" in entry.model else origin.model | entry.model
+            params = origin.params if entry.name == origin.name else {}
+            taken = {"model": model, "training": origin.training | entry.training}
+            taken["params"] = {
+                k: v for k, v in params.items() if k not in (entry.space or {})
+            } | entry.params
+            entry = entry.model_copy(update={**taken, "space": entry.space or {}})
+        entries.append(entry)
+        rows[entry.label or find_method(entry.name).name] = entry
+    return spec.model_copy(update={"methods": entries})
+
+
+def _linked(cell: Cell, entry: MethodEntry, key: str, cells: dict[str, Cell]) -> Cell:
+    """Tie the cell of a row with `from` to the cell with the key `key`, whose winner it takes."""
+    own, theirs = cell.space.base, cells[key].space.base
+    sections = {"method": entry.params, "model": entry.model, "training": entry.training}
+    fixed = {(part, name) for part, values in sections.items() for name in values}
+    # A parameter of another method or model may have the same name, and mean something else.
+    for part in ("method", "model"):
+        if type(getattr(own, part)) is not type(getattr(theirs, part)):
+            fixed |= {(part, name) for name in getattr(own, part).key_names()}
+    trains_alike = (own.model, own.training) == (theirs.model, theirs.training)
+    warm_up = cells[key].warm_up if trains_alike else cell.warm_up
+    return replace(cell, origin=key, fixed=frozenset(fixed), shared_warm_up=warm_up)
 
 
 def plan_one_method(spec: TrainSpec, noise: Noise) -> SearchSpace:
@@ -146,13 +210,19 @@ def _refuse_unused(spec: TrainSpec, space: SearchSpace, noise: Noise) -> None:
 
 def _check_search(spec: CommonSettings, spaces: list[SearchSpace]) -> None:
     check_sampler(spec.search)
-    if spec.search.sampler == "grid" and any(grid(space.axes) is None for space in spaces):
+    if spec.search.sampler_name == "grid" and any(grid(space.axes) is None for space in spaces):
         raise InputError(
             "search.sampler: grid needs a list or a `step` for every key of a space, and at "
             f"most {LARGEST_GRID:,} points. Give them, or use random or qmc."
         )
-    if spec.trials == 1 and (spec.space or spec.search.sampler != "tpe"):
+    for name in {name for point in spec.search.start for name in point}:
+        if not any(s.base.locate(name) in map(s.base.locate, s.axes) for s in spaces):
+            raise InputError(f"search.start: {name} is not searched. Add it to a `space`.")
+    starts = max(len(space.start_points(spec.search.start)) for space in spaces)
+    if spec.trials == 1 and (spec.space or spec.search.sampler != "tpe" or starts > 1):
         _log.warning("trials is 1, so only each method's default is tried. Raise it to search.")
+    elif spec.trials < starts:
+        raise InputError(f"The default and search.start are {starts} trials. Raise `trials`.")
 
 
 def _check_plug_ins(rows: list[RunConfig], vector_size: int) -> None:
@@ -169,7 +239,7 @@ def _table_cells(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:
     rows = [(entry, find_method(entry.name)) for entry in spec.methods]
     if problem := repeated(entry.label or kind.name for entry, kind in rows):
         raise InputError(f"methods: {problem} Give each entry of one method its own `label`.")
-    settings = {}
+    settings, skipped_rows = {}, set[tuple[Noise, str | None]]()
     for entry, kind in rows:
         own = base_config(spec, entry) if entry.model or entry.training else base
         if own != base and not entry.label:
@@ -177,21 +247,26 @@ def _table_cells(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:
         settings[entry.label or kind.name] = own
     for dataset, noise, (entry, kind) in product(spec.datasets, spec.noise_rates, rows):
         label = entry.label or kind.name
-        space = make_space(entry, kind, replace(settings[label], noise=noise), spec.space or {})
+        shared = {} if entry.origin else spec.space or {}
+        space = make_space(entry, kind, replace(settings[label], noise=noise), shared)
         assumed = (
             bool({"rho", "method.rho"} & {*entry.params, *space.axes}) or noise.kind == "given"
         )
+        is_plain = label == kind.name and not (kind.code or entry.origin)
         place = TableCell(
             dataset=dataset,
             noise=noise,
             model=space.first.model.label,
             method=label,
             title=entry.label or vars(kind).get("title") or kind.name,
-            paper_row=label if label == kind.name and space.first.model.name == "re2" else None,
+            paper_row=label if is_plain and space.first.model.name == "re2" else None,
+            origin=entry.origin,
             told_noise_rate="rho" in kind.key_names() and not assumed,
         )
         skipped = kind.needs_noise and noise.rate == 0 and spec.skip_clean and not assumed
-        yield place, None if skipped else space
+        if skipped or (noise, entry.origin) in skipped_rows:
+            skipped_rows.add((noise, label))
+        yield place, None if (noise, label) in skipped_rows else space
 
 
 def _figure_points(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:

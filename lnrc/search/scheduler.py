@@ -23,7 +23,7 @@ class Scheduler:
     """Hands out jobs, and is told how they ended. It knows nothing of where they run."""
 
     def __init__(self, cells: dict[str, Cell], folder: SweepFolder) -> None:
-        self.cells = cells
+        self.cells = dict(cells)
         self.running: dict[str, Job] = {}
         self.done: set[str] = set()
         self.failed: dict[str, str] = {}
@@ -34,9 +34,11 @@ class Scheduler:
         self._errors: dict[str, str] = {}
         self._losses = Counter[str]()
         self._planned: dict[str, list[PlannedRun]] = {}
-        self.searches = {key: CellSearch(key, cell, folder) for key, cell in cells.items()}
+        self.searches = {
+            key: CellSearch(key, cell, folder, self._errors) for key, cell in cells.items()
+        }
         self._earlier_winners = folder.winners(ignoring=cells)
-        self._may_win: dict[str, set[str]] = {}
+        self._may_win = {key: search.record.winners for key, search in self.searches.items()}
         self._saved: dict[str, CellRecord] = {}
         limits = [cell.search.timeout for cell in cells.values() if cell.search.timeout]
         self._deadline = time.monotonic() + min(limits, default=math.inf)
@@ -117,7 +119,7 @@ class Scheduler:
 
     def _advance(self, cells: Iterable[str]) -> None:
         for cell in cells:
-            if cell not in self.failed:
+            if cell not in self.failed and self._has_its_start(cell):
                 search = self.searches[cell]
                 self._queue(cell, self._jobs_of(cell))
                 if search.record != self._saved.get(cell):
@@ -126,7 +128,23 @@ class Scheduler:
                     self._journal.publish(cell, search.cell, search.trials)
                 self._may_win[cell] = search.runs_that_may_win()
                 self._drop_pruned(search.trials)
+                if cell in self.done or cell in self.failed:
+                    self._advance(k for k, each in self.cells.items() if each.origin == cell)
         self._folder.keep_weights(self._earlier_winners.union(*self._may_win.values()))
+
+    def _has_its_start(self, key: str) -> bool:
+        """Whether a cell can begin. One with `from` takes over the other cell's winner first."""
+        cell = self.cells[key]
+        if cell.origin is None or cell.origin in self.failed:
+            return True
+        if cell.origin not in self.done:
+            self._planned[key] = self.searches[key].planned_runs()
+            return False
+        choice = self.searches[cell.origin].record.choice
+        assert choice is not None
+        self.cells[key] = cell.starting_from(choice.params)
+        self.searches[key] = CellSearch(key, self.cells[key], self._folder, self._errors)
+        return True
 
     def _drop_pruned(self, trials: list[Trial]) -> None:
         """Delete the checkpoints of pruned trials, unless a cell is waiting for the same run."""
@@ -135,14 +153,16 @@ class Scheduler:
                 self._folder.drop_checkpoint(key)
 
     def _jobs_of(self, cell: str) -> list[Job]:
-        search, broken = self.searches[cell], None
+        search = self.searches[cell]
         try:
+            if search.cell.origin:
+                raise LnrcError(f"It starts from {search.cell.place.origin}, which has no winner.")
             jobs = search.advance()
             if broken := next((job.key for job in jobs if job.key in self._errors), None):
                 raise LnrcError(self._errors[broken])
             self._planned[cell] = [run for run in search.planned_runs() if not run.cached]
         except LnrcError as error:
-            search.fail(str(error).replace(f"{self._folder.root}/", ""), broken)
+            search.fail(str(error).replace(f"{self._folder.root}/", ""))
             self.failed[cell] = str(error)
             self._planned[cell] = []
             self._ready = {

@@ -1,16 +1,17 @@
 """From a row of a spec to its search space: the first trial, and what later ones may change."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from lnrc.config.noise import Noise
 from lnrc.config.settings import Params, Value
-from lnrc.config.space import Range, Space
+from lnrc.config.space import Choices, Domain, Range, Space
 from lnrc.config.spec import CommonSettings, MethodEntry
 from lnrc.config.training import TrainConfig
 from lnrc.methods.base import Method
 from lnrc.methods.standard import Standard
 from lnrc.plugins.registry import make_model
-from lnrc.search.axes import Axis
+from lnrc.search.axes import Axis, existing
 from lnrc.search.keys import asked_space, check_keys
 from lnrc.training.run import RunConfig, locate
 from lnrc.utils.errors import InputError, explain
@@ -20,10 +21,46 @@ _FIRST_RATE = 0.2
 
 @dataclass(frozen=True)
 class SearchSpace:
-    """The configuration of the first trial, and the axes along which later ones differ."""
+    """A row's configuration before any search, and the axes along which its trials differ."""
 
-    first: RunConfig
+    base: RunConfig
     axes: dict[str, Axis]
+    inherited: tuple[str, ...] = ()
+    """The settings that the row has taken from another row's winner."""
+
+    @cached_property
+    def first_point(self) -> Params:
+        """The point of the first trial: the default, or the nearest that the axes allow."""
+        nearest = {
+            name: axis.nearest(
+                self.base.value(name) if None in (axis.values or ()) else self.base.effect(name)
+            )
+            for name, axis in self.axes.items()
+        }
+        return existing(self.axes, nearest)
+
+    @cached_property
+    def first(self) -> RunConfig:
+        """The configuration of the first trial."""
+        return self.base.with_values(self.first_point)
+
+    def start_points(self, asked: list[Params]) -> list[Params]:
+        """Return the first point, and those of `search.start` less the keys that are not here."""
+        points = [self.first_point]
+        defaults = {name: axis.nearest(self.base.effect(name)) for name, axis in self.axes.items()}
+        spelt = {self.base.locate(name): name for name in self.axes}
+        for values in asked:
+            own = {spelt[at]: v for k, v in values.items() if (at := self.base.locate(k)) in spelt}
+            own = {name: self.base.with_values(own).value(name) for name in own}
+            for name in (name for name in own if self.axes[name].nearest(own[name]) != own[name]):
+                raise InputError(f"search.start: {name}={own[name]} is not in the space. Add it.")
+            if (point := existing(self.axes, defaults | self.first_point | own)) not in points:
+                points.append(point)
+        return points
+
+    def starting_from(self, winner: Params) -> "SearchSpace":
+        """Return the same axes around the values that another row's search has chosen."""
+        return SearchSpace(self.base.with_values(winner), self.axes, tuple(winner))
 
     @property
     def first_params(self) -> Params:
@@ -39,7 +76,10 @@ class SearchSpace:
 
     def params_of(self, config: RunConfig) -> Params:
         """Return a trial as it is recorded: the method's parameters, and all that is searched."""
-        return config.method.recipe_values() | {name: config.value(name) for name in self.axes}
+        searched = existing(self.axes, {name: config.value(name) for name in self.axes})
+        absent = {config.locate(name) for name in self.axes.keys() - searched.keys()}
+        own = config.method.recipe_values() | {name: config.value(name) for name in self.inherited}
+        return {k: v for k, v in own.items() if config.locate(k) not in absent} | searched
 
 
 def make_space(
@@ -62,16 +102,9 @@ def make_space(
         space = {k: v for k, v in own.items() if default.locate(k) not in taken} | asked
         check_keys(own, kind, base.model)
         method.check(epochs)
-        axes = {name: _axis(name, space[name], default, epochs) for name in sorted(space)}
-        nearest = {
-            name: axis.nearest(
-                default.value(name) if None in (axis.values or ()) else default.effect(name)
-            )
-            for name, axis in axes.items()
-        }
-        first = default.with_values(nearest)
-        first.method.check(epochs)
-        return SearchSpace(first, axes)
+        found = SearchSpace(default, _axes(space, default, epochs))
+        found.first.method.check(epochs)
+        return found
     except InputError as error:
         raise InputError(f"{entry.label or kind.name}: {error}") from None
     except (Exception, SystemExit) as error:
@@ -80,12 +113,45 @@ def make_space(
         raise InputError(f"The plug-in {kind.name} fails: {explain(error)}") from error
 
 
-def _axis(name: str, entry: Range | list[Value], default: RunConfig, epochs: int) -> Axis:
+def _axes(space: Space, default: RunConfig, epochs: int) -> dict[str, Axis]:
+    """Make the axes, by name, but with each conditional one after those that it depends on."""
+    spelt = {default.locate(name): name for name in space}
+    axes, left = dict[str, Axis](), dict[str, dict[str, list[Value]]]()
+    for name in sorted(space):
+        entry = space[name]
+        conditions = entry.when if isinstance(entry, Domain) else {}
+        check_keys(conditions, type(default.method), default.model)
+        left[name] = {
+            spelt.get(default.locate(key), key): [
+                default.with_values({key: v}).value(key) for v in values
+            ]
+            for key, values in conditions.items()
+        }
+    while left:
+        ready = [name for name, when in left.items() if not when.keys() & left.keys()]
+        if not ready:
+            raise InputError(f"space: the `when` of {' and '.join(left)} depend on one another.")
+        for name in ready:
+            when = left.pop(name)
+            for key in (key for key in when.keys() & axes.keys() if axes[key].values is None):
+                raise InputError(f"space: {name} depends on {key}, so give that a list of values.")
+            # A condition on what the row does not search either always holds, or never does.
+            if all(
+                key not in space and default.value(key) in when[key]
+                for key in when.keys() - axes.keys()
+            ):
+                axes[name] = _axis(name, space[name], default, epochs)
+                axes[name].when = {key: when[key] for key in when if key in axes}
+    return axes
+
+
+def _axis(name: str, entry: Range | Choices | list[Value], default: RunConfig, epochs: int) -> Axis:
     def checked(value: Value) -> Value:
         config = default.with_values({name: value})
         config.method.check(epochs)
         return config.value(name)
 
+    entry = entry.values if isinstance(entry, Choices) else entry
     if isinstance(entry, list | tuple):
         entry = [checked(value) for value in entry]
     elif isinstance(default.value(name), str | bool):
@@ -99,6 +165,7 @@ def _axis(name: str, entry: Range | list[Value], default: RunConfig, epochs: int
 def _fewest_epochs(space: Space, kind: type[Method], base: RunConfig) -> int:
     for name, entry in space.items():
         if locate(name, kind) == ("training", "epochs"):
+            entry = entry.values if isinstance(entry, Choices) else entry
             ends = [entry.low] if isinstance(entry, Range) else entry
             return min(TrainConfig.parse({"epochs": each}, "space").epochs for each in ends)
     return base.training.epochs
@@ -110,7 +177,9 @@ def base_config(common: CommonSettings, entry: MethodEntry | None = None) -> Run
     model = make_model(own_model if "name" in own_model else common.model | own_model)
     where = f"{entry.label or entry.name}: training" if entry else "training"
     training = TrainConfig.parse(model.protocol | common.training | own_training, where)
-    return RunConfig(Standard(), model, training, metric=common.search.metric)
+    return RunConfig(
+        Standard(), model, training, metric=common.search.metric, selection=common.search.selection
+    )
 
 
 def usual_space(common: CommonSettings, base: RunConfig) -> Space:

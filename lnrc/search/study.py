@@ -7,11 +7,12 @@ resumed or extended makes the suggestions of an unbroken one. No point is sugges
 import inspect
 import pkgutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import optuna
+from optuna.distributions import CategoricalDistribution, IntDistribution
 from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import BaseSampler, QMCSampler, RandomSampler, TPESampler
 from optuna.trial import TrialState
@@ -34,23 +35,24 @@ STATELESS = "tpe", "random", "grid"
 """The samplers that keep nothing between suggestions, and so get a new seed for each."""
 
 
-def make_sampler(name: str, seed: int) -> BaseSampler:
+def make_sampler(search: SearchConfig, seed: int, is_conditional: bool = False) -> BaseSampler:
     """Make a built-in sampler, or the one at an import path, with the seed if it takes one."""
-    if name == "tpe":
-        # These two are Optuna 5's defaults, and not those of 4.
-        return TPESampler(
-            seed=seed, n_startup_trials=STARTUP_TRIALS, multivariate=True, constant_liar=True
-        )
-    if name in ("random", "grid"):
-        return RandomSampler(seed)
-    if name == "qmc":
-        return QMCSampler(seed=seed, scramble=True, warn_independent_sampling=False)
-    if name.isidentifier():
+    name, given = search.sampler_name, search.sampler_arguments
+    # TPE's `multivariate` and `constant_liar` are Optuna 5's defaults, and not those of 4.
+    tpe = {"n_startup_trials": STARTUP_TRIALS, "multivariate": True, "constant_liar": True}
+    built_in: dict[str, tuple[Any, Mapping[str, object]]] = {
+        "tpe": (TPESampler, tpe | {"group": is_conditional and given.get("multivariate", True)}),
+        "random": (RandomSampler, {}),
+        "grid": (RandomSampler, {}),
+        "qmc": (QMCSampler, {"scramble": True, "warn_independent_sampling": False}),
+    }
+    if name.isidentifier() and name not in built_in:
         path = "Any other is an import path, such as optuna.samplers.GPSampler."
-        raise InputError(f"{unknown('sampler', name, ['tpe', *BLIND])} {path}")
-    kind = pkgutil.resolve_name(name)
-    seeded = {"seed": seed} if "seed" in inspect.signature(kind).parameters else {}
-    if not isinstance(sampler := kind(**seeded), BaseSampler):
+        raise InputError(f"{unknown('sampler', name, built_in)} {path}")
+    kind, defaults = built_in.get(name) or (pkgutil.resolve_name(name), {})
+    if "seed" in inspect.signature(kind).parameters:
+        given["seed"] = derive_seed(seed, given["seed"]) if "seed" in given else seed
+    if not isinstance(sampler := kind(**{**defaults, **given}), BaseSampler):
         raise InputError(f"{name} is not one of Optuna's samplers.")
     return sampler
 
@@ -59,13 +61,14 @@ class Study:
     """Suggests points of a search space by Optuna's ask and tell."""
 
     def __init__(
-        self, axes: dict[str, Axis], first: Params, seed: int, search: SearchConfig
+        self, axes: dict[str, Axis], starts: list[Params], seed: int, search: SearchConfig
     ) -> None:
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        self._axes, self._first, self._seed, self._search = axes, first, seed, search
+        """`starts` are the points to try before the sampler is asked: the default, and any more."""
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self._axes, self.starts, self._seed, self._search = axes, starts, seed, search
         self._grid = grid(axes)
         with self._blaming_sampler():
-            sampler = make_sampler(search.sampler, seed)
+            sampler = make_sampler(search, seed)
         self._study = optuna.create_study(sampler=sampler, direction=direction(search.metric))
         self._points: list[Params] = []
         self._trials: list[optuna.Trial] = []
@@ -76,22 +79,26 @@ class Study:
 
     def points_needing_no_score(self, budget: int) -> list[Params]:
         """List the points that will be tried whatever the scores, and so can be trained at once."""
-        if self._grid is not None and len(self._grid) <= budget and not self._search.timeout:
+        search = self._search
+        if self._grid and len(self._grid) <= budget and not (search.timeout or search.patience):
             return self._grid
-        blind = Study(self._axes, self._first, self._seed, self._search)
-        count = STARTUP_TRIALS if self._search.sampler == "tpe" else 1
+        count = len(self.starts)
+        if search.sampler_name == "tpe":
+            random = int(search.sampler_arguments.get("n_startup_trials", STARTUP_TRIALS) or 0)
+            count = max(count, min(random, (search.patience or random) + 1))
+        blind = Study(self._axes, self.starts, self._seed, search)
         return [blind.ask() for _ in range(min(self.length(budget), count))]
 
     def ask(self, recorded: Params | None = None) -> Params:
-        """Suggest a point, the default first, or replay the one that an earlier run recorded."""
+        """Suggest a point, the starts first, or replay the one that an earlier run recorded."""
         with self._blaming_sampler():
-            if not self._points:
-                point = self._sample(recorded or self._first)
-            elif recorded and self._search.sampler in STATELESS:
+            if len(self._points) < len(self.starts):
+                point = self._sample(recorded or self.starts[len(self._points)])
+            elif recorded and self._search.sampler_name in STATELESS:
                 point = self._sample(recorded)
             else:
                 point = self._new_point()
-            if recorded and any(recorded[name] != value for name, value in point.items()):
+            if recorded and any(recorded.get(name) != value for name, value in point.items()):
                 point = self._replace(recorded)
         self._points.append(point)
         return point
@@ -103,7 +110,7 @@ class Study:
 
     def _new_point(self) -> Params:
         point = self._sample(None)
-        if self._grid and (point in self._points or self._search.sampler == "grid"):
+        if self._grid and (point in self._points or self._search.sampler_name == "grid"):
             untried = [each for each in self._grid if each not in self._points]
             return self._replace(untried[shuffled(len(untried), self._seed, len(self._points))[0]])
         return point
@@ -114,13 +121,17 @@ class Study:
 
     def _sample(self, fixed: Params | None) -> Params:
         if fixed and self._axes:
-            self._study.enqueue_trial({name: fixed[name] for name in self._axes})
-        if self._search.sampler in STATELESS:
+            self._study.enqueue_trial({name: fixed[name] for name in self._axes if name in fixed})
+        if self._search.sampler_name in STATELESS:
             seed = derive_seed(self._seed, len(self._points))
-            self._study.sampler = make_sampler(self._search.sampler, seed)
-        trial = self._study.ask({name: axis.distribution for name, axis in self._axes.items()})
-        self._trials.append(trial)
-        return {name: axis.nearest(trial.params[name]) for name, axis in self._axes.items()}
+            is_conditional = any(axis.when for axis in self._axes.values())
+            self._study.sampler = make_sampler(self._search, seed, is_conditional)
+        self._trials.append(trial := self._study.ask())
+        point: Params = {}
+        for name, axis in self._axes.items():
+            if axis.exists_at(point):
+                point[name] = axis.nearest(_suggest(trial, name, axis.distribution))
+        return point
 
     def _end(self, trial: optuna.Trial, value: float | None, pruned_at: float | None) -> None:
         state = TrialState.FAIL if value is None else TrialState.COMPLETE
@@ -143,6 +154,13 @@ class Study:
             raise InputError(f"search.sampler: {explain(error)}") from error
 
 
+def _suggest(trial: optuna.Trial, name: str, among: Any) -> Any:
+    if isinstance(among, CategoricalDistribution):
+        return trial.suggest_categorical(name, among.choices)
+    suggest: Any = trial.suggest_int if isinstance(among, IntDistribution) else trial.suggest_float
+    return suggest(name, among.low, among.high, step=among.step, log=among.log)
+
+
 def direction(metric: str) -> Literal["minimize", "maximize"]:
     """Return Optuna's word for which way a metric is better."""
     return "minimize" if METRICS[metric].is_loss else "maximize"
@@ -151,6 +169,6 @@ def direction(metric: str) -> Literal["minimize", "maximize"]:
 def check_sampler(search: SearchConfig) -> None:
     """Try a sampler for a few trials, so that a missing package shows before any training."""
     axes = {name: Axis(name, Range(low=0, high=1, step=0.1), whole=False) for name in "xy"}
-    study = Study(axes, {"x": 0.5, "y": 0.5}, 0, search)
+    study = Study(axes, [{"x": 0.5, "y": 0.5}], 0, search)
     for number in range(STARTUP_TRIALS):
         study.tell(number, float(study.ask()["x"] or 0))

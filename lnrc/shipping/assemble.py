@@ -13,6 +13,7 @@ from lnrc.encoders.encoder import Encoder
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.model_folder import ModelCard, SavedModel
 from lnrc.label_model.blend import CAUTIOUS_PRIOR, LEXICAL_ALONE, Blend, fit_blend
+from lnrc.label_model.dev_prior import fit_dev_prior
 from lnrc.label_model.rates import FlipRates
 from lnrc.methods.with_label_model import split_export
 from lnrc.shipping.thresholds import measure, threshold_for
@@ -20,9 +21,11 @@ from lnrc.store.records import RunRecord
 from lnrc.text.sentences import EMPTY
 from lnrc.text.vectors import first_words
 from lnrc.training.run import RunConfig
-from lnrc.utils.arrays import Floats, Labels
+from lnrc.training.selection import SELECTIONS, Selection
+from lnrc.utils.arrays import Floats
 from lnrc.utils.digests import shuffled
 from lnrc.utils.errors import LnrcError
+from lnrc.utils.metrics import METRICS
 
 COMMON_WORDS = 100_000
 _TRIED_PAIRS = 1000
@@ -60,17 +63,24 @@ def assemble(
 def calibrate(
     saved: SavedModel,
     corpus: Corpus,
+    config: RunConfig,
     record: RunRecord,
     device: torch.device,
     precision: float | None = None,
 ) -> SavedModel:
     """Fit the blend and the threshold on dev, and score it there. Refuses a one-class model."""
     dev, labels = _sides(corpus, corpus.dev), corpus.dev.labels
+    rule = SELECTIONS[config.selection]
+    selection = rule(labels, config.metric, fit_dev_prior(corpus) if rule.needs_prior else None)
+    # The run scored each pair in one order, and the saved model averages both.
+    parts, blends = Classifier(saved, device).parts(*dev), [saved.card.blend]
     # Where words say nothing of the labels, there is no label model to hold the network to.
     if saved.model and saved.lexical and record.estimated_rates:
-        parts = Classifier(saved, device).parts(*dev)
-        rates = FlipRates(*record.estimated_rates)
-        saved = saved.with_card(blend=cautious_blend(*parts, labels, rates))
+        cautious = fit_blend(*parts, labels, FlipRates(*record.estimated_rates), CAUTIOUS_PRIOR)
+        blends = [cautious, LEXICAL_ALONE] if cautious.network > 0 else [LEXICAL_ALONE]
+    if saved.model:
+        blend = _choose_blend(blends, parts, selection, is_calibrated=bool(saved.lexical))
+        saved = saved.with_card(blend=blend)
     found = Classifier(saved, device).probabilities(*dev)
     threshold = threshold_for(found, labels, precision) if precision else saved.card.threshold
     saved = saved.with_card(threshold=threshold, quality={"dev": measure(found, labels, threshold)})
@@ -99,11 +109,12 @@ def _sides(corpus: Corpus, split: Split) -> list[list[str]]:
     return [[corpus.raw[number] for number in side] for side in split.pairs.T.tolist()]
 
 
-def cautious_blend(network: Floats, lexical: Floats, labels: Labels, rates: FlipRates) -> Blend:
-    """Blend in a network only as far as it helps the lexical model on the noisy dev labels."""
-    blend = fit_blend(network, lexical, labels, rates, CAUTIOUS_PRIOR)
-    right = ((blend.log_odds(network, lexical) >= 0) == labels).sum()
-    if blend.network > 0 and right >= ((lexical >= 0) == labels).sum():
-        return blend
-    _log.info("The network adds nothing on the dev pairs, so the label model answers alone.")
-    return LEXICAL_ALONE
+def _choose_blend(
+    blends: list[Blend], parts: tuple[Floats, Floats], selection: Selection, is_calibrated: bool
+) -> Blend:
+    """Return the blend that a selection rule scores best, with the threshold that it sets."""
+    judged = [selection.judge(blend.log_odds(*parts), is_calibrated) for blend in blends]
+    best = METRICS[selection.metric].ranking([each.value for each in judged])[0]
+    if not blends[best].network:
+        _log.info("The network adds nothing on the dev pairs, so the label model answers alone.")
+    return blends[best].rescaled(judged[best].scale, judged[best].cut)

@@ -42,7 +42,7 @@ def export_model(
         raise InputError(f"The sweep's seeds are {', '.join(map(str, seeds))}. Correct --seed.")
     result = _choose(read_results(folder, plan.manifest), wanted, spec.search.metric)
     cell, record = plan.cells[str(result.place.cell)], result.runs[seeds.index(seed)]
-    config, name = cell.space.first.with_values(result.params), result.place.dataset
+    config, name = cell.space.base.with_values(result.params), result.place.dataset
     language = plan.manifest.datasets[name].language
     options = spec.datasets[name].model_copy(update={"language": language})
     corpus = cell.corpus.with_noise(config.noise, seed)
@@ -53,12 +53,14 @@ def export_model(
             trained = {"max_length": record.recipe["model"]["max_length"], "match_first": False}
             config = replace(config, model=config.model.model_copy(update=trained))
     saved = assemble(corpus, options, config, record, folder.weights(record), encoder)
-    save_model(saved if is_earlier else calibrate(saved, corpus, record, torch.device("cpu")), out)
+    save_model(
+        saved if is_earlier else calibrate(saved, corpus, config, record, torch.device("cpu")), out
+    )
     return result.place.name
 
 
 def _with_earlier_defaults(spec: Spec, stored: Manifest) -> Spec:
-    """Give each data set's unset keys the values that they had when a sweep ran."""
+    """Give a spec's unset keys the values that they had when a sweep ran."""
 
     def as_it_was(name: str, dataset: Dataset) -> Dataset:
         then = dict(stored.earlier_defaults)
@@ -69,7 +71,10 @@ def _with_earlier_defaults(spec: Spec, stored: Manifest) -> Spec:
         return dataset.model_copy(update={k: v for k, v in then.items() if k not in given})
 
     datasets = {name: as_it_was(name, dataset) for name, dataset in spec.datasets.items()}
-    return spec.model_copy(update={"datasets": datasets})
+    search = spec.search
+    if "selection" not in search.model_fields_set:
+        search = search.model_copy(update={"selection": stored.search.selection})
+    return spec.model_copy(update={"datasets": datasets, "search": search})
 
 
 def _with_stored_keys(plan: Plan, folder: SweepFolder) -> Plan:

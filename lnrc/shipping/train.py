@@ -46,10 +46,10 @@ def train_model(
     corpus, device = data.corpus, torch.device(resources.device)
     cell.space.first.model.warn_of_cuts(corpus, corpus.train.pairs)
     params, record, weights = run_cell(cell, resources)
-    config = cell.space.first.with_values(params)
+    config = cell.space.base.with_values(params)
     encoder = encoder_of(config.method)
     saved = assemble(corpus, data.options, config, record, weights, encoder)
-    saved = calibrate(saved, corpus, record, device, precision)
+    saved = calibrate(saved, corpus, config, record, device, precision)
     if test := data.test:
         found = Classifier(saved, device).probabilities(test.first, test.second)
         quality = measure(found, test.required_labels(), saved.card.threshold)
@@ -65,6 +65,8 @@ def train_model(
         test=saved.card.quality.get("test"),
         estimated_noise_rates=record.estimated_rates,
         review=data.review,
-        searched={name: params[name] for name in cell.space.axes if cell.trials > 1},
+        searched={
+            name: params[name] for name in cell.space.axes if name in params and cell.trials > 1
+        },
         advice=None if encoder or not saved.lexical else encoder_advice(corpus),
     )

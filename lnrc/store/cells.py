@@ -17,7 +17,13 @@ class Trial(Record):
     """The keys of its runs, one for each seed."""
     state: Literal["running", "complete", "pruned", "diverged", "failed"]
     value: float | None = None
-    """The search's metric on the noisy dev labels, at the best epoch so far."""
+    """The search's metric as the selection rule has it, at the best epoch so far."""
+    tie_break: float = 0.0
+    """The log-loss there. Of trials with one `value`, the one with the lowest is the better."""
+    best_true_scores: dict[int, float] = Field(default_factory=dict)
+    """By seed, the best true dev score of any of its epochs. It reaches no choice."""
+    error: str | None = None
+    """Why a trial has failed."""
     pruned_at: float | None = None
     """The share of its length after which it was pruned."""
     curve: list[float | None] = Field(default_factory=list)
@@ -27,10 +33,15 @@ class Trial(Record):
     seconds: float | None = None
 
 
+def rank_trials(trials: Sequence[Trial], metric: str) -> list[int]:
+    """List the positions of the trials that have a value, from the best down."""
+    return METRICS[metric].ranking([t.value for t in trials], [t.tie_break for t in trials])
+
+
 def best_trial(trials: Sequence[Trial], metric: str) -> Trial | None:
-    """Find the first complete trial with the best value."""
-    best = METRICS[metric].best([t.value if t.state == "complete" else None for t in trials])
-    return None if best is None else trials[best]
+    """Find the best of the trials that are complete."""
+    ranked = (trials[position] for position in rank_trials(trials, metric))
+    return next((trial for trial in ranked if trial.state == "complete"), None)
 
 
 class Choice(Record):
@@ -62,6 +73,9 @@ class CellRecord(Record):
     timed_out: TimedOut | None = None
     warm_ups: dict[int, str] = Field(default_factory=dict)
     """By seed, the key of the run whose loss table all trials read: Standard at its defaults."""
+
+    inherited: Params = Field(default_factory=dict)
+    """For a row with `from`, the other row's winner on which these trials are built."""
 
     @property
     def metric(self) -> str:

@@ -30,7 +30,7 @@ R = TypeVar("R", bound=Record)
 
 _OWN_NAMES = (
     "results.csv", "report", "trainings", "cells", "weights", "checkpoints", "tensorboard",
-    "studies.log", "trials.csv", "paused", "logs",
+    "studies.log", "trials.csv", "paused", "logs", "priors",
 )  # fmt: skip
 _MIGRATIONS = {
     Manifest: migrate_manifest,
@@ -92,7 +92,7 @@ class SweepFolder:
             raise InputError(f"Cannot write to {self.root}: {error.strerror}.") from None
         try:
             self._ledger.touch()
-            for folder in ("trainings", "cells", "weights", "checkpoints", "paused"):
+            for folder in ("trainings", "cells", "weights", "checkpoints", "paused", "priors"):
                 for partial in (self.root / folder).glob(f".*{atomic.PARTIAL}"):
                     partial.unlink()
             yield
@@ -196,7 +196,7 @@ class SweepFolder:
 
     def drop_damaged_runs(self) -> list[Path]:
         """Forget each run whose weights or arrays are cut short, and return those files."""
-        paths = *self.root.glob("weights/*.safetensors"), *self.root.glob("trainings/*.npz")
+        paths = *self.root.glob("weights/*.safetensors"), *self.root.glob("*/*.npz")
         damaged = [path for path in paths if not _is_whole(path)]
         for path in damaged:
             self._run_file(path.stem, ".json").unlink(missing_ok=True)
@@ -236,6 +236,18 @@ class SweepFolder:
         if (table := self._stored_table(key)) is None:
             raise self._lost_table(key)
         return table
+
+    def has_prior(self, key: str) -> bool:
+        """Whether the label model for a data set, a noise and a seed has been fitted."""
+        return self._prior(key).exists()
+
+    def prior(self, key: str) -> Arrays:
+        """Read what a label model says of the dev pairs."""
+        return read_arrays(self._prior(key))
+
+    def save_prior(self, key: str, arrays: Arrays) -> None:
+        """Store what a label model says of the dev pairs."""
+        write_arrays(self._prior(key), arrays)
 
     def checkpoint(self, key: str) -> bytes | None:
         """Read an unfinished run's checkpoint, if it has one."""
@@ -309,6 +321,9 @@ class SweepFolder:
 
     def _checkpoint(self, key: str) -> Path:
         return self.root / "checkpoints" / f"{key}.pt"
+
+    def _prior(self, key: str) -> Path:
+        return self.root / "priors" / f"{key}.npz"
 
     def _paused(self, key: str) -> Path:
         return self.root / "paused" / f"{key}.json"

@@ -13,6 +13,7 @@ def migrate_manifest(old: Json) -> Json:
     """List the seeds, which were counted, and note the defaults that have changed since."""
     if isinstance(old.get("seeds"), int):
         old = old | {"seeds": old.get("listed_seeds") or [*range(old["seeds"])]}
+    old = old | {"search": {"selection": "labels"} | old.get("search", {})}
     return old | {"earlier_defaults": _FORMAT_1_DEFAULTS} if old["format"] == 1 else old
 
 

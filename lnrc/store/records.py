@@ -20,6 +20,8 @@ from lnrc.label_model.blend import Blend
 from lnrc.utils.metrics import METRICS, Scores
 
 FORMAT = 2
+TRUE_DEV_SCORE = "true_dev_score"
+"""The diagnostic that holds the search's metric against the dev labels before their flips."""
 
 
 class Epoch(Record):
@@ -31,12 +33,18 @@ class Epoch(Record):
     train_accuracy: float
     dev: Scores = Field(default_factory=dict)
     """Each metric on the dev pairs, or none if the predictions are not finite."""
+    expected: Scores = Field(default_factory=dict)
+    """The selection rule's estimates of the metrics against the true labels, if it makes any."""
     scalars: dict[str, float] = Field(default_factory=dict)
     """What the learner logged."""
     learning_rate: float | None = None
     """At the epoch's first step."""
     diagnostics: dict[str, float] = Field(default_factory=dict)
     """Statistics that need the true training labels. They reach no choice."""
+
+    def selection_score(self, metric: str) -> float | None:
+        """Return the value of a metric by which this epoch is compared with others."""
+        return (self.expected or self.dev).get(metric)
 
     @property
     def diverged(self) -> bool:
@@ -46,7 +54,13 @@ class Epoch(Record):
 
 def best_epoch(epochs: Sequence[Epoch], metric: str) -> int | None:
     """Find the index of the first epoch with the best dev score."""
-    return METRICS[metric].best([epoch.dev.get(metric) for epoch in epochs])
+    return METRICS[metric].best([epoch.selection_score(metric) for epoch in epochs])
+
+
+def best_true_score(epochs: Sequence[Epoch], metric: str) -> float | None:
+    """Return the best score of any epoch against the true dev labels, if those are known."""
+    scores = [epoch.diagnostics.get(TRUE_DEV_SCORE) for epoch in epochs]
+    return None if (best := METRICS[metric].best(scores)) is None else scores[best]
 
 
 class PausedRun(Record):
@@ -104,7 +118,7 @@ class RunRecord(Record):
     def dev_score(self) -> float | None:
         """The best epoch's value of the metric that chose it."""
         metric = self.recipe.get("metric", "accuracy")
-        return self.epochs[self.best_epoch - 1].dev.get(metric) if self.best_epoch else None
+        return self.epochs[self.best_epoch - 1].selection_score(metric) if self.best_epoch else None
 
     @property
     def diverged(self) -> bool:
@@ -130,6 +144,8 @@ class TableCell(Record):
     """The key of the cell's record, or None if the cell is skipped."""
     paper_row: str | None = None
     told_noise_rate: bool = False
+    origin: str | None = None
+    """The row whose winner this one starts from."""
     varies: str | None = None
     params: Params = Field(default_factory=dict)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from lnrc.config.settings import Params
-from lnrc.store.cells import Trial
+from lnrc.store.cells import Trial, rank_trials
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Manifest, RunRecord, TableCell
 from lnrc.utils.errors import DamagedRecordError
@@ -34,6 +34,17 @@ class Result:
     """The first trial's runs, if the folder has them and another trial has won."""
 
     @property
+    def shown_state(self) -> str:
+        """The state, or `incomplete` for a failed cell in which some trial has a score."""
+        has_score = any(trial.state == "complete" for trial in self.trials)
+        has_failure = any(trial.state == "failed" for trial in self.trials)
+        return "incomplete" if self.state == "failed" and has_score and has_failure else self.state
+
+    def searched_values(self, params: Params) -> Params:
+        """Pick what is searched from a trial's parameters. A conditional one may be absent."""
+        return {name: params[name] for name in self.searched if name in params}
+
+    @property
     def scores(self) -> list[Scores]:
         """The test scores, by seed."""
         return [run.test for run in self.runs if run.test]
@@ -52,11 +63,12 @@ class CellStatus:
     state: str
     done: int
     pruned: int
+    failed: int
     running: int
     """Its runs that a worker has now, be they trials, warm-ups or the winner's seeds."""
     metric: str
     best: float | None
-    """The metric on the noisy dev labels."""
+    """The metric on dev, as the selection rule has it."""
     params: Params
     """The best trial's values of what is searched."""
 
@@ -64,18 +76,29 @@ class CellStatus:
     def of(cls, result: Result, running: int) -> Self:
         """Sum up a cell's trials."""
         trials, states = result.trials, Counter(trial.state for trial in result.trials)
-        best = METRICS[result.metric].best([None if t.pruned_at else t.value for t in trials])
-        leader = None if best is None else trials[best]
+        ranked = (trials[position] for position in rank_trials(trials, result.metric))
+        leader = next((trial for trial in ranked if not trial.pruned_at), None)
         return cls(
             name=result.place.name,
-            state="running" if running and result.state == "pending" else result.state,
-            done=states["complete"] + states["diverged"] + states["failed"],
+            state="running" if running and result.state == "pending" else result.shown_state,
+            done=states["complete"],
+            failed=states["diverged"] + states["failed"],
             pruned=states["pruned"],
             running=running,
             metric=result.metric,
             best=leader.value if leader else None,
-            params={key: leader.params[key] for key in result.searched} if leader else {},
+            params=result.searched_values(leader.params) if leader else {},
         )
+
+
+@dataclass(frozen=True)
+class FailedTrial:
+    """A trial that raised an error, ran out of time or diverged."""
+
+    cell: str
+    trial: int
+    params: Params
+    cause: str
 
 
 @dataclass(frozen=True)
@@ -92,6 +115,7 @@ class Status:
     failures: dict[str, str]
     cells: list[CellStatus] = field(default_factory=list)
     """The cells of the tables, and then the figure points."""
+    failed_trials: list[FailedTrial] = field(default_factory=list)
 
     @property
     def complete(self) -> bool:
@@ -128,6 +152,12 @@ def read_status(folder: SweepFolder) -> Status:
         trainings=folder.count_runs(),
         failures={r.place.name: r.reason for r in results if r.state == "failed"},
         cells=[CellStatus.of(each, running.get(str(each.place.cell), 0)) for each in counted],
+        failed_trials=[
+            FailedTrial(each.place.name, number, each.searched_values(trial.params), trial.error)
+            for each in counted
+            for number, trial in enumerate(each.trials)
+            if trial.error
+        ],
     )
 
 

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lnrc.label_model.noise_metric import paper_noise_metric
-from lnrc.store.records import NoiseScores, StageShares
+from lnrc.store.records import TRUE_DEV_SCORE, NoiseScores, StageShares
 from lnrc.training.augmentation import resolve
 from lnrc.training.run import Run
 from lnrc.utils.arrays import Floats, Indices
+from lnrc.utils.metrics import METRICS, Predictions
 
 _BINS, _HIGHEST = 40, 2.0
 
@@ -37,6 +38,14 @@ def diagnose_epoch(
         "kept_precision": ~flipped[kept],
     }
     return {name: float(each.mean()) for name, each in outcomes.items() if len(each)}
+
+
+def true_dev_score(run: Run, log_odds: Floats) -> dict[str, float]:
+    """Score a checkpoint against the dev labels before their flips, unless they came noisy."""
+    if run.config.noise.kind == "given" or not (len(log_odds) and np.isfinite(log_odds).all()):
+        return {}
+    found = Predictions(run.clean.dev.labels.astype(float), log_odds > 0, log_odds)
+    return {TRUE_DEV_SCORE: METRICS[run.config.metric].compute(found)}
 
 
 def compare_noise_scores(run: Run, loss_table: NDArray[np.float32] | None) -> NoiseScores | None:

@@ -5,14 +5,13 @@ method and model. `lnrc.training.static` is the other, and `engine_choice` picks
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from lnrc.corpus.corpus import NO_PAIRS, Split
+from lnrc.corpus.corpus import Split
 from lnrc.methods.learner import Learner, Setup
 from lnrc.training.evaluator import Evaluator
 from lnrc.training.run import Run
@@ -32,7 +31,7 @@ class Engine:
         return Setup(
             new_network=partial(run.config.model.build, self.vectors(run)),
             epochs=run.config.training.epochs,
-            corpus=replace(run.corpus, dev=NO_PAIRS, test=NO_PAIRS),
+            corpus=run.corpus.training_part(),
             device=self.device.type,
             log_odds=self.evaluator(run, run.corpus.train).network_log_odds,
             log=log or (lambda name, value: None),

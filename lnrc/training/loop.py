@@ -1,7 +1,7 @@
 """The training loop that every method runs in.
 
 Each epoch draws its order and its dropout from a seed of its own, so a checkpoint needs no random
-state. The best epoch is chosen on the noisy dev labels, and test pairs are scored only after that.
+state. A selection rule chooses the best epoch on dev, and test pairs are scored only after that.
 """
 
 import hashlib
@@ -22,16 +22,22 @@ from lnrc.store.folder import RunResult
 from lnrc.store.migrations import migrate_epoch
 from lnrc.store.records import Epoch, RunRecord, best_epoch, pack_bits
 from lnrc.training.augmentation import resolve
-from lnrc.training.diagnostics import compare_noise_scores, describe_stages, diagnose_epoch
+from lnrc.training.diagnostics import (
+    compare_noise_scores,
+    describe_stages,
+    diagnose_epoch,
+    true_dev_score,
+)
 from lnrc.training.engine import Engine
 from lnrc.training.epochs import EpochPlan, PlannedStep, plan_epochs
 from lnrc.training.hardware import release_free_memory
 from lnrc.training.run import Run
 from lnrc.training.scalars import Scalars
+from lnrc.training.selection import SELECTIONS
 from lnrc.training.step import EpochOutcome
-from lnrc.utils.arrays import Arrays
+from lnrc.utils.arrays import Arrays, Floats
 from lnrc.utils.digests import derive_seed
-from lnrc.utils.metrics import score
+from lnrc.utils.metrics import Scores, score
 
 _CHECKSUM_BYTES = 32
 
@@ -49,6 +55,8 @@ class Trainer:
         self._plans = plan_epochs(run)
         self._step = engine.train_step(run, self.learner)
         self._dev = engine.evaluator(run, run.corpus.dev)
+        rule = SELECTIONS[run.config.selection]
+        self._selection = rule(run.corpus.dev.labels, run.config.metric, run.dev_prior)
         self.history: list[Epoch] = []
         self._blends: list[Blend] = []
         self._best_weights: dict[str, Tensor] = {}
@@ -99,6 +107,7 @@ class Trainer:
         state = {
             "learner": self.learner.state_dict(),
             "optimiser": self._step.optimiser.state_dict(),
+            "average": self._step.average.state_dict() if self._step.average else None,
             "best": self._best_weights,
             "history": [epoch.model_dump() for epoch in self.history],
             "blends": [blend.model_dump() for blend in self._blends],
@@ -116,6 +125,8 @@ class Trainer:
         state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
         self.learner.load_state_dict(state["learner"])
         self._step.load_optimiser(state["optimiser"])
+        if self._step.average:
+            self._step.average.load_state_dict(state["average"])
         self._best_weights = state["best"]
         self.history = [Epoch(**migrate_epoch(epoch)) for epoch in state["history"]]
         self._blends = [Blend(**blend) for blend in state["blends"]]
@@ -128,11 +139,13 @@ class Trainer:
         corpus, best = self._run.corpus, self._best_index()
         predictor, labels = self.learner.as_predictor(), corpus.test.labels
         test = self._engine.evaluator(self._run, corpus.test)
-        log_odds = self._blends[-1].log_odds(*predictor.parts(test))
+        with self._step.checkpoint_weights():
+            log_odds = self._blends[-1].log_odds(*predictor.parts(test))
         last = score(log_odds, labels)
-        if best is not None and best != len(self.history) - 1:
+        if best is not None:
             self.learner.network.load_state_dict(self._best_weights)
-            log_odds = self._blends[best].log_odds(*predictor.parts(test))
+            if best != len(self.history) - 1:
+                log_odds = self._blends[best].log_odds(*predictor.parts(test))
         record = RunRecord(
             recipe=self._run.recipe,
             epochs=self.history,
@@ -165,27 +178,41 @@ class Trainer:
                 self._arrays["loss_table"][plan.index, rows] = margins
         else:
             loss, margins = self.learner.fit_without_steps()
-        predictor = self.learner.as_predictor()
-        parts = predictor.parts(self._dev)
-        blend = predictor.calibrate(parts, labels, config.training.refit_threshold)
-        log_odds = blend.log_odds(*parts)
+        with self._step.checkpoint_weights():
+            blend, log_odds, expected = self._validate()
+            state = self.learner.network.state_dict()
+            weights = {name: tensor.clone() for name, tensor in state.items()}
         epoch = Epoch(
             stage=plan.stage,
             examples=len(margins),
             loss=loss if math.isfinite(loss) else None,
             train_accuracy=float((margins > 0).mean()),
             dev=score(log_odds, labels) or {},
+            expected=expected,
             scalars=self._scalars.take(),
             learning_rate=rate,
-            diagnostics=diagnostics,
+            diagnostics=diagnostics | true_dev_score(self._run, log_odds),
         )
         self.history.append(epoch)
         self._blends.append(blend)
         if self._best_index() == plan.index:
-            state = self.learner.network.state_dict()
-            self._best_weights = {name: tensor.clone() for name, tensor in state.items()}
+            self._best_weights = weights
             self._arrays |= {"dev_log_odds": log_odds, "dev_labels": labels}
         return epoch
+
+    def _validate(self) -> tuple[Blend, Floats, Scores]:
+        """Score dev. Returns the calibration, the log-odds with it, and the rule's own metrics."""
+        predictor, run = self.learner.as_predictor(), self._run
+        parts = predictor.parts(self._dev)
+        blend = predictor.calibrate(
+            parts, run.corpus.dev.labels, run.config.training.refit_threshold
+        )
+        log_odds = blend.log_odds(*parts)
+        if not len(log_odds) or not np.isfinite(log_odds).all():
+            return blend, log_odds, {}
+        scale, cut, _, expected = self._selection.judge(log_odds, predictor.is_calibrated)
+        blend = blend.rescaled(scale, cut)
+        return blend, blend.log_odds(*parts), expected
 
     def _learn(
         self, plan: EpochPlan, steps: list[PlannedStep], show: Callable[[int], None]

@@ -11,6 +11,7 @@ from lnrc.config.noise import Noise
 from lnrc.config.settings import Params, Value
 from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import Corpus
+from lnrc.label_model.dev_prior import DevPrior
 from lnrc.methods import METHODS
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
@@ -57,6 +58,7 @@ class RunConfig:
     training: TrainConfig = field(default_factory=TrainConfig)
     noise: Noise = field(default_factory=Noise)
     metric: str = "accuracy"
+    selection: str = "labels"
 
     def with_values(self, values: Params) -> "RunConfig":
         """Return a copy with some of the method's parameters, `model.X` or keys of training set."""
@@ -110,6 +112,7 @@ class RunConfig:
             **self.training.recipe_values(),
             **self.method.learns_as().recipe_on(corpus, self.noise),
             **({} if self.metric == "accuracy" else {"metric": self.metric}),
+            **({} if self.selection == "labels" else {"selection": self.selection}),
         }
 
 
@@ -123,6 +126,8 @@ class Run:
     seed: int
     loss_table: NDArray[np.float32] | None = None
     """The warm-up's margins by epoch and pair, if the method needs them."""
+    dev_prior: DevPrior | None = None
+    """The label model's view of the dev pairs, if the selection rule needs it."""
 
     @cached_property
     def corpus(self) -> Corpus:

@@ -1,6 +1,7 @@
 """One optimiser step: the host prepares a batch, and the device learns from it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,11 +12,15 @@ from torch import Tensor
 from lnrc.corpus.corpus import Corpus
 from lnrc.methods.learner import Batch, Learner
 from lnrc.training.augmentation import resolve
+from lnrc.training.averaging import WeightAverage
 from lnrc.training.epochs import PlannedStep
 from lnrc.training.hardware import computing_in
 from lnrc.training.optimisers import make_optimiser
 from lnrc.training.run import RunConfig
+from lnrc.training.selection import SELECTIONS
 from lnrc.utils.arrays import Floats, Indices
+
+_AVERAGED_EPOCHS = 2
 
 
 class Outcome(NamedTuple):
@@ -51,6 +56,17 @@ class TrainStep:
         )
         self._clipped = [list(part.parameters()) for part in learner.clipped_apart()]
         self._labels = torch.tensor(corpus.train.labels, dtype=torch.int64, device=device)
+
+        self.average: WeightAverage | None = None
+        """A running mean of the tested network's weights, if the selection rule wants one."""
+        is_trained = any(each.requires_grad for each in learner.network.parameters())
+        if SELECTIONS[config.selection].averages_weights and is_trained:
+            steps_an_epoch = len(corpus.train) / config.training.batch_size
+            self.average = WeightAverage(learner.network, _AVERAGED_EPOCHS * steps_an_epoch)
+
+    def checkpoint_weights(self) -> AbstractContextManager[None]:
+        """Return a context in which the network has the weights that are to be scored."""
+        return self.average.in_network() if self.average else nullcontext()
 
     def load_optimiser(self, state: dict[str, Any]) -> None:
         """Take over an optimiser's moments, whichever engine and device they were saved from."""
@@ -92,6 +108,8 @@ class TrainStep:
             self.optimiser.param_groups[0]["lr"] = learning_rate
         self.optimiser.step()
         self.learner.end_step()
+        if self.average:
+            self.average.update()
         log_odds_B = (logits_B2[:, 1] - logits_B2[:, 0]).detach()
         margins_B = torch.where(batch.labels == 1, log_odds_B, -log_odds_B)
         # Whatever a method's rule, a pair that it leaves out has no gradient.

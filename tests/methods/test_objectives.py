@@ -9,6 +9,7 @@ import pytest
 import torch
 from torch import nn
 
+from lnrc.methods import confident_learning
 from lnrc.methods.learner import Batch
 from lnrc.methods.with_label_model import WithLabelModel
 from tests.support import WITH_NETWORK, default_method, setup_of
@@ -32,7 +33,10 @@ def learner(name, *logits, epochs=6, **params):
     undecided = SimpleNamespace(posterior=lambda: np.full(len(logits[0]), 0.5))
     networks = iter([Fixed(each) for each in (*logits, *logits)])
     setup = setup_of(lambda: next(networks), np.ones(len(logits[0])), epochs)
-    with patch.object(WithLabelModel, "label_model", lambda *_: undecided):
+    with (
+        patch.object(WithLabelModel, "label_model", lambda *_: undecided),
+        patch.object(confident_learning, "plain_probabilities", lambda _: undecided.posterior()),
+    ):
         return default_method(name, epochs, **params).learns_as().learner(setup)
 
 
@@ -163,3 +167,30 @@ def test_the_self_paced_quantile_rises_from_start_to_end():
 
 def test_self_paced_selects_something_from_equal_losses():
     assert step(learner("self-paced", with_probabilities(0.5, 0.5))) == pytest.approx(math.log(2))
+
+
+def test_elr_follows_its_papers_formula():
+    built = learner("elr", with_probabilities(0.75), strength=2, momentum=0.5)
+    # ‖p‖² is 0.625, and the target is p / 2 after one step and 3p / 4 after two.
+    for share in (0.5, 0.75):
+        batch = Batch(None, torch.tensor([1]), torch.tensor([0]), 0)
+        expected = -np.log(0.75) + 2 * np.log(1 - share * 0.625)
+        assert built(batch).objective.item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_symmetric_cross_entropy_follows_its_papers_formula():
+    method = default_method("sce", alpha=0.1, beta=2)
+    losses = method.losses(with_probabilities(0.75, 0.75), torch.tensor([1, 0]))
+    expected = [-0.1 * np.log(0.75) + 2 * 4 * 0.25, -0.1 * np.log(0.25) + 2 * 4 * 0.75]
+    assert losses.tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("pruning", "second"), [("noise_rate", 0), ("off_diagonal", 1)])
+def test_confident_learning_against_a_joint_worked_out_by_hand(pruning, second):
+    # The thresholds are 0.575 for no match and 0.65 for a match. The confident joint is
+    # [[2, 1], [1, 3]], which the classes' sizes of 5 make [[10/3, 5/3], [5/4, 15/4]].
+    of_match = np.array([0.9, 0.5, 0.45, 0.175, 0.1, 0.1, 0.5, 0.8, 0.9, 0.95])
+    labels = np.repeat([0, 1], 5).astype(np.int8)
+    weights = default_method("confident-learning", pruning=pruning).pair_weights(of_match, labels)
+    no, yes = (10 / 3 + 5 / 4) / (10 / 3), (5 / 3 + 15 / 4) / (15 / 4)
+    assert weights == pytest.approx([0, second * no, no, no, no, 0, yes, yes, yes, yes])

@@ -13,11 +13,10 @@ from scipy.special import expit
 
 import lnrc
 from lnrc.inference.classifier import Classifier
-from lnrc.label_model.blend import LEXICAL_ALONE
-from lnrc.label_model.rates import FlipRates
-from lnrc.shipping import assemble as packing
-from lnrc.shipping.assemble import cautious_blend
+from lnrc.label_model.blend import LEXICAL_ALONE, Blend
+from lnrc.shipping import assemble
 from lnrc.shipping.thresholds import measure, threshold_for
+from lnrc.training.selection import Selection
 from tests.support import ROOT, flipped_rows, sample_rows, sweep_inline, tiny_spec, write_pairs
 
 SMALL = {"model": {"hidden": 8}, "epochs": 2, "vector_size": 8}
@@ -139,7 +138,7 @@ def test_the_folder_holds_the_vector_files_first_words(file, tmp_path, monkeypat
     (tmp_path / "v.txt").write_text(
         "".join(f"{word} 0.{n} 0.5 -0.2\n" for n, word in enumerate(words))
     )
-    monkeypatch.setattr(packing, "COMMON_WORDS", 1)
+    monkeypatch.setattr(assemble, "COMMON_WORDS", 1)
     lnrc.train(file, out=tmp_path / "model", method="lexical", vectors=tmp_path / "v.txt")
     kept = json.loads((tmp_path / "model/words.json").read_text())
     assert [word.lower() in kept for word in words] == [True, False, True]
@@ -283,6 +282,6 @@ def test_a_network_ships_only_if_it_helps_on_dev():
     random = np.random.RandomState(0)
     lexical, own = random.normal(0, 2, (2, 2000))
     labels = (random.rand(2000) < expit(lexical + own)).astype(np.int8)
-    rates = FlipRates(0.01, 0.01)
-    assert cautious_blend(own, lexical, labels, rates).network > 0.5
-    assert cautious_blend(-own, lexical, labels, rates) == LEXICAL_ALONE
+    blends, rule = [Blend(network=1, lexical=1), LEXICAL_ALONE], Selection(labels, "accuracy", None)
+    assert assemble._choose_blend(blends, (own, lexical), rule, True) == blends[0]
+    assert assemble._choose_blend(blends, (-own, lexical), rule, True) == LEXICAL_ALONE

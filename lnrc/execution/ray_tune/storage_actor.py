@@ -3,6 +3,7 @@
 It runs on the driver's node and takes no CPU. What it puts in the object store outlives any worker.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,21 +16,29 @@ from lnrc.execution.ray_tune.mailbox import start_beside_driver
 from lnrc.loggers.events import Failed, JobError
 from lnrc.store.folder import RunResult, SweepFolder
 from lnrc.store.records import PausedRun
+from lnrc.utils.arrays import Arrays
 from lnrc.utils.errors import explain
 
 
 class StorageActor(SweepFolder):
-    """A sweep folder that also shares loss tables through Ray's object store."""
+    """A sweep folder that also shares loss tables and label models through Ray's object store."""
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
-        self._tables: dict[str, ray.ObjectRef[Any]] = {}
+        self._shared: dict[str, ray.ObjectRef[Any]] = {}
 
     def shared_loss_table(self, key: str) -> "ray.ObjectRef[Any]":
         """Return a reference to a warm-up's table, which enters the object store once."""
-        if key not in self._tables:
-            self._tables[key] = ray.put(self.loss_table(key))
-        return self._tables[key]
+        return self._share(key, self.loss_table)
+
+    def shared_prior(self, key: str) -> "ray.ObjectRef[Any]":
+        """Return a reference to a label model's view of dev, which enters the store once."""
+        return self._share(key, self.prior)
+
+    def _share(self, key: str, read: Callable[[str], object]) -> "ray.ObjectRef[Any]":
+        if key not in self._shared:
+            self._shared[key] = ray.put(read(key))
+        return self._shared[key]
 
 
 class RemoteStorage:
@@ -43,6 +52,14 @@ class RemoteStorage:
     def loss_table(self, key: str) -> NDArray[np.float32]:
         """Read a warm-up's table from the object store, without a copy."""
         return np.asarray(_get(_get(self.actor.shared_loss_table.remote(key))))
+
+    def prior(self, key: str) -> Arrays:
+        """Read a label model's view of the dev pairs from the object store."""
+        return cast(Arrays, _get(_get(self.actor.shared_prior.remote(key))))
+
+    def save_prior(self, key: str, arrays: Arrays) -> None:
+        """Store a label model's view of the dev pairs."""
+        _get(self.actor.save_prior.remote(key, arrays))
 
     def checkpoint(self, key: str) -> bytes | None:
         """Fetch a run's checkpoint, if it has one."""

@@ -14,6 +14,8 @@ import torch
 from lnrc.config.noise import Noise
 from lnrc.config.training import Precision, TrainConfig
 from lnrc.corpus.loading import synthetic_corpus
+from lnrc.label_model.dev_prior import DevPrior
+from lnrc.label_model.rates import FlipRates
 from lnrc.methods import METHODS, Method, Standard
 from lnrc.models import RE2
 from lnrc.training.engine import Engine
@@ -41,8 +43,11 @@ def find_fault(device: torch.device, precision: Precision) -> str | None:
     # Dropout's masks differ between the engines, so with it the static one is held to itself.
     comparisons = [(replace(plain, method=method), Engine(device)) for method in _methods()]
     comparisons += [(plain.with_values({"model.dropout": 0.3}), StaticEngine(device))]
+    comparisons += [(replace(plain, selection="posterior"), Engine(device))]
+    corpus = synthetic_corpus(_PAIRS, 20)
+    no_knowledge = DevPrior(np.zeros(len(corpus.dev)), FlipRates(_NOISE, _NOISE))
     for config, reference in comparisons:
-        run = Run(synthetic_corpus(_PAIRS, 20), config, seed=0)
+        run = Run(corpus, config, seed=0, dev_prior=no_knowledge)
         expected, found = _outputs(run, reference), _outputs(run, replayed)
         gap = abs(found - expected).mean() / abs(expected).mean()
         if not gap <= _TOLERANCE[precision]:
@@ -59,6 +64,8 @@ def _outputs(run: Run, engine: Engine) -> Floats:
     """Train a run, and return its margins in each epoch and its last dev log-odds."""
     trainer = Trainer(run, engine, keep_margins=True)
     list(trainer.epochs())
+    if run.config.selection != "labels":
+        trainer.result()  # This leaves the averaged weights in the network.
     dev = engine.evaluator(run, run.corpus.dev).network_log_odds(trainer.learner.network)
     return np.concatenate([trainer.loss_table.ravel(), dev])
 

@@ -1,0 +1,64 @@
+"""What the label model says of the dev pairs, for a selection rule to weigh their labels with."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lnrc.corpus.corpus import Corpus
+from lnrc.label_model.model import LabelModel, fit_label_model
+from lnrc.label_model.rates import RARE, FlipRates, combine, estimate_rates
+from lnrc.utils.arrays import Arrays, Floats, Labels
+
+# A false difference between the classes' rates shifts the estimated share of matches, and with it
+# every threshold, so it must raise the log-likelihood by far more than the label model asks.
+_GAIN_FOR_TWO_RATES = 10
+_GAIN_FOR_OWN_RATE = 4
+_RATES_TRIED = np.arange(0.01, 0.485, 0.01)
+
+
+class DevPrior(NamedTuple):
+    """Each dev pair's log-odds of a true match, before its label is seen, and dev's flip rates."""
+
+    log_odds: Floats
+    rates: FlipRates
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        """Read what `to_arrays` returned."""
+        return cls(arrays["log_odds"], FlipRates(*arrays["rates"].tolist()))
+
+    def to_arrays(self) -> Arrays:
+        """Return the prior in a form that can be stored."""
+        return {"log_odds": self.log_odds, "rates": np.array(self.rates)}
+
+
+def fit_dev_prior(corpus: Corpus) -> DevPrior:
+    """Fit the label model to a corpus's noisy training labels, and calibrate it for dev."""
+    with threadpool_limits(1):
+        model = fit_label_model(corpus.training_part(), None)
+        on_dev = model.lexical.log_odds(corpus, corpus.dev.pairs)
+        return calibrate_prior(model, on_dev, corpus.dev.labels)
+
+
+def calibrate_prior(model: LabelModel, on_dev: Floats, dev_labels: Labels) -> DevPrior:
+    """Fit a slope, an offset and flip rates to the held-out scores of train and dev together.
+
+    Dev gets a rate of its own if its labels are clearly cleaner, as checked ones are.
+    """
+    scores = np.r_[model.signals["lexical"].scores, on_dev]
+    labels, rates = np.r_[model.labels, dev_labels], model.rates
+    if model.informative and RARE <= labels.mean() <= 1 - RARE:
+        rates = estimate_rates(scores, labels, enough_gain=_GAIN_FOR_TWO_RATES)
+    columns = np.column_stack(
+        [(scores - scores.mean()) / (scores.std() + 1e-9), np.ones(len(scores))]
+    )
+    weights = combine(columns, labels, rates, (1.5 if model.informative else 0, 0), (1, 1.5))
+    log_odds = columns[-len(on_dev) :] @ weights
+
+    def likelihood(rates: FlipRates) -> float:
+        return float(rates.log_likelihood(log_odds, dev_labels).sum())
+
+    own = max((FlipRates(rate, rate) for rate in _RATES_TRIED.tolist()), key=likelihood)
+    differs = likelihood(own) - likelihood(rates) > _GAIN_FOR_OWN_RATE
+    return DevPrior(log_odds, own if differs and sum(own) < sum(rates) else rates)
