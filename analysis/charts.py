@@ -55,9 +55,9 @@ def chart(label: str, points: list[Point], steps: Sequence[tuple[int, float]] = 
         f"H{x(at)}V{y(best)}" if n else f"M{x(at)},{y(best)}" for n, (at, best) in enumerate(steps)
     ]
     return Chart(
-        label + " (log scale)" * is_log,
+        f"{label} (log scale)" if is_log else label,
         [point._replace(x=x(along(point.x)), y=y(point.y)) for point in points],
-        "".join(path) + f"H{_RIGHT}" * bool(path),
+        "".join([*path, f"H{_RIGHT}"]) if path else "",
         [(x(along(value)), format_value(value)) for value in dict.fromkeys(ticks)],
         [(y(value), f"{value:.4g}") for value in dict.fromkeys([low, high])],
     )

@@ -88,7 +88,7 @@ def with_parameters(frame: pd.DataFrame) -> pd.DataFrame:
         for row in frame.to_dict("records")
     ]
     added = pd.DataFrame(rows, frame.index)
-    return frame.join(added.rename(columns=lambda name: "params_" * (name in frame) + name))
+    return frame.join(added.rename(columns={name: f"params_{name}" for name in frame}))
 
 
 def _cells(results: list[Result]) -> Iterator[Result]:

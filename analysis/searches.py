@@ -64,7 +64,7 @@ def _describe(result: Result, trials: dict[int, Trial], view: View) -> Search:
     pruned = len(trials) - len(complete)
     return Search(
         name=result.place.name,
-        counts=f"{len(result.trials)} trials" + f", {pruned} pruned" * bool(pruned),
+        counts=f"{len(result.trials)} trials" + (f", {pruned} pruned" if pruned else ""),
         winner=result.searched_values(leader.params) if leader else {},
         verdict=_verdict(result, view),
         progress=chart("Trial", points(None), list(zip(complete, best, strict=True))),

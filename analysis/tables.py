@@ -183,7 +183,7 @@ def _search_note(manifest: Manifest, entries: list[Entry]) -> str:
         return "Parameters are not tuned."
     count = len(manifest.search.trial_seeds(manifest.seeds))
     seeds = "one seed" if count == 1 else f"{count} seeds"
-    halving = ", with successive halving" * (manifest.search.pruner == "halving")
+    halving = ", with successive halving" if manifest.search.pruner == "halving" else ""
     note = f"Parameters are the best of up to {manifest.trials} trials on {seeds}{halving}."
     if manifest.shared_space:
         return f"{note} Every network's search covers {', '.join(manifest.shared_space)}."
@@ -199,6 +199,7 @@ def _data_notes(names: list[str], manifest: Manifest, blocks: list[Block]) -> li
         note = f"{name}: {dataset.describe()}."
         if any(entry.theirs for entry in _entries([block])):
             theirs = published_train_pairs(name)
-            note += f" The paper trained on {theirs:,} pairs." * (theirs != dataset.train_pairs)
+            if theirs != dataset.train_pairs:
+                note += f" The paper trained on {theirs:,} pairs."
         notes.append(note)
     return notes

@@ -20,7 +20,7 @@ def terminal_tables(view: View) -> Iterator[Table | Text]:
             rates = (Column(Text(rate), justify="right", no_wrap=True) for rate in block.rates)
             shown = Table("Noise rate (%)", *rates, box=None, pad_edge=False)
             for row in block.rows:
-                cells = (Text(each.ours, style="bold" * each.bold) for each in row.entries)
+                cells = (Text(each.ours, style="bold" if each.bold else "") for each in row.entries)
                 shown.add_row(Text(row.title), *cells)
             yield shown
         yield from (

@@ -159,7 +159,7 @@ def print_diagnosis(found: "Diagnosis") -> None:
     _line("Ray", found.ray or "none")
     _line("Self-check", f"{'passed' if found.check_passed else 'failed'} on the {found.device}")
     for engine, rate in found.pairs_per_second.items():
-        chosen = ", which `auto` takes" * (engine == found.engine)
+        chosen = ", which `auto` takes" if engine == found.engine else ""
         _line(f"{engine.title()} engine", f"{rate:,.0f} pairs a second{chosen}")
     for fault in found.faults:
         print(f"Fault: {fault}")
@@ -184,13 +184,16 @@ def print_facts(facts: "FileFacts") -> None:
     if layout.damaged_bytes:
         _line("Damaged bytes", f"{layout.damaged_bytes:,}, each read as a replacement character")
     if layout.header:
-        title = f", below {layout.title_rows} of title" * bool(layout.title_rows)
+        title = f", below {layout.title_rows} of title" if layout.title_rows else ""
         _line("Header", f"{layout.unit} {layout.header}{title}")
     _line("Columns", ", ".join(f"{role}: {name}" for role, name in layout.columns.items() if name))
-    unspaced = ", as no word splitter applies to its script" * (facts.language == "characters")
+    unspaced = (
+        ", as no word splitter applies to its script" if facts.language == "characters" else ""
+    )
     _line("Language", facts.language + unspaced)
     counts = f"{facts.rows:,} read, {facts.pairs:,} kept, {len(facts.rejected):,} rejected"
-    _line("Rows", counts + f", {facts.no_verdict:,} with no verdict" * bool(facts.no_verdict))
+    unjudged = f", {facts.no_verdict:,} with no verdict" if facts.no_verdict else ""
+    _line("Rows", counts + unjudged)
     if facts.positives is None:
         _line("Labels", "none")
     else:

@@ -64,7 +64,7 @@ def tokenise_dataset(files: Mapping[str, TextPairs], options: Dataset) -> Tokeni
             raise InputError(error)
     labels = [file.required_labels() for file in files.values()]
     if len(train := files["train"]) and train.required_labels().all():
-        rest = f" Rows with no verdict: {train.no_verdict:,}." * bool(train.no_verdict)
+        rest = f" Rows with no verdict: {train.no_verdict:,}." if train.no_verdict else ""
         raise InputError(f"All pairs have the same label: {train.name} {MATCHES_ALONE}{rest}")
     source = tokenise_files([*files.values()], options)
     vectors = load_vectors(source.words, options)

@@ -106,7 +106,7 @@ class Dispatcher:
             reason = f"{reason.rstrip('.')}. Its log is {log}"
         if kind == "lost":
             self.scheduler.lose(job, reason, attempt.saved_an_epoch)
-        elif kind == "error":
+        elif kind in ("error", "dead gpu"):
             self.scheduler.fail(job, reason)
         elif self._memory.halve(job.key, on_gpu=kind == "gpu memory"):
             where = "GPU" if kind == "gpu memory" else "node"

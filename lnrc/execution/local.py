@@ -11,7 +11,7 @@ from lnrc.execution.worker import train_job
 from lnrc.loggers.events import EpochEnded, Event, Failed, JobError
 from lnrc.search.job import Job
 from lnrc.training.hardware import choose_device
-from lnrc.utils.errors import InputError
+from lnrc.utils.errors import InputError, LnrcError
 
 
 class LocalExecutor(Executor):
@@ -23,10 +23,15 @@ class LocalExecutor(Executor):
     def run(self, dispatcher: Dispatcher) -> None:
         """Train until no job is left."""
         while job := dispatcher.next_job():
-            self._train(job, dispatcher)
+            can_go_on = self._train(job, dispatcher)
             dispatcher.end(job)
+            if not can_go_on and not dispatcher.scheduler.finished:
+                raise LnrcError(
+                    f"After the error of {job.name}, this process cannot use the GPU. With "
+                    "resources.executor=ray, a new worker would train the other cells."
+                )
 
-    def _train(self, job: Job, dispatcher: Dispatcher) -> None:
+    def _train(self, job: Job, dispatcher: Dispatcher) -> bool:
         def report(event: Event) -> None:
             dispatcher.report(job, event)
             dispatcher.tick()
@@ -35,7 +40,7 @@ class LocalExecutor(Executor):
 
         corpus = dispatcher.corpora[job.corpus]
         with _alarm(self._resources.epoch_timeout) as restart_alarm:
-            train_job(job, corpus, dispatcher.folder, self._device, self._resources, report)
+            return train_job(job, corpus, dispatcher.folder, self._device, self._resources, report)
 
 
 @contextmanager

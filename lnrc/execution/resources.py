@@ -39,6 +39,10 @@ def allocate(resources: Resources, cluster: Mapping[str, float], can_grow: bool)
     slots, per_gpu = int(cpus // resources.threads), None
     if resources.device == "cuda" or (resources.device == "auto" and gpus):
         per_gpu = resources.trials_per_gpu
+        if gpus > 1:
+            # Ray fills one card before the next, so with few cores the last cards would get none.
+            at_once = slots if can_grow else min(slots, resources.max_concurrent or slots)
+            per_gpu = min(per_gpu, max(1, at_once // int(gpus)))
         slots = min(slots, int(gpus) * per_gpu)
     if can_grow:
         slots += _CLUSTER_BACKLOG

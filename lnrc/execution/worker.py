@@ -32,7 +32,7 @@ from lnrc.search.job import Job
 from lnrc.store.folder import RunResult
 from lnrc.store.records import PausedRun
 from lnrc.training.engine import Engine
-from lnrc.training.engine_choice import with_engine
+from lnrc.training.engine_choice import release_gpu_memory, with_engine
 from lnrc.training.hardware import using_threads
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run
@@ -61,11 +61,12 @@ def train_job(
     device: torch.device,
     resources: Resources,
     report: Report,
-) -> None:
+) -> bool:
     """Train a job from its checkpoint, if it has one, and store its result or its pause.
 
-    An error is reported and not raised, so that the worker lives on for the next job.
+    An error is reported and not raised. Returns whether this process can take another job.
     """
+    failure = None
     try:
         with _copying_output(report) as report_in_order, using_threads(resources.threads):
 
@@ -83,7 +84,11 @@ def train_job(
         raise KeyboardInterrupt from None
     except (Exception, SystemExit) as error:
         report(Printed(traceback.format_exc()))
-        report(Failed.of(error))
+        report(failure := Failed.of(error))
+    if failure and failure.kind == "dead gpu":
+        return False
+    release_gpu_memory(device, even_data=failure is not None)
+    return True
 
 
 def _train(

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lnrc.search.job import Job
 from lnrc.store.records import Epoch, RunRecord
-from lnrc.training.hardware import is_out_of_gpu_memory
+from lnrc.training.hardware import has_killed_gpu, is_out_of_gpu_memory
 from lnrc.utils.errors import explain
 
 
@@ -51,8 +51,9 @@ class Notice:
 class Failed:
     """The last report of a job that did not finish."""
 
-    kind: Literal["error", "lost", "memory", "gpu memory", "folder", "machine"]
-    """`folder` and `machine` stop the whole sweep, since any other job would fail alike."""
+    kind: Literal["error", "lost", "memory", "gpu memory", "dead gpu", "folder", "machine"]
+    """`dead gpu` is an error after which its process cannot use the GPU again. `folder` and
+    `machine` stop the whole sweep, since any other job would fail alike."""
     reason: str
 
     @classmethod
@@ -60,6 +61,8 @@ class Failed:
         """Classify an error that a job raised."""
         if isinstance(error, JobError):
             return error.failure
+        if has_killed_gpu(error):
+            return cls("dead gpu", explain(error))
         if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
             return cls("memory", explain(error))
         return cls("gpu memory" if is_out_of_gpu_memory(error) else "error", explain(error))

@@ -6,8 +6,10 @@ GPU's matrix units. Shapes: B pairs, N = 2B sentences, R rows, W slots a row, T 
 """
 
 import math
+import os
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -16,9 +18,11 @@ from torch.nn.functional import gelu, linear, pad
 
 from lnrc.models.fixed_shapes import RowPairs
 from lnrc.models.ops.hashed_dropout import HashedDropout
+from lnrc.utils.cache import cache_folder
 
 _CHANNEL_MULTIPLE = 8
 _MASKED = -1e30
+_CACHE_VARIABLE = "TORCHINDUCTOR_CACHE_DIR"
 # A search of `hidden` or `batch_size` has many shapes, and PyTorch's own limit is 8.
 _MOST_SHAPES = 256
 
@@ -60,6 +64,9 @@ def logits(
 @cache
 def compiled_logits() -> Callable[..., Tensor]:
     """Return `logits` compiled, once for all the runs of this process."""
+    # By now PyTorch has set this to its default, a temporary folder that a reboot empties.
+    if Path(os.environ.get(_CACHE_VARIABLE, "torchinductor_")).name.startswith("torchinductor_"):
+        os.environ[_CACHE_VARIABLE] = str(cache_folder() / "compiled")
     options: dict[str, Any] = {"fullgraph": True, "dynamic": False, "recompile_limit": _MOST_SHAPES}
     return torch.compile(logits, **options)
 

@@ -20,6 +20,7 @@ from lnrc.training.hardware import using_threads
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run, RunConfig
 from lnrc.training.static.engine import StaticEngine
+from lnrc.training.static.host_use import check_step_stays_on_device
 from lnrc.training.static.replay import trace
 from lnrc.utils.errors import InputError, LnrcError, explain
 
@@ -108,6 +109,13 @@ def _check_replay(run: Run) -> None:
         f"{fault} replayed steps differ from plain ones. Keep all that changes in buffers, "
         "and change them in place",
     )
+    try:
+        check_step_stays_on_device(run)
+    except RuntimeError as error:
+        raise InputError(
+            f"{fault} a GPU's replay would freeze what it does on the host. {explain(error)}. Keep "
+            "constants in buffers, and draw random numbers with device=logits.device"
+        ) from error
 
 
 def _train(run: Run, engine: Engine = _EAGER, resuming: bool = False) -> RunResult:

@@ -82,7 +82,7 @@ def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:
     }
     if len(found) != 1:
         fix = f"Name one, as in {name}:{min(found)}." if found else "Define one."
-        wanted = f" called {member}" * bool(member)
+        wanted = f" called {member}" if member else ""
         raise InputError(
             f"{location} has {len(found)} subclasses of {base.__name__}{wanted}. {fix}"
         )

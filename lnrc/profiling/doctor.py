@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 
 import torch
-from joblib import cpu_count
 
 from lnrc.corpus.loading import synthetic_corpus
 from lnrc.methods import Standard
@@ -13,7 +12,13 @@ from lnrc.models import RE2
 from lnrc.profiling.timing import probe
 from lnrc.training.engine import Engine
 from lnrc.training.engine_choice import static_engine
-from lnrc.training.hardware import choose_device, driver_version, why_no_gpu
+from lnrc.training.hardware import (
+    choose_device,
+    driver_version,
+    has_bfloat16,
+    usable_cores,
+    why_no_gpu,
+)
 from lnrc.training.run import RunConfig
 from lnrc.training.static.verdict import find_compiler, static_fault
 from lnrc.utils.errors import explain
@@ -54,6 +59,8 @@ def diagnose() -> Diagnosis:
         faults.append("Ray is not installed. Install lnrc again, or set resources.executor=local.")
     if fault := static_fault(device, "float32", afresh=True):
         faults.append(f"The static engine cannot be used. {fault}")
+    if has_bfloat16(device) and (rounded := static_fault(device, "bfloat16", afresh=True)):
+        faults += [] if fault else [f"The static engine cannot be used in bfloat16. {rounded}"]
     rates = {}
     for engine in [Engine(device), *([] if fault else [static_engine(device)])]:
         try:
@@ -63,7 +70,7 @@ def diagnose() -> Diagnosis:
             faults.append(f"The {engine.name} engine fails. {explain(error)} {remedy}")
     on_gpu = device.type == "cuda"
     return Diagnosis(
-        cores=cpu_count(),
+        cores=usable_cores(),
         cards=[torch.cuda.get_device_name(i) for i in range(on_gpu and torch.cuda.device_count())],
         driver=driver,
         pytorch=str(torch.__version__),

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import torch
-from joblib import cpu_count
 
 from lnrc.config.resources import Resources
 from lnrc.config.settings import Params
@@ -21,7 +20,7 @@ from lnrc.search.job import prior_key
 from lnrc.search.plan import Cell, Plan
 from lnrc.store.folder import SweepFolder
 from lnrc.training.engine_choice import with_engine
-from lnrc.training.hardware import choose_device, using_threads
+from lnrc.training.hardware import choose_device, usable_cores, using_threads
 from lnrc.training.run import RunConfig
 from lnrc.utils.errors import InputError, LnrcError
 
@@ -61,7 +60,7 @@ class Forecast:
 
 def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site | None) -> Forecast:
     """List the runs, and time a few steps on each data set that has some left."""
-    hardware, on_worker = site or Site({"CPU": cpu_count(), "GPU": torch.cuda.device_count()})
+    hardware, on_worker = site or Site({"CPU": usable_cores(), "GPU": torch.cuda.device_count()})
     if not hardware["CPU"]:
         raise InputError("The cluster has no worker, and does not say what it could get. Add one.")
     if resources.executor == "local":

@@ -177,4 +177,4 @@ def interpret(counts: Counter[str], options: ReadOptions) -> dict[str, int] | No
 
 def _list(counts: Counter[str]) -> str:
     shown = ", ".join(repr(value[:30]) for value, _ in counts.most_common(6))
-    return shown + f" and {len(counts) - 6:,} more" * (len(counts) > 6)
+    return f"{shown} and {len(counts) - 6:,} more" if len(counts) > 6 else shown

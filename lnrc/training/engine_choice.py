@@ -1,7 +1,7 @@
 """Choosing a run's engine, and falling back to the eager one when the static one cannot serve."""
 
+import gc
 import logging
-import os
 from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
@@ -11,13 +11,12 @@ import torch
 from lnrc.config.resources import EngineName
 from lnrc.models import RE2
 from lnrc.training.engine import Engine
-from lnrc.training.hardware import is_out_of_gpu_memory
+from lnrc.training.hardware import has_killed_gpu, is_out_of_gpu_memory
 from lnrc.training.optimisers import REPLAYABLE
 from lnrc.training.run import RunConfig
 from lnrc.training.static.engine import StaticEngine
 from lnrc.training.static.replay import capture
 from lnrc.training.static.verdict import static_fault
-from lnrc.utils.cache import cache_folder
 from lnrc.utils.errors import LnrcError, explain
 
 T = TypeVar("T")
@@ -47,7 +46,8 @@ def with_engine(
         return work(engine)
     except (RuntimeError, LnrcError) as error:
         # PyTorch's compiler and CUDA's graphs raise the first, and a frozen value the second.
-        if not isinstance(engine, StaticEngine) or is_out_of_gpu_memory(error):
+        is_of_card = is_out_of_gpu_memory(error) or has_killed_gpu(error)
+        if not isinstance(engine, StaticEngine) or is_of_card:
             raise
         cause = explain(error)
     result = work(Engine(device))
@@ -95,5 +95,12 @@ def static_engine(device: torch.device) -> StaticEngine:
     """Return this process's one static engine, which keeps data on the device between runs."""
     if device.type != "cuda":
         return StaticEngine(device)
-    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(cache_folder() / "compiled"))
     return StaticEngine(device, capture, compiled=True)
+
+
+def release_gpu_memory(device: torch.device, even_data: bool) -> None:
+    """Give back what the last run held, which PyTorch would keep from the card's other workers."""
+    static_engine(device).release(even_data)
+    if torch.cuda.is_initialized():
+        gc.collect()
+    torch.cuda.empty_cache()

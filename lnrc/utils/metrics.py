@@ -84,7 +84,7 @@ class Metric(NamedTuple):
     @property
     def heading(self) -> str:
         """The title with its unit."""
-        return self.title + " (%)" * (not self.is_loss)
+        return self.title if self.is_loss else f"{self.title} (%)"
 
     def ranking(self, values: Sequence[float | None], losses: Sequence[float] = ()) -> list[int]:
         """List positions from the best value down, leaving out None.

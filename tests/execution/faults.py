@@ -19,6 +19,20 @@ import torch
 from lnrc.methods import METHODS
 from lnrc.methods.gce import GCE
 
+SPOILT, LEAKED = [], []
+
+
+def allocate():
+    """Stand in for a card with room for one run, whose allocator holds its peak until emptied."""
+    if folder := os.environ.get("SMALL_CARD"):
+        (held := Path(folder, str(os.getpid()))).touch()
+        torch.cuda.empty_cache = lambda: held.unlink(missing_ok=True)
+        while not logged(Path(os.environ["FAULT_LOG"])) and len([*held.parent.iterdir()]) < 2:
+            time.sleep(0.1)
+        if len([*held.parent.iterdir()]) > 1:
+            log(kind="full")
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
 
 class Faulty(GCE):
     name: ClassVar[str] = "faulty"
@@ -31,13 +45,17 @@ class Faulty(GCE):
         begin_epoch = learner.begin_epoch
 
         def begin_or_fail(epoch):
+            if SPOILT:
+                raise RuntimeError("CUDA error: device-side assert triggered")
+            allocate()
             for fault in json.loads(os.environ.get("FAULTS", "[]")):
                 if (fault.get("q", self.q), fault.get("epoch", 0)) == (self.q, epoch):
                     strike(fault)
             ray = sys.modules.get("ray")
             on_ray = ray and ray.is_initialized()
             gpu = ray.get_runtime_context().get_assigned_resources().get("GPU") if on_ray else None
-            log(kind="epoch", q=self.q, epoch=epoch, gpu=gpu)
+            cards = ray.get_gpu_ids() if on_ray else []
+            log(kind="epoch", q=self.q, epoch=epoch, gpu=gpu, cards=cards)
             begin_epoch(epoch)
 
         learner.begin_epoch = begin_or_fail
@@ -57,13 +75,22 @@ def strike(fault):
     if logged(Path(os.environ["FAULT_LOG"])).count(fault) >= fault.get("times", 1):
         return
     log(**fault)
-    while fault.get("in_company") and len(logged(Path(os.environ["FAULT_LOG"]))) < 2:
+    while (
+        fault.get("in_company") and len(logged(Path(os.environ["FAULT_LOG"]))) < fault["in_company"]
+    ):
         time.sleep(0.1)
     match fault["kind"]:
         case "raise":
             raise ValueError("Planted fault.")
         case "gpu memory":
             raise torch.OutOfMemoryError("CUDA out of memory.")
+        case "device assert":
+            SPOILT.append(True)
+            raise RuntimeError("CUDA error: device-side assert triggered")
+        case "leak":
+            for _ in range(12):
+                LEAKED.append(b"x" * 400_000_000)
+                time.sleep(0.3)
         case "kill worker":
             os.kill(os.getpid(), signal.SIGKILL)
         case "exit":

@@ -8,6 +8,7 @@ import threading
 from collections import Counter
 
 import pandas as pd
+import psutil
 import pytest
 import yaml
 from optuna.storages import JournalStorage
@@ -132,7 +133,7 @@ def troubled(tmp_path_factory):
     resources = {"trials_per_gpu": 2, "checkpoint_seconds": 0}
     write_spec(folder, methods=methods, trials=2, resources=resources)
     faults = [
-        {"kind": "gpu memory", "q": 0.7, "in_company": True},
+        {"kind": "gpu memory", "q": 0.7, "in_company": 2},
         {"kind": "raise", "q": 0.1, "times": 9},
         {"kind": "kill worker", "q": 0.2, "times": 9},
     ]
@@ -164,6 +165,49 @@ def test_out_of_memory_ends_in_one_trial_on_the_gpu_where_a_curriculum_does_not_
     assert [e["gpu"] for e in logged(folder / "log") if e["kind"] == "epoch"][-1] == 0.5
     recipes = [json.loads(p.read_text())["recipe"] for p in folder.glob("out/trainings/*.json")]
     assert [recipe["batch_size"] for recipe in recipes] == [40] * 4
+
+
+def declaring(cores, cards):
+    resources = json.dumps({"CPU": cores, "GPU": cards})
+    return {"RAY_OVERRIDE_RESOURCES": resources, "CUDA_VISIBLE_DEVICES": "6,7,8,9"[: 2 * cards - 1]}
+
+
+@pytest.mark.ray
+def test_a_cell_that_kills_its_workers_gpu_fails_alone(tmp_path):
+    write_spec(tmp_path, methods=[*map(entry, SIX[:4])], resources={"max_concurrent": 1})
+    done = sweep(tmp_path, [{"kind": "device assert", "q": SIX[0], "times": 9}])
+    assert (done.returncode, done.stderr.count("Error: The training of")) == (1, 1), done.stderr
+    assert len(pd.read_csv(tmp_path / "out/results.csv")) == 3
+
+
+@pytest.mark.ray
+def test_every_card_has_a_trial_before_any_has_two(tmp_path):
+    write_spec(tmp_path, methods=[*map(entry, SIX[:2])], resources={"trials_per_gpu": 2})
+    done = sweep(tmp_path, [{"kind": "meet", "in_company": 2, "times": 2}], **declaring(4, 2))
+    assert done.returncode == 0, done.stderr
+    assert len({str(e["cards"]) for e in logged(tmp_path / "log") if e["kind"] == "epoch"}) == 2
+
+
+@pytest.mark.ray
+def test_an_idle_worker_gives_its_gpu_memory_back(tmp_path):
+    write_spec(tmp_path, methods=[*map(entry, SIX[:2])])
+    (tmp_path / "card").mkdir()
+    done = sweep(tmp_path, SMALL_CARD=str(tmp_path / "card"), **declaring(2, 1))
+    assert done.returncode == 0, done.stderr
+    assert "fewer trials at once on that GPU" in done.stderr
+
+
+@pytest.mark.ray
+def test_a_training_that_leaks_memory_fails_alone_and_is_named(tmp_path):
+    write_spec(tmp_path, methods=[*map(entry, SIX[:3])])
+    memory = psutil.virtual_memory()
+    limit = {
+        "RAY_memory_usage_threshold": str((memory.total - memory.available + 4e9) / memory.total)
+    }
+    done = sweep(tmp_path, [{"kind": "leak", "q": SIX[0], "times": 9}], **limit)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    assert f"q{SIX[0]}, seed 0 failed: It does not fit in memory even alone" in done.stderr
+    assert len(pd.read_csv(tmp_path / "out/results.csv")) == 2
 
 
 @pytest.mark.ray

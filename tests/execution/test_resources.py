@@ -13,6 +13,8 @@ from lnrc.execution.resources import TrialResources, allocate
         ({"threads": 2}, {"CPU": 5}, {"CPU": 2}, 2),
         ({}, {"CPU": 16, "GPU": 1}, {"CPU": 1, "GPU": 0.25}, 4),
         ({"trials_per_gpu": 6}, {"CPU": 16, "GPU": 2}, {"CPU": 1, "GPU": 0.1666}, 12),
+        ({}, {"CPU": 6, "GPU": 4}, {"CPU": 1, "GPU": 1}, 4),
+        ({"max_concurrent": 8}, {"CPU": 64, "GPU": 4}, {"CPU": 1, "GPU": 0.5}, 8),
         ({"device": "cpu", "max_concurrent": 3}, {"CPU": 16, "GPU": 1}, {"CPU": 1}, 3),
     ],
 )

@@ -1,5 +1,6 @@
 """Every built-in goes through the contract that plug-ins must keep."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -12,7 +13,7 @@ from lnrc.plugin import check_method, check_model
 from lnrc.plugins.registry import make_model
 from lnrc.training.run import Run
 from lnrc.utils.errors import InputError
-from tests.support import CONFIG, default_method, train
+from tests.support import CONFIG, default_method, sweep_inline, tiny_spec, train
 
 
 @pytest.fixture(scope="module", params=MODELS)
@@ -70,6 +71,35 @@ class Fading(Method):
 def test_a_false_claim_to_be_replayable_is_caught(reads, cause):
     with pytest.raises(InputError, match=f"says that it is replayable, but .*{cause}"):
         check_method(Fading(reads=reads))
+
+
+@pytest.mark.parametrize(
+    ("factor", "operator"),
+    [
+        ("torch.rand(())", "rand has a tensor on the CPU"),
+        ("batch.labels[torch.randperm(len(logits))].sum()", "randperm has a tensor on the CPU"),
+        ("torch.tensor(2.0, device=logits.device)", "tensor.. copies data from the host"),
+        ("torch.rand((), device=logits.device)", None),
+    ],
+)
+@pytest.mark.slow
+def test_a_claim_to_be_replayable_is_refused_with_the_line_that_uses_the_host(
+    tmp_path, factor, operator
+):
+    (tmp_path / "mixed.py").write_text(f"""import torch
+from lnrc.plugin import Learner, Method
+class Mixing(Learner):
+    def objective(self, logits, batch):
+        return super().objective(logits, batch) * {factor}
+class Mixed(Method):
+    name = "mixed"
+    replayable = True
+    def learner(self, setup):
+        return Mixing(setup.new_network())
+""")
+    refused = pytest.raises(InputError, match=rf"{operator} \(mixed.py, line 5\)")
+    with refused if operator else nullcontext():
+        assert len(sweep_inline(tiny_spec(methods=[f"{tmp_path}/mixed.py"]), tmp_path / "out")) == 1
 
 
 @pytest.mark.slow

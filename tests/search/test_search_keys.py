@@ -110,7 +110,6 @@ def test_trials_that_tie_are_ranked_by_log_loss_whatever_their_order(tmp_path, p
     assert len(winners) == 1
 
 
-
 @pytest.mark.parametrize("pruner", ["none", "halving"])
 def test_a_failed_trial_is_listed_and_the_others_finish(tmp_path, pruner, call):
     space = {"learning_rate": [0.01, 0.02, 0.03, 0.04, 0.05]}

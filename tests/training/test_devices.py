@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 import torch
 
+from lnrc import InputError
 from lnrc.methods.learner import Learner
+from lnrc.models.ops.recurrence import final_states
+from lnrc.training import hardware
 from lnrc.training.engine import Engine
 from lnrc.training.run import Run
+from lnrc.training.static.host_use import check_step_stays_on_device
 from lnrc.training.step import TrainStep
 from tests.support import CONFIG, CPU, EAGER, WITH_NETWORK, config_of, default_method, train
 
@@ -31,7 +35,9 @@ def step(stepper, elapsed=0):
 
 
 @pytest.mark.parametrize("name", WITH_NETWORK)
-def test_no_step_reads_a_value_back(corpus, name):
+def test_no_step_uses_the_host(corpus, name):
+    table = np.zeros((3, len(corpus.train)), np.float32)
+    check_step_stays_on_device(Run(corpus, config_of(name), 0, table))
     on_meta = stepper(corpus, name, META)
     for elapsed in (0, 2.5):
         on_meta.learner.begin_epoch(int(elapsed))
@@ -88,3 +94,36 @@ def test_a_step_on_a_gpu_equals_one_on_a_cpu_and_never_waits(corpus, name):
 def test_a_whole_training_runs_on_a_gpu(corpus):
     record = train(Run(corpus, CONFIG, 0), Engine(CUDA)).record
     assert (record.device, len(record.epochs)) == ("cuda", 3)
+
+
+def test_a_card_that_the_build_has_no_kernel_for_is_not_used(monkeypatch, caplog):
+    def fail():
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: (7, 0))
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Tesla V100")
+    monkeypatch.setattr(hardware, "_launch_kernel", fail)
+    assert hardware.choose_device("auto") == CPU
+    assert "Tesla V100 (sm_70). Install PyTorch's wheel for CUDA 12.6" in caplog.text
+    with pytest.raises(InputError, match="cu126"):
+        hardware.choose_device("cuda")
+
+
+def test_a_recurrent_layer_off_the_cpu_runs_in_float32_under_autocast():
+    layer, seen = torch.nn.GRU(4, 4, device=META), []
+    layer.register_forward_pre_hook(
+        lambda _, given: seen.append((given[0].data.dtype, torch.is_autocast_enabled("cuda")))
+    )
+    torch.set_autocast_enabled("cuda", True)
+    try:
+        final_states(layer, torch.zeros(3, 4, device=META).bfloat16(), torch.tensor([2, 1]))
+    finally:
+        torch.set_autocast_enabled("cuda", False)
+    assert seen == [(torch.float32, False)]
+
+
+def test_a_slurm_job_has_only_its_own_cores(monkeypatch):
+    monkeypatch.setattr(hardware, "cpu_count", lambda: 64)
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "6")
+    assert hardware.usable_cores() == 6

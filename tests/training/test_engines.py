@@ -3,6 +3,7 @@
 import itertools
 import json
 import logging
+import os
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
@@ -12,6 +13,8 @@ import torch
 
 from lnrc.methods.standard import Standard
 from lnrc.models.bigru import BiGRU
+from lnrc.models.re2_static import compiled_logits
+from lnrc.profiling import doctor
 from lnrc.store.folder import SweepFolder
 from lnrc.training import engine_choice as engines
 from lnrc.training.static import check, verdict
@@ -98,14 +101,40 @@ def test_no_compiler_and_no_triton_each_name_their_remedy(card, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("script", "cause"), [("kill -SEGV $$", "crashed with status"), ("exec sleep 9", "did not end")]
+    ("script", "cause"),
+    [
+        ("kill -SEGV $$", "crashed with status"),
+        ("exec sleep 9", "did not end"),
+        ("echo CUDA out of memory; exit 1", "out of memory"),
+    ],
 )
-def test_a_check_that_crashes_or_hangs_is_a_failed_one(tmp_path, monkeypatch, script, cause):
+def test_a_check_that_ends_with_no_verdict_fails_only_once(tmp_path, monkeypatch, script, cause):
     (python := tmp_path / "python").write_text(f"#!/bin/sh\n{script}\n")
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
     monkeypatch.setattr(verdict, "_CHECK_SECONDS", 1)
     assert cause in verdict.static_fault(CPU, "float32")
+    python.write_text("#!/bin/sh\necho\n")
+    assert verdict.static_fault(CPU, "float32") is None
+
+
+def test_doctor_checks_every_precision_afresh(card, monkeypatch):
+    monkeypatch.setattr(doctor, "has_bfloat16", lambda device: True)
+    monkeypatch.setattr(doctor, "_pairs_per_second", lambda engine: 1)
+    for _ in range(2):
+        doctor.diagnose()
+    assert [precision for _, precision in card.checks] == ["float32", "bfloat16"] * 2
+
+
+@pytest.mark.parametrize("before", ["/tmp/torchinductor_me", "/mine"])
+def test_compiled_code_is_kept_in_the_cache_unless_the_user_names_a_folder(
+    monkeypatch, empty_cache, before
+):
+    monkeypatch.setattr(torch, "compile", lambda *_, **__: None)
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", before)
+    compiled_logits.__wrapped__()
+    expected = before if before == "/mine" else str(empty_cache / "compiled")
+    assert os.environ["TORCHINDUCTOR_CACHE_DIR"] == expected
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
@@ -164,5 +193,5 @@ def test_all_methods_run_through_ray_tune_on_the_card(tmp_path):
     spec = write_spec(tmp_path, methods=list(WITH_NETWORK), trials=1, resources={"device": "cuda"})
     done = run_lnrc("sweep", spec, "--out", tmp_path / "out")
     assert done.returncode == 0, done.stderr
-    records = [json.loads(path.read_text()) for path in tmp_path.glob("out/runs/*.json")]
+    records = [json.loads(path.read_text()) for path in tmp_path.glob("out/trainings/*.json")]
     assert {(each["device"], each["engine"]) for each in records} == {("cuda", "static")}

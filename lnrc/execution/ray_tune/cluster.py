@@ -20,6 +20,7 @@ from typing import Any
 import ray
 
 from lnrc.execution.ray_tune import private
+from lnrc.training.hardware import usable_cores
 from lnrc.utils.errors import InputError
 
 _QUIET = {
@@ -102,7 +103,13 @@ def _started() -> Iterator[None]:
         workers = {"env_vars": {_HOME: str(Path.home())}}
         try:
             with environment({_HOME: home, "PYTHONUSERBASE": site.getuserbase()}):
-                _init(address="local", include_dashboard=False, runtime_env=workers, _temp_dir=home)
+                _init(
+                    address="local",
+                    num_cpus=usable_cores(),
+                    include_dashboard=False,
+                    runtime_env=workers,
+                    _temp_dir=home,
+                )
             yield
         finally:
             ray.shutdown()

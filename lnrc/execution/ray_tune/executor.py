@@ -63,12 +63,9 @@ class RayTuneExecutor(Executor):
     def _run_until_gpus_come(self, dispatcher: Dispatcher, shared: Shared) -> bool:
         hardware = hardware_at_most() if self.address else ray.cluster_resources()
         share = allocate(self.resources, hardware, can_grow=bool(self.address))
-        wants_gpu = self.address and self.resources.device == "auto" and not share.trials_per_gpu
-
-        def is_outdated() -> bool:
-            return bool(wants_gpu and ray.cluster_resources().get("GPU"))
-
-        pool = WorkerPool(dispatcher, shared, share.slots, is_outdated)
+        pool = WorkerPool(
+            dispatcher, shared, share, lambda: int(ray.cluster_resources().get("GPU", 0))
+        )
         with environment(_TUNE_SETTINGS | {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}):
             _run_experiment(pool, dispatcher, share, shared)
         return pool.is_closing and not dispatcher.scheduler.finished

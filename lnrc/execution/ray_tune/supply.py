@@ -78,7 +78,7 @@ class Wait:
         if has_node_for(self._demand):
             free = ray.available_resources()
             is_full = any(free.get(key, 0) < each for key, each in self._demand.items())
-            return "a worker to start" + ", or for other jobs to leave room" * is_full
+            return "a worker to start" + (", or for other jobs to leave room" if is_full else "")
         if time.time() - self._asked >= _ASK_SECONDS:
             self._asked = time.time()
             self._pass_on_trouble()

@@ -64,9 +64,13 @@ def run_trial(config: dict[str, Any], shared: Shared) -> None:
             return
         until = min(until, time.monotonic() + _SHORTEST_TRIAL_SECONDS)
         outbox.begin_epoch()
-        _train(job, shared, outbox)
+        can_go_on = _train(job, shared, outbox)
         faulthandler.cancel_dump_traceback_later()
         outbox.add(Ended())
+        if not can_go_on:
+            outbox.send()
+            # Tune never reuses the worker of a trial that has raised.
+            raise RuntimeError("This worker cannot use its GPU again.")
     outbox.send()
 
 
@@ -99,20 +103,21 @@ class _Outbox:
             faulthandler.dump_traceback_later(self._epoch_timeout, file=2, exit=True)
 
 
-def _train(pickled: bytes, shared: Shared, outbox: _Outbox) -> None:
+def _train(pickled: bytes, shared: Shared, outbox: _Outbox) -> bool:
+    """Load a job and train it. Returns whether this worker can take another."""
     # A trial that was given no GPU may still see all of them.
     on_gpu = bool(ray.get_gpu_ids())
     if on_gpu and (cause := why_no_gpu()):
         problem = f"Ray has a GPU that PyTorch cannot use. {cause}"
         if shared.needs_gpu:
             outbox.add(Failed("machine", f"{problem} Or set resources.device=cpu."))
-            return
+            return True
         outbox.add(Notice(logging.WARNING, f"{problem} Until then trainings run on the CPU."))
         on_gpu = False
     try:
         job = pickle.loads(pickled)
     except Exception as error:
         outbox.add(Failed("error", f"A worker cannot load it. {explain(error)}"))
-        return
+        return True
     corpus, device = ray.get(shared.corpora[job.corpus]), torch.device("cuda" if on_gpu else "cpu")
-    train_job(job, corpus, shared.storage, device, shared.resources, outbox.add)
+    return train_job(job, corpus, shared.storage, device, shared.resources, outbox.add)

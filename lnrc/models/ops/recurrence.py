@@ -1,7 +1,7 @@
 """The final states of a one-layer GRU or LSTM over packed steps.
 
-On a GPU this is PyTorch's own. On a CPU that fills a gradient the size of the whole batch at every
-step, so the same formulas are spelt out here, on the layer's own parameters.
+On a GPU this is PyTorch's own, always in float32. On a CPU that fills a gradient the size of the
+whole batch at every step, so the same formulas are spelt out here, on the layer's own parameters.
 Shapes: N sentences, T tokens, C inputs, H units.
 """
 
@@ -22,7 +22,9 @@ def final_states(layer: nn.RNNBase, inputs_TC: Tensor, counts: Tensor) -> Tensor
     """
     sizes = counts.tolist()
     if not inputs_TC.is_cpu:
-        _, final = layer(PackedSequence(inputs_TC[: sum(sizes)], counts))
+        # Whatever type autocast is given, it runs cuDNN's layer in float16, which can overflow.
+        with torch.autocast("cuda", enabled=False):
+            _, final = layer(PackedSequence(inputs_TC[: sum(sizes)].float(), counts))
         return torch.cat((final[0] if isinstance(final, tuple) else final).unbind(), 1)
     states = []
     for backwards, (by_input, *recurrent) in enumerate(_weights(layer)):

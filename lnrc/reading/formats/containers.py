@@ -47,7 +47,7 @@ class SeveralMembersError(InputError):
     """An archive holds several files, and the path does not say which is meant."""
 
     def __init__(self, names: list[str], file: Path) -> None:
-        listed = ", ".join(names[:12]) + ", …" * (len(names) > 12)
+        listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
         super().__init__(f"It holds {listed}. Name one in the path, as in {file / names[0]}.")
         self.names = names
 

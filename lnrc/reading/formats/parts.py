@@ -75,7 +75,7 @@ def _shards(folder: Path) -> list[Path]:
     """List a folder's files, if their names differ only by numbers."""
     parts = _data_files(folder.iterdir())
     if len({_SERIAL.sub("", part.name) for part in parts}) != 1 or any(map(Path.is_dir, parts)):
-        names = ", ".join(part.name for part in parts[:8]) + ", …" * (len(parts) > 8)
+        names = ", ".join(part.name for part in parts[:8]) + (", …" if len(parts) > 8 else "")
         raise InputError(
             f"{folder} is a folder, and not one table in parts: it holds {names or 'no data'}. "
             f"Name a file in it, or a pattern such as '{folder / 'train-*'}'."

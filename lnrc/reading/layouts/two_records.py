@@ -35,7 +35,7 @@ def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> Extracted
     rows = [flatten(record.values) for record in records]
     if (sides := _sides(rows[:200], options, column_names(rows))) is None:
         return None
-    first, second = ("+".join(side) + "+" * (len(side) == 1) for side in sides)
+    first, second = ("+".join(side) if len(side) > 1 else f"{side[0]}+" for side in sides)
     joined = []
     for record, row in zip(records, rows, strict=True):
         left, right = (" ".join(filter(None, map(row.get, side))) for side in sides)

@@ -1,7 +1,8 @@
 """The static engine's self-check: replayed steps must equal eager ones on this machine.
 
 `python -m lnrc.training.static.check DEVICE PRECISION` prints the fault, or an empty line, last.
-It is a program of its own because a capture that fails can spoil its process.
+If an error keeps it from comparing, it prints that and exits with 1. It is a program of its own
+because a capture that fails can spoil its process.
 """
 
 import sys
@@ -75,3 +76,4 @@ if __name__ == "__main__":
         print(find_fault(torch.device(sys.argv[1]), cast(Precision, sys.argv[2])) or "")
     except Exception as error:
         print(explain(error))
+        sys.exit(1)

@@ -37,8 +37,14 @@ class StaticEngine(Engine):
         self, device: torch.device, record: Recorder | None = None, compiled: bool = False
     ) -> None:
         super().__init__(device)
-        self._replays, self._compiled = Replays(record), compiled
+        self._record, self._replays, self._compiled = record, Replays(record), compiled
         self._cached = cachetools.LRUCache[Hashable, Any](_MOST_KEPT)
+
+    def release(self, even_data: bool) -> None:
+        """Let go of the last run's graphs and tensors, and perhaps of the corpora too."""
+        self._replays = Replays(self._record)
+        if even_data:
+            self._cached.clear()
 
     def vectors(self, run: Run) -> Tensor:
         """Share the word vectors with earlier runs."""
