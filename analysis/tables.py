@@ -117,8 +117,11 @@ def _block(name: str, view: View) -> Block:
     rows = []
     for entries in zip(*columns, strict=True):
         told = any(entry.result.place.told_noise_rate for entry in entries)
-        rows.append(Row(entries[0].result.place.title + "†" * told, list(entries)))
-    return Block(dataset_title(name, view.manifest), [noise.heading for noise in noises], rows)
+        rows.append(Row(entries[0].result.place.title + ("†" if told else ""), list(entries)))
+    mark = ", chosen on clean dev labels" if view.manifest.datasets[name].clean_dev else ""
+    return Block(
+        dataset_title(name, view.manifest) + mark, [noise.heading for noise in noises], rows
+    )
 
 
 def _method_notes(view: View, entries: list[Entry]) -> list[str]:
@@ -155,7 +158,10 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
             entry.against_baseline for entry in entries
         ),
         "A column a/b flips a% of the negatives and b% of the positives.": "class" in kinds,
-        "With given labels, the test labels are unverified too.": "given" in kinds,
+        "With given labels, the test labels are unverified too.": any(
+            place.noise.kind == "given" and not manifest.datasets[place.dataset].has_gold
+            for place in (entry.result.place for entry in entries)
+        ),
         "° Not tuned.": any(entry.untuned for entry in entries),
         "† Told the true noise rate.": any(e.result.place.told_noise_rate for e in entries),
         "‡ A network predicts one class for nearly every test pair.": any(

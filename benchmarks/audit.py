@@ -2,10 +2,11 @@
 
 Usage: python benchmarks/audit.py OUT.csv NAME PAIRS VECTORS NOISE SEED...
        python benchmarks/audit.py OUT.csv NAME PAIRS --encoder=ENCODER NOISE SEED...
+       python benchmarks/audit.py OUT.csv --raters DATA
 
 With VECTORS, 10,000 pairs are drawn. With an encoder, the first 3,000 are taken. NOISE is an entry
 of `noise_rates`, such as 0.2 or '{overlap: 0.2}'. Each seed adds a row to OUT.csv, and the means of
-all its rows are printed.
+all its rows are printed. For `--raters`, see `audit_of_raters.py`.
 """
 
 import sys
@@ -17,6 +18,7 @@ import numpy as np
 import pandas as pd
 import torch
 import yaml
+from audit_of_raters import measure_raters
 from audit_with_encoder import WithEncoder
 from cleanlab.rank import get_label_quality_scores
 from scipy.sparse import csr_array, hstack
@@ -95,6 +97,9 @@ def drawn(file: Path, vectors: Path) -> Corpus:
 
 
 if __name__ == "__main__":
+    if sys.argv[2:3] == ["--raters"]:
+        measure_raters(Path(sys.argv[3]), Path(sys.argv[1]))
+        sys.exit()
     if len(sys.argv) < 7:
         sys.exit(__doc__)
     out, name, pairs, signal, kind, *seeds = sys.argv[1:]

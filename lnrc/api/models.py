@@ -117,7 +117,9 @@ def train(
     check_model_destination(target := Path(out).expanduser())
     resources, given = _resources(device, engine), {"train": pairs, "dev": dev, "test": test}
     files = {
-        k: read_pairs(as_source(each), dataset) for k, each in given.items() if each is not None
+        k: read_pairs(as_source(each), dataset, with_ties=k == "train")
+        for k, each in given.items()
+        if each is not None
     }
     data = load_training_data(
         files, dataset, None if corrections is None else as_source(corrections)

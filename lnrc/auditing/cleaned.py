@@ -4,19 +4,24 @@ import csv
 import io
 import json
 import logging
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from lnrc.auditing.in_place import with_labels_replaced
 from lnrc.auditing.review import Verdicts
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading.formats.opening import Readable, opened_table
 from lnrc.reading.formats.table import RawRecord
 from lnrc.reading.names import unused
-from lnrc.reading.pairs import TextPairs
+from lnrc.reading.pairs import TextPairs, read_pairs
 from lnrc.reading.row_reader import RowReader
 from lnrc.utils import atomic
+from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError
 from lnrc.utils.spreadsheet import as_workbook
 
@@ -50,9 +55,18 @@ def write_cleaned(
 
     # Each class is written as the input first writes it.
     spellings = [spelling(records[pairs.records[given.index(each)]]) for each in (0, 1)]
-    for index, verdict in verdicts.by_pair.items():
-        if verdict.label != given[index]:
-            relabel(records[pairs.records[index]], *spellings[verdict.label])
+    reviewed = verdicts.labels(pairs)
+    changed = np.flatnonzero(reviewed == 1 - pairs.required_labels()).tolist()
+    edits = {pairs.records[index]: spellings[reviewed[index]] for index in changed}
+    is_as_read = not extracted or extracted.only_joins
+    if is_as_read and isinstance(source, Path) and source.suffix.lower() == out.suffix.lower():
+        content = with_labels_replaced(source, options, records, columns, edits, bool(objects))
+        wanted = np.where(reviewed < 0, given, reviewed)
+        if content is not None and _reads_as(content, options, pairs, wanted):
+            atomic.write(out, content)
+            return
+    for number, new in edits.items():
+        relabel(records[number], *new)
     # Without Hugging Face's metadata, a class's number could be read as the other class.
     for number, name in enumerate(pairs.layout.class_names):
         for record in records:
@@ -71,6 +85,16 @@ def write_cleaned(
     )
     sound = [each for each in objects.values() if isinstance(each, dict)]
     atomic.write(out, _content(names, rows, sound, out.suffix.lower()))
+
+
+def _reads_as(content: bytes, options: ReadOptions, pairs: TextPairs, labels: Labels) -> bool:
+    """Whether a file's content holds the same pairs, with the wanted labels."""
+    with tempfile.TemporaryDirectory() as folder, suppress(InputError):
+        (path := Path(folder, "cleaned")).write_bytes(content)
+        found = read_pairs(path, options)
+        is_same = (found.first, found.second) == (pairs.first, pairs.second)
+        return is_same and np.array_equal(found.required_labels(), labels)
+    return False
 
 
 def _at(value: Any, path: str) -> Any:

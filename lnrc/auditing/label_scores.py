@@ -12,7 +12,7 @@ from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.model import ENCODER, LabelModel
 from lnrc.label_model.rates import FlipRates
-from lnrc.label_model.votes import count_votes
+from lnrc.label_model.related_pairs import count_related
 from lnrc.methods.guided import Guided
 from lnrc.methods.with_label_model import LabelModelLearner
 from lnrc.training.engine import Engine
@@ -38,6 +38,12 @@ class LabelScores:
     reasons: list[str]
     rates: FlipRates | None
     """None if they cannot be estimated."""
+    log_odds: Floats
+    """The label model's log-odds of a true match, which have not seen the pair's own label."""
+    from_network: Floats
+    """What a network has added to those."""
+    without_network: Floats
+    """`wrong`, as it would be with no network."""
 
 
 def score_labels(
@@ -68,24 +74,28 @@ def score_labels(
         # An angle has no natural border, so it is cut where it gives as many matches.
         border = np.quantile(each, (lexical < 0).mean()) if name == ENCODER else 0
         against[name] = signs * (each - border) < 0
-    log_odds = label_model.log_odds()
+    log_odds, added = label_model.log_odds(), np.zeros(len(labels))
     if network:
         dynamics = signs * margins
-        log_odds += _DYNAMICS_WEIGHT * (dynamics - lexical) if label_model.informative else dynamics
+        added = _DYNAMICS_WEIGHT * (dynamics - lexical) if label_model.informative else dynamics
 
-    votes = count_votes(corpus.train)
+    related = count_related(corpus.train)
     facts = {
-        "contradictory repeat": np.where(labels, votes.repeats_against, votes.repeats_for) > 0,
-        "broken triangle": np.where(labels, votes.triangles_against, votes.triangles_for) > 0,
+        "contradictory repeat": np.where(labels, related.repeats_against, related.repeats_for) > 0,
+        "broken triangle": np.where(labels, related.triangles_against, related.triangles_for) > 0,
     }
     names, holds = (
         np.array([*facts, *against]),
         np.column_stack([*facts.values(), *against.values()]),
     )
-    wrong = abs(label_model.rates.posterior(log_odds, labels) - labels)
+    wrong, plain = (
+        abs(label_model.rates.posterior(each, labels) - labels)
+        for each in (log_odds + added, log_odds)
+    )
     fallback = np.where(wrong > 0.5, "cross-fitted model", NO_REASON).tolist()
     reasons = ["; ".join(names[row]) or other for row, other in zip(holds, fallback, strict=True)]
-    return LabelScores(wrong, reasons, label_model.rates if label_model.informative else None)
+    rates = label_model.rates if label_model.informative else None
+    return LabelScores(wrong, reasons, rates, log_odds, added, plain)
 
 
 def _training_dynamics(run: Run, engine: Engine) -> tuple[LabelModel, Floats]:

@@ -1,16 +1,20 @@
 """Reading an audit back, once a reviewer has filled in some of `corrected_label`."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import product, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from lnrc.config.dataset import ReadOptions
+from lnrc.corpus.copies import pair_key
 from lnrc.reading.formats.opening import Readable, opened_table
 from lnrc.reading.formats.table import Table
 from lnrc.reading.header import find_header
@@ -19,11 +23,20 @@ from lnrc.reading.other_columns import output_names
 from lnrc.reading.pairs import TextPairs
 from lnrc.reading.values import is_coded
 from lnrc.utils import atomic
+from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError
 
 COLUMN = "corrected_label"
 _LABELS = COLUMN, "given_label", "predicted_label"
-_OWN = {"", "row", "id", "text_a", "text_b", "label_quality", "is_label_issue", "reason", *_LABELS}
+TAKEN_BACK = "withdrawn"
+"""What the page's download has under `COLUMN` for a verdict that the reviewer has taken back."""
+SETTLED = "reviewer's verdict"
+"""The `reason` of a row whose quality comes from a verdict, and no longer from the audit."""
+_DRAWN = "review_order", "review_weight"
+_OWN = {"", "row", "id", "text_a", "text_b", "label_quality", "is_label_issue", "reason"}
+_OWN |= {*_LABELS, *_DRAWN}
+OF_VOTES = "consensus_label", "consensus_quality", "votes_for_match", "votes_against"
+_OWN |= {*OF_VOTES}
 # A workbook cuts very long texts.
 _COMPARED = 10_000
 
@@ -40,24 +53,37 @@ class Review:
 
 
 class Verdict(NamedTuple):
-    """A reviewer's label, the label that was given, and whether the audit flagged it."""
+    """A reviewer's label for a pair, and what the reviewed audit said of it."""
 
     label: int
     given: int
     flagged: bool
+    drawn: tuple[float, float] | None
+    """Its place in that audit's order of review, and its weight there."""
+    rows: tuple[int, ...]
+    """The indices, among the file's pairs, of the copies that it was written beside."""
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    """The reviewed pairs, by their index among a file's pairs."""
+    """The reviewed pairs, by their `pair_key`. A verdict holds for every copy of its pair."""
 
     by_pair: dict[int, Verdict] = field(default_factory=dict)
+    taken_back: set[int] = field(default_factory=set)
     notes: dict[str, dict[int, str]] = field(default_factory=dict)
     """What the reviewer has written in added columns, or over the input's other columns."""
 
     def updated(self, later: "Verdicts") -> "Verdicts":
         """Return these verdicts with some later ones, which win."""
-        return Verdicts(self.by_pair | later.by_pair, self.notes)
+        standing = {key: each for key, each in self.by_pair.items() if key not in later.taken_back}
+        return Verdicts(standing | later.by_pair, notes=self.notes)
+
+    def labels(self, pairs: TextPairs) -> Labels:
+        """Return the verdict on each of a file's pairs, or -1 where there is none."""
+        if not self.by_pair:
+            return np.full(len(pairs), -1, np.int8)
+        found = map(self.by_pair.get, map(pair_key, pairs.first, pairs.second))
+        return np.array([each.label if each else -1 for each in found], np.int8)
 
     def summary(self) -> Review:
         """Count the verdicts."""
@@ -84,33 +110,54 @@ def is_audit_of(path: Path, pairs: TextPairs) -> bool:
 
 
 def read_review(source: Readable, pairs: TextPairs, with_notes: bool = False) -> Verdicts:
-    """Match the filled-in rows to a file's pairs. The rows may be sorted, or some deleted."""
-    of_row = defaultdict[float | None, list[int]](list)
-    for index, position in enumerate(pairs.positions):
+    """Match the filled-in rows to a file's pairs by their texts. Either may have been sorted."""
+    keys = [*map(pair_key, pairs.first, pairs.second)]
+    of_row, of_key = defaultdict[float | None, list[int]](list), defaultdict[int, list[int]](list)
+    for index, (position, key) in enumerate(zip(pairs.positions, keys, strict=True)):
         of_row[position].append(index)
+        of_key[key].append(index)
     inputs = {title: pairs.others[name] for name, title in other_columns(pairs).items()}
-    verdicts = Verdicts()
+    verdicts, unmatched, matched = Verdicts(), [], 0
     with opened_table(source, ReadOptions()) as (_, table, _):
         for where, row in _rows(table):
             notes = {name: text for name, text in row.items() if text and name not in _OWN}
             if not (row[COLUMN] or (with_notes and notes)):
                 continue
-            found = _find(row, of_row[number(row["row"])], pairs)
-            if not found and (row[COLUMN] or notes.keys() - inputs.keys()):
-                raise InputError(
-                    f"{where} the texts are not those of row {row['row']} of {pairs.name}. "
-                    "Give the file that was audited, and keep the texts as they are."
-                )
+            found = _find(row, of_row[number(row["row"])], of_key, pairs)
+            matched += bool(found)
+            # The page gives no row to a pair that has left the audit since it was judged.
+            is_lost = row["row"] and (row[COLUMN] or notes.keys() - inputs.keys())
+            if not found and is_lost and row[COLUMN].lower() != TAKEN_BACK:
+                unmatched.append(where)
             for index in found:
                 for name, text in notes.items():
                     if name not in inputs or _is_edited(text, inputs[name][index]):
                         verdicts.notes.setdefault(name, {})[index] = text
-                if row[COLUMN]:
-                    label, given, predicted = (_label(row[name], pairs, where) for name in _LABELS)
-                    verdict = Verdict(label, given, flagged=given != predicted)
-                    if verdicts.by_pair.setdefault(index, verdict).label != label:
-                        raise InputError(f"Row {row['row']} is given both labels. Keep one.")
+                if row[COLUMN].lower() == TAKEN_BACK:
+                    verdicts.taken_back.add(keys[index])
+                elif row[COLUMN]:
+                    _add(verdicts, keys[index], _verdict(row, index, pairs, where), row["row"])
+        if unmatched:
+            fault = f"{unmatched[0]} the texts are not a pair of {pairs.name}."
+            if len(unmatched) > matched:
+                fault = f"It holds another file's review: its pairs are not in {pairs.name}."
+            raise InputError(f"{fault} Give the file that was audited, with its texts unchanged.")
     return verdicts
+
+
+def _verdict(row: dict[str, str], index: int, pairs: TextPairs, where: str) -> Verdict:
+    label, given, predicted = (_label(row[name], pairs, where) for name in _LABELS)
+    place, weight = (number(row.get(name, "")) for name in _DRAWN)
+    flagged = given != predicted and row.get("reason") != SETTLED
+    return Verdict(label, given, flagged, (place, weight) if place and weight else None, (index,))
+
+
+def _add(verdicts: Verdicts, key: int, new: Verdict, row: str) -> None:
+    """Note a verdict. Of those on copies of a pair, the first in the order of review stands."""
+    both = sorted([verdicts.by_pair.get(key, new), new], key=lambda v: v.drawn or (math.inf, 0))
+    if both[0].label != both[1].label:
+        raise InputError(f"The pair of row {row} is given both labels. Keep one.")
+    verdicts.by_pair[key] = both[0]._replace(rows=tuple({*both[0].rows, *both[1].rows}))
 
 
 def other_columns(pairs: TextPairs) -> dict[str, str]:
@@ -118,14 +165,26 @@ def other_columns(pairs: TextPairs) -> dict[str, str]:
     return output_names(pairs, _OWN)
 
 
-def _find(row: dict[str, str], indices: list[int], pairs: TextPairs) -> list[int]:
-    """Choose among the pairs of one input row, which are several if it held a query's."""
+def _find(
+    row: dict[str, str], indices: list[int], of_key: dict[int, list[int]], pairs: TextPairs
+) -> list[int]:
+    """Find a row's pair by its texts, or if a spreadsheet has changed those, by its number.
+
+    `indices` are the pairs of the input row of that number, which are several for a query.
+    """
+    for first, second in product(*((text, text.removeprefix("'")) for text in _texts(row))):
+        if copies := of_key.get(pair_key(first, second)):
+            return [index for index in indices if index in copies] or copies[:1]
     found = [i for i in indices if _is_pair(row, pairs.first[i], pairs.second[i])]
     if len(found) < 2:
         return found
     same = [i for i in found if row["text_b"].lstrip("'") == pairs.second[i].lstrip("'")]
     same = same or [i for i in found if _bare(row["text_b"]) == _bare(pairs.second[i])]
     return [i for i in same if pairs.required_labels()[i] == meaning(row["given_label"])] or same
+
+
+def _texts(row: dict[str, str]) -> tuple[str, str]:
+    return row["text_a"], row["text_b"]
 
 
 def _is_edited(cell: str, text: str) -> bool:

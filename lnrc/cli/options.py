@@ -46,7 +46,7 @@ ENGINE = text("--engine", "auto|eager|static", "How steps are computed; static s
 MODEL_OUT = text("--out", "MODEL", "The folder to write the model to. [default: model]")
 LAYOUT = all_of(
     text("--text-columns", "A,B", "The two texts, by name or by number from 1; + joins fields."),
-    text("--label-column", "NAME", "The column of labels."),
+    text("--label-column", "NAME", "The column of labels; + joins several annotators'."),
     text("--id-column", "NAME", "The column of ids."),
     text("--separator", "TEXT", "What stands between fields; `tab` for a tab."),
     option("--header/--no-header", default=None, help="Whether the first row names the columns."),
@@ -57,6 +57,7 @@ LAYOUT = all_of(
 LABELLED = all_of(
     LAYOUT,
     option("--positive-label", metavar="VALUE", multiple=True, help="A match's label. Repeatable."),
+    text("--annotator-column", "NAME", "Who gave each label, if rows are votes."),
     text("--threshold", "SCORE", "The lowest graded score that is a match.", float),
     text("--language", "NAME", "en, zh, characters, or spaces for texts that are tokenised."),
 )

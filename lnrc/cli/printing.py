@@ -15,13 +15,14 @@ if TYPE_CHECKING:
     from lnrc.auditing.audit import Audit
     from lnrc.auditing.review import Review
     from lnrc.corpus.inspection import Comparison, FileFacts
+    from lnrc.corpus.votes import VoteSummary
     from lnrc.profiling.benchmark import Benchmark
     from lnrc.profiling.doctor import Diagnosis
     from lnrc.profiling.forecast import Forecast
     from lnrc.shipping.train import Trained
     from lnrc.store.results import Status
 
-_MOST_REJECTIONS_SHOWN = 50
+_MOST_REJECTIONS_SHOWN, _ANNOTATORS_SHOWN = 50, 5
 
 
 def print_result(result: Any, for_people: Callable[[Any], None], as_json: bool) -> None:
@@ -35,12 +36,14 @@ def print_result(result: Any, for_people: Callable[[Any], None], as_json: bool) 
 
 def print_audit(audit: "Audit") -> None:
     """Print how many labels are suspect."""
-    print(f"Flagged: {audit.flagged:,} of {audit.pairs:,} labels are more likely wrong than right")
-    if audit.estimated_noise_rate is None:
-        print("No noise rate can be estimated: the words of these pairs do not predict the labels")
-    else:
-        print(f"Estimated noise rate: {audit.estimated_noise_rate:.1%}")
-        print(audit.caveat)
+    print(f"Flagged: {audit.flagged:,} of {audit.pairs:,} labels are likely to be wrong")
+    print(*audit.describe_rate(), sep="\n")
+    if audit.votes:
+        print(f"Votes: {_votes(audit.votes)}")
+    if audit.annotators:
+        worst = reversed(audit.annotators[-_ANNOTATORS_SHOWN:])
+        listed = (f"{each.name} ({each.accuracy:.0%} of {each.votes:,})" for each in worst)
+        print(f"The least accurate annotators: {', '.join(listed)}")
     _print_review(audit.review)
     print(f"Review the worst cases in {audit.page}")
     if audit.cleaned:
@@ -77,6 +80,12 @@ def print_trained(trained: "Trained") -> None:
     print(f"Model, with a threshold of {trained.threshold:g}: {trained.folder}")
     if trained.advice:
         print(trained.advice)
+
+
+def _votes(found: "VoteSummary") -> str:
+    named = f" by {found.annotators:,} annotators" if found.annotators else ""
+    agreement = "" if found.agreement is None else f"; agreement of two: {found.agreement:.1%}"
+    return f"{found.votes:,} on {found.pairs:,} pairs{named}{agreement}"
 
 
 def _print_review(review: "Review | None") -> None:
@@ -199,6 +208,8 @@ def print_facts(facts: "FileFacts") -> None:
     else:
         share = facts.positives / max(1, facts.pairs)
         _line("Labels", f"{facts.positives:,} positive ({share:.1%}); {layout.describe_labels()}")
+    if facts.votes:
+        _line("Votes", _votes(facts.votes))
     if layout.class_names:
         _line("Classes", ", ".join(f"{n} is {name}" for n, name in enumerate(layout.class_names)))
     _line("Texts", f"{facts.empty_texts:,} empty, {facts.long_texts:,} over-long")

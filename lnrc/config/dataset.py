@@ -58,6 +58,7 @@ class ReadOptions(Settings):
     text_columns: Annotated[tuple[_Name, _Name], BeforeValidator(_two_columns)] | None = None
     label_column: _Name | None = None
     id_column: _Name | None = None
+    annotator_column: _Name | None = None
     positive_label: _Names = ()
     threshold: float | None = None
     separator: _Separator | None = None
@@ -65,6 +66,11 @@ class ReadOptions(Settings):
     ragged: bool = False
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
     max_rejected: float = Field(0.01, ge=0, le=1)
+
+    @property
+    def trusted_column(self) -> str | None:
+        """A column of labels that must not be taken for the ones to train on."""
+        return None
 
     @model_validator(mode="after")
     def _check_labels(self) -> Self:
@@ -97,6 +103,10 @@ class Dataset(ReadOptions, TextOptions):
 
     trust_labels: bool = False
     """Train although the labels look reversed, or seem to have a direction."""
+    gold_column: _Name | None = None
+    """Trusted labels, for test scores and pictures. No training and no choice sees them."""
+    clean_dev: bool = False
+    """Choose on the gold dev labels after all, and flip none of dev's."""
     source: str | None = None
     train: Path | None = None
     dev: Path | None = None
@@ -110,3 +120,8 @@ class Dataset(ReadOptions, TextOptions):
     split_by: Literal["pair", "question", "row"] = "pair"
     split_seed: int = 0
     table: Literal[1, 2] | None = None
+
+    @property
+    def trusted_column(self) -> str | None:
+        """The gold column, unless it is the one that is being read."""
+        return None if self.gold_column == self.label_column else self.gold_column

@@ -3,6 +3,7 @@
 Pairs are given as the numbers of their two sentences, and (A, B) is the same pair as (B, A).
 """
 
+import hashlib
 import unicodedata
 from collections.abc import Iterable
 
@@ -15,8 +16,17 @@ from lnrc.utils.arrays import Indices, Labels
 def text_identities(texts: Iterable[str]) -> Indices:
     """Give one number to all texts that differ only in letter case, spacing or Unicode form."""
     numbers: dict[str, int] = {}
-    folded = ("".join(unicodedata.normalize("NFKC", text).casefold().split()) for text in texts)
-    return np.fromiter((numbers.setdefault(text, len(numbers)) for text in folded), np.int64)
+    return np.fromiter((numbers.setdefault(_folded(t), len(numbers)) for t in texts), np.int64)
+
+
+def pair_key(first: str, second: str) -> int:
+    """Hash a pair's texts to 52 bits. Its copies get the same, in any file and in either order."""
+    both = "\n".join(sorted(map(_folded, (first, second)))).encode(errors="replace")
+    return int(hashlib.sha256(both).hexdigest()[:13], 16)
+
+
+def _folded(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def first_copies(pairs: Indices) -> Indices:

@@ -21,13 +21,28 @@ class Split:
 
     pairs: Indices
     labels: Labels
+    gold: Labels | None = None
+    """Trusted labels, with -1 where there is none. No method and no selection rule gets them."""
+    doubt: Floats | None = None
+    """If the labels are a consensus of votes, the chance that each is wrong by its votes alone."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: Indices) -> "Split":
         """Copy some of the rows."""
-        return Split(self.pairs[rows], self.labels[rows])
+        gold, doubt = self.gold, self.doubt
+        return Split(
+            self.pairs[rows],
+            self.labels[rows],
+            None if gold is None else gold[rows],
+            None if doubt is None else doubt[rows],
+        )
+
+    @property
+    def true_labels(self) -> Labels:
+        """The gold labels where there are some, and otherwise the labels as they were read."""
+        return self.labels if self.gold is None else np.where(self.gold < 0, self.labels, self.gold)
 
 
 NO_PAIRS = Split(np.empty((0, 2), np.int64), np.empty(0, np.int8))
@@ -68,6 +83,8 @@ class Corpus(Texts):
     mirrored: bool = False
     """Whether each pair was also given swapped, before the split."""
     reviewed: Reviewed | None = None
+    clean_dev: bool = False
+    """Whether the dev labels are trusted, and so never flipped."""
 
     @cached_property
     def digest(self) -> str:
@@ -75,7 +92,9 @@ class Corpus(Texts):
         splits = (self.train, self.dev, self.test)
         arrays = (array for split in splits for array in (split.pairs, split.labels))
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
-        return digest_arrays(*texts, self.vectors, *arrays)
+        extras = [each for s in splits for each in (s.gold, s.doubt) if each is not None]
+        marks = [np.array([True])] if self.clean_dev else []
+        return digest_arrays(*texts, self.vectors, *arrays, *extras, *marks)
 
     def training_part(self) -> Self:
         """Return the corpus without its dev and test pairs: all that a method may see."""
@@ -93,6 +112,8 @@ class Corpus(Texts):
 
         def flipped(split: Split, name: str) -> Split:
             overlap = partial(jaccard, self.sentences, split.pairs)
-            return replace(split, labels=flip(split.labels, overlap, noise, seed, name))
+            is_kept = self.clean_dev and name == "dev"
+            labels = split.labels if is_kept else flip(split.labels, overlap, noise, seed, name)
+            return replace(split, labels=labels, gold=None)
 
         return replace(self, train=flipped(self.train, "train"), dev=flipped(self.dev, "dev"))

@@ -15,6 +15,7 @@ from lnrc.corpus.copies import (
 )
 from lnrc.corpus.label_checks import check_positive_labels, label_doubts
 from lnrc.corpus.vocabulary import TokenisedFiles
+from lnrc.corpus.votes import VoteSummary, gather_votes
 from lnrc.reading.layouts.detection import PLAIN
 from lnrc.reading.pairs import TextPairs
 from lnrc.reading.row_reader import Layout, Rejection
@@ -50,6 +51,7 @@ class FileFacts:
     """Those of the warnings for which a training would refuse the file."""
 
     undecodable_vectors: int
+    votes: VoteSummary | None
 
     def describe(self) -> str:
         """Sum the file up in one line, naming only the faults that it has."""
@@ -67,6 +69,8 @@ class FileFacts:
         }
         noted = [f"{name}: {count:,}" for name, count in faults.items() if count]
         noted.append(self.layout.describe_labels())
+        if self.votes:
+            noted.append(f"{self.votes.votes:,} votes on {self.votes.pairs:,} distinct pairs")
         if self.layout.name != PLAIN:
             texts = " and ".join(str(self.layout.columns[side]) for side in ("first", "second"))
             noted.append(f"layout: {self.layout.name}, with the texts {texts}")
@@ -139,6 +143,7 @@ def _facts(
             f"Set {option('language')} to characters."
         )
     contradictory = None if labels is None else count_contradictions(identities, labels)
+    votes = gather_votes(file, identities)
     return FileFacts(
         file=file.name,
         rows=file.rows,
@@ -157,4 +162,5 @@ def _facts(
         warnings=warnings + doubts,
         label_doubts=doubts,
         undecodable_vectors=table.undecodable if table else 0,
+        votes=votes.summary() if votes else None,
     )

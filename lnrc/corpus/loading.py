@@ -12,6 +12,7 @@ from lnrc.config.dataset import NAMED_PAIRS, NAMED_VECTORS, Dataset
 from lnrc.corpus.copies import consistent_rows, is_shared
 from lnrc.corpus.corpus import Corpus, Split
 from lnrc.corpus.downloads import NAMED, PublishedData, check_obtainable, fetch
+from lnrc.corpus.gold import read_gold, reading_gold, with_gold_labels
 from lnrc.corpus.splits import SPLITS, choose_rows
 from lnrc.corpus.summary import DatasetSummary
 from lnrc.corpus.synthetic import synthetic_pairs
@@ -24,7 +25,7 @@ from lnrc.utils.errors import InputError
 
 _SUBSET_KEYS = {
     "sample", "train_size", "dev_size", "test_size", "max_words", "swap_before_split", "split_by",
-    "split_seed", "table",
+    "split_seed", "table", "clean_dev",
 }  # fmt: skip
 
 _log = logging.getLogger(__name__)
@@ -52,6 +53,8 @@ def _named(dataset: Dataset) -> PublishedData | None:
 def _check_files(dataset: Dataset) -> None:
     if dataset.train is None and dataset.source not in NAMED_PAIRS:
         raise InputError(f"Give it a `train` file, or a `source`: {', '.join(NAMED_PAIRS)}.")
+    if dataset.gold_column and dataset.gold_column == dataset.label_column:
+        raise InputError("gold_column is the label_column. Name the noisy labels in that one.")
     for split in SPLITS:
         if path := getattr(dataset, split):
             find_parts(path)
@@ -68,9 +71,23 @@ def _read_and_tokenise(dataset: Dataset) -> TokenisedDataset:
         _log.info("%s", named.terms)
         paths |= {split: paths[split] or fetch(file) for split, file in named.files.items()}
     texts = {} if paths["train"] else {"train": synthetic_pairs()}
-    texts |= {split: read_pairs(path, dataset) for split, path in paths.items() if path}
+    # Only its gold labels count, so a test file need have no others.
+    options = {"test": reading_gold(dataset)} if dataset.gold_column else {}
+    texts |= {s: read_pairs(path, options.get(s, dataset)) for s, path in paths.items() if path}
     language = dataset.language or (named.language if named else None)
     tokenised = tokenise_dataset(texts, dataset.model_copy(update={"language": language}))
+    for split, file in texts.items():
+        whole, path = tokenised.files[split], paths[split]
+        if dataset.gold_column and path:
+            gold = whole.labels if split == "test" else read_gold(path, file, dataset)
+            whole = replace(whole, gold=gold)
+        if dataset.annotator_column and (votes := tokenised.votes(split, file)):
+            consensus = (votes.counts[:, 1] > votes.counts[:, 0]).astype(np.int8)
+            decided = np.flatnonzero(votes.counts[:, 1] != votes.counts[:, 0])
+            whole = replace(whole.take(votes.first_row), labels=consensus).take(decided)
+            ties = len(consensus) - len(decided)
+            _log.info("%s: each pair has its votes' majority. Ties left out: %d.", file.name, ties)
+        tokenised.files[split] = whole
     if named and named.clean_up:
         whole = tokenised.files["train"]
         kept = consistent_rows(whole.pairs, whole.labels)
@@ -85,6 +102,7 @@ def _split(tokenised: TokenisedDataset, dataset: Dataset) -> tuple[Corpus, Datas
     files = tokenised.files | {"train": _before_split(tokenised.files, dataset)}
     chosen = choose_rows(dataset, files, source.identities, tokenised.by_query)
     splits = {split: files[chosen[split].file].take(chosen[split].rows) for split in SPLITS}
+    splits = with_gold_labels(splits, dataset) if dataset.gold_column else splits
     same = {split: source.identities[each.pairs] for split, each in splits.items()}
     too_long = source.sentences.lengths(splits["train"].pairs).max(axis=1) > (
         dataset.max_words or np.inf
@@ -95,8 +113,12 @@ def _split(tokenised: TokenisedDataset, dataset: Dataset) -> tuple[Corpus, Datas
         )
     splits["train"] = splits["train"].take(np.flatnonzero(~too_long))
     corpus = replace(
-        tokenised.corpus(splits, dataset.max_tokens), mirrored=dataset.swap_before_split
+        tokenised.corpus(splits, dataset.max_tokens),
+        mirrored=dataset.swap_before_split,
+        clean_dev=dataset.clean_dev,
     )
+    gold = corpus.train.gold
+    known = np.empty(0) if gold is None else (gold != corpus.train.labels)[gold >= 0]
     used = np.unique(np.concatenate([split.pairs for split in splits.values()]))
     positives = float(corpus.test.labels.mean())
     coverage = float(
@@ -120,6 +142,9 @@ def _split(tokenised: TokenisedDataset, dataset: Dataset) -> tuple[Corpus, Datas
         ),
         train_pairs_left_out=chosen["train"].left_out,
         dev_pairs_left_out=chosen["dev"].left_out,
+        has_gold=dataset.gold_column is not None,
+        wrong_labels=float(known.mean()) if len(known) else None,
+        clean_dev=dataset.clean_dev,
         texts_cut=int((source.sentences.lengths(used) > dataset.max_tokens).sum()),
     )
 
@@ -139,7 +164,8 @@ def _before_split(files: dict[str, Split], dataset: Dataset) -> Split:
         raise InputError(
             "swap_before_split makes dev and test from the train file. Remove their files."
         )
-    return Split(np.concatenate([whole.pairs, whole.pairs[:, ::-1]]), np.tile(whole.labels, 2))
+    twice = whole.take(np.tile(np.arange(len(whole)), 2))
+    return replace(twice, pairs=np.concatenate([whole.pairs, whole.pairs[:, ::-1]]))
 
 
 @cache

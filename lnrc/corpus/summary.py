@@ -24,6 +24,10 @@ class DatasetSummary(Record):
     train_pairs_left_out: int = 0
     dev_pairs_left_out: int = 0
     texts_cut: int = 0
+    has_gold: bool = False
+    wrong_labels: float | None = None
+    """The share of the training labels that differ from their gold ones."""
+    clean_dev: bool = False
 
     def describe(self) -> str:
         """Sum the data set up in one line."""
@@ -41,9 +45,16 @@ class DatasetSummary(Record):
             if self.vector_coverage is None
             else f"vectors for {self.vector_coverage:.1%} of tokens"
         )
+        notes = [f"{what}: {count:,}" for what, count in counts.items() if count]
+        if self.has_gold:
+            notes.append("tested on gold labels")
+        if self.wrong_labels is not None:
+            notes.append(f"{self.wrong_labels:.1%} of the training labels differ from gold")
+        if self.clean_dev:
+            notes.append("every choice is made on clean dev labels")
         return (
             f"{self.train_pairs:,} train, {self.dev_pairs:,} dev and {self.test_pairs:,} test "
             f"pairs{' (synthetic)' if self.synthetic else ''}, language {self.language}, "
             f"{vectors}, majority class {self.majority_accuracy:.2%}"
-            + "".join(f"; {what}: {count:,}" for what, count in counts.items() if count)
+            + "".join(f"; {note}" for note in notes)
         )

@@ -11,6 +11,7 @@ from lnrc.corpus.corpus import NO_PAIRS, Corpus, Split
 from lnrc.corpus.inspection import inspect_files
 from lnrc.corpus.splits import SPLITS
 from lnrc.corpus.vocabulary import TokenisedFiles, load_vectors, tokenise_files
+from lnrc.corpus.votes import Votes, gather_votes
 from lnrc.reading.pairs import MATCHES_ALONE, TextPairs
 from lnrc.text.sentences import EMPTY, Strings, jaccard
 from lnrc.text.vectors import VectorTable
@@ -32,6 +33,10 @@ class TokenisedDataset:
     by_query: bool
     """Whether the train file's pairs of one first text must stay in one split."""
 
+    def votes(self, split: str, file: TextPairs) -> Votes | None:
+        """Return the votes of the file that a split was read from, if it has any."""
+        return gather_votes(file, self.source.identities[self.files[split].pairs])
+
     def corpus(self, splits: Mapping[str, Split], max_tokens: int) -> Corpus:
         """Make a corpus of some splits, with only the sentences and words that they use."""
         source, chosen = self.source, [splits.get(name, NO_PAIRS) for name in SPLITS]
@@ -44,7 +49,7 @@ class TokenisedDataset:
         sentences = source.sentences.take(used, max_tokens)
         words, tokens = _renumber(np.concatenate([[EMPTY], sentences.tokens]))
         parts = np.split(pairs.reshape(-1, 2), np.cumsum([len(split) for split in chosen[:-1]]))
-        train, dev, test = map(Split, parts, (split.labels for split in chosen))
+        train, dev, test = (replace(s, pairs=p) for s, p in zip(chosen, parts, strict=True))
         return Corpus(
             sentences=replace(sentences, tokens=tokens[1:].astype(np.int32)),
             raw=Strings.of(source.texts[number] for number in used.tolist()),

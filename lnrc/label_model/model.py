@@ -3,11 +3,10 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Self
+from typing import Any, Self
 
 import cachetools
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from lnrc.corpus.copies import distinct_pairs
@@ -16,7 +15,7 @@ from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.external_scores import JointRegression
 from lnrc.label_model.lexical import LexicalModel
 from lnrc.label_model.rates import RARE, FlipRates, combine, estimate_rates
-from lnrc.label_model.votes import Votes, count_votes
+from lnrc.label_model.related_pairs import RelatedPairs, count_related
 from lnrc.utils.arrays import Floats, Indices, Labels
 from lnrc.utils.digests import digest_arrays, shuffled
 
@@ -29,6 +28,7 @@ _WIDTHS, _LIKELIEST_WIDTH, _WIDTH_SPREAD = (0.2, 0.4, 0.7, 1.0), 0.6, 0.5
 
 # With this many labels in a rare class, half of them may be found wrong. With fewer, less.
 _ENOUGH_OF_A_CLASS = 40
+_IF_CHECKED = 0.001
 ENCODER = "sentence encoder"
 
 
@@ -50,8 +50,8 @@ class LabelModel:
     """Whether the lexical model predicts the labels. If not, a noise rate is assumed."""
     rates: FlipRates
     labels: Labels
-    checked: NDArray[np.bool_]
-    """The labels that are known to be right."""
+    label_rates: FlipRates
+    """The same rates, or arrays of them if votes or a review make some labels surer than others."""
     signals: dict[str, Signal]
     external: dict[str, Floats]
     """The scores that the `lexical` signal was fitted with, such as the encoder's."""
@@ -91,7 +91,8 @@ class LabelModel:
         # A review mends the surest pairs first, and those are the ones that tell the rates.
         unmended = review.before if review else labels
         for widths in ([_LIKELIEST_WIDTH], _WIDTHS) if external else ([1.0], [1.0]):
-            width, held_out = _cross_fit(regression, labels, folds, rates, widths)
+            each_label = _by_label(rates, corpus)
+            width, held_out = _cross_fit(regression, labels, folds, each_label, widths)
             z = max(_correlation_z(each, labels) for each in (held_out, *external.values()))
             informative = z > (_ENOUGH_Z_WITH_EXTERNAL if external else _ENOUGH_Z)
             rates = estimate_rates(held_out, unmended, lowest) if informative else _IF_UNKNOWN
@@ -104,27 +105,36 @@ class LabelModel:
         signals = {
             "bias": Signal(np.ones(len(split)), 0, 0.3),
             "lexical": Signal(scale * held_out, float(informative), 0.3),
-            **_voters(count_votes(split), rates),
+            **_related_signals(count_related(split), rates),
             **_popularity(split),
         }
-        weights, curves = regression.parts(scale * regression.fit(labels, rates, width))
+        each_label = _by_label(rates, corpus)
+        weights, curves = regression.parts(scale * regression.fit(labels, each_label, width))
         model = replace(
             model, weights=weights, encoder=encoder, curve=curves[0] if encoder else None
         )
-        checked = review.checked if review else np.zeros(len(split), bool)
-        return cls(model, informative, rates, labels, checked, signals, external, place)
+        return cls(model, informative, rates, labels, each_label, signals, external, place)
 
     def log_odds(self) -> Floats:
         """Return each pair's log-odds of a true positive, from a weighted sum of the signals."""
         signals = self.signals.values()
         scores = np.column_stack([each.scores for each in signals])
         means, spreads = [each.mean for each in signals], [each.spread for each in signals]
-        return scores @ combine(scores, self.labels, self.rates, means, spreads)
+        return scores @ combine(scores, self.labels, self.label_rates, means, spreads)
 
     def posterior(self) -> Floats:
         """Return each training row's chance of being a true positive, given its own label too."""
-        inferred = self.rates.posterior(self.log_odds(), self.labels)
-        return np.where(self.checked, self.labels, inferred)[self.place]
+        return self.label_rates.posterior(self.log_odds(), self.labels)[self.place]
+
+
+def _by_label(rates: FlipRates, corpus: Corpus) -> FlipRates:
+    """Give each training label its own rates, if its votes or a reviewer say how sure it is."""
+    doubt, own = corpus.train.doubt, list[Any](rates)
+    if doubt is not None:
+        own = [(doubt + max(0, rate - doubt.mean())).clip(_IF_CHECKED, 0.48) for rate in own]
+    if corpus.reviewed:
+        own = [np.where(corpus.reviewed.checked, _IF_CHECKED, rate) for rate in own]
+    return FlipRates._make(own)
 
 
 def plain_probabilities(corpus: Corpus) -> Floats:
@@ -184,14 +194,14 @@ def _popularity(split: Split) -> dict[str, Signal]:
     return {"rarer sentence": Signal(rarer, 0, 1), "commoner sentence": Signal(commoner, 0, 1)}
 
 
-def _voters(votes: Votes, rates: FlipRates) -> dict[str, Signal]:
-    """Turn votes into signals. One repeat counts as a label; more count less, as likely copies."""
+def _related_signals(related: RelatedPairs, rates: FlipRates) -> dict[str, Signal]:
+    """Turn counts into signals. One repeat counts as a label; more count less, as likely copies."""
     against, in_favour = rates.evidence(np.array([0, 1], np.int8))
-    repeats = in_favour * np.log2(1 + votes.repeats_for) + against * np.log2(
-        1 + votes.repeats_against
+    repeats = in_favour * np.log2(1 + related.repeats_for) + against * np.log2(
+        1 + related.repeats_against
     )
     return {
         "repeats": Signal(repeats, 1, 0.1),
-        "closed triangles": Signal(np.log1p(votes.triangles_for), 2, 1.5),
-        "open triangles": Signal(-np.log1p(votes.triangles_against), 2, 1.5),
+        "closed triangles": Signal(np.log1p(related.triangles_for), 2, 1.5),
+        "open triangles": Signal(-np.log1p(related.triangles_against), 2, 1.5),
     }

@@ -24,7 +24,10 @@ _HARD_PAIRS = 0.25
 
 
 class FlipRates(NamedTuple):
-    """The chances that a true negative and a true positive have the other label."""
+    """The chances that a true negative and a true positive have the other label.
+
+    `evidence`, `posterior` and `log_likelihood` also work if each is an array, with a rate a label.
+    """
 
     negative: float
     positive: float
@@ -50,7 +53,7 @@ class FlipRates(NamedTuple):
         """Return what seeing each noisy label adds to the log-odds of a true positive."""
         if_negative = np.log(self.positive / (1 - self.negative))
         if_positive = np.log((1 - self.positive) / self.negative)
-        return np.array([if_negative, if_positive])[labels]
+        return np.where(labels == 1, if_positive, if_negative)
 
     def posterior(self, log_odds: Floats, labels: Labels) -> Floats:
         """Return each pair's chance of a true positive, given its log-odds and its label."""

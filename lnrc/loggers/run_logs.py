@@ -29,7 +29,9 @@ class RunLogs(Logger):
         """Begin an attempt."""
         self._folder.log(job.key).parent.mkdir(exist_ok=True)
         now, settings = time.strftime("%Y-%m-%d %H:%M:%S"), format_params(job.config.values())
-        self._write(job, f"{now} {job.name}: {settings}\n")
+        # A label model is no run, and gets a log only if it has something to say.
+        if not job.fits_prior:
+            self._write(job, f"{now} {job.name}: {settings}\n")
 
     def on_event(self, job: Job, event: Event) -> None:
         """Add what a job has reported."""

@@ -27,6 +27,7 @@ class Columns:
     second: int
     label: int | None
     id: int | None
+    annotator: int | None
     seen_labels: frozenset[str]
     ragged: bool
     other_verdicts: list[str]
@@ -48,6 +49,7 @@ class Columns:
     def roles(self) -> dict[str, str | None]:
         """Name the column that plays each role."""
         roles = {"first": self.first, "second": self.second, "label": self.label, "id": self.id}
+        roles |= {} if self.annotator is None else {"annotator": self.annotator}
         return {k: None if v is None else _title(self.names, v) for k, v in roles.items()}
 
     def others(self) -> dict[int, str]:
@@ -78,9 +80,14 @@ def find_columns(
     sample = _Sample(column_names, [list(column) for column in zip(*rows, strict=False)])
     label = sample.named(options.label_column, "label_column")
     identity = sample.named(options.id_column, "id_column")
-    first, second = sample.texts(options, taken={label, identity})
+    annotator = sample.named(options.annotator_column, "annotator_column")
+    if annotator is None:
+        annotator = next((i for i in names.annotator_columns(column_names) if i != label), None)
+    trusted = names.normalise(options.trusted_column or "")
+    aside = {i for i, name in enumerate(column_names) if name and names.normalise(name) == trusted}
+    first, second = sample.texts(options, taken={label, identity, annotator, *aside})
     if label is None:
-        label = sample.label(options, taken={first, second, identity})
+        label = sample.label(options, taken={first, second, identity, annotator, *aside})
     if identity is None:
         identity = sample.identity(taken={first, second, label})
     if len({first, second, label}) < 3:
@@ -95,9 +102,9 @@ def find_columns(
     verdicts = [
         _title(column_names, index)
         for index, values in enumerate(sample.columns)
-        if index not in (label, identity) and labels.are_verdicts(values)
+        if index not in (label, identity, annotator, *aside) and labels.are_verdicts(values)
     ]
-    roles = first, second, label, identity
+    roles = first, second, label, identity, annotator
     return Columns(header, column_names, *roles, seen, options.ragged, verdicts)
 
 

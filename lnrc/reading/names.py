@@ -32,6 +32,13 @@ _NEGATED = re.compile(
 _ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
 _ID = re.compile(r"(pair|test|row|example|gu|uu?)?id|编号|序号")
 _WEAK_ID = re.compile(r"idx|index|row|no|unnamed0|indexlevel0|")
+_PERSON = "annotator|rater|worker|judge|labell?er|coder|标注员|标注者"
+_ANNOTATOR = re.compile(rf"({_PERSON})(id|name|email)?")
+_VOTE = re.compile(
+    rf"({_PERSON}|vote|label|judge?ment|rating|annotation|ann|a|r)(\d+|[a-h])(label|vote)?|"
+    rf"({_PERSON}|vote)(?!ids?$|s$|names?$|count|agree|conf)\w+"
+)
+_VOTE_LIST = re.compile(r"(all|raw)?(vote|label|annotation|judge?ment|rating|grade|answer)s")
 _CANDIDATE = r"(text|passage|ctx|context|doc|document|sentence|question|example|sample)?s?\d*"
 _QUERY_ROLES = {
     "query": re.compile(r"(anchor|query|question|q|sentence|text|premise)(text|sentence)?|sent0"),
@@ -99,6 +106,21 @@ def unused(name: str, taken: Iterable[str], prefix: str) -> str:
 def label_columns(names: list[str]) -> tuple[list[int], list[int]]:
     """Find the columns that are surely labels, and those that may be."""
     return _matching(_LABEL, names), _matching(_WEAK_LABEL, names)
+
+
+def annotator_columns(names: list[str]) -> list[int]:
+    """Find the columns that may say who gave each label."""
+    return _matching(_ANNOTATOR, names)
+
+
+def vote_columns(names: list[str]) -> list[int]:
+    """Find the columns that are named as one annotator's labels, as `rater_2` is."""
+    return _matching(_VOTE, names)
+
+
+def vote_list_columns(names: list[str]) -> list[int]:
+    """Find the columns that are named as several labels, as `votes` is."""
+    return _matching(_VOTE_LIST, names)
 
 
 def is_negated(name: str) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from lnrc.config.dataset import ReadOptions, UnlabelledOptions
 from lnrc.reading.formats.opening import Readable, opened_table
 from lnrc.reading.labels import interpret_classes, without_verdict
 from lnrc.reading.layouts import matches_alone
+from lnrc.reading.layouts.records import Answer
 from lnrc.reading.row_reader import Layout, Rejection, RowBatch, RowReader
-from lnrc.utils.arrays import Labels
+from lnrc.utils.arrays import Indices, Labels
 from lnrc.utils.errors import InputError, option
 
 MATCHES_ALONE = (
@@ -23,6 +24,14 @@ MATCHES_ALONE = (
 )
 
 _log = logging.getLogger(__name__)
+
+
+class RowVotes(NamedTuple):
+    """For each vote in a file: the index of its pair, its label, and who gave it, if known."""
+
+    rows: Indices
+    labels: Labels
+    annotators: list[str]
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ class TextPairs:
     records: Sequence[int] = ()
     """With `others`: each pair's place among the records that the file's layout gives."""
 
+    votes: RowVotes | None = None
+    """The votes behind the labels, if a record can hold several or says who labelled it."""
     faults: Sequence[str] = ()
     """From `stream_pairs`: why each record is not a pair, or an empty text if it is one."""
 
@@ -71,8 +82,7 @@ class TextPairs:
             f"{self.name}: {count:,} of {total:,} rows are rejected, which is more than "
             f"{max_rejected * 100:g}% ({self.first_rejections()}). "
             f"Mend them, or allow a larger share with {option('max_rejected')}."
-            + ragged
-            * ("fields where" in self.rejected[0].reason)
+            + (ragged if "fields where" in self.rejected[0].reason else "")
         )
 
     def first_rejections(self) -> str:
@@ -94,13 +104,24 @@ class TextPairs:
         )
 
 
-def read_pairs(source: Readable, options: ReadOptions, with_others: bool = False) -> TextPairs:
-    """Read a file of any supported format and layout, a table in parts, or a DataFrame."""
+def read_pairs(
+    source: Readable, options: ReadOptions, with_others: bool = False, with_ties: bool = False
+) -> TextPairs:
+    """Read a file of any supported format and layout, a table in parts, or a DataFrame.
+
+    A pair whose votes tie has no verdict, unless `with_ties` gives it the label of its first vote.
+    """
     with opened_table(source, options) as (name, table, damaged):
         reader = RowReader(table, options, damaged, with_others)
-        batch = reader.read()
+        batch, answers = reader.read(), reader.extracted.answers if reader.extracted else None
+        for index, position in enumerate(batch.positions if answers and with_ties else ()):
+            if answers and answers[position] and not batch.labels[index]:
+                batch.labels[index] = answers[position][0].value
         counts = Counter(batch.labels)
-        meanings = interpret_classes(counts, reader.layout.class_names, reader.options)
+        # A value that never has a majority needs a meaning too.
+        outvoted = {each.value for own in (answers or {}).values() for each in own} - counts.keys()
+        values = counts + Counter(outvoted)
+        meanings = interpret_classes(values, reader.layout.class_names, reader.options)
         rivals = reader.columns.other_verdicts
         if len(counts) == 1 and meanings and rivals and not reader.options.label_column:
             raise InputError(
@@ -119,6 +140,24 @@ def read_pairs(source: Readable, options: ReadOptions, with_others: bool = False
         labels=np.array([meanings[value] for value in batch.labels], np.int8),
         layout=replace(reader.layout, labels=common, no_verdict=[v for v in counts if v in marks]),
         no_verdict=sum(counts[value] for value in marks),
+        votes=_votes(batch, answers, meanings),
+    )
+
+
+def _votes(
+    batch: RowBatch, answers: dict[int, list[Answer]] | None, meanings: dict[str, int]
+) -> RowVotes | None:
+    if answers is not None:
+        by_row = [answers[position] for position in batch.positions]
+    elif batch.annotators:
+        by_row = [[Answer(*each)] for each in zip(batch.labels, batch.annotators, strict=True)]
+    else:
+        return None
+    given = [(row, a) for row, own in enumerate(by_row) for a in own if a.value in meanings]
+    return RowVotes(
+        np.array([row for row, _ in given], np.int64),
+        np.array([meanings[answer.value] for _, answer in given], np.int8),
+        [answer.annotator for _, answer in given],
     )
 
 

@@ -58,7 +58,7 @@ class Layout:
 
 @dataclass
 class RowBatch:
-    """Some pairs, as a list for each of their parts. The last five may be empty."""
+    """Some pairs, as a list for each of their parts. All after `positions` may be empty."""
 
     first: list[str] = field(default_factory=list)
     second: list[str] = field(default_factory=list)
@@ -66,6 +66,7 @@ class RowBatch:
     positions: list[int] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
+    annotators: list[str] = field(default_factory=list)
     fields: list[list[str]] = field(default_factory=list)
     records: list[int] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -129,6 +130,8 @@ class RowReader:
                 batch.labels.append(fields[columns.label])
             if columns.id is not None:
                 batch.ids.append(fields[columns.id])
+            if columns.annotator is not None:
+                batch.annotators.extend(fields[columns.annotator : columns.annotator + 1] or [""])
             if self._whole:
                 batch.fields.append(fields)
                 batch.records.append(self.seen - 1)

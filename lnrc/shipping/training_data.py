@@ -6,13 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from lnrc.auditing.review import COLUMN, Review, Verdicts, read_review
 from lnrc.config.dataset import Dataset
-from lnrc.corpus.copies import first_copies
-from lnrc.corpus.corpus import Corpus, Reviewed
+from lnrc.corpus.corpus import Corpus, Reviewed, Split
 from lnrc.corpus.splits import choose_rows
 from lnrc.corpus.tokenised import tokenise_dataset
+from lnrc.corpus.votes import Votes
+from lnrc.label_model.consensus import fit_consensus
 from lnrc.reading.formats.opening import Readable
 from lnrc.reading.pairs import TextPairs
 
@@ -38,6 +40,17 @@ def load_training_data(
     if corrections is not None and not verdicts.by_pair:
         _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
     tokenised = tokenise_dataset(files, options)
+    verdict, test = verdicts.labels(files["train"]), files.get("test")
+    for name, file in files.items():
+        if votes := tokenised.votes(name, file):
+            tokenised.files[name] = _consensus(tokenised.files[name], votes)
+            verdict = verdict[votes.first_row] if name == "train" else verdict
+            if name == "test":
+                first, second = (
+                    np.array(t, object)[votes.first_row] for t in (file.first, file.second)
+                )
+                labels = tokenised.files[name].labels
+                test = replace(file, first=[*first], second=[*second], labels=labels)
     given, identities = tokenised.files["train"], tokenised.source.identities
     chosen = choose_rows(
         options, tokenised.files, identities, tokenised.by_query, for_shipping=True
@@ -46,11 +59,8 @@ def load_training_data(
         if count := chosen[name].left_out:
             _log.info("Pairs left out of %s because %s has them: %d.", name, later, count)
 
-    # A verdict holds for every copy of its pair.
-    first, verdict = first_copies(identities[given.pairs]), np.full(len(given), -1, np.int8)
-    verdict[first[[*verdicts.by_pair]]] = [each.label for each in verdicts.by_pair.values()]
-    checked = verdict[first] >= 0
-    labels = np.where(checked, verdict[first], given.labels)
+    checked = verdict >= 0
+    labels = np.where(checked, verdict, given.labels)
     mended = tokenised.files | {"train": replace(given, labels=labels)}
 
     splits = {name: mended[chosen[name].file].take(chosen[name].rows) for name in ("train", "dev")}
@@ -60,4 +70,11 @@ def load_training_data(
     if review := verdicts.summary() if verdicts.by_pair else None:
         corpus = replace(corpus, reviewed=Reviewed(checked[rows], given.labels[rows]))
     options = options.model_copy(update={"language": tokenised.source.language})
-    return TrainingData(corpus, options, files.get("test"), review)
+    return TrainingData(corpus, options, test, review)
+
+
+def _consensus(rows: Split, votes: Votes) -> Split:
+    """Return one row for each pair, with the label that its votes give and their doubt of it."""
+    log_odds = fit_consensus(votes).log_odds
+    labels, doubt = (log_odds > 0).astype(np.int8), expit(-abs(log_odds))
+    return replace(rows.take(votes.first_row), labels=labels, doubt=doubt)

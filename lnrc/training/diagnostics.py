@@ -41,10 +41,11 @@ def diagnose_epoch(
 
 
 def true_dev_score(run: Run, log_odds: Floats) -> dict[str, float]:
-    """Score a checkpoint against the dev labels before their flips, unless they came noisy."""
-    if run.config.noise.kind == "given" or not (len(log_odds) and np.isfinite(log_odds).all()):
+    """Score a checkpoint against dev's gold labels, or those before the flips, if it has either."""
+    is_unknown = run.config.noise.kind == "given" and run.clean.dev.gold is None
+    if is_unknown or not (len(log_odds) and np.isfinite(log_odds).all()):
         return {}
-    found = Predictions(run.clean.dev.labels.astype(float), log_odds > 0, log_odds)
+    found = Predictions(run.clean.dev.true_labels.astype(float), log_odds > 0, log_odds)
     return {TRUE_DEV_SCORE: METRICS[run.config.metric].compute(found)}
 
 
@@ -62,4 +63,4 @@ def compare_noise_scores(run: Run, loss_table: NDArray[np.float32] | None) -> No
 
 
 def _flipped(run: Run) -> NDArray[np.bool_]:
-    return np.asarray(run.corpus.train.labels != run.clean.train.labels)
+    return np.asarray(run.corpus.train.labels != run.clean.train.true_labels)

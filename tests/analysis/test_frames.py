@@ -44,7 +44,7 @@ def test_history_has_every_epoch_of_every_trial_and_of_the_winners_other_seed(sw
     assert "pruned" in set(trials.state)
     first = history.query("seed == 0").groupby(["method", "trial"], sort=False)
     assert first.epoch.max().tolist() == trials.epochs.tolist()
-    assert first.dev_accuracy.max().tolist() == trials.value.tolist()
+    assert first.selection_score.max().tolist() == trials.value.tolist()
     assert first.learning_rate.first().tolist() == trials.learning_rate.tolist()
     assert history.query("seed == 1").epoch.tolist() == [1, 2, 3, 4, 1, 2, 3]
     assert not [name for name in (*trials, *history) if "test" in name]

@@ -26,7 +26,7 @@ def test_planted_flips_come_first_and_their_rate_is_estimated(audited):
     table = audit.table
     assert " ".join(table.columns) == (
         "row text_a text_b given_label predicted_label label_quality is_label_issue reason "
-        "corrected_label"
+        "review_order review_weight corrected_label"
     )
     assert table.label_quality.is_monotonic_increasing
     assert table.sort_values("row")[["text_a", "text_b", "given_label"]].to_numpy().tolist() == [
@@ -64,6 +64,7 @@ def test_errors_that_follow_word_overlap_are_found_less_well(audited, tmp_path):
     audit = lnrc.audit(write_pairs(tmp_path / "a.csv", rows), **QUICK)
     assert wrong.mean() > 0.15
     assert audit.estimated_noise_rate < 0.05
+    assert audit.noise_rate_interval[0] < wrong.mean()
 
 
 @pytest.mark.slow
@@ -74,7 +75,7 @@ def test_an_encoder_joins_the_label_model_and_is_advised_where_absent(audited, t
     assert (audit.advice, audit.estimated_noise_rate) == (None, pytest.approx(0.2, abs=0.05))
     plain = lnrc.audit(write_pairs(audited / "few.csv", ROWS[:100]), **QUICK)
     assert plain.advice.endswith("all-MiniLM-L6-v2")
-    assert "cannot see errors that follow word overlap" in plain.caveat
+    assert "cannot see errors that follow word overlap" in audit.caveat
     chinese = [(f"怎么{a}", f"如何{b}", int(a == b)) for a in "天地人山" for b in "天地人山"]
     assert "multilingual" in lnrc.audit(write_pairs(audited / "zh.csv", chinese), **QUICK).advice
 
@@ -187,10 +188,10 @@ def test_a_correction_never_lands_on_a_neighbour_with_the_same_first_text(tmp_pa
     ]
     table = lnrc.audit(write_pairs(tmp_path / "a.csv", rows), **QUICK).table
     review = table[table.row == 3].assign(corrected_label=0)
+    moved = lnrc.audit(write_pairs(tmp_path / "b.csv", rows[1:]), corrections=review, **QUICK).table
+    assert moved.dropna(subset="corrected_label").text_b.tolist() == [rows[3][1]]
     with pytest.raises(lnrc.InputError, match="Give the file that was audited"):
-        lnrc.train(
-            write_pairs(tmp_path / "b.csv", rows[1:]), corrections=review, out=tmp_path / "m"
-        )
+        lnrc.audit(write_pairs(tmp_path / "c.csv", rows[4:]), corrections=review, **QUICK)
 
 
 @pytest.mark.slow
@@ -200,11 +201,14 @@ def test_a_second_audit_keeps_the_reviewers_work_and_reports_its_precision(audit
     table.rename(columns={"corrected_label": "Corrected_Label"}).to_csv(out, index=False)
     audit = lnrc.audit(audited / "pairs.csv", out=out, **QUICK)
     assert audit.review.precision == FLIPS[table.row[:30]].mean()
-    assert pd.read_csv(out).equals(table)
+    kept = ["corrected_label", "review_order", "My notes"]
+    before, after = (each.set_index("row")[kept].sort_index() for each in (table, pd.read_csv(out)))
+    assert after.equals(before)
+    assert lnrc.audit(audited / "pairs.csv", out=out, **QUICK).review == audit.review
     with pytest.raises(lnrc.InputError, match="may hold a review"):
         lnrc.predict("model", audited / "pairs.csv", out=out)
-    with pytest.raises(lnrc.InputError, match="To keep what is in it"):
-        lnrc.audit(write_pairs(tmp_path / "other.csv", ROWS[1:]), out=out, **QUICK)
+    with pytest.raises(lnrc.InputError, match=r"another file's review.*To keep what is in it"):
+        lnrc.audit(write_pairs(tmp_path / "other.csv", sample_rows()[3000:3100]), out=out, **QUICK)
 
 
 @pytest.mark.parametrize(
@@ -212,7 +216,7 @@ def test_a_second_audit_keeps_the_reviewers_work_and_reports_its_precision(audit
     [
         (lambda table: table.assign(corrected_label="wrong"), "'wrong' is not a label"),
         (
-            lambda table: table.assign(row=table.row[::-1].to_numpy()),
+            lambda table: table.assign(text_a=table.text_a + " and more"),
             "Give the file that was audited",
         ),
         (lambda table: table.drop(columns="row"), "no column row"),

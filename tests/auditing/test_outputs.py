@@ -66,6 +66,33 @@ def test_the_cleaned_file_has_every_row_in_the_inputs_own_columns_and_words(tmp_
     assert lines == ["Same;note;q1;q2", *rows]
 
 
+@pytest.mark.parametrize(
+    ("name", "header", "line", "encoding"),
+    [
+        ("a.csv", "q1,q2,label,n\n", '"how ""1"" {n} ",why {n} 1  ,{y},1\n', "utf-8"),
+        ("a.csv", "\ufeffq1;q2;label\r\n", '"how\r\n{n}";why {n}; "{y}" \r\n\r\n', "utf-8"),
+        ("a.tsv", "label\tq1\tq2\n", "{y}\t怎么还款 {n} \t如何借款 {n}\r\n", "gb18030"),
+        (
+            "a.jsonl",
+            "",
+            '{{"q1":"how \\"label\\": {n}", "q2": "why {n} ",  "label" :{y}}}\n',
+            "ascii",
+        ),
+    ],
+)
+def test_a_cleaned_text_file_differs_from_its_input_in_the_changed_labels_alone(
+    tmp_path, name, header, line, encoding
+):
+    def content(*flipped):
+        lines = (line.format(n=n, y=(n + (n in flipped)) % 2) for n in range(30))
+        return (header + "".join(lines)).encode(encoding)
+
+    (source := tmp_path / name).write_bytes(content())
+    cleaned = source.with_stem("cleaned")
+    lnrc.audit(source, corrections=flipping(source, 1, 10, 29), cleaned=cleaned, **QUICK)
+    assert cleaned.read_bytes() == content(1, 10, 29)
+
+
 def test_cleaned_json_keeps_its_nesting_and_types(tmp_path):
     items = [
         {"n": n, "left": {"name": a, "size": 1.5}, "right": {"name": b, "size": 2}}

@@ -7,42 +7,109 @@ from playwright.sync_api import expect
 import lnrc
 from tests.support import flipped_rows, write_pairs
 
+pytestmark = pytest.mark.slow
 QUICK = {"quick": True, "vector_size": 8}
 ODD = '=1+1, "</script><img src=x onerror=alert(1)>"\n怎么还款', "怎么借款 1"
+ROWS = [(*ODD, 1), *flipped_rows(150, 0.2)[0]]
 
 
-@pytest.mark.slow
-def test_a_review_survives_a_reload_and_its_download_corrects_the_training(page, tmp_path):
-    rows = [(*ODD, 1), *flipped_rows(150, 0.2)[0]]
-    pairs, out = write_pairs(tmp_path / "pairs.csv", rows), tmp_path / "audit.csv"
-    table = lnrc.audit(pairs, out=out, **QUICK).table
-    faults = []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: request.url.startswith("file:") or faults.append(request))
-    page.goto(out.with_suffix(".html").as_uri())
-    shown = page.locator("tbody tr")
-    assert shown.locator("td:first-child").all_inner_texts() == [*map(str, table.row)]
-    odd = shown.nth(table.row.tolist().index(0))
-    assert odd.locator("div").all_text_contents() == [*ODD]
-    assert odd.locator("div").last.locator("mark").all_inner_texts() == ["借"]
+class Reviewer:
+    def __init__(self, page, folder):
+        self.page, self.folder, self.faults = page, folder, []
+        page.on("pageerror", lambda error: self.faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith("file:") or self.faults.append(sent))
+        self.audit(ROWS)
+        self.order = self.table.sort_values("review_order").text_a.tolist()
 
-    for key in ("1", "0", "ArrowDown", "1", "ArrowUp", "Backspace"):
-        page.keyboard.press(key)
-    odd.get_by_role("button", name="No match").click()
-    expected = {table.row[0]: 1, table.row[1]: 0, 0: 0}
-    changed = sum(rows[row][2] != label for row, label in expected.items())
-    page.reload()
-    expect(page.locator("#progress")).to_have_text(f"3 reviewed, {changed} changed")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    download.value.save_as(review := tmp_path / download.value.suggested_filename)
-    assert pd.read_csv(review).set_index("row").corrected_label.to_dict() == expected
+    def audit(self, rows=ROWS, **options):
+        """Audit, and open the new page. Returns the table's verdicts by their first texts."""
+        pairs, out = write_pairs(self.folder / "pairs.csv", rows), self.folder / "audit.csv"
+        self.table = lnrc.audit(pairs, out=out, **QUICK, **options).table
+        self.page.goto(out.with_suffix(".html").as_uri())
+        return self.table.set_index("text_a").corrected_label.dropna().to_dict()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def download(self):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name="Download").click()
+        download.value.save_as(path := self.folder / download.value.suggested_filename)
+        return path
+
+    def revisit(self, text):
+        self.page.select_option("#filter", "reviewed")
+        self.page.locator("#list li", has_text=text).click()
+
+    def has_reviewed(self, count):
+        expect(self.page.locator("#progress")).to_contain_text(f"{count} reviewed")
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_two_rounds_with_a_change_and_a_take_back(page, tmp_path, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    reviewer = Reviewer(page, tmp_path)
+    first, second, third, fourth = reviewer.order[:4]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    for part in ("#texts", "#verdicts"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+    reviewer.press("1", "0", "1")
+    downloaded = reviewer.download()
+    reviewer.revisit(first)
+    reviewer.press("0")
+    assert reviewer.audit(corrections=downloaded) == {first: 1, second: 0, third: 1}
+    reviewer.press("0")
+    reviewer.revisit(third)
+    reviewer.press("Delete")
+
+    # A new row moves every other, and no verdict since the download is lost.
+    rows = [("a new question ?", "a newer one ?", 0), *ROWS]
+    reviewer.audit(rows)
+    expected = {first: 0, second: 0, fourth: 0}
+    options = {"corrections": reviewer.download(), "cleaned": tmp_path / "cleaned.csv"}
+    assert reviewer.audit(rows, **options) == expected
+    reviewer.has_reviewed(3)
+    judged = {(r.text_a, r.text_b): r.corrected_label for r in reviewer.table.dropna().itertuples()}
+    labels = pd.read_csv(tmp_path / "cleaned.csv").label.tolist()
+    assert labels == [judged.get((a, b), label) for a, b, label in rows]
+    assert reviewer.faults == []
+
+
+def test_no_verdict_is_invented_or_erased_by_a_slip(page, tmp_path):
+    reviewer = Reviewer(page, tmp_path)
+    for _ in range(5):
+        page.keyboard.down("1")
+    page.keyboard.up("1")
+    reviewer.has_reviewed(1)
+    reviewer.press("Backspace")
+    reviewer.has_reviewed(0)
+    expect(page.locator("#texts")).to_contain_text(reviewer.order[0])
+    page.get_by_role("button", name="No match").dblclick()
+    reviewer.press("Space")
+    reviewer.has_reviewed(1)
+    page.evaluate("scrollTo(0, 3000)")
+    reviewer.press("1")
+    expect(page.locator("#texts")).to_be_in_viewport()
+    page.get_by_role("searchbox").press_sequentially("10")
+    reviewer.has_reviewed(1)
+
+
+def test_texts_stay_text_and_a_later_edit_of_the_table_wins(page, tmp_path):
+    reviewer = Reviewer(page, tmp_path)
+    page.get_by_role("searchbox").fill("还款")
+    assert page.locator("#texts div").all_text_contents() == [*ODD]
+    assert page.locator("#texts div").last.locator("mark").all_inner_texts() == ["借"]
+    page.get_by_role("button", name="No match").click()
+    review = reviewer.download()
     assert "'=1+1" in review.read_text()
-    done = lnrc.train(pairs, corrections=review, method="lexical", out=tmp_path / "m")
-    assert (done.review.reviewed, done.review.changed, faults) == (3, changed, [])
+    done = lnrc.train(
+        tmp_path / "pairs.csv", corrections=review, method="lexical", out=tmp_path / "m"
+    )
+    assert (done.review.reviewed, done.review.changed, reviewer.faults) == (1, 1, [])
 
-    # A verdict that is changed in the table later wins over the browser's.
-    table.assign(corrected_label=table.row.map({0: 1})).to_csv(out, index=False)
-    lnrc.audit(pairs, out=out, **QUICK)
-    page.reload()
-    expect(page.locator("#progress")).to_have_text(f"3 reviewed, {changed - 1} changed")
+    table = reviewer.table
+    table.assign(corrected_label=table.row.map({0: 1})).to_csv(tmp_path / "audit.csv", index=False)
+    reviewer.audit()
+    expect(page.locator("#progress")).to_have_text("1 reviewed, 0 changed")

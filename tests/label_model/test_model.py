@@ -11,8 +11,8 @@ from lnrc.corpus.loading import load_corpora
 from lnrc.label_model.lexical import LexicalModel
 from lnrc.label_model.model import LabelModel
 from lnrc.label_model.rates import FlipRates, regress
+from lnrc.label_model.related_pairs import count_related
 from lnrc.label_model.similarities import similarities
-from lnrc.label_model.votes import count_votes
 from tests.support import write_pairs
 
 
@@ -31,7 +31,7 @@ def test_votes_equal_a_count_by_brute_force(rows):
         ]
         return [others.count(1), others.count(0), paths[0], paths[1] + paths[2]]
 
-    counted = count_votes(Split(table[:, :2], table[:, 2].astype(np.int8)))
+    counted = count_related(Split(table[:, :2], table[:, 2].astype(np.int8)))
     assert np.column_stack(counted).tolist() == [votes(index) for index in range(len(rows))]
 
 

@@ -32,7 +32,7 @@ def with_probabilities(*of_label_one):
 def learner(name, *logits, epochs=6, **params):
     undecided = SimpleNamespace(posterior=lambda: np.full(len(logits[0]), 0.5))
     networks = iter([Fixed(each) for each in (*logits, *logits)])
-    setup = setup_of(lambda: next(networks), np.ones(len(logits[0])), epochs)
+    setup = setup_of(lambda: next(networks), np.ones(len(logits[0]), np.int8), epochs)
     with (
         patch.object(WithLabelModel, "label_model", lambda *_: undecided),
         patch.object(confident_learning, "plain_probabilities", lambda _: undecided.posterior()),

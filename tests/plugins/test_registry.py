@@ -176,7 +176,7 @@ def learner_with(body):
         ("raise SystemExit", "cannot be imported"),
         ("x = 1", "has 0 subclasses of Method"),
         (LOSS + "class Other(MeanAbsolute): pass", "has 2 subclasses.*mine.py:MeanAbsolute"),
-        (LOSS.replace('"mae"', '"gce"'), "a name of its own"),
+        (LOSS.replace('"mae"', '"standard"'), "a name of its own"),
         (LOSS.replace("def losses", "def loses"), "must define losses"),
         (LOSS + "    title: str = 'Mine'", "with no type annotation"),
         (LOSS + "    sizes: tuple = (1, 2)", "sizes must be a number"),

@@ -14,7 +14,7 @@ def steady(monkeypatch):
     monkeypatch.setattr(forecast, "probe", lambda *_: Probe(1.0, 0.5, 1000))
     monkeypatch.setattr(forecast, "learner_seconds", lambda *_: 0)
     monkeypatch.setattr(forecast, "import_seconds", lambda: 0)
-    monkeypatch.setattr(forecast, "cpu_count", lambda: 2)
+    monkeypatch.setattr(forecast, "usable_cores", lambda: 2)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
 
 

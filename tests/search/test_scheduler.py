@@ -101,6 +101,7 @@ def test_a_cell_whose_trials_all_diverge_fails(tmp_path):
 
 
 def started(spec, folder):
+    spec = spec | {"search": spec.get("search", {}) | {"selection": "labels"}}
     schedule = Scheduler(make_plan(load_spec(spec)).cells, SweepFolder(folder))
     return schedule, list(iter(schedule.start_next, None))
 

@@ -99,7 +99,7 @@ def test_trials_that_tie_are_ranked_by_log_loss_whatever_their_order(tmp_path, p
     rows = [(a, b, int(n % 10 == 0)) for n, (a, b, _) in enumerate(sample_rows()[:300])]
     data = {"a": {"train": write_pairs(tmp_path / "a.csv", rows), "vector_size": 8}}
     search = {"sampler": "grid", "pruner": pruner, "selection": "labels"}
-    rates, winners = [0.002, 0.004, 0.006, 0.008, 0.01, 0.012], set()
+    rates, winners = [0.01, 0.012, 0.014, 0.016, 0.018, 0.02], set()
     for n, order in enumerate((rates, rates[::-1], rates[3:] + rates[:3])):
         space = {"learning_rate": order}
         spec = tiny_spec(datasets=data, space=space, search=search, trials=6, noise_rates=[0])

@@ -123,5 +123,5 @@ def test_the_fair_preset_searches_every_method_alike():
     spec = load_spec("fair")
     tiny = dict.fromkeys(spec.datasets, load_spec(tiny_spec()).datasets["tiny"])
     cells = make_plan(spec.model_copy(update={"datasets": tiny})).cells.values()
-    assert len(cells) == 32
+    assert len(cells) == 47
     assert all(cell.space.axes.keys() >= SHARED.keys() for cell in cells)

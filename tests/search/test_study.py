@@ -13,7 +13,7 @@ from tests.support import tiny_spec
 
 def search(score, entry=None, trials=12, replay=()):
     axes = {"x": Axis("x", entry or Range(low=0, high=1), whole=False)}
-    study = Study(axes, {"x": 0.5}, 0, SearchConfig())
+    study = Study(axes, [{"x": 0.5}], 0, SearchConfig())
     points = []
     while len(points) < study.length(trials):
         recorded = {"x": replay[len(points)]} if len(points) < len(replay) else None
@@ -44,7 +44,7 @@ def test_the_points_that_are_certain_are_tried_whatever_the_scores():
     axes = {"x": Axis("x", Range(low=0, high=1, step=0.25), whole=False)}
     certain = [
         point["x"]
-        for point in Study(axes, {"x": 0.5}, 0, SearchConfig()).points_needing_no_score(4)
+        for point in Study(axes, [{"x": 0.5}], 0, SearchConfig()).points_needing_no_score(4)
     ]
     for score in (lambda x: x, lambda x: -x, lambda x: None):
         assert search(score, Range(low=0, high=1, step=0.25), trials=4)[:3] == certain
@@ -68,7 +68,7 @@ def test_the_suggestions_are_those_of_the_first_release():
     (cell,) = make_plan(load_spec(tiny_spec(methods=["curriculum"], epochs=10))).cells.values()
     study = Study(
         cell.space.axes,
-        cell.space.first_params,
+        [cell.space.first_params],
         derive_seed("search", "curriculum", 0.2),
         cell.search,
     )

@@ -13,6 +13,7 @@ from lnrc.methods.learner import Learner
 from lnrc.search import scheduler
 from lnrc.search.halving import survivors
 from lnrc.search.plan import make_plan
+from lnrc.store.cells import Trial
 from lnrc.store.folder import SweepFolder
 from lnrc.utils.metrics import METRICS
 from tests.support import (
@@ -46,9 +47,13 @@ def choices(folder):
 
 def test_the_better_half_survives_and_so_does_the_default():
     values = {0: 0.1, 1: 0.9, 2: None, 3: 0.5, 4: 0.5}
-    assert survivors(values, "accuracy") == [0, 1, 3]
-    assert survivors(values, "log_loss") == [0, 3]
-    assert survivors({9: 0.2, 10: 0.3, 11: 0.1}, "auc") == [10]
+
+    def surviving(values, metric):
+        return survivors({n: Trial(params={}, value=each) for n, each in values.items()}, metric)
+
+    assert surviving(values, "accuracy") == [0, 1, 3]
+    assert surviving(values, "log_loss") == [0, 3]
+    assert surviving({9: 0.2, 10: 0.3, 11: 0.1}, "auc") == [10]
 
 
 @pytest.mark.slow
@@ -133,7 +138,8 @@ def test_how_many_trials_start_at_once_and_who_is_told_of_parallel(
     tmp_path, caplog, search, at_once
 ):
     caplog.set_level("INFO", "lnrc")
-    plan, folder = make_plan(load_spec(spec_of(20, search=search))), SweepFolder(tmp_path)
+    spec = spec_of(20, search=search | {"selection": "labels"})
+    plan, folder = make_plan(load_spec(spec)), SweepFolder(tmp_path)
     dispatcher = Dispatcher(scheduler.Scheduler(plan.cells, folder), folder, [])
     assert len(list(iter(dispatcher.next_job, None))) == at_once
     dispatcher.note_idle_slots()
@@ -153,7 +159,7 @@ def test_a_trials_value_is_the_mean_over_its_seeds(tmp_path):
     for trial in records(tmp_path)[0].trials:
         runs = [SweepFolder(tmp_path).run(key) for key in trial.trainings]
         assert [run.recipe["seed"] for run in runs] == [4, 5, 6]
-        best = [max(epoch.dev["auc"] for epoch in run.epochs) for run in runs]
+        best = [max(epoch.expected["auc"] for epoch in run.epochs) for run in runs]
         assert trial.value == pytest.approx(sum(best) / 3)
 
 

@@ -252,10 +252,20 @@ def test_a_model_of_an_earlier_release_gives_the_predictions_that_it_gave(name):
 def test_train_with_trials_saves_the_model_that_its_search_chose(call, tmp_path):
     pairs = write_pairs(tmp_path / "pairs.csv", sample_rows()[:200])
     common = "train", pairs, "model.hidden=8", "--method", "standard", "--epochs", 4
-    code, out, _ = call(*common, "--trials", 4, "--out", "searched", "--json")
+    code, out, _ = call(
+        *common,
+        "learning_rate=0.00001",
+        "space.learning_rate=[0.00001, 0.01]",
+        "space.model.dropout=[0, 0.1]",
+        "--trials",
+        4,
+        "--out",
+        "searched",
+        "--json",
+    )
     chosen = json.loads(out)["searched"]
     assert (code, set(chosen)) == (0, {"learning_rate", "model.dropout"})
-    assert chosen["learning_rate"] != 0.001
+    assert chosen["learning_rate"] == 0.01
     call(*common, *(f"{key}={value}" for key, value in chosen.items()), "--out", "told")
     assert lnrc.predict("searched", pairs).equals(lnrc.predict("told", pairs))
 

@@ -19,6 +19,8 @@ from tests.support import (
     write_pairs,
 )
 
+AS_BEFORE = {"search": {"selection": "labels"}}
+
 
 def released(name, tmp_path):
     return shutil.copytree(Path(__file__).with_name(name), tmp_path / "copy")
@@ -40,7 +42,7 @@ def test_a_folder_of_format_1_opens_whole(tmp_path):
 def test_given_its_spec_again_it_trains_nothing(tmp_path):
     point = {"dataset": "tiny", "noise_rate": 0.2, "lambda": 0.8, "groups": 3, "k": 2}
     methods = ["standard", "gce", "curriculum"]
-    spec = tiny_spec(methods=methods, model={"hidden": 2}, trials=2, figures=point)
+    spec = tiny_spec(methods=methods, model={"hidden": 2}, trials=2, figures=point) | AS_BEFORE
     folder = released("format1", tmp_path)
     before = SweepFolder(folder).manifest().places
     assert sweep_inline(spec, folder) == []
@@ -50,7 +52,7 @@ def test_given_its_spec_again_it_trains_nothing(tmp_path):
 
 def test_its_checkpoints_are_carried_on(tmp_path, caplog):
     truncated = {"name": "gce", "params": {"kappa": 0.45, "warm_up": 1}}
-    spec = tiny_spec(methods=["guided", truncated], model={"hidden": 2})
+    spec = tiny_spec(methods=["guided", truncated], model={"hidden": 2}) | AS_BEFORE
     caplog.set_level(logging.INFO, "lnrc")
     folder = released("format1-interrupted", tmp_path)
     jobs = sweep_inline(spec, folder)
@@ -94,4 +96,4 @@ def test_none_of_its_runs_is_served_under_the_new_defaults(tmp_path):
 
 def test_with_the_old_settings_only_the_label_model_is_trained_again(tmp_path):
     folder, spec = second_release(tmp_path, max_tokens=64, split_by="row")
-    assert [job.label for job in sweep_inline(spec, folder)] == ["guided"] * 2
+    assert [job.label for job in sweep_inline(spec | AS_BEFORE, folder)] == ["guided"] * 2

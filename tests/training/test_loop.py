@@ -27,6 +27,9 @@ GOLDEN = {
         "co-teaching": 1.34471,
         "self-paced": 0.79245,
         "curriculum": 0.68337,
+        "elr": -0.49468,
+        "sce": 2.16584,
+        "confident-learning": 1.28280,
         "lexical": 0.68896,
         "guided": 0.70179,
     }

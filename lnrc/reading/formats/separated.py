@@ -18,6 +18,7 @@ from lnrc.reading.formats.encoding import Text
 from lnrc.reading.formats.limits import LINE_LENGTH
 from lnrc.reading.formats.table import HEAD, Plausible, RawRecord, Table, has_width, usual_width
 from lnrc.reading.labels import is_label
+from lnrc.reading.names import label_columns, vote_list_columns
 from lnrc.utils.errors import InputError, option
 
 _NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
@@ -211,6 +212,11 @@ def _guess(separator: str, head: list[str]) -> _Guess:
         if share > 0.2 and (separator != " " or all('"' in line for line in head[:2])):
             columns = zip(*(fields[:width] for fields in fitting), strict=True)
             labelled = any(2 * sum(map(is_label, column)) > len(column) for column in columns)
-            evidence = share + 0.3 * labelled + 0.05 * (width > 2) - _HANDICAPS.get(separator, 0)
+            # A list of votes in a cell would also give columns of labels, but no header for them.
+            labelled |= bool(label_columns(fitting[0])[0] + vote_list_columns(fitting[0]))
+            headed = 0.02 * has_width(records[0], width)
+            evidence = (
+                headed + share + 0.3 * labelled + 0.05 * (width > 2) - _HANDICAPS.get(separator, 0)
+            )
             guesses.append(_Guess(dialect, width, (evidence, -width)))
     return max(guesses, key=lambda guess: guess.rank, default=_Guess(dialect, 0, (-1,)))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import PurePath
 from typing import NamedTuple
 
 HEAD = 1000
@@ -48,6 +49,10 @@ class Table:
     """What 0, 1, … stand for in a column, by Hugging Face's metadata."""
     locate: Callable[[int], str] | None = None
     """For a table in parts, whose lines are counted through: the part and the line within it."""
+
+    def part_of(self, line: int) -> str:
+        """Return the name of the file that a line is in, or nothing if there is only one."""
+        return PurePath(self.locate(line).partition(" of ")[2]).stem if self.locate else ""
 
     def head(self) -> list[RawRecord]:
         """Return the first records that could be read, from which the rest is judged."""

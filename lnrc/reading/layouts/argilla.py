@@ -59,23 +59,28 @@ def _task(record: NamedRecord) -> LabellingTask:
     task = LabellingTask(without(record, lambda name: name in hidden or _FLATTENED.fullmatch(name)))
     # Where a response has no status of its own, only a record that is done vouches for it.
     assumed = "draft" if values.get("status") in ("pending", "discarded") else "submitted"
-    for question, answer, status in _responses(values, sorted(questions)):
-        task.add(question, answer if (status or assumed) == "submitted" else None)
+    for question, answer, status, user in _responses(values, sorted(questions)):
+        task.add(question, answer if (status or assumed) == "submitted" else None, user)
     return task
 
 
-def _responses(values: Cells, flattened: list[str]) -> Iterator[tuple[str, object, object]]:
-    """Yield each response's question, value and status, as version 2 or version 1 writes them."""
+def _responses(values: Cells, flattened: list[str]) -> Iterator[tuple[object, ...]]:
+    """Yield each response's question, value, status and user, as version 2 or 1 writes them."""
+
+    def about(response: Cells) -> tuple[object, object]:
+        return response.get("status"), response.get("user_id")
+
     nested = values.get("responses")
     if isinstance(nested, dict):
         for question, responses in nested.items():
-            yield from ((question, r.get("value"), r.get("status")) for r in objects(responses))
+            yield from ((question, r.get("value"), *about(r)) for r in objects(responses))
     else:
         for response in objects(nested):
             for question, answer in (response.get("values") or {}).items():
-                yield question, answer, response.get("status")
+                yield question, answer, *about(response)
     for question in flattened:
-        columns = (listed(values.get(f"{question}.responses{end}")) for end in ("", ".status"))
-        yield from ((question, answer, status) for answer, status in zip_longest(*columns))
+        ends = "", ".status", ".users"
+        columns = (listed(values.get(f"{question}.responses{end}")) for end in ends)
+        yield from ((question, *response) for response in zip_longest(*columns))
         for response in objects(values.get(question)):
-            yield question, response.get("value"), response.get("status")
+            yield question, response.get("value"), *about(response)

@@ -15,6 +15,7 @@ from lnrc.reading.layouts.votes import LabellingTask, by_majority
 NAME = "MTurk or Toloka"
 _SHOWN, _ANSWER = re.compile(r"(?i)input[.:]"), re.compile(r"(?i)answer\.|output:")
 _STATUS = re.compile(r"(?i)assignment:?status")
+_WORKER = re.compile(r"(?i)(assignment:)?worker_?id")
 
 
 def fits(head: list[Cells], options: ReadOptions) -> bool:
@@ -31,8 +32,10 @@ def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> Extracted
         task = tasks.setdefault(json.dumps(shown.values, default=str), LabellingTask(shown))
         statuses = [as_text(v).lower() for k, v in record.values.items() if _STATUS.fullmatch(k)]
         is_rejected = "rejected" in statuses or bool(as_text(record.values.get("Reject")))
+        worker = next((v for k, v in record.values.items() if _WORKER.fullmatch(k)), "")
         for name in filter(_ANSWER.match, record.values):
-            task.add(name, None if is_rejected else record.values[name])
+            value = None if is_rejected else record.values[name]
+            task.add(name, value, record.values.get(options.annotator_column or "", worker))
     extracted = by_majority(tasks.values(), options)
     match [name for name in column_names(r.values for r in records[:1]) if _SHOWN.match(name)]:
         case [first, second] if extracted and not options.text_columns:

@@ -19,6 +19,8 @@ from lnrc.reading.layouts import (
     prodigy,
     queries,
     two_records,
+    vote_columns,
+    vote_lists,
 )
 from lnrc.reading.layouts.records import ExtractedPairs, FileLayout, NamedRecord, column_names
 from lnrc.reading.names import unused
@@ -30,6 +32,8 @@ LAYOUTS: tuple[FileLayout, ...] = (
     prodigy,
     doccano,
     crowd_platforms,
+    vote_columns,
+    vote_lists,
     queries,
     matches_alone,
     two_records,
@@ -59,7 +63,10 @@ def apply_layout(table: Table, options: ReadOptions) -> LaidOut:
             faulty = [record for record in records if isinstance(record, RawRecord)]
             extracted = extracted if extracted.texts else _with_fields_joined(extracted, options)
             told = {"label_column": extracted.label, "text_columns": extracted.texts}
-            options = options.model_copy(update={k: v for k, v in told.items() if v})
+            changes = {key: value for key, value in told.items() if value}
+            # The layout has found the annotators itself.
+            found = {"annotator_column": None} if extracted.answers else {}
+            options = options.model_copy(update=changes | found)
             return LaidOut(_as_table(table, extracted, faulty), options, layout.NAME, extracted)
     return LaidOut(table, options)
 
@@ -80,7 +87,7 @@ def _named(table: Table, options: ReadOptions) -> Iterator[NamedRecord | RawReco
     if table.items:
         for position, (line, item) in enumerate(table.items()):
             if isinstance(item, dict):
-                yield NamedRecord(line, position, item)
+                yield NamedRecord(line, position, item, table.part_of(line))
             else:
                 fault = str(item) if isinstance(item, Exception) else "not an object"
                 yield RawRecord(line, [], fault, position)
@@ -102,7 +109,7 @@ def _named(table: Table, options: ReadOptions) -> Iterator[NamedRecord | RawReco
         yield (
             RawRecord(line, fields, fault, position)
             if fault
-            else NamedRecord(line, position, values)
+            else NamedRecord(line, position, values, table.part_of(line))
         )
 
 

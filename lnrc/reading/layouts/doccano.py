@@ -41,7 +41,7 @@ def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> Extracted
             json.dumps(content, sort_keys=True, default=str), LabellingTask(shown)
         )
         for key in keys:
-            task.add(key, _verdicts(record.values.get(key), options))
+            task.add(key, _verdicts(record.values.get(key), options), record.part)
     return by_majority(tasks.values(), options)
 
 

@@ -26,8 +26,9 @@ def _task(record: NamedRecord) -> LabellingTask:
     task = LabellingTask(without(record, lambda name: name not in ("id", "data", "meta")))
     for annotation in objects(record.values.get("annotations") or record.values.get("completions")):
         if not (annotation.get("was_cancelled") or annotation.get("skipped")):
+            annotator = annotation.get("completed_by")
             for result in objects(annotation.get("result")):
                 for value in objects(result.get("value")):
                     for kind in value.keys() & _KINDS_OF_ANSWER:
-                        task.add(result.get("from_name", "label"), value[kind])
+                        task.add(result.get("from_name", "label"), value[kind], annotator)
     return task

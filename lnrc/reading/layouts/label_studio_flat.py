@@ -45,7 +45,7 @@ def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> Extracted
         if str(record.values.get("was_cancelled")).lower() != "true":
             for name, value in shown.values.items():
                 if name == options.label_column or not (name in data or _NO_ANSWER.search(name)):
-                    task.add(name, _decoded(value))
+                    task.add(name, _decoded(value), record.values.get("annotator"))
     extracted = by_majority(tasks, options)
     if extracted and extracted.label and options.needs_labels and not options.label_column:
         _refuse_imported_label(extracted.label, tasks)
@@ -59,7 +59,8 @@ def _refuse_imported_label(chosen: str, tasks: list[LabellingTask]) -> None:
     """
     every, varying = defaultdict[str, list[str]](list), set()
     for task in tasks:
-        for name, given in task.answers.items():
+        for name, answers in task.answers.items():
+            given = [answer.value for answer in answers]
             every[name] += given
             varying |= {name} if len(set(given)) > 1 else set()
     is_named_as_label = any(label_columns([chosen]))

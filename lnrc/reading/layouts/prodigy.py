@@ -72,7 +72,9 @@ def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> Extracted
         shown = without(record, lambda name: name in _OF_ANSWER or name.startswith("_"))
         content = without(shown, lambda name: name == "meta").values
         key = json.dumps([record.values.get("_task_hash"), content], sort_keys=True, default=str)
-        tasks.setdefault(key, LabellingTask(shown)).add("answer", _vote(record.values, options))
+        annotator = record.values.get("_annotator_id") or record.values.get("_session_id")
+        task = tasks.setdefault(key, LabellingTask(shown))
+        task.add("answer", _vote(record.values, options), annotator)
     return by_majority(tasks.values(), options)
 
 

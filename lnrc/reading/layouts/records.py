@@ -22,6 +22,15 @@ class NamedRecord(NamedTuple):
     line: int
     position: int
     values: Cells
+    part: str = ""
+    """The name of its file, in a table of several."""
+
+
+class Answer(NamedTuple):
+    """One person's answer to a question. `annotator` is empty if the file does not say who."""
+
+    value: str
+    annotator: str
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class ExtractedPairs:
     """Whether the pairs of one first text belong together, and so in one split."""
     only_joins: bool = False
     """Whether the records are the file's own, with nothing but the two texts added."""
+    answers: dict[int, list[Answer]] | None = None
+    """The votes behind each record's label, by the record's position."""
 
 
 class FileLayout(Protocol):

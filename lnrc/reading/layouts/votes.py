@@ -1,4 +1,4 @@
-"""From people's answers to one label for each task: their majority, and none for a tie."""
+"""From people's answers to each task's votes, and its label: their majority, or none for a tie."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading import labels
 from lnrc.reading.formats.nested import flatten
-from lnrc.reading.layouts.records import ExtractedPairs, NamedRecord, listed
+from lnrc.reading.layouts.records import Answer, ExtractedPairs, NamedRecord, listed
 from lnrc.reading.names import normalise
 from lnrc.reading.values import are_categories, is_number, mostly
 from lnrc.utils.errors import InputError, option
@@ -23,12 +23,16 @@ class LabellingTask:
     """What people were shown, and their answers to each question about it."""
 
     shown: NamedRecord
-    answers: dict[str, list[str]] = field(default_factory=dict)
+    answers: dict[str, list[Answer]] = field(default_factory=dict)
 
-    def add(self, question: object, answer: object) -> None:
+    def add(self, question: object, answer: object, annotator: object = "") -> None:
         """Note an answer. A list counts as a vote for each of its values."""
-        votes = flatten(listed(answer)).values()
-        self.answers.setdefault(str(question), []).extend(filter(None, votes))
+        values = [answer] if isinstance(answer, str) and answer.isalnum() else None
+        # Some tools describe a person by an object, of which the first field is an id.
+        who = next(iter(flatten(annotator).values()), "")
+        self.answers.setdefault(str(question), []).extend(
+            Answer(value, who) for value in values or flatten(listed(answer)).values() if value
+        )
 
 
 def by_majority(tasks: Iterable[LabellingTask], options: ReadOptions) -> ExtractedPairs | None:
@@ -36,7 +40,7 @@ def by_majority(tasks: Iterable[LabellingTask], options: ReadOptions) -> Extract
     tasks, every = list(tasks), defaultdict[str, list[str]](list)
     for task in tasks:
         for question, answers in task.answers.items():
-            every[question] += answers
+            every[question] += [answer.value for answer in answers]
     if options.label_column is None:
         chosen = _question({name: answers for name, answers in every.items() if answers}, options)
     else:
@@ -45,11 +49,13 @@ def by_majority(tasks: Iterable[LabellingTask], options: ReadOptions) -> Extract
         if not chosen:
             return None
     records, unjudged = [], labels.without_verdict({*every[chosen]}, options)
+    by_position = {}
     for task in tasks:
-        votes = [answer for answer in task.answers.get(chosen, []) if answer not in unjudged]
-        verdict = _majority(votes, options)
+        votes = [each for each in task.answers.get(chosen, []) if each.value not in unjudged]
+        verdict = _majority([each.value for each in votes], options)
         records.append(task.shown._replace(values=task.shown.values | {chosen: verdict}))
-    return ExtractedPairs(records, chosen)
+        by_position[task.shown.position] = votes
+    return ExtractedPairs(records, chosen, answers=by_position)
 
 
 def which_answers(columns: Iterable[str]) -> InputError:

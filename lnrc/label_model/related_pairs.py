@@ -1,4 +1,4 @@
-"""What the labels of other pairs say of each pair. A pair's own label plays no part in its votes.
+"""What the labels of other pairs say of each pair. Its own label plays no part.
 
 If A matches C and C matches B, then A should match B. If A matches C and C differs from B, then A
 should differ from B.
@@ -13,7 +13,7 @@ from lnrc.corpus.corpus import Split
 from lnrc.utils.arrays import Indices
 
 
-class Votes(NamedTuple):
+class RelatedPairs(NamedTuple):
     """For each pair, the repeats and the triangles that speak for a match, and against one."""
 
     repeats_for: Indices
@@ -22,7 +22,7 @@ class Votes(NamedTuple):
     triangles_against: Indices
 
 
-def count_votes(split: Split) -> Votes:
+def count_related(split: Split) -> RelatedPairs:
     """Count the other copies of each pair, and the third sentences that it is linked through."""
     first, second = np.sort(split.pairs, axis=1).T
     size, apart = int(second.max()) + 1, first != second
@@ -41,4 +41,4 @@ def count_votes(split: Split) -> Votes:
         against = same[a] * different[b] + different[a] * same[b]
         triangles.append([(same[a] * same[b]).sum(axis=1), against.sum(axis=1)])
     triangles_for, triangles_against = np.concatenate(triangles, axis=1) * apart
-    return Votes(repeats[0], repeats[1], triangles_for, triangles_against)
+    return RelatedPairs(repeats[0], repeats[1], triangles_for, triangles_against)

@@ -1,0 +1,85 @@
+"""Several labels for one pair: gathering them from a file's rows, and how far they agree."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from lnrc.corpus.copies import first_copies
+from lnrc.reading.pairs import RowVotes, TextPairs
+from lnrc.utils.arrays import Floats, Indices, Labels
+
+# Repeated rows that name no annotator are votes only if these shares of the pairs are repeated,
+# and of the repeats disagree. Otherwise they are copies, with a few contradictions among them.
+_FEWEST_REPEATED, _FEWEST_DISAGREEING = 0.2, 0.02
+
+
+@dataclass(frozen=True)
+class VoteSummary:
+    """How many distinct pairs, votes and named annotators a file has."""
+
+    pairs: int
+    votes: int
+    annotators: int
+    agreement: float | None
+    """The chance that two votes on one pair are the same. None if no pair has two."""
+
+
+@dataclass(frozen=True)
+class Votes:
+    """A file's votes. Its distinct pairs are numbered in the order of their first rows."""
+
+    pair: Indices
+    labels: Labels
+    annotator: Indices
+    names: list[str]
+    """Each annotator's. The empty name stands for all who are not named."""
+    pair_of_row: Indices
+    first_row: Indices
+
+    @cached_property
+    def counts(self) -> Indices:
+        """For each pair, its votes for no match and for a match."""
+        return _tally(self.pair, self.labels, len(self.first_row))
+
+    @property
+    def disagreements(self) -> Floats:
+        """For each pair with two votes or more, the chance that two of them differ."""
+        against, in_favour = self.counts[self.counts.sum(1) > 1].T
+        total = against + in_favour
+        return np.asarray(2 * against * in_favour / (total * (total - 1)))
+
+    def summary(self) -> VoteSummary:
+        """Count them."""
+        agreement = float(1 - self.disagreements.mean()) if len(self.disagreements) else None
+        named = sum(map(bool, self.names))
+        return VoteSummary(len(self.first_row), len(self.labels), named, agreement)
+
+
+def gather_votes(file: TextPairs, identities: Indices) -> Votes | None:
+    """Return a file's votes, or None if it has one label a pair and not several annotators.
+
+    `identities` numbers the two texts of each row, as `text_identities` does.
+    """
+    if file.labels is None or not len(file):
+        return None
+    first_row, pair_of_row = np.unique(first_copies(identities), return_inverse=True)
+    rows, labels, people = file.votes or RowVotes(np.arange(len(file)), file.labels, [])
+    annotator, names = pd.factorize(np.array(people or [""] * len(rows), object))
+    is_named, tallies = (names != "")[annotator], _tally(rows, labels, len(file))
+    # A copy repeats what its annotator has said already, or a whole row of unnamed votes.
+    said = pd.DataFrame({"pair": pair_of_row[rows], "who": annotator, "label": labels})
+    is_repeat = pd.DataFrame(np.column_stack([pair_of_row, tallies])).duplicated().to_numpy()
+    is_copy = np.where(is_named, said.duplicated(), (is_repeat & (tallies.sum(1) > 1))[rows])
+    kept = pair_of_row[rows][~is_copy], labels[~is_copy], annotator[~is_copy]
+    votes = Votes(*kept, names.tolist(), pair_of_row, first_row)
+
+    if len(names) > 1 or tallies.sum(1).max() > 1:
+        return votes
+    is_repeated = len(votes.disagreements) >= _FEWEST_REPEATED * len(first_row)
+    return votes if is_repeated and votes.disagreements.mean() >= _FEWEST_DISAGREEING else None
+
+
+def _tally(owner: Indices, labels: Labels, size: int) -> Indices:
+    return np.bincount(2 * owner + labels, minlength=2 * size).reshape(-1, 2)

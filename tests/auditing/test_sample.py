@@ -1,0 +1,88 @@
+"""The order of review, and the noise rate from its first verdicts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import lnrc
+from lnrc.auditing.findings import Findings, Reviewing
+from lnrc.auditing.review import Verdict, Verdicts
+from lnrc.auditing.sample import Rate, wilson
+from tests.support import flipped_rows, sample_rows, write_pairs
+
+QUICK = {"quick": True, "vector_size": 8}
+
+
+def test_wilsons_interval_against_newcombes_example():
+    assert wilson(81 / 263, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+def simulated(seed, shift, judge):
+    """Review 4,000 pairs whose audit ranks well, but gives chances that are far too low."""
+    random = np.random.RandomState(seed)
+    doubt, labels = 1.5 * random.randn(4000) - 6, random.randint(2, size=4000).astype(np.int8)
+    is_wrong, chance = random.rand(4000) < expit(doubt + shift), expit(doubt)
+    found = Findings(
+        labels,
+        chance,
+        chance,
+        chance > 0.5,
+        [""] * 4000,
+        np.ones(4000),
+        Rate(0, 0, 0.5),
+        None,
+        None,
+    )
+    reviewing = Reviewing(found, keys := random.randint(2**52, size=4000))
+    verdicts = {
+        keys[row]: Verdict(labels[row] ^ is_wrong[row], labels[row], False, None, (row,))
+        for row in np.flatnonzero(judge(reviewing.order_of_rows().place, is_wrong))
+    }
+    return reviewing.with_verdicts(Verdicts(verdicts)), is_wrong.mean()
+
+
+@pytest.mark.parametrize("shift", [2, 3.7])
+@pytest.mark.parametrize(
+    "judge",
+    [
+        lambda place, wrong: place <= 200,
+        lambda place, wrong: (place <= 200) & (place % 20 > 0) | (wrong & (place % 3 == 0)),
+    ],
+    ids=["in order", "with skips, and errors picked out of order"],
+)
+def test_the_interval_covers_the_rate_and_the_estimate_has_no_bias(shift, judge):
+    found, truth = zip(*(simulated(seed, shift, judge) for seed in range(100)), strict=True)
+    estimate, low, high = np.array([each.rate for each in found]).T
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+    assert np.mean(estimate) == pytest.approx(np.mean(truth), abs=0.005)
+    assert np.mean(high - low) < 0.13
+
+
+def test_verdicts_on_the_errors_alone_are_no_sample_and_a_whole_review_is_exact():
+    assert simulated(0, 3.7, lambda place, wrong: wrong & (place < 900))[0].basis is None
+    found, truth = simulated(0, 3.7, lambda place, wrong: place > 0)
+    assert found.rate == pytest.approx([truth] * 3)
+
+
+def test_a_review_narrows_the_interval_and_keeps_its_order(tmp_path, call):
+    rows, flips = flipped_rows(1000, 0.2)
+    pairs = write_pairs(tmp_path / "pairs.csv", rows)
+    first = lnrc.audit(pairs, **QUICK)
+    assert sorted(first.table.review_order) == [*range(1, 1001)]
+    review = first.table.query("review_order <= 200").copy()
+    review["corrected_label"] = [sample_rows()[row][2] for row in review.row]
+    assert flips[review.row].mean() > 0.25
+    again = lnrc.audit(pairs, corrections=review, **QUICK)
+    assert again.table.sort_values("row").review_order.tolist() == (
+        first.table.sort_values("row").review_order.tolist()
+    )
+    (low, high), wide = again.noise_rate_interval, first.noise_rate_interval
+    assert low < 0.2 < high < low + (wide[1] - wide[0]) / 2
+    assert again.flagged == pytest.approx(1000 * again.estimated_noise_rate, abs=2)
+
+    # Other options give another order, and the verdicts are still the sample that they were.
+    review.to_csv(tmp_path / "review.csv")
+    said = call("audit", pairs, "--quick", "--corrections", "review.csv")[1]
+    assert "from the reviewed sample" in said
+    assert pd.read_csv(tmp_path / "audit.csv").corrected_label.count() == 200

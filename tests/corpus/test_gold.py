@@ -1,0 +1,54 @@
+"""Sweeps on labels that came noisy, with trusted ones beside them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lnrc
+from tests.support import flipped_rows, reported, sweep_inline, tiny_spec
+
+ROWS, FLIPS = flipped_rows(400, 0.25)
+FRAME = pd.DataFrame(ROWS, columns=["q1", "q2", "crowd"]).assign(gold=lambda f: f.crowd ^ FLIPS)
+FRAME = FRAME.astype({"gold": int})
+
+
+def swept(folder, frame=FRAME, noise="given", **keys):
+    folder.mkdir()
+    frame.to_csv(folder / "a.csv", index=False)
+    data = {"train": folder / "a.csv", "gold_column": "gold", "vector_size": 8} | keys
+    spec = tiny_spec(datasets={"a": data}, noise_rates=[noise], search={"selection": "labels"})
+    sweep_inline(spec, folder)
+    (arrays,) = map(np.load, folder.glob("trainings/*.npz"))
+    return dict(arrays), reported(folder).iloc[0]
+
+
+def test_gold_labels_score_the_test_and_reach_no_training_and_no_choice(tmp_path):
+    arrays, row = swept(tmp_path / "a")
+    reversed_gold, other = swept(tmp_path / "b", FRAME.assign(gold=1 - FRAME.gold))
+    for name in ("loss_table", "dev_labels", "test_log_odds"):
+        assert np.array_equal(arrays[name], reversed_gold[name])
+    assert row.test_accuracy == pytest.approx(1 - other.test_accuracy)
+    assert row.selection_regret >= 0
+    assert lnrc.history(tmp_path / "a").flipped_accuracy.notna().all()
+    table = (tmp_path / "a/report/table1.md").read_text()
+    assert "tested on gold labels" in table
+    assert "unverified" not in table
+
+
+def test_a_clean_dev_has_the_gold_labels_with_no_flips_and_is_marked(tmp_path):
+    clean, _ = swept(tmp_path / "a", noise=0.3, clean_dev=True)
+    of_gold, _ = swept(tmp_path / "b", FRAME.assign(crowd=FRAME.gold))
+    assert np.array_equal(clean["dev_labels"], of_gold["dev_labels"])
+    assert "chosen on clean dev labels" in (tmp_path / "a/report/table1.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        (FRAME.assign(gold=FRAME.gold.where(FRAME.index % 2 == 0)), "nothing under gold"),
+        (FRAME.drop(columns="gold"), "gold_column.*Unknown column"),
+    ],
+)
+def test_test_pairs_without_gold_labels_are_refused(tmp_path, frame, cause):
+    with pytest.raises(lnrc.InputError, match=cause):
+        swept(tmp_path / "a", frame)
