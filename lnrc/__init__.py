@@ -12,21 +12,22 @@ from lnrc.utils.errors import InputError, LnrcError
 _MODULES = {
     "files": ["check"],
     "machine": ["benchmark", "doctor"],
-    "models": ["audit", "export", "train"],
-    "predictions": ["load", "predict"],
+    "models": ["audit", "export", "threshold", "train"],
+    "predictions": ["load", "match", "predict"],
     "results": ["history", "report", "results", "status", "trials"],
     "sweeps": ["dry_run", "sweep"],
 }
 __all__ = [
     "InputError", "LnrcError", "audit", "benchmark", "check", "doctor", "dry_run", "export",
-    "history", "load", "predict", "report", "results", "status", "sweep", "train", "trials",
+    "history", "load", "match", "predict", "report", "results", "status", "sweep", "threshold",
+    "train", "trials",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from lnrc.api.files import check
     from lnrc.api.machine import benchmark
-    from lnrc.api.models import audit, export, train
-    from lnrc.api.predictions import load, predict
+    from lnrc.api.models import audit, export, threshold, train
+    from lnrc.api.predictions import load, match, predict
     from lnrc.api.results import history, report, results, status, trials
     from lnrc.api.sweeps import dry_run, sweep
     from lnrc.cli.commands import doctor

@@ -1,4 +1,4 @@
-"""`lnrc.predict` and `lnrc.load`: scoring pairs with a saved model."""
+"""`lnrc.predict`, `lnrc.match` and `lnrc.load`: scoring pairs with a saved model."""
 
 from pathlib import Path
 from typing import Any, overload
@@ -11,9 +11,18 @@ from lnrc.auditing.review import is_review
 from lnrc.config.dataset import UnlabelledOptions
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.model_folder import load_model
-from lnrc.inference.predict import LoadedModel, predictions, write_predictions
+from lnrc.inference.predict import (
+    LoadedModel,
+    Texts,
+    check_threshold,
+    predictions,
+    write_predictions,
+)
+from lnrc.reading.formats.opening import Readable
 from lnrc.training.hardware import choose_device
+from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
+from lnrc.utils.spreadsheet import as_csv
 
 
 @overload
@@ -39,12 +48,9 @@ def predict(
     """
     if "positive_label" in options:
         raise InputError("Labels play no part in a prediction. Leave out --positive-label.")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(f"--threshold is a probability, from 0 to 1, and not {threshold:g}.")
+    check_threshold(threshold)
     source, reading = as_source(pairs), UnlabelledOptions.parse(options)
-    target = table_target(out, source, ".csv") if out else None
-    if target and is_review(target):
-        raise InputError(f"{target} is an audit, which may hold a review. Give --out another name.")
+    target = _target(out, source) if out else None
     saved = load_model(Path(model).expanduser(), plug_in)
     saved = saved if threshold is None else saved.with_card(threshold=threshold)
     batches = predictions(Classifier(saved, choose_device(device)), source, reading, batch_size)
@@ -52,6 +58,32 @@ def predict(
         return write_predictions(batches, target)
     frame = pd.concat(batches, ignore_index=True)
     return frame if isinstance(source, Path) else frame.set_axis(source.index[frame.row])
+
+
+def match(
+    model: str | Path,
+    texts: Texts,
+    catalogue: Texts | None = None,
+    *,
+    out: str | Path | None = None,
+    plug_in: str | None = None,
+    device: str = "auto",
+    **options: Any,
+) -> pd.DataFrame:
+    """Call `match` of the model in a folder. With `out`, the rows are also written as CSV."""
+    files = [as_source(each) for each in (texts, catalogue) if isinstance(each, str | Path)]
+    target = _target(out, pd.DataFrame(), *files) if out else None
+    found = load(model, plug_in=plug_in, device=device).match(texts, catalogue, **options)
+    if target:
+        atomic.write(target, as_csv(found))
+    return found
+
+
+def _target(out: str | Path, *sources: Readable) -> Path:
+    target, *_ = (table_target(out, source, ".csv") for source in sources)
+    if is_review(target):
+        raise InputError(f"{target} is an audit, which may hold a review. Give --out another name.")
+    return target
 
 
 def load(model: str | Path, *, plug_in: str | None = None, device: str = "auto") -> LoadedModel:

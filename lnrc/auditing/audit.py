@@ -130,6 +130,7 @@ def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Aud
     tokenised = tokenise_dataset({"train": pairs}, options)
     if len(pairs) < _FEW_PAIRS:
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
+    tokenised.group("train", pairs)
     corpus = tokenised.corpus(tokenised.files, options.max_tokens)
 
     def score(judged: Corpus, place: Indices) -> LabelScores:

@@ -74,7 +74,8 @@ def score_labels(
         # An angle has no natural border, so it is cut where it gives as many matches.
         border = np.quantile(each, (lexical < 0).mean()) if name == ENCODER else 0
         against[name] = signs * (each - border) < 0
-    log_odds, added = label_model.log_odds(), np.zeros(len(labels))
+    log_odds = label_model.log_odds()
+    added = np.zeros_like(log_odds)
     if network:
         dynamics = signs * margins
         added = _DYNAMICS_WEIGHT * (dynamics - lexical) if label_model.informative else dynamics

@@ -11,14 +11,19 @@ from click import argument, option
 import lnrc
 from lnrc.cli import printing
 from lnrc.cli.options import (
+    AIM,
+    CUT_OFF,
     DEVICE,
     ENGINE,
+    FORMAT,
     JSON,
     LABELLED,
+    LABELS,
     LAYOUT,
     LEARNING,
     MODEL_OUT,
     OVERRIDES,
+    PLUG_IN,
     VECTORS,
     default_output,
     given,
@@ -153,7 +158,8 @@ def audit(out: str | None, as_json: bool, **values: Any) -> None:
 @MODEL_OUT
 @text("--dev", "FILE", "Pairs to choose on. [default: a tenth of FILE]")
 @text("--test", "FILE", "Pairs to score at the end.")
-@text("--target-precision", "SHARE", "Set the threshold for this precision.", float)
+@text("--split-by", "question", "Leave out training pairs with a sentence of --dev or --test.")
+@AIM
 @text("--method", "NAME", "A method or a plug-in. [default: guided]")
 @text("--epochs", "N", "[default: the model's]", int)
 @text("--trials", "N", "Search the learning rate and dropout, by halving.", int)
@@ -173,9 +179,9 @@ def train(out: str | None, as_json: bool, **values: Any) -> None:
 @argument("model")
 @argument("pairs", metavar="FILE")
 @text("--out", "CSV", "[default: predictions.csv]")
-@text("--threshold", "P", "The lowest probability that is a match. [default: the model's]", float)
+@CUT_OFF
 @text("--batch-size", "N", "Pairs to hold at once. [default: 10000]", int)
-@text("--plug-in", "FILE", "The network's code, if it is a plug-in.")
+@PLUG_IN
 @DEVICE
 @LAYOUT
 def predict(out: str | None, **values: Any) -> None:
@@ -188,6 +194,42 @@ def predict(out: str | None, **values: Any) -> None:
 
 
 @app.command()
+@argument("model")
+@argument("texts", metavar="FILE")
+@argument("catalogue", required=False)
+@text("--out", "CSV", "[default: matches.csv]")
+@text("--top", "N", "The most matches of a text. [default: any of its 10 nearest]", int)
+@text("--text-column", "NAME", "The column of texts, by name or by number from 1.")
+@CUT_OFF
+@PLUG_IN
+@DEVICE
+@FORMAT
+def match(out: str | None, **values: Any) -> None:
+    """Find the duplicates in a list of texts, or each text's best matches in a CATALOGUE.
+
+    Example: lnrc match model questions.csv --out matches.csv
+    """
+    target = out or default_output("matches.csv")
+    printing.print_matches(lnrc.match(out=target, **given(values)), Path(target))
+
+
+@app.command()
+@argument("model")
+@argument("checked", metavar="FILE")
+@AIM
+@PLUG_IN
+@DEVICE
+@LABELS
+@JSON
+def threshold(as_json: bool, **values: Any) -> None:
+    """Set a model's threshold again, on pairs whose labels are checked. Nothing is trained.
+
+    Example: lnrc threshold model checked.csv --target-precision 0.9
+    """
+    printing.print_result(lnrc.threshold(**given(values)), lambda t: print(t.describe()), as_json)
+
+
+@app.command()
 @argument("spec")
 @OVERRIDES
 @option("--sweep", metavar="DIR", required=True, help="The sweep's folder.")
@@ -196,6 +238,7 @@ def predict(out: str | None, **values: Any) -> None:
 @text("--noise", "RATE", "If there are several.")
 @text("--method", "NAME", "[default: the best on dev]")
 @text("--seed", "N", "Which seed's network. [default: the first]", int)
+@AIM
 def export(out: str | None, **values: Any) -> None:
     """Write a sweep's winner as a model. Give the spec that the sweep had.
 

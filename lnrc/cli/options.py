@@ -44,21 +44,36 @@ OVERRIDES = argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
 DEVICE = text("--device", "auto|cpu|cuda", "Where the network runs.")
 ENGINE = text("--engine", "auto|eager|static", "How steps are computed; static suits a GPU.")
 MODEL_OUT = text("--out", "MODEL", "The folder to write the model to. [default: model]")
-LAYOUT = all_of(
-    text("--text-columns", "A,B", "The two texts, by name or by number from 1; + joins fields."),
-    text("--label-column", "NAME", "The column of labels; + joins several annotators'."),
+PLUG_IN = text("--plug-in", "FILE", "The network's code, if it is a plug-in.")
+CUT_OFF = text(
+    "--threshold", "P", "The lowest probability of a match. [default: the model's]", float
+)
+AIM = all_of(
+    text("--metric", "NAME", "Set the threshold for accuracy, balanced_accuracy or f1."),
+    text("--target-precision", "SHARE", "Set the threshold for this precision.", float),
+    text("--target-recall", "SHARE", "Set the threshold for this recall.", float),
+)
+FORMAT = all_of(
     text("--id-column", "NAME", "The column of ids."),
     text("--separator", "TEXT", "What stands between fields; `tab` for a tab."),
     option("--header/--no-header", default=None, help="Whether the first row names the columns."),
-    switch("--ragged/--no-ragged", "Keep any row that reaches the texts and the label."),
     text("--encoding", "NAME", "The encoding, such as big5."),
+)
+LAYOUT = all_of(
+    text("--text-columns", "A,B", "The two texts, by name or by number from 1; + joins fields."),
+    text("--label-column", "NAME", "The column of labels; + joins several annotators'."),
+    FORMAT,
+    switch("--ragged/--no-ragged", "Keep any row that reaches the texts and the label."),
     text("--max-rejected", "SHARE", "Fail if a larger share of the rows is not pairs.", float),
 )
-LABELLED = all_of(
+LABELS = all_of(
     LAYOUT,
     option("--positive-label", metavar="VALUE", multiple=True, help="A match's label. Repeatable."),
     text("--annotator-column", "NAME", "Who gave each label, if rows are votes."),
     text("--threshold", "SCORE", "The lowest graded score that is a match.", float),
+)
+LABELLED = all_of(
+    LABELS,
     text("--language", "NAME", "en, zh, characters, or spaces for texts that are tokenised."),
 )
 VECTORS = all_of(
@@ -70,6 +85,7 @@ LEARNING = all_of(
     text("--corrections", "CSV", "An audit of FILE or its page's download, reviewed."),
     text("--encoder", "NAME", "A pretrained encoder, from the hub or a folder."),
     text("--model", "NAME", "re2, bigru, hf:NAME or a plug-in. [default: re2]"),
+    text("--group-column", "NAME", "A topic or a customer, whose pairs are held out together."),
     switch("--trust-labels", "Accept labels that look reversed, or that have a direction."),
     *(DEVICE, ENGINE, LABELLED, VECTORS, JSON),
 )

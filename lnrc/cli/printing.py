@@ -12,10 +12,13 @@ from rich.console import Console
 from lnrc.utils.formatting import format_params
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from lnrc.auditing.audit import Audit
     from lnrc.auditing.review import Review
     from lnrc.corpus.inspection import Comparison, FileFacts
     from lnrc.corpus.votes import VoteSummary
+    from lnrc.inference.model_folder import Quality
     from lnrc.profiling.benchmark import Benchmark
     from lnrc.profiling.doctor import Diagnosis
     from lnrc.profiling.forecast import Forecast
@@ -53,7 +56,7 @@ def print_audit(audit: "Audit") -> None:
 
 
 def print_trained(trained: "Trained") -> None:
-    """Print a model's scores beside those of always answering with the majority class."""
+    """Print a model's scores beside its plainest rival's and the majority class's."""
     _print_review(trained.review)
     print(
         f"Trained {trained.method} on {trained.train_pairs:,} pairs, to epoch {trained.best_epoch}"
@@ -62,24 +65,40 @@ def print_trained(trained: "Trained") -> None:
         print(f"The search chose {format_params(trained.searched)}")
     if rates := trained.estimated_noise_rates:
         print(f"Estimated noise: {rates[0]:.1%} of negatives and {rates[1]:.1%} of positives")
-    print(f"{'':<22}Accuracy      F1  PR area  Precision  Recall")
-    for name, found in (("Dev", trained.dev), ("Test", trained.test)):
-        if found:
+    print(f"{'':<24}Accuracy      F1  PR area  Precision  Recall")
+    baseline = trained.baseline
+    for name, found, rival in (
+        ("Dev", trained.dev, baseline.dev),
+        ("Test", trained.test, baseline.test),
+    ):
+        if found and rival:
             share = found.positives
-            model = found.accuracy, found.f1, found.average_precision, found.precision, found.recall
-            majority = found.majority_accuracy, (share > 0.5) * 2 * share / (1 + share), share
-            for title, scores in (
-                (f"{name}, {found.pairs:,} pairs", model),
-                ("  majority class", majority),
-            ):
-                cells = (
-                    f"{score:>{n}.1%}" for score, n in zip(scores, (8, 8, 9, 11, 8), strict=False)
-                )
-                print(f"{title:<22}{''.join(cells)}")
+            f1 = 2 * share / (1 + share) if share > 0.5 else 0
+            _print_scores(f"{name}, {found.pairs:,} pairs", *_scores(found))
+            _print_scores(f"  {baseline.name}", *_scores(rival))
+            _print_scores("  majority class", found.majority_accuracy, f1, share)
     print("Scores are against unverified labels, and the dev pairs also chose the model.")
-    print(f"Model, with a threshold of {trained.threshold:g}: {trained.folder}")
+    print(trained.choice.describe())
+    print(f"Model: {trained.folder}. `lnrc threshold` sets its threshold again on checked pairs.")
     if trained.advice:
         print(trained.advice)
+
+
+def _scores(found: "Quality") -> tuple[float, ...]:
+    return found.accuracy, found.f1, found.average_precision, found.precision, found.recall
+
+
+def _print_scores(title: str, *scores: float) -> None:
+    cells = (f"{score:>{n}.1%}" for score, n in zip(scores, (8, 8, 9, 11, 8), strict=False))
+    print(f"{title:<24}{''.join(cells)}")
+
+
+def print_matches(found: "pd.DataFrame", out: Path) -> None:
+    """Print how many pairs match, and what their probabilities mean."""
+    from lnrc.inference.matching import CAVEAT
+
+    groups = f", in {found.group.nunique():,} groups" if "group" in found else ""
+    print(f"{len(found):,} matching pairs{groups}: {out}\n{CAVEAT}")
 
 
 def _votes(found: "VoteSummary") -> str:

@@ -54,11 +54,12 @@ class ReadOptions(Settings):
     """How to read a file of pairs. What is left out is detected."""
 
     needs_labels: ClassVar[bool] = True
-
+    holds_pairs: ClassVar[bool] = True
     text_columns: Annotated[tuple[_Name, _Name], BeforeValidator(_two_columns)] | None = None
     label_column: _Name | None = None
     id_column: _Name | None = None
     annotator_column: _Name | None = None
+    group_column: _Name | None = None
     positive_label: _Names = ()
     threshold: float | None = None
     separator: _Separator | None = None
@@ -85,6 +86,14 @@ class UnlabelledOptions(ReadOptions):
     needs_labels: ClassVar[bool] = False
 
     max_rejected: float = Field(1, ge=0, le=1)
+
+
+class ListOptions(UnlabelledOptions):
+    """How to read a list of single texts, which may be plain lines."""
+
+    holds_pairs: ClassVar[bool] = False
+
+    text_column: _Name | None = None
 
 
 class TextOptions(Settings):

@@ -25,19 +25,15 @@ class Split:
     """Trusted labels, with -1 where there is none. No method and no selection rule gets them."""
     doubt: Floats | None = None
     """If the labels are a consensus of votes, the chance that each is wrong by its votes alone."""
+    group: Indices | None = None
+    """Which pairs are held out together, if more do than the copies of a pair."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: Indices) -> "Split":
         """Copy some of the rows."""
-        gold, doubt = self.gold, self.doubt
-        return Split(
-            self.pairs[rows],
-            self.labels[rows],
-            None if gold is None else gold[rows],
-            None if doubt is None else doubt[rows],
-        )
+        return replace(self, **{k: v[rows] for k, v in vars(self).items() if v is not None})
 
     @property
     def true_labels(self) -> Labels:
@@ -92,7 +88,7 @@ class Corpus(Texts):
         splits = (self.train, self.dev, self.test)
         arrays = (array for split in splits for array in (split.pairs, split.labels))
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
-        extras = [each for s in splits for each in (s.gold, s.doubt) if each is not None]
+        extras = [each for s in splits for each in (s.gold, s.doubt, s.group) if each is not None]
         marks = [np.array([True])] if self.clean_dev else []
         return digest_arrays(*texts, self.vectors, *arrays, *extras, *marks)
 

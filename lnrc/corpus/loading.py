@@ -72,11 +72,14 @@ def _read_and_tokenise(dataset: Dataset) -> TokenisedDataset:
         paths |= {split: paths[split] or fetch(file) for split, file in named.files.items()}
     texts = {} if paths["train"] else {"train": synthetic_pairs()}
     # Only its gold labels count, so a test file need have no others.
-    options = {"test": reading_gold(dataset)} if dataset.gold_column else {}
+    held_out = dataset.model_copy(update={"group_column": None})
+    options = {"dev": held_out, "test": reading_gold(held_out) if dataset.gold_column else held_out}
     texts |= {s: read_pairs(path, options.get(s, dataset)) for s, path in paths.items() if path}
     language = dataset.language or (named.language if named else None)
     tokenised = tokenise_dataset(texts, dataset.model_copy(update={"language": language}))
     for split, file in texts.items():
+        if dataset.group_column and split == "train":
+            tokenised.group(split, file)
         whole, path = tokenised.files[split], paths[split]
         if dataset.gold_column and path:
             gold = whole.labels if split == "test" else read_gold(path, file, dataset)

@@ -4,6 +4,7 @@ Pairs are given as the numbers of their two sentences. `identities` gives one nu
 that differ only in letter case or spacing. The seed of a run plays no part.
 """
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from lnrc.config.dataset import Dataset
 from lnrc.corpus.copies import distinct_pairs, first_copies, is_shared
 from lnrc.corpus.corpus import Split
+from lnrc.corpus.groups import hold_out_groups
 from lnrc.utils.arrays import Indices
 from lnrc.utils.digests import shuffled
 from lnrc.utils.errors import InputError
@@ -21,6 +23,7 @@ from lnrc.utils.errors import InputError
 SPLITS = ("train", "dev", "test")
 _MOST_HELD_OUT = 10_000
 _FEWEST_PAIRS = 10
+_log = logging.getLogger(__name__)
 
 
 class SplitRows(NamedTuple):
@@ -44,20 +47,19 @@ def choose_rows(
     nested, and leave dev and test as they are. With `by_query`, a held-out pair takes along all
     that have its first text. `for_shipping` holds out no test, and a tenth of each class as dev.
     """
-    if dataset.split_by == "question" and len(files) > 1:
-        raise InputError(
-            "split_by: question makes dev and test from the train file. Remove their files."
-        )
     left = {
         name: shuffled(len(pairs), "split", name, dataset.split_seed)
         for name, pairs in files.items()
     }
     tenth = min(_MOST_HELD_OUT, max(1, len(files["train"]) // 10))
     ignores_copies = dataset.split_by == "row" or dataset.swap_before_split
+    # Whole groups come out of one file with no loss. Another file's sentences must be sought.
+    by_sentence = dataset.split_by == "question" and len(files) > 1
     chosen, held, lost = {}, np.empty((0, 2), np.int64), dict.fromkeys(files, 0)
     for split in reversed(SPLITS):
         for name in () if ignores_copies else {split, "train"} & files.keys():
-            shared = is_shared(identities[files[name].pairs[left[name]]], held)
+            own = identities[files[name].pairs[left[name]]]
+            shared = np.isin(own, held).any(axis=1) if by_sentence else is_shared(own, held)
             left[name], lost[name] = left[name][~shared], lost[name] + int(shared.sum())
         # A dev file that is all in test counts as none.
         file = split if split in files and len(left[split]) else "train"
@@ -70,6 +72,8 @@ def choose_rows(
         taken = np.arange(len(rows)) < wanted
         if file != split and for_shipping:
             taken = _tenth_of_each_class(files[file].take(rows), identities, by_query)
+        elif file != split and (named := files[file].group) is not None:
+            taken = _whole_queries(named[rows], wanted)
         elif file != split and dataset.split_by == "question":
             taken = _whole_groups(pairs[rows], identities, wanted, dataset.split_seed)
         elif file != split and by_query:
@@ -86,6 +90,12 @@ def _tenth_of_each_class(whole: Split, identities: Indices, by_query: bool) -> N
     pair = distinct_pairs(whole.pairs, identities)
     if (count := int(pair.max()) + 1) < _FEWEST_PAIRS:
         raise InputError(f"Training needs {_FEWEST_PAIRS} distinct pairs, and there are {count}.")
+    if whole.group is not None:
+        group = np.unique(whole.group, return_inverse=True)[1]
+        marked = hold_out_groups(group, whole.labels, min(0.1, _MOST_HELD_OUT / len(whole)))
+        if marked is not None:
+            return marked
+        _log.warning("No whole groups hold both classes, so dev shares sentences with train.")
     if by_query:
         queries = whole.pairs[:, 0]
         if len(np.unique(queries)) < 2:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lnrc.config.dataset import Dataset
 from lnrc.corpus.corpus import NO_PAIRS, Corpus, Split
+from lnrc.corpus.groups import group_pairs
 from lnrc.corpus.inspection import inspect_files
 from lnrc.corpus.splits import SPLITS
 from lnrc.corpus.vocabulary import TokenisedFiles, load_vectors, tokenise_files
@@ -32,6 +33,12 @@ class TokenisedDataset:
     rows_without_verdict: int
     by_query: bool
     """Whether the train file's pairs of one first text must stay in one split."""
+
+    def group(self, split: str, file: TextPairs) -> None:
+        """Mark which pairs of a split's file are held out together."""
+        pairs = self.files[split]
+        group = group_pairs(self.source.identities[pairs.pairs], file.groups)
+        self.files[split] = replace(pairs, group=group)
 
     def votes(self, split: str, file: TextPairs) -> Votes | None:
         """Return the votes of the file that a split was read from, if it has any."""

@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -43,6 +43,8 @@ class Encoder:
     caches: bool = True
     """Whether its outputs go to the user's cache."""
     usage: Usage = field(default_factory=Usage)
+    remembered: Mapping[str, Embeddings] = field(default_factory=dict, compare=False, repr=False)
+    """Embeddings that the caller has made already, by their texts."""
 
     @classmethod
     def find(cls, name: str, device: str = "cpu") -> Self:
@@ -67,16 +69,22 @@ class Encoder:
         """Return the model, which a process loads once. Raises `InputError` if it cannot."""
         return _load(self.source, self.revision, self.device, self.usage.reranker)
 
+    @property
+    def has_embeddings(self) -> bool:
+        """Whether it embeds each text by itself, as a cross-encoder does not."""
+        return hasattr(self.load(), "encode")
+
     def scores(self, texts: Texts, pairs: Indices) -> Floats:
         """Score each pair. Swapping its sides changes nothing."""
         parts = np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
-        score = self._closeness if hasattr(self.load(), "encode") else self._cross_scores
+        score = self._closeness if self.has_embeddings else self._cross_scores
         sides = ([texts.raw[n] for n in part.ravel().tolist()] for part in parts)
         return np.concatenate([*map(score, sides)])
 
     def embeddings(self, texts: list[str]) -> Embeddings:
         """Return a vector of length 1 for each text. A cross-encoder has none."""
-
+        if all(text in self.remembered for text in texts):
+            return np.stack([self.remembered[text] for text in texts])
         model = self.load()
         warn_of_cuts(self.source, model.tokenizer, model.max_seq_length, [*{*texts}])
 

@@ -1,10 +1,13 @@
 """From two texts to the probability that they match."""
 
 import logging
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from threading import Lock
+from typing import Self
 
 import numpy as np
 import torch
@@ -13,12 +16,13 @@ from scipy.special import expit
 from torch import nn
 
 from lnrc.corpus.corpus import Texts
+from lnrc.encoders.encoder import Embeddings
 from lnrc.inference.model_folder import SavedModel
 from lnrc.methods.with_label_model import BlendedPredictor
 from lnrc.models import RE2
 from lnrc.text.cleaning import clean
 from lnrc.text.sentences import Sentences, Strings
-from lnrc.text.tokens import tokenise
+from lnrc.text.tokens import tokenise, tokenise_all
 from lnrc.text.vectors import seeded_vectors
 from lnrc.training.evaluator import Evaluator
 from lnrc.utils.arrays import Floats
@@ -34,11 +38,33 @@ class Classifier:
         self._saved, self._device, self._lock = saved, device, Lock()
         self._row = {word: row for row, word in enumerate(saved.words)}
         self._built: nn.Module | None = None
-        self._lexical = saved.lexical
+        self._lexical, self._tokens = saved.lexical, dict[str, list[str]]()
         if saved.lexical and saved.lexical.encoder:
             encoder = replace(saved.lexical.encoder, device=device.type)
             self._lexical = replace(saved.lexical, encoder=encoder)
             encoder.load()
+
+    @property
+    def threshold(self) -> float:
+        """The lowest probability that is a match."""
+        return self._saved.card.threshold
+
+    def prepared_for(self, texts: list[str]) -> tuple[Self, list[list[str]], Embeddings | None]:
+        """Tokenise and embed some texts once, for many pairs of them.
+
+        Returns a classifier that remembers them, their tokens, and any encoder's embeddings.
+        """
+        card, twin, embeddings = self._saved.card, copy(self), None
+        found = tokenise_all([*map(clean, texts)] if card.clean_text else texts, card.language)
+        tokens = [[*map(sys.intern, each)] for each in found]
+        if cut := sum(len(each) > card.max_tokens for each in tokens):
+            _log.warning("Texts cut at the model's %d tokens: %d.", card.max_tokens, cut)
+        twin._tokens = {t: own[: card.max_tokens] for t, own in zip(texts, tokens, strict=True)}
+        if self._lexical and (encoder := self._lexical.encoder) and encoder.has_embeddings:
+            embeddings = encoder.embeddings(texts)
+            encoder = replace(encoder, remembered=dict(zip(texts, embeddings, strict=True)))
+            twin._lexical = replace(self._lexical, encoder=encoder)
+        return twin, tokens, embeddings
 
     def probabilities(self, first: Sequence[str], second: Sequence[str]) -> Floats:
         """Score each pair. Swapping its sides changes nothing.
@@ -70,8 +96,11 @@ class Classifier:
 
     def _texts(self, raw: list[str]) -> Texts:
         card = self._saved.card
-        cleaned = map(clean, raw) if card.clean_text else raw
-        tokens = [tokenise(text, card.language) for text in cleaned]
+        tokens = [
+            self._tokens.get(text)
+            or tokenise(clean(text) if card.clean_text else text, card.language)
+            for text in raw
+        ]
         if cut := sum(len(each) > card.max_tokens for each in tokens):
             _log.warning("Texts cut at the model's %d tokens: %d.", card.max_tokens, cut)
         sentences, words = Sentences.number(each[: card.max_tokens] for each in tokens)

@@ -119,8 +119,12 @@ def save_model(saved: SavedModel, folder: Path) -> None:
             (new / "network.safetensors").write_bytes(safetensors.torch.save(saved.weights))
         entry = saved.model.packed(new) if saved.model else None
         files = {name: digest_file(path) for name, path in files_in(new).items()}
-        card = saved.with_card(model=entry, encoder=encoder, files=files).card
-        (new / CARD).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        save_card(saved.with_card(model=entry, encoder=encoder, files=files).card, new)
+
+
+def save_card(card: ModelCard, folder: Path) -> None:
+    """Write `model.json`, which is all that a new threshold changes."""
+    atomic.write(folder / CARD, card.model_dump_json(indent=1) + "\n")
 
 
 def load_model(folder: Path, plug_in: str | None = None) -> SavedModel:

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lnrc.config.dataset import UnlabelledOptions
+from lnrc.config.dataset import ListOptions, UnlabelledOptions
 from lnrc.inference.classifier import Classifier, has_blank
+from lnrc.inference.matching import match_lists
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.formats.opening import Readable
+from lnrc.reading.lists import read_list
 from lnrc.reading.other_columns import with_other_columns
 from lnrc.reading.pairs import stream_pairs
 from lnrc.utils import atomic
@@ -22,6 +24,7 @@ from lnrc.utils.spreadsheet import as_csv
 
 Pairs = Iterable[Sequence[str]] | pd.DataFrame
 
+Texts = Iterable[str] | pd.DataFrame | str | Path
 _AT_ONCE = 10_000
 
 
@@ -45,6 +48,26 @@ class LoadedModel:
         """Return 1 for each pair that reaches the model's threshold, and 0 for any other."""
         return self._classifier.matches(self._probabilities(pairs, text_columns))
 
+    def match(
+        self,
+        texts: Texts,
+        catalogue: Texts | None = None,
+        *,
+        top: int | None = None,
+        threshold: float | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Find the duplicates among texts, or each one's best matches in a `catalogue`.
+
+        Each is a list, a Series, a DataFrame or a file. `options` say how it is read, as
+        `text_column` does. Only each text's ten nearest, or its `top` nearest, are scored.
+        """
+        check_threshold(threshold)
+        reading = ListOptions.parse(options)
+        asked = read_list(_readable(texts), reading)
+        known = None if catalogue is None else read_list(_readable(catalogue), reading)
+        return match_lists(self._classifier, asked, known, top, threshold)
+
     def _probabilities(self, pairs: Pairs, text_columns: Sequence[str] | None) -> Floats:
         both = _of_frame(pairs, text_columns) if isinstance(pairs, pd.DataFrame) else _listed(pairs)
         found: list[Floats] = [np.empty(0)]
@@ -55,6 +78,18 @@ class LoadedModel:
             blanks += int(has_blank(first, second).sum())
         warn_of_blanks(blanks)
         return np.concatenate(found)
+
+
+def check_threshold(threshold: float | None) -> None:
+    """Refuse a threshold that is no probability."""
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"--threshold is a probability, from 0 to 1, and not {threshold:g}.")
+
+
+def _readable(texts: Texts) -> Readable:
+    if isinstance(texts, str | Path):
+        return Path(texts).expanduser()
+    return texts if isinstance(texts, pd.DataFrame) else pd.DataFrame({"text": [*texts]})
 
 
 def _listed(pairs: Iterable[Any]) -> list[tuple[str, str]]:

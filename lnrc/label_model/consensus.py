@@ -52,7 +52,7 @@ def _error_rates(votes: Votes, truth: Floats) -> tuple[FlipRates, Floats]:
     wrong, who = abs(truth - votes.labels), votes.annotator
     overall = _shrunk(who, wrong, np.ones(len(who)), np.full(len(votes.names), wrong.mean()))
     by_class = []
-    for weight, is_wrong in ((1 - truth, votes.labels), (truth, 1 - votes.labels)):
+    for weight, is_wrong in ((1 - truth, 1.0 * votes.labels), (truth, 1.0 - votes.labels)):
         usual = (weight @ is_wrong + wrong.mean()) / (weight.sum() + 1)
         expected = expit(logit(overall) + logit(usual) - logit(wrong.mean()))
         by_class.append(_shrunk(who, is_wrong, weight, expected)[who])

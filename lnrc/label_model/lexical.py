@@ -37,7 +37,7 @@ class LexicalModel:
     weights: Floats
     encoder: Encoder | None = None
     curve: Curve | None = None
-    """What the encoder's score adds to the log-odds."""
+    """What the encoder's score adds to the log-odds, or with no encoder, the TF-IDF cosine."""
 
     @classmethod
     def prepare(cls, texts: Texts, pairs: Indices) -> tuple[Self, LinearOperator]:
@@ -56,9 +56,16 @@ class LexicalModel:
         """Score pairs. The texts may number their words in any way."""
         alike = similarities(texts, pairs, self._idf_of_words(texts))
         log_odds = np.asarray(self._design(texts, pairs, alike) @ self.weights)
-        if self.encoder and self.curve:
-            log_odds += self.curve.log_odds(self.encoder.scores(texts, pairs))
-        return log_odds
+        return (
+            log_odds + self.curve.log_odds(self.closeness(texts, pairs)) if self.curve else log_odds
+        )
+
+    def closeness(self, texts: Texts, pairs: Indices) -> Floats:
+        """Return the encoder's score of each pair, or else the cosine of its TF-IDF vectors."""
+        if self.encoder:
+            return self.encoder.scores(texts, pairs)
+        vectors = _tf_idf(texts, self._idf_of_words(texts))
+        return np.asarray((vectors[pairs[:, 0]] * vectors[pairs[:, 1]]).sum(axis=1))
 
     def numbers(self) -> Arrays:
         """Return all of the model but its terms and its encoder."""
@@ -69,7 +76,7 @@ class LexicalModel:
     def from_numbers(cls, terms: list[str], numbers: Arrays, encoder: Encoder | None) -> Self:
         """Put together what `numbers` took apart."""
         rest = dict(numbers)
-        curve = Curve(*rest.pop("curve").tolist()) if encoder else None
+        curve = Curve(*rest.pop("curve").tolist()) if "curve" in rest else None
         return cls(terms, **rest, encoder=encoder, curve=curve)
 
     def to_arrays(self, texts: Texts) -> Arrays:
@@ -98,7 +105,8 @@ class LexicalModel:
         marks = _marks(texts, self._index)
         first, second = marks[pairs[:, 0]], marks[pairs[:, 1]]
         terms = hstack([first * second, abs(first - second)], "csr", float)
-        words, vectors = _word_shares(texts, pairs, self._idf_of_words(texts)), unit_vectors(texts)
+        weighted, vectors = _tf_idf(texts, self._idf_of_words(texts)), unit_vectors(texts)
+        words = weighted[pairs[:, 0]] + weighted[pairs[:, 1]]
         cuts = np.cumsum([dense.shape[1], terms.shape[1], vectors.shape[1]])
 
         def forward(weights: Floats) -> Floats:
@@ -129,10 +137,9 @@ def _marks(texts: Texts, number: dict[str, int]) -> csr_array:
     return incidence(texts, lambda w: (number[t] for t in _terms_of(w) if t in number), len(number))
 
 
-def _word_shares(texts: Texts, pairs: Indices, idf: Floats) -> csr_array:
-    """Add the two sentences' TF-IDF vectors, each of length 1."""
+def _tf_idf(texts: Texts, idf: Floats) -> csr_array:
+    """Return each sentence's TF-IDF vector, of length 1."""
     tokens, bounds = texts.sentences.tokens, texts.sentences.bounds
     weighted = csr_array((idf[tokens], tokens, bounds), (len(texts.sentences), len(idf)), copy=True)
     weighted.sum_duplicates()
-    weighted = (weighted / (np.sqrt(weighted.power(2).sum(axis=1))[:, None] + 1e-9)).tocsr()
-    return weighted[pairs[:, 0]] + weighted[pairs[:, 1]]
+    return (weighted / (np.sqrt(weighted.power(2).sum(axis=1))[:, None] + 1e-9)).tocsr()

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from lnrc.corpus.copies import distinct_pairs
 from lnrc.corpus.corpus import Corpus, Split
+from lnrc.corpus.groups import fold_groups
 from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.external_scores import JointRegression
 from lnrc.label_model.lexical import LexicalModel
@@ -80,7 +81,7 @@ class LabelModel:
         external = {ENCODER: encoder.scores(corpus, split.pairs)} if encoder else {}
         kept = np.unique(place, return_index=True)[1]
         external |= {name: each[kept] for name, each in (scores or {}).items()}
-        folds = _folds(distinct_pairs(split.pairs, corpus.identities))
+        folds = _folds(corpus)
         model, design = LexicalModel.prepare(corpus, split.pairs)
         regression = JointRegression(design, [*external.values()])
         labels = split.labels
@@ -90,7 +91,9 @@ class LabelModel:
         lowest = 0.01 * (fewer / len(labels) / RARE if is_rare else 1)
         # A review mends the surest pairs first, and those are the ones that tell the rates.
         unmended = review.before if review else labels
-        for widths in ([_LIKELIEST_WIDTH], _WIDTHS) if external else ([1.0], [1.0]):
+        # On new sentences and topics, the words may earn next to no weight.
+        tried = _WIDTHS if split.group is None else (0.07, *_WIDTHS)
+        for widths in ([_LIKELIEST_WIDTH], tried) if external else ([1.0], [1.0]):
             each_label = _by_label(rates, corpus)
             width, held_out = _cross_fit(regression, labels, folds, each_label, widths)
             z = max(_correlation_z(each, labels) for each in (held_out, *external.values()))
@@ -140,7 +143,7 @@ def _by_label(rates: FlipRates, corpus: Corpus) -> FlipRates:
 def plain_probabilities(corpus: Corpus) -> Floats:
     """Cross-validate the lexical regression as if every label were right. Returns P(label is 1)."""
     _, design = LexicalModel.prepare(corpus, corpus.train.pairs)
-    folds = _folds(distinct_pairs(corpus.train.pairs, corpus.identities))
+    folds = _folds(corpus)
     regression, no_noise = JointRegression(design, []), FlipRates(1e-6, 1e-6)
     return np.asarray(expit(_cross_fit(regression, corpus.train.labels, folds, no_noise, [1])[1]))
 
@@ -170,15 +173,18 @@ def _cross_fit(
         held_out[width][own] = regression.log_odds(weights)[own]
 
     def log_posterior(width: float) -> float:
-        prior = -(np.log(width / _LIKELIEST_WIDTH) ** 2) / (2 * _WIDTH_SPREAD**2)
+        prior = -(np.log(max(width, _WIDTHS[0]) / _LIKELIEST_WIDTH) ** 2) / (2 * _WIDTH_SPREAD**2)
         return float(prior + rates.log_likelihood(held_out[width], labels).sum())
 
     best = max(widths, key=log_posterior)
     return best, held_out[best]
 
 
-def _folds(pair: Indices) -> Indices:
-    """Assign each row a cross-validation fold, by the number that all copies of its pair share."""
+def _folds(corpus: Corpus) -> Indices:
+    """Assign each training row a fold. A pair's copies share theirs, and so does a group."""
+    if corpus.train.group is not None:
+        return fold_groups(corpus.train.group, _FOLDS)
+    pair = distinct_pairs(corpus.train.pairs, corpus.identities)
     return shuffled(int(pair.max()) + 1, "folds")[pair] % _FOLDS
 
 

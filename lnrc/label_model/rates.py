@@ -53,7 +53,7 @@ class FlipRates(NamedTuple):
         """Return what seeing each noisy label adds to the log-odds of a true positive."""
         if_negative = np.log(self.positive / (1 - self.negative))
         if_positive = np.log((1 - self.positive) / self.negative)
-        return np.where(labels == 1, if_positive, if_negative)
+        return np.asarray(np.where(labels == 1, if_positive, if_negative))
 
     def posterior(self, log_odds: Floats, labels: Labels) -> Floats:
         """Return each pair's chance of a true positive, given its log-odds and its label."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
-from lnrc.config.dataset import ReadOptions
+from lnrc.config.dataset import ListOptions, ReadOptions
 from lnrc.reading import labels, names
 from lnrc.reading.formats.table import RawRecord, has_width, usual_width
 from lnrc.reading.header import find_header, header_names
@@ -28,6 +28,7 @@ class Columns:
     label: int | None
     id: int | None
     annotator: int | None
+    group: int | None
     seen_labels: frozenset[str]
     ragged: bool
     other_verdicts: list[str]
@@ -49,7 +50,8 @@ class Columns:
     def roles(self) -> dict[str, str | None]:
         """Name the column that plays each role."""
         roles = {"first": self.first, "second": self.second, "label": self.label, "id": self.id}
-        roles |= {} if self.annotator is None else {"annotator": self.annotator}
+        more = {"annotator": self.annotator, "group": self.group}
+        roles |= {role: index for role, index in more.items() if index is not None}
         return {k: None if v is None else _title(self.names, v) for k, v in roles.items()}
 
     def others(self) -> dict[int, str]:
@@ -85,6 +87,8 @@ def find_columns(
         annotator = next((i for i in names.annotator_columns(column_names) if i != label), None)
     trusted = names.normalise(options.trusted_column or "")
     aside = {i for i, name in enumerate(column_names) if name and names.normalise(name) == trusted}
+    if (group := sample.named(options.group_column, "group_column")) is not None:
+        aside.add(group)
     first, second = sample.texts(options, taken={label, identity, annotator, *aside})
     if label is None:
         label = sample.label(options, taken={first, second, identity, annotator, *aside})
@@ -104,8 +108,19 @@ def find_columns(
         for index, values in enumerate(sample.columns)
         if index not in (label, identity, annotator, *aside) and labels.are_verdicts(values)
     ]
-    roles = first, second, label, identity, annotator
+    roles = first, second, label, identity, annotator, group
     return Columns(header, column_names, *roles, seen, options.ragged, verdicts)
+
+
+def find_list_columns(
+    column_names: list[str], rows: list[list[str]], options: ListOptions
+) -> tuple[int, int | None]:
+    """Find the text and any id of a list, from its first rows."""
+    sample = _Sample(column_names, [list(column) for column in zip(*rows, strict=False)])
+    text, identity = (sample.named(getattr(options, k), k) for k in ("text_column", "id_column"))
+    if identity is None and len(column_names) > 1:
+        identity = sample.identity(taken={text})
+    return sample.only_text(taken={identity}) if text is None else text, identity
 
 
 @dataclass(frozen=True)
@@ -156,6 +171,20 @@ class _Sample:
         raise InputError(
             f"Cannot tell which two columns are the texts, among {self._show(free)}. "
             f"Name them with {option('text_columns')}."
+        )
+
+    def only_text(self, taken: set[int | None]) -> int:
+        """Find the one column of texts."""
+        free = [index for index in range(len(self.names)) if index not in taken]
+        wordy = [i for i in free if any(self.columns[i]) and not self._is(i, is_coded)]
+        named = [i for i in wordy if names.names_a_text(self.names[i])]
+        varied = [index for index in wordy if not self._is_category(index)]
+        for found in (free, named, varied, [i for i in varied if self._is(i, is_prose)]):
+            if len(found) == 1:
+                return found[0]
+        raise InputError(
+            f"Cannot tell which column has the texts, among {self._show(free)}. "
+            "Name it with --text-column."
         )
 
     def label(self, options: ReadOptions, taken: set[int | None]) -> int | None:

@@ -60,6 +60,13 @@ def looks_like_name(field: str) -> bool:
     return bool(_USUAL_WORD.match(field)) or bool(field and _TEXT.fullmatch(normalise(field)))
 
 
+def names_a_text(name: str) -> bool:
+    """Whether a name is one for a column of texts, such as `question` or `product_name`."""
+    bare = normalise(leaf(name))
+    is_usual = re.fullmatch(r"\w*(name|title|text)|description|subject|body|message|content", bare)
+    return len(bare) > 1 and bool(_TEXT.fullmatch(bare) or (is_usual and len(name.split()) < 3))
+
+
 def normalise(name: str) -> str:
     """Keep the letters and digits of a name, in lower case."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())

@@ -54,6 +54,8 @@ class TextPairs:
     records: Sequence[int] = ()
     """With `others`: each pair's place among the records that the file's layout gives."""
 
+    groups: Sequence[str] = ()
+    """Each pair's value under `group_column`, if that was given."""
     votes: RowVotes | None = None
     """The votes behind the labels, if a record can hold several or says who labelled it."""
     faults: Sequence[str] = ()
@@ -202,6 +204,7 @@ def _as_pairs(name: str, batch: RowBatch, reader: RowReader) -> TextPairs:
         rejected=sorted(reader.rejected),
         records=batch.records,
         faults=batch.faults,
+        groups=batch.groups,
         others={
             title: [row[index] if index < len(row) else "" for row in batch.fields]
             for index, title in others.items()

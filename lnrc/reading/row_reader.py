@@ -67,6 +67,7 @@ class RowBatch:
     labels: list[str] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
     annotators: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
     fields: list[list[str]] = field(default_factory=list)
     records: list[int] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -130,8 +131,12 @@ class RowReader:
                 batch.labels.append(fields[columns.label])
             if columns.id is not None:
                 batch.ids.append(fields[columns.id])
-            if columns.annotator is not None:
-                batch.annotators.extend(fields[columns.annotator : columns.annotator + 1] or [""])
+            for own, index in (
+                (batch.annotators, columns.annotator),
+                (batch.groups, columns.group),
+            ):
+                if index is not None:
+                    own.append(fields[index] if index < len(fields) else "")
             if self._whole:
                 batch.fields.append(fields)
                 batch.records.append(self.seen - 1)

@@ -16,7 +16,7 @@ from lnrc.label_model.blend import CAUTIOUS_PRIOR, LEXICAL_ALONE, Blend, fit_ble
 from lnrc.label_model.dev_prior import fit_dev_prior
 from lnrc.label_model.rates import FlipRates
 from lnrc.methods.with_label_model import split_export
-from lnrc.shipping.thresholds import measure, threshold_for
+from lnrc.shipping.thresholds import Aim, Threshold, measure, threshold_for
 from lnrc.store.records import RunRecord
 from lnrc.text.sentences import EMPTY
 from lnrc.text.vectors import first_words
@@ -28,6 +28,8 @@ from lnrc.utils.errors import LnrcError
 from lnrc.utils.metrics import METRICS
 
 COMMON_WORDS = 100_000
+AGAINST = {"posterior": "the posterior of each dev label", "labels": "the dev labels as given"}
+"""What stands for the true labels under each selection rule."""
 _TRIED_PAIRS = 1000
 _log = logging.getLogger(__name__)
 
@@ -66,26 +68,47 @@ def calibrate(
     config: RunConfig,
     record: RunRecord,
     device: torch.device,
-    precision: float | None = None,
-) -> SavedModel:
-    """Fit the blend and the threshold on dev, and score it there. Refuses a one-class model."""
-    dev, labels = _sides(corpus, corpus.dev), corpus.dev.labels
+) -> tuple[SavedModel, Floats]:
+    """Fit the blend on dev. Also returns each dev pair's chance of being a true match."""
+    dev, labels = sides(corpus, corpus.dev), corpus.dev.labels
     rule = SELECTIONS[config.selection]
-    selection = rule(labels, config.metric, fit_dev_prior(corpus) if rule.needs_prior else None)
+    prior = fit_dev_prior(corpus) if rule.needs_prior else None
     # The run scored each pair in one order, and the saved model averages both.
     parts, blends = Classifier(saved, device).parts(*dev), [saved.card.blend]
     # Where words say nothing of the labels, there is no label model to hold the network to.
     if saved.model and saved.lexical and record.estimated_rates:
         cautious = fit_blend(*parts, labels, FlipRates(*record.estimated_rates), CAUTIOUS_PRIOR)
         blends = [cautious, LEXICAL_ALONE] if cautious.network > 0 else [LEXICAL_ALONE]
-    if saved.model:
-        blend = _choose_blend(blends, parts, selection, is_calibrated=bool(saved.lexical))
-        saved = saved.with_card(blend=blend)
-    found = Classifier(saved, device).probabilities(*dev)
-    threshold = threshold_for(found, labels, precision) if precision else saved.card.threshold
-    saved = saved.with_card(threshold=threshold, quality={"dev": measure(found, labels, threshold)})
+    if not saved.model and METRICS[config.metric].moves_threshold:
+        blends = [LEXICAL_ALONE]
+    is_calibrated = bool(saved.lexical)
+    blend = _choose_blend(blends, parts, rule(labels, config.metric, prior), is_calibrated)
+    if saved.model and not blend.network:
+        _log.info("The network adds nothing on the dev pairs, so the label model answers alone.")
+    # Judged for accuracy, a probability keeps its meaning, whatever the threshold will be.
+    judged = rule(labels, "accuracy", prior).judge(blend.log_odds(*parts), is_calibrated)
+    return saved.with_card(blend=blend.rescaled(judged.scale, judged.cut)), judged.truth
+
+
+def set_threshold(
+    saved: SavedModel, corpus: Corpus, truth: Floats, against: str, aim: Aim, device: torch.device
+) -> tuple[SavedModel, Threshold]:
+    """Choose the threshold on dev, and score the model there. Refuses one that gives one class."""
+    found = Classifier(saved, device).probabilities(*sides(corpus, corpus.dev))
+    is_plain = aim in (Aim(), Aim(metric="accuracy"))
+    try:
+        value = saved.card.threshold if is_plain else threshold_for(found, truth, aim)
+    except LnrcError as unmet:
+        # A weak model overstates the noise. A precision that the labels show holds all the more.
+        truth, against = corpus.dev.labels.astype(float), AGAINST["labels"]
+        try:
+            value = threshold_for(found, truth, aim)
+        except LnrcError:
+            raise unmet from None
+    quality = {"dev": measure(found, corpus.dev.labels, value)}
+    saved = saved.with_card(threshold=value, quality=quality)
     _refuse_one_class(Classifier(saved, device), corpus, found)
-    return saved
+    return saved, Threshold.at(value, aim, against, found, truth)
 
 
 def _refuse_one_class(classifier: Classifier, corpus: Corpus, on_dev: Floats) -> None:
@@ -94,17 +117,18 @@ def _refuse_one_class(classifier: Classifier, corpus: Corpus, on_dev: Floats) ->
     if dev.min() < dev.max():
         return
     train = corpus.train.take(shuffled(len(corpus.train), "tried")[:_TRIED_PAIRS])
-    found = classifier.matches(classifier.probabilities(*_sides(corpus, train)))
+    found = classifier.matches(classifier.probabilities(*sides(corpus, train)))
     if (found != dev[0]).sum() <= (train.labels != dev[0]).sum() / 10:
         accuracy = (corpus.dev.labels == dev[0]).mean()
         raise LnrcError(
             f"The model gives one class, {'a match' if dev[0] else 'no match'}, for every dev "
             f"pair, so it is not saved. Its accuracy, {accuracy:.1%}, is the best that this "
-            "training has. Give more pairs or epochs, --vectors, or an --encoder."
+            "training has. Give more pairs or epochs, --vectors, or an --encoder. If one class is "
+            "rare, give --metric f1."
         )
 
 
-def _sides(corpus: Corpus, split: Split) -> list[list[str]]:
+def sides(corpus: Corpus, split: Split) -> list[list[str]]:
     """Return the first texts of some pairs, and their second texts."""
     return [[corpus.raw[number] for number in side] for side in split.pairs.T.tolist()]
 
@@ -112,9 +136,6 @@ def _sides(corpus: Corpus, split: Split) -> list[list[str]]:
 def _choose_blend(
     blends: list[Blend], parts: tuple[Floats, Floats], selection: Selection, is_calibrated: bool
 ) -> Blend:
-    """Return the blend that a selection rule scores best, with the threshold that it sets."""
-    judged = [selection.judge(blend.log_odds(*parts), is_calibrated) for blend in blends]
-    best = METRICS[selection.metric].ranking([each.value for each in judged])[0]
-    if not blends[best].network:
-        _log.info("The network adds nothing on the dev pairs, so the label model answers alone.")
-    return blends[best].rescaled(judged[best].scale, judged[best].cut)
+    """Return the blend that a selection rule scores best."""
+    values = [selection.judge(blend.log_odds(*parts), is_calibrated).value for blend in blends]
+    return blends[METRICS[selection.metric].ranking(values)[0]]

@@ -15,7 +15,8 @@ from lnrc.encoders.usage import Usage
 from lnrc.inference.model_folder import check_model_destination, save_model
 from lnrc.methods.with_label_model import encoder_of
 from lnrc.search.plan import Plan, make_plan
-from lnrc.shipping.assemble import assemble, calibrate
+from lnrc.shipping.assemble import AGAINST, assemble, calibrate, set_threshold
+from lnrc.shipping.thresholds import Aim
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Manifest
 from lnrc.store.results import Result, read_results
@@ -29,7 +30,12 @@ _log = logging.getLogger(__name__)
 
 
 def export_model(
-    spec: Spec, folder: SweepFolder, wanted: dict[str, str | None], seed: int | None, out: Path
+    spec: Spec,
+    folder: SweepFolder,
+    wanted: dict[str, str | None],
+    seed: int | None,
+    aim: Aim,
+    out: Path,
 ) -> str:
     """Export the cell with the best dev score among those wanted. Returns its name."""
     check_model_destination(out)
@@ -53,9 +59,14 @@ def export_model(
             trained = {"max_length": record.recipe["model"]["max_length"], "match_first": False}
             config = replace(config, model=config.model.model_copy(update=trained))
     saved = assemble(corpus, options, config, record, folder.weights(record), encoder)
-    save_model(
-        saved if is_earlier else calibrate(saved, corpus, config, record, torch.device("cpu")), out
-    )
+    if aim != Aim() or not is_earlier:
+        if aim == Aim() and METRICS[config.metric].moves_threshold:
+            aim = Aim.parse({"metric": config.metric})
+        cpu, against = torch.device("cpu"), AGAINST[config.selection]
+        saved, truth = calibrate(saved, corpus, config, record, cpu)
+        saved, choice = set_threshold(saved, corpus, truth, against, aim, cpu)
+        _log.info("%s", choice.describe())
+    save_model(saved, out)
     return result.place.name
 
 

@@ -17,6 +17,7 @@ from lnrc.corpus.votes import Votes
 from lnrc.label_model.consensus import fit_consensus
 from lnrc.reading.formats.opening import Readable
 from lnrc.reading.pairs import TextPairs
+from lnrc.utils.arrays import Labels
 
 _FEW_OF_A_CLASS = 20
 _log = logging.getLogger(__name__)
@@ -30,6 +31,8 @@ class TrainingData(NamedTuple):
     """With the language that was detected."""
     test: TextPairs | None
     review: Review | None
+    dev_verdicts: Labels
+    """A reviewer's label for each dev pair, or -1."""
 
 
 def load_training_data(
@@ -41,6 +44,7 @@ def load_training_data(
         _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
     tokenised = tokenise_dataset(files, options)
     verdict, test = verdicts.labels(files["train"]), files.get("test")
+    tokenised.group("train", files["train"])
     for name, file in files.items():
         if votes := tokenised.votes(name, file):
             tokenised.files[name] = _consensus(tokenised.files[name], votes)
@@ -70,7 +74,9 @@ def load_training_data(
     if review := verdicts.summary() if verdicts.by_pair else None:
         corpus = replace(corpus, reviewed=Reviewed(checked[rows], given.labels[rows]))
     options = options.model_copy(update={"language": tokenised.source.language})
-    return TrainingData(corpus, options, test, review)
+    dev = chosen["dev"]
+    on_dev = verdict[dev.rows] if dev.file == "train" else np.full(len(dev.rows), -1, np.int8)
+    return TrainingData(corpus, options, test, review, on_dev)
 
 
 def _consensus(rows: Split, votes: Votes) -> Split:

@@ -210,9 +210,9 @@ class Trainer:
         log_odds = blend.log_odds(*parts)
         if not len(log_odds) or not np.isfinite(log_odds).all():
             return blend, log_odds, {}
-        scale, cut, _, expected = self._selection.judge(log_odds, predictor.is_calibrated)
-        blend = blend.rescaled(scale, cut)
-        return blend, blend.log_odds(*parts), expected
+        judged = self._selection.judge(log_odds, predictor.is_calibrated)
+        blend = blend.rescaled(judged.scale, judged.cut)
+        return blend, blend.log_odds(*parts), judged.expected
 
     def _learn(
         self, plan: EpochPlan, steps: list[PlannedStep], show: Callable[[int], None]

@@ -36,6 +36,8 @@ class Judgement(NamedTuple):
     """The search's metric, as the rule has it."""
     expected: Scores
     """Its estimates of that and of `FINER_METRIC`, unless it takes the dev labels as right."""
+    truth: Floats
+    """Each dev pair's chance of being a true match, as the rule has it."""
 
 
 class Selection:
@@ -51,7 +53,7 @@ class Selection:
     def judge(self, log_odds: Floats, is_calibrated: bool = False) -> Judgement:
         """Judge a checkpoint by its finite log-odds of a match for each dev pair."""
         found = Predictions(self._labels.astype(float), log_odds > 0, log_odds)
-        return Judgement(1.0, 0.0, METRICS[self.metric].compute(found), {})
+        return Judgement(1.0, 0.0, METRICS[self.metric].compute(found), {}, found.actual)
 
 
 class PosteriorSelection(Selection):
@@ -83,7 +85,7 @@ class PosteriorSelection(Selection):
                 scale = _fit_scale(scores - cut, truth)
         found = Predictions(truth, scores > cut, scale * (scores - cut))
         expected = {name: METRICS[name].compute(found) for name in (self.metric, FINER_METRIC)}
-        return Judgement(scale, cut, expected[self.metric], expected)
+        return Judgement(scale, cut, expected[self.metric], expected, truth)
 
     def _combine(self, scores: Floats, prior: DevPrior) -> Floats:
         """Return each pair's log-odds of a true match, before its own label is seen."""

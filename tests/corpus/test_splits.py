@@ -121,5 +121,5 @@ def test_a_split_by_question_is_refused_where_it_cannot_hold():
     chain = np.stack([np.arange(100), np.arange(1, 101)], axis=1)
     with pytest.raises(InputError, match="one group"):
         choose(Dataset(split_by="question"), {"train": chain}, EACH_ITS_OWN)
-    with pytest.raises(InputError, match="Remove their files"):
+    with pytest.raises(InputError, match="none is left"):
         choose(Dataset(split_by="question"), {"train": chain, "test": chain}, EACH_ITS_OWN)

@@ -95,7 +95,8 @@ def test_tensorboard_has_the_learning_rate_own_scalars_and_diagnostics(sweep_cha
     found = {tag: [e.value for e in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
     assert found["train/learning_rate"] == pytest.approx([0.01, 0.01, 0.009])
     assert found["method/square"] == [0, 1, 4]
-    assert found["dev/best_accuracy"][-1] == max(found["dev/accuracy"])
+    best = lnrc.results(tmp_path / "out").selection_score[0]
+    assert found["dev/best_accuracy"][-1] == pytest.approx(best)
     assert {"dev/auc", "needs_true_labels/kept_precision"} < found.keys()
     assert not [tag for tag in found if "test" in tag]
 

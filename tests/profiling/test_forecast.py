@@ -47,7 +47,7 @@ def test_label_models_the_start_and_the_report_are_counted(tmp_path, steady, mon
 
     bare = seconds()
     monkeypatch.setattr(forecast, "learner_seconds", lambda *_: 7)
-    assert seconds() == pytest.approx(bare + 2 * 7)
+    assert seconds() == pytest.approx(bare + 2 * 7 + 2 * 7)  # The selection rule's, too.
     monkeypatch.setattr(forecast, "import_seconds", lambda: 1)
     on_ray, local = seconds(resources={"max_concurrent": 1}), seconds(resources=LOCAL)
     assert on_ray > local > 2 * bare + 4 * 7 + 1

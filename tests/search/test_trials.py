@@ -49,7 +49,10 @@ def test_the_better_half_survives_and_so_does_the_default():
     values = {0: 0.1, 1: 0.9, 2: None, 3: 0.5, 4: 0.5}
 
     def surviving(values, metric):
-        return survivors({n: Trial(params={}, value=each) for n, each in values.items()}, metric)
+        return survivors(
+            {n: Trial(params={}, state="complete", value=each) for n, each in values.items()},
+            metric,
+        )
 
     assert surviving(values, "accuracy") == [0, 1, 3]
     assert surviving(values, "log_loss") == [0, 3]

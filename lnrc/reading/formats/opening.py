@@ -17,6 +17,7 @@ from lnrc.reading.formats.encoding import decode
 from lnrc.reading.formats.json_files import json_table
 from lnrc.reading.formats.nested import frame_table
 from lnrc.reading.formats.parts import find_parts, joined
+from lnrc.reading.formats.plain_lines import plain_table
 from lnrc.reading.formats.separated import separated_table
 from lnrc.reading.formats.table import Table
 from lnrc.reading.names import DOCCANO_COLUMNS
@@ -115,6 +116,9 @@ def _table_of(content: Unpacked, options: ReadOptions, path: Path) -> tuple[Tabl
     text = decode(data, options.encoding)
     if text.doubt:
         _log.warning("%s: %s", path, text.doubt)
+    may_be_lines = not (options.holds_pairs or options.separator or content.part)
+    if may_be_lines and (lines := plain_table(text, [each.lower() for each in path.suffixes])):
+        return lines, text.damaged
     table = None if options.separator else json_table(text, content.part)
     if content.part and table is None:
         raise InputError(f"It is not JSON, so it holds no {content.part}.")

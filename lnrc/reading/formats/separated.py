@@ -181,6 +181,17 @@ def separated_table(text: Text, separator: str | None) -> Table:
     )
 
 
+def single_column(text: Text) -> Callable[[Plausible], Iterator[RawRecord]]:
+    """Read a CSV file of one column. Its texts may be quoted, and need not be for a comma."""
+    with suppress(csv.Error):
+        rows = csv.reader((f"{line}\n" for line in text.lines()), strict=True)
+        records = [RawRecord(rows.line_num, [",".join(row).strip()]) for row in rows if any(row)]
+        return lambda _: iter(records)
+    # A stray quotation mark must not swallow the lines below it.
+    reader = _Reader(_Dialect("\x1f"), 1, text.lines)
+    return lambda _: reader.records(text.lines(), lambda fields: True)
+
+
 class _Guess(NamedTuple):
     dialect: _Dialect
     width: int

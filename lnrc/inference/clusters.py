@@ -1,0 +1,43 @@
+"""From matching pairs to groups of duplicates, by average linkage.
+
+Two groups are joined only if their texts match on average, so one link cannot chain them.
+"""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from lnrc.utils.arrays import Floats, Indices
+
+# A large group is compared through this many of its texts.
+_COMPARED = 4
+
+
+def cluster(
+    count: int, links: Indices, score: Callable[[Indices], Floats], threshold: float
+) -> Indices:
+    """Number each of `count` texts by its group. `links` are matching pairs, the best first."""
+    group, members = np.arange(count), dict[int, list[int]]()
+
+    def some_of(own: int) -> list[int]:
+        texts = members.get(own, [own])
+        return texts[:: -(-len(texts) // _COMPARED)]
+
+    while len(links := links[group[links[:, 0]] != group[links[:, 1]]]):
+        # Each round tries the best link of each group, so that many are scored together.
+        tried, seen = [], set[int]()
+        for one, other in group[links].tolist():
+            if one not in seen and other not in seen:
+                tried.append((one, other))
+                seen |= {one, other}
+        compared = [[*product(some_of(one), some_of(other))] for one, other in tried]
+        sizes = np.array([*map(len, compared)])
+        means = np.add.reduceat(score(np.concatenate(compared)), sizes.cumsum() - sizes) / sizes
+        apart = np.sort(np.array(tried)[means < threshold], axis=1) @ [count, 1]
+        links = links[~np.isin(np.sort(group[links], axis=1) @ [count, 1], apart)]
+        for one, other in np.array(tried)[means >= threshold].tolist():
+            joining = members.pop(other, [other])
+            members.setdefault(one, [one]).extend(joining)
+            group[joining] = one
+    return group

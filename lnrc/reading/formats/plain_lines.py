@@ -1,0 +1,57 @@
+"""A list with one text on each line, in which a comma is part of the text."""
+
+import csv
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from lnrc.reading.formats.encoding import Text
+from lnrc.reading.formats.nested import as_text
+from lnrc.reading.formats.separated import single_column
+from lnrc.reading.formats.table import HEAD, RawRecord, Table
+from lnrc.reading.names import id_columns, names_a_text
+
+
+def plain_table(text: Text, suffixes: list[str]) -> Table | None:
+    """Return a table of one column, or None if the text has several or is JSON with records."""
+    head = [line for line in islice(text.lines(), HEAD) if line.strip()]
+    if head and head[0].lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            values = json.loads(head[0] if head[0].lstrip()[0] == "{" else text.utf8)
+            if not (isinstance(values, list) and all(isinstance(v, str | None) for v in values)):
+                return None
+            records = [RawRecord(n, [as_text(value)]) for n, value in enumerate(values, 1)]
+            return Table("JSON", lambda _: iter(records), [""], "record")
+        if {".json", ".jsonl"} & {*suffixes}:
+            return None
+    is_csv = bool({".csv", ".tsv"} & {*suffixes})
+    if not head or any(_cuts_into_columns(head, each, is_csv) for each in "\t;,|"):
+        return None
+    if is_csv:
+        return Table("one column", single_column(text))
+
+    def lines(_: object) -> Iterator[RawRecord]:
+        numbered = enumerate(map(str.strip, text.lines()), 1)
+        return (RawRecord(number, [line]) for number, line in numbered if line)
+
+    return Table("plain lines", lines)
+
+
+def _cuts_into_columns(head: list[str], separator: str, is_csv: bool) -> bool:
+    """Whether a separator gives a header of several names, or cuts nearly all lines alike."""
+    with suppress(csv.Error):
+        rows = [row for row in csv.reader(head, delimiter=separator) if any(row)]
+        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        top = [row for row in rows[:5] if len(row) == width > 1 and all(map(_is_short, row))]
+        if any(any(map(names_a_text, row)) or id_columns([*filter(None, row)]) for row in top):
+            return True
+        is_headed_alone = bool(rows) and len(rows[0]) == 1 and names_a_text(rows[0][0])
+        is_even = width > 1 and count >= 0.9 * len(rows) and not is_headed_alone
+        return is_even and (is_csv or separator == "\t")
+    return False
+
+
+def _is_short(field: str) -> bool:
+    return len(field.split()) < 4

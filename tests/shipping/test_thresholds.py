@@ -1,0 +1,70 @@
+"""A threshold for each aim, against the true labels, and the baseline that a model must beat."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import precision_recall_curve
+
+import lnrc
+from lnrc.shipping.thresholds import Aim, threshold_for
+from tests.support import LOCAL, flipped_rows, sample_rows, tiny_spec, write_pairs
+
+COLUMNS = ["q1", "q2", "label"]
+NOISY = pd.DataFrame(flipped_rows(2500, 0.2)[0], columns=COLUMNS)
+CLEAN = pd.DataFrame(sample_rows()[2500:], columns=COLUMNS)
+LEXICAL = {"method": "lexical", "vector_size": 8}
+
+
+def test_for_calibrated_scores_each_metrics_threshold_is_the_one_of_theory():
+    chances = expit(np.random.RandomState(0).normal(-2, 1.5, 20_000))
+    found = [
+        threshold_for(chances, chances, Aim(metric=m)) for m in (None, "balanced_accuracy", "f1")
+    ]
+    called = chances >= found[2]
+    half_the_best_f1 = chances[called].sum() / (called.sum() + chances.sum())
+    assert found == pytest.approx([0.5, chances.mean(), half_the_best_f1], abs=0.02)
+
+
+def test_a_target_precision_is_met_on_the_true_labels_and_can_be_set_again(tmp_path, call):
+    done = lnrc.train(NOISY, out=tmp_path / "m", target_precision=0.9, test=CLEAN, **LEXICAL)
+    found = lnrc.predict(tmp_path / "m", CLEAN)
+    precisions, recalls, _ = precision_recall_curve(CLEAN.label, found.probability)
+    assert done.test.precision > 0.85
+    assert done.test.recall > 0.8 * recalls[precisions >= 0.9].max()
+    assert done.test.average_precision > done.baseline.test.average_precision
+
+    checked = write_pairs(tmp_path / "checked.csv", sample_rows()[2500:2800])
+    code, out, _ = call("threshold", "m", checked, "--target-recall", 0.95, "--json")
+    again = lnrc.predict("m", checked)
+    assert (code, json.loads(out)["against"]) == (0, "300 checked pairs")
+    assert again.predicted_label[CLEAN.label[:300] == 1].mean() == pytest.approx(0.955, abs=0.006)
+    assert again.probability.tolist() == pytest.approx(found.probability[:300].tolist(), abs=1e-5)
+    assert call("threshold", "m", checked, "--metric", "f1", "--target-recall", 0.9)[0] == 2
+
+
+def test_a_model_that_is_clearly_behind_the_cosine_is_not_shipped(tmp_path, caplog):
+    untrained = ["learning_rate=1e-9", "model.hidden=2"]
+    options = {"method": "standard", "epochs": 1, "vector_size": 8, "out": tmp_path / "m"}
+    done = lnrc.train(CLEAN[:300], untrained, dev=CLEAN[300:1300], **options)
+    assert (done.method, "clearly behind" in caplog.text) == ("the TF-IDF cosine", True)
+    assert done.dev.average_precision == done.baseline.dev.average_precision
+    found = lnrc.load(tmp_path / "m").predict_proba(
+        [("buy a car", "buy a car"), ("buy a car", "b")]
+    )
+    assert found[0, 1] > 0.5 > found[1, 1]
+
+
+@pytest.mark.slow
+def test_export_sets_the_threshold_for_the_sweeps_metric(tmp_path):
+    data = {"a": {"source": "synthetic", "train_size": 500, "vector_size": 8}}
+    spec = tiny_spec(datasets=data, methods=["lexical"], search={"metric": "f1"}, resources=LOCAL)
+    lnrc.sweep(spec, out=tmp_path / "s")
+    cards = []
+    for aim in ({}, {"metric": "f1"}, {"metric": "accuracy"}):
+        lnrc.export(spec, sweep=tmp_path / "s", out=tmp_path / "m", **aim)
+        cards.append(json.loads((tmp_path / "m/model.json").read_text()))
+    assert cards[0]["threshold"] == cards[1]["threshold"] < cards[2]["threshold"] == 0.5
+    assert cards[0]["blend"] == cards[2]["blend"]
