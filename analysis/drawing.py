@@ -1,6 +1,5 @@
 """What all pictures share. Lines differ by marker and dash, so each can be read in grey."""
 
-import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,6 +31,8 @@ class Picture:
     caption: str
     png: bytes
     pdf: bytes
+    width: int
+    """On a page, in pixels."""
 
     @classmethod
     def of(cls, name: str, title: str, caption: str, figure: matplotlib.figure.Figure) -> Self:
@@ -39,13 +40,12 @@ class Picture:
         _add_legend(figure)
         png, pdf = io.BytesIO(), io.BytesIO()
         figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        return cls(name, title, caption, png.getvalue(), pdf.getvalue())
-
-    @property
-    def data_url(self) -> str:
-        """The picture in a form that a page can hold."""
-        return "data:image/png;base64," + base64.b64encode(self.png).decode()
+        # Venues refuse Type 3 fonts, which are Matplotlib's default.
+        with matplotlib.rc_context({"pdf.fonttype": 42}):
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        return cls(
+            name, title, caption, png.getvalue(), pdf.getvalue(), round(96 * figure.get_figwidth())
+        )
 
 
 def panels(
@@ -100,7 +100,7 @@ def plot_seeds(
 
 def dataset_title(name: str, manifest: Manifest) -> str:
     """Name a data set, and say so if it is synthetic."""
-    return name + " (synthetic)" * manifest.datasets[name].synthetic
+    return f"{name} (synthetic)" if manifest.datasets[name].synthetic else name
 
 
 def column_title(place: TableCell, manifest: Manifest) -> str:

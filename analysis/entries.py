@@ -73,6 +73,8 @@ class Entry:
     """Whether the table's cells differ in their number of seeds."""
     against_baseline: Difference | None = None
     """Its p-value is adjusted for the column."""
+    against_best: Difference | None = None
+    """Likewise, against the leader of its column."""
     among_best: bool = False
     bold: bool = False
     """Whether it is among the best, in a column where some cell is not."""
@@ -83,7 +85,7 @@ class Entry:
         difference = self.against_baseline
         if difference is None or difference.p >= ALPHA:
             return ""
-        return "↑" if difference.mean > 0 else "↓"
+        return "↑" if (difference.mean > 0) != self.metric.is_loss else "↓"
 
     @property
     def ours(self) -> str:
@@ -94,8 +96,12 @@ class Entry:
             return "not recorded"
         mean = self.metric.format(summary.mean)
         spread = "" if summary.spread is None else f" ± {self.metric.format(summary.spread)}"
-        marks = self.verdict + "‡" * summary.one_class + "°" * self.untuned
-        return f"{mean}{spread}{marks}" + f" (n={summary.seeds})" * self.shows_seeds
+        marks = {
+            "‡": summary.one_class,
+            "°": self.untuned,
+            f" (n={summary.seeds})": self.shows_seeds,
+        }
+        return f"{mean}{spread}{self.verdict}" + "".join(m for m, is_due in marks.items() if is_due)
 
     @property
     def theirs(self) -> str:
@@ -104,7 +110,7 @@ class Entry:
 
 
 def column_entries(column: list[Result], view: View) -> list[Entry]:
-    """Sum up the cells of one data set and noise, and compare those that are done, by accuracy."""
+    """Sum up the cells of one data set and noise, and compare those that are done."""
     manifest, metric = view.manifest, view.metric
     dataset = manifest.datasets[column[0].place.dataset]
     entries = [
@@ -118,14 +124,14 @@ def column_entries(column: list[Result], view: View) -> list[Entry]:
         )
         for result in column
     ]
-    if metric != "accuracy":
-        return entries
-    done = {index: result for index, result in enumerate(column) if result.state == "done"}
+    means = [entry.summary.mean if entry.summary else None for entry in entries]
+    done = {index: result for index, result in enumerate(column) if means[index] is not None}
 
     def against(reference: int) -> dict[int, Difference]:
         others = (index for index in done if index != reference)
         found = {
-            i: compare_runs(done[i].runs, done[reference].runs, dataset.test_pairs) for i in others
+            i: compare_runs(done[i].runs, done[reference].runs, dataset.test_pairs, metric)
+            for i in others
         }
         raw = {index: difference for index, difference in found.items() if difference}
         adjusted = holm([difference.p for difference in raw.values()])
@@ -135,8 +141,10 @@ def column_entries(column: list[Result], view: View) -> list[Entry]:
     for index, difference in ({} if baseline is None else against(baseline)).items():
         entries[index] = replace(entries[index], against_baseline=difference)
     if len(done) > 1:
-        best = max(done, key=lambda index: statistics.fmean(done[index].accuracies))
+        best = METRICS[metric].ranking(means)[0]
         compared = against(best)
+        for index, difference in compared.items():
+            entries[index] = replace(entries[index], against_best=difference)
         worse = {index for index, difference in compared.items() if difference.p < ALPHA}
         for index in {best, *compared} - worse if compared else ():
             entries[index] = replace(entries[index], among_best=True, bold=bool(worse))

@@ -15,7 +15,7 @@ from lnrc.analysis.drawing import (
     plot_seeds,
     seeds_note,
 )
-from lnrc.store.records import Manifest, TableCell
+from lnrc.store.records import Manifest, NoiseScores, TableCell
 from lnrc.store.results import Result
 
 K = TypeVar("K", bound=Hashable)
@@ -41,10 +41,10 @@ def _noise(manifest: Manifest, cells: list[Result]) -> Picture | None:
     if not datasets:
         return None
     figure, made = panels([dataset_title(name, manifest) for name in datasets])
-    methods = list(dict.fromkeys(place.title for place in manifest.places))
+    methods = list(dict.fromkeys(place.shown_title for place in manifest.places))
     for axes, (name, own) in zip(made, datasets.items(), strict=True):
-        own.sort(key=lambda cell: (methods.index(cell.place.title), cell.place.noise.rate))
-        for title, row in _grouped(own, lambda place: place.title).items():
+        own.sort(key=lambda cell: (methods.index(cell.place.shown_title), cell.place.noise.rate))
+        for title, row in _grouped(own, lambda place: place.shown_title).items():
             rates = [100 * cell.place.noise.rate for cell in row]
             plot_seeds(axes, rates, [cell.accuracies for cell in row], title, methods.index(title))
         majority = 100 * manifest.datasets[name].majority_accuracy
@@ -68,7 +68,7 @@ def _stages(manifest: Manifest, cells: list[Result]) -> Picture | None:
     labels: dict[str, int] = {}
     for own, (flipped, positives) in zip(datasets.values(), made, strict=True):
         for cell in own:
-            label = f"{cell.place.title}, {cell.place.noise.phrase}"
+            label = f"{cell.place.shown_title}, {cell.place.noise.phrase}"
             index = labels.setdefault(label, len(labels))
             stages = list(zip(*(run.stages for run in cell.runs), strict=False))
             x = range(1, len(stages) + 1)
@@ -83,22 +83,31 @@ def _stages(manifest: Manifest, cells: list[Result]) -> Picture | None:
 
 
 def _scores(manifest: Manifest, cells: list[Result]) -> Picture | None:
-    chosen = [c for c in cells if c.place.is_standard and c.runs[0].noise_scores][:_MOST_PANELS]
-    if not chosen:
+    # In each column, the warm-up that a curriculum read. Standard's winner may be another run.
+    drawn: dict[str, tuple[str, list[NoiseScores]]] = {}
+    for cell in sorted(cells, key=lambda each: not each.warm_ups):
+        runs = cell.warm_ups or (cell.runs if cell.place.is_standard else [])
+        if found := [run.noise_scores for run in runs if run.noise_scores]:
+            rate = runs[0].recipe["learning_rate"]
+            whose = (
+                f"the warm-up that {cell.place.shown_title} read" if cell.warm_ups else "Standard"
+            )
+            source = f"{whose}, at a learning rate of {rate:g}"
+            drawn.setdefault(column_title(cell.place, manifest), (source, found))
+    if not (titles := [*drawn][:_MOST_PANELS]):
         return None
-    titles = [column_title(cell.place, manifest) for cell in chosen]
     figure, made = panels(titles, across=2 if len(titles) == 4 else 3)
-    for axes, cell in zip(made, chosen, strict=True):
-        seeds = [each.noise_scores for each in cell.runs if each.noise_scores]
+    for axes, (_, seeds) in zip(made, drawn.values(), strict=False):
         edges = np.linspace(0, seeds[0].highest, len(seeds[0].clean) + 1)
         clean = np.mean([each.clean for each in seeds], axis=0)
         flipped = np.mean([each.flipped for each in seeds], axis=0)
         axes.stairs(clean, edges, fill=True, color="0.75", label="Clean")
         axes.stairs(flipped, edges, color="#a33800", hatch="///", linewidth=1.2, label="Flipped")
         axes.set(xlabel="Noise metric", ylabel="Training pairs")
+    sources = " and from ".join(dict.fromkeys(drawn[title][0] for title in titles))
     caption = (
-        "The paper's metric at λ = 0.8 and k = 6, or all epochs if there are fewer, "
-        "averaged over seeds. The last bin holds all higher scores."
+        f"From {sources}. The paper's metric at λ = 0.8 and k = 6, or all epochs if there are "
+        "fewer, averaged over seeds. The last bin holds all higher scores."
     )
     return Picture.of("scores", "Clean against flipped pairs", caption, figure)
 
@@ -110,11 +119,11 @@ def _curves(manifest: Manifest, cells: list[Result]) -> Picture | None:
     if not columns:
         return None
     figure, made = paired_panels([*columns], "Epoch", "Mean batch loss", "Training accuracy (%)")
-    methods = list(dict.fromkeys(place.title for place in manifest.places))
+    methods = list(dict.fromkeys(place.shown_title for place in manifest.places))
     for own, (loss, accuracy) in zip(columns.values(), made, strict=True):
         for cell in own:
             epochs = list(zip(*(run.epochs for run in cell.runs), strict=False))
-            x, title = range(1, len(epochs) + 1), cell.place.title
+            x, title = range(1, len(epochs) + 1), cell.place.shown_title
             losses = [[math.nan if e.loss is None else e.loss for e in each] for each in epochs]
             accuracies = [[100 * epoch.train_accuracy for epoch in each] for each in epochs]
             plot_seeds(loss, x, losses, title, methods.index(title))

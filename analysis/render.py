@@ -1,5 +1,6 @@
 """Tables as Markdown and LaTeX, and the page as HTML. A user's text stays text in each."""
 
+import base64
 import re
 from functools import partial
 
@@ -24,6 +25,22 @@ _LATEX = {
     "–": "--",
     "\n": " ",
 } | {character: "\\" + character for character in "&%$#_{}"}
+# pdflatex has no Greek in text, and few signs. Its mathematics has those that differ from Latin.
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma "
+    "sigma tau upsilon varphi chi psi omega"
+)
+_CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X Psi Omega"
+_SIGNS = {"≤": "leq", "≥": "geq", "≈": "approx", "≠": "neq", "→": "to", "∞": "infty", "ℓ": "ell"}
+for _first, _names in (("α", _GREEK), ("Α", _CAPITALS)):
+    _SIGNS |= {chr(ord(_first) + n): name for n, name in enumerate(_names.split())}
+_LATEX |= {sign: f"$\\{name}$" if len(name) > 1 else name for sign, name in _SIGNS.items()}
+_LATEX["−"] = "$-$"
+
+
+def _data_url(content: str | bytes, kind: str) -> str:
+    data = content.encode() if isinstance(content, str) else content
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def _latex(text: object) -> str:
@@ -55,6 +72,7 @@ _ENVIRONMENTS = {
         block_end_string="%>",
     ),
 }
+_ENVIRONMENTS["html"].filters["data_url"] = _data_url
 
 
 def render(name: str, **values: object) -> str:

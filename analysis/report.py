@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from lnrc.analysis import pictures
+from lnrc.analysis.answer import column_answers, tuning_answer
 from lnrc.analysis.figures import build_figures
 from lnrc.analysis.frames import results_frame, settings_of, trials_frame
 from lnrc.analysis.render import render
@@ -16,7 +17,7 @@ from lnrc.store.records import Manifest
 from lnrc.store.results import Result
 from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
-from lnrc.utils.formatting import format_params
+from lnrc.utils.formatting import format_params, format_value
 from lnrc.utils.spreadsheet import as_csv
 
 
@@ -33,15 +34,20 @@ def write_report(view: View, out: Path) -> Path:
         files[f"table{table.number}.csv"] = table_csv(table)
     for picture in (*figures, *others):
         files |= {f"{picture.name}.png": picture.png, f"{picture.name}.pdf": picture.pdf}
+    searches = build_searches(view)
     files["index.html"] = render(
         "index.html",
         view=view,
         manifest=manifest,
         results=results,
         tables=tables,
-        searches=build_searches(view),
-        figures=figures,
-        pictures=others,
+        answers=column_answers(view, tables),
+        tuning=tuning_answer(searches),
+        searches=searches,
+        pictures=[*figures, *others],
+        files=dict(files),
+        fixed=partial(_fixed_settings, results),
+        value=format_value,
         settings=format_params,
         own_settings=partial(_own_settings, manifest),
     )
@@ -69,6 +75,14 @@ def check_report_destination(out: Path) -> None:
             raise InputError(
                 f"{out / name} is not lnrc's, and would be replaced. Give --out another."
             )
+
+
+def _fixed_settings(results: list[Result], manifest: Manifest) -> Params:
+    """Return a sweep's model and keys of training, less those that any cell searches."""
+    searched = {key.removeprefix("training.") for result in results for key in result.searched}
+    model = {"model" if k == "name" else f"model.{k}": v for k, v in manifest.model.items()}
+    settings = model | manifest.protocol
+    return {k: v for k, v in settings.items() if k not in {*searched, *manifest.shared_space}}
 
 
 def _own_settings(manifest: Manifest, result: Result) -> Params:

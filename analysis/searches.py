@@ -1,5 +1,6 @@
 """What each search did: its progress, what its parameters mattered, and whether it gained."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -10,7 +11,7 @@ from lnrc.config.settings import Params
 from lnrc.search.importances import importances
 from lnrc.store.cells import Trial, best_trial
 from lnrc.store.results import Result
-from lnrc.utils.metrics import METRICS
+from lnrc.utils.metrics import METRICS, Metric
 
 _FEWEST_FOR_IMPORTANCES = 6
 
@@ -22,16 +23,21 @@ class Search:
     name: str
     counts: str
     winner: Params
+    outcome: str
+    """The verdict in a few words, which searches can be counted by."""
     verdict: str
-    progress: Chart
-    by_parameter: list[Chart]
+    columns: list[str]
+    """What was searched."""
+    trials: list[Trial]
+    metric: Metric
+    charts: list[Chart]
     importances: dict[str, float]
 
 
 def build_searches(view: View) -> list[Search]:
-    """Describe each cell of the tables that has more than one scored trial."""
-    scored = ((result, _scored(result)) for result in view.results if not result.place.varies)
-    return [_describe(result, trials, view) for result, trials in scored if len(trials) > 1]
+    """Describe each cell of the tables that has more than one trial."""
+    cells = (result for result in view.results if not result.place.varies)
+    return [_describe(result, _scored(result), view) for result in cells if len(result.trials) > 1]
 
 
 def _scored(result: Result) -> dict[int, Trial]:
@@ -61,35 +67,43 @@ def _describe(result: Result, trials: dict[int, Trial], view: View) -> Search:
     if len(trials) >= _FEWEST_FOR_IMPORTANCES and len(common) > 1:
         tried = [{name: each.params[name] for name in common} for each in trials.values()]
         found = importances(tried, [-each if metric.is_loss else each for each in scores.values()])
-    pruned = len(trials) - len(complete)
+    states = Counter(trial.state for trial in result.trials if trial.state != "complete")
+    score, (outcome, verdict) = f"Dev {metric.heading}", _verdict(result, view)
+    steps = [*zip(complete, best, strict=True)]
+    charts = [chart("Trial", score, points(None), steps)] if trials else []
+    charts += [chart(name, score, points(name)) for name in result.searched if points(name)]
     return Search(
         name=result.place.name,
-        counts=f"{len(result.trials)} trials" + (f", {pruned} pruned" if pruned else ""),
+        counts=", ".join(
+            [f"{len(result.trials)} trials", *(f"{n} {s}" for s, n in states.items())]
+        ),
         winner=result.searched_values(leader.params) if leader else {},
-        verdict=_verdict(result, view),
-        progress=chart("Trial", points(None), list(zip(complete, best, strict=True))),
-        by_parameter=[chart(name, points(name)) for name in result.searched if points(name)],
+        outcome=outcome,
+        verdict=verdict,
+        columns=result.searched,
+        trials=result.trials,
+        metric=metric,
+        charts=charts,
         importances=found,
     )
 
 
-def _verdict(result: Result, view: View) -> str:
+def _verdict(result: Result, view: View) -> tuple[str, str]:
+    """Compare the winner with the default, only on seeds that the search did not choose on."""
     if result.state != "done":
-        return "The search is not finished."
+        return "Unfinished", "The search is not finished."
     if result.trials[0].params == result.params:
-        return "The default won."
-    pairs = view.manifest.datasets[result.place.dataset].test_pairs
-    sides = result.runs, result.default_runs
-    if (gain := compare_runs(*sides, pairs)) is None:
-        return (
-            "The winner and the default share under two seeds, so they are not compared. "
-            "search.seeds=3 scores every trial on three."
+        return "The default won", "The default won."
+    pairs, metric = view.manifest.datasets[result.place.dataset].test_pairs, METRICS[view.metric]
+    if (gain := compare_runs(result.runs, result.default_runs, pairs, view.metric)) is None:
+        return "Not known", (
+            "Whether the winner beats the default is not known. That takes two seeds that the "
+            "search did not choose on, for both: add a row that fixes the default's settings."
         )
-    told = "beats" if gain.mean > 0 else "loses to"
-    winner, default = ({run.recipe["seed"] for run in runs} for runs in sides)
-    seeds = len(winner & default)
-    return (
-        f"The winner {told if gain.p < ALPHA else 'cannot be told from'} the default: "
-        f"{gain.mean:+.2f} points of test accuracy ({gain.low:+.2f} to {gain.high:+.2f}), "
-        f"on {seeds} seeds."
+    told = "beats" if (gain.mean > 0) != metric.is_loss else "loses to"
+    outcome = f"The winner {told if gain.p < ALPHA else 'cannot be told from'} the default"
+    own, default = ({r.recipe["seed"] for r in runs} for runs in (result.runs, result.default_runs))
+    return outcome, (
+        f"{outcome}: {gain.describe(metric)} in test {metric.title}, on {len(own & default)} seeds "
+        "that the search did not choose on."
     )

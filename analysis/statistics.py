@@ -7,6 +7,9 @@ covers at least as stated, where Welch's single quantile covers less.
 
 An estimated variance can vanish by chance. So an interval is never narrower than that over the test
 pairs alone, nor than the exact bound on a kind of pair that none of them happens to be.
+
+A metric other than accuracy is no mean over pairs. There, blocks of pairs stand in for the pairs,
+each with its jackknife pseudo-value.
 """
 
 from collections.abc import Sequence
@@ -18,9 +21,10 @@ from scipy.optimize import brentq
 from scipy.special import stdtrit
 
 from lnrc.store.records import RunRecord, unpack_bits
+from lnrc.utils.metrics import METRICS, Metric
 
 ALPHA = 0.05
-_SMALLEST_P = 1e-12
+_SMALLEST_P, _MOST_SEEDS = 1e-12, 100
 
 Correct = NDArray[np.bool_]
 """Whether a method is right, by seed and test pair."""
@@ -28,22 +32,37 @@ Correct = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Difference:
-    """In points of accuracy, with a 95% interval."""
+    """A metric's difference as tables show it, with a 95% interval."""
 
     mean: float
     low: float
     high: float
     p: float
+    seeds_needed: int | None = None
+    """About how many seeds would tell a difference of this size from none. None if too many."""
+
+    def describe(self, metric: Metric) -> str:
+        """Give the difference and its interval."""
+        mean, low, high = (
+            f"{each:+.{4 if metric.is_loss else 2}f}" for each in (self.mean, self.low, self.high)
+        )
+        return f"{mean} ({low} to {high})"
 
 
 def paired_difference(ours: Correct, theirs: Correct) -> Difference:
     """Compare two methods that share their seeds and their test pairs."""
-    points = 100 * (ours.astype(float) - theirs)
+    return _difference(100 * (ours.astype(float) - theirs), ours.shape[1], largest=100)
+
+
+def _difference(points: NDArray[np.float64], pairs: int, largest: float) -> Difference:
+    """Test differences, by seed and by pair or block of pairs, that cannot exceed `largest`."""
     mean = float(points.mean())
     estimates = _variances(points), _variances(points.mean(axis=0, keepdims=True))
 
+    one_pair = largest if np.isfinite(largest) else 1
+
     def reach(alpha: float) -> float:
-        unseen = (100 + abs(mean)) * (1 - (alpha / 2) ** (1 / points.shape[1]))
+        unseen = (one_pair + abs(mean)) * (1 - (alpha / 2) ** (1 / pairs))
         squares = (sum(v * stdtrit(df, alpha / 2) ** 2 for v, df in each) for each in estimates)
         return float(max(unseen, *map(np.sqrt, squares)))
 
@@ -54,21 +73,43 @@ def paired_difference(ours: Correct, theirs: Correct) -> Difference:
     else:
         log_p = brentq(lambda log: reach(np.exp(log)) - abs(mean), np.log(_SMALLEST_P), 0)
         p = float(np.exp(log_p))
-    return Difference(mean, max(mean - reach(ALPHA), -100), min(mean + reach(ALPHA), 100), p)
+    low, high = max(mean - reach(ALPHA), -largest), min(mean + reach(ALPHA), largest)
+    return Difference(mean, low, high, p, _seeds_needed(mean, estimates[0], len(points)))
+
+
+def _seeds_needed(mean: float, variances: list[tuple[float, int]], seeds: int) -> int | None:
+    """Find the fewest seeds, above the present number, whose interval would leave out zero."""
+    if len(variances) < 2:
+        return None
+    (over_pairs, freedom), (over_seeds, _) = variances
+    counts = np.arange(seeds + 1, _MOST_SEEDS + 1)
+    squares = over_seeds * seeds / counts * stdtrit(counts - 1, ALPHA / 2) ** 2
+    enough = counts[over_pairs * stdtrit(freedom, ALPHA / 2) ** 2 + squares < mean**2]
+    return int(enough[0]) if len(enough) else None
 
 
 def compare_runs(
-    ours: Sequence[RunRecord], theirs: Sequence[RunRecord], pairs: int
+    ours: Sequence[RunRecord], theirs: Sequence[RunRecord], pairs: int, metric: str
 ) -> Difference | None:
     """Compare two sets of runs on the seeds that they share, if there are two or more.
 
     Seeds differ by more than most methods do, so one seed says nothing of which is better.
     """
-    sides = [{run.recipe["seed"]: run.test_correct for run in runs} for runs in (ours, theirs)]
+    is_by_pair = metric == "accuracy"
+    sides = [
+        {run.recipe["seed"]: run for run in runs if is_by_pair or run.test_blocks.get(metric)}
+        for runs in (ours, theirs)
+    ]
     if len(seeds := [seed for seed in sides[0] if seed in sides[1]]) < 2:
         return None
-    first, second = (np.array([unpack_bits(side[seed], pairs) for seed in seeds]) for side in sides)
-    return paired_difference(first, second)
+    if is_by_pair:
+        correct = (
+            [unpack_bits(side[seed].test_correct, pairs) for seed in seeds] for side in sides
+        )
+        return paired_difference(*map(np.array, correct))
+    first, second = (np.array([side[seed].test_blocks[metric] for seed in seeds]) for side in sides)
+    shown = METRICS[metric]
+    return _difference(shown.shown(1) * (first - second), pairs, np.inf if shown.is_loss else 100)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

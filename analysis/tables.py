@@ -20,7 +20,6 @@ _RULES = {
     "labels": "on the noisy dev labels (selection rule: labels)",
     "posterior": "against the posterior of each dev label (selection rule: posterior)",
 }
-_TITLES = {1: "Test {} by noise rate", 2: "Test {} by training set size"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,11 @@ def table_csv(table: ResultTable) -> str:
             | {"method": place.method, "metric": table.metric, "mean": summary and summary.mean}
             | {"std": summary and summary.spread, "seeds": len(entry.result.runs)}
             | {"accuracy": summary and summary.accuracy, "published": entry.published}
-            | dict(zip(_GAIN, astuple(gain) if gain else [None] * len(_GAIN), strict=True))
+            | dict(
+                zip(
+                    _GAIN, astuple(gain)[: len(_GAIN)] if gain else [None] * len(_GAIN), strict=True
+                )
+            )
             | {"among_best": entry.among_best, "state": entry.result.state}
             | {
                 "note": "Predicts one class."
@@ -97,9 +100,9 @@ def build_table(number: int, view: View) -> ResultTable:
     )
     gaps = [entry.result for entry in _entries(blocks) if entry.result.state == "failed"]
     notes += [f"Failed: {result.place.name}. {result.reason}" for result in gaps]
-    return ResultTable(
-        number, metric, _TITLES[number].format(METRICS[metric].heading), blocks, notes
-    )
+    sizes = {manifest.datasets[name].train_pairs for name in names}
+    by = "training set size and noise rate" if number == 2 and len(sizes) > 1 else "noise rate"
+    return ResultTable(number, metric, f"Test {METRICS[metric].heading} by {by}", blocks, notes)
 
 
 def _entries(blocks: list[Block]) -> list[Entry]:
@@ -117,7 +120,7 @@ def _block(name: str, view: View) -> Block:
     rows = []
     for entries in zip(*columns, strict=True):
         told = any(entry.result.place.told_noise_rate for entry in entries)
-        rows.append(Row(entries[0].result.place.title + ("†" if told else ""), list(entries)))
+        rows.append(Row(entries[0].result.place.shown_title + ("†" if told else ""), list(entries)))
     mark = ", chosen on clean dev labels" if view.manifest.datasets[name].clean_dev else ""
     return Block(
         dataset_title(name, view.manifest) + mark, [noise.heading for noise in noises], rows
@@ -139,7 +142,9 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
             len(seed_lists) > 1
         ),
         **dict.fromkeys(_protocol_notes(view, entries), True),
-        "Differences are tested only in tables of accuracy.": metric != "accuracy",
+        f"Testing {METRICS[metric].title} needs the runs' predictions, which some lack.": any(
+            metric not in ("accuracy", *run.test_blocks) for e in entries for run in e.result.runs
+        ),
         **{
             f"{place.title} starts from the winner of {place.origin}.": True
             for place in (entry.result.place for entry in entries)
@@ -155,8 +160,12 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
             entry.among_best and not entry.bold for entry in entries
         ),
         f"↑↓: differs from {view.baseline_title}, by a paired test at 5%.": any(
-            entry.against_baseline for entry in entries
+            entry.verdict for entry in entries
         ),
+        f"No cell differs from {view.baseline_title}, by a paired test at 5%.": any(
+            entry.against_baseline for entry in entries
+        )
+        and not any(entry.verdict for entry in entries),
         "A column a/b flips a% of the negatives and b% of the positives.": "class" in kinds,
         "With given labels, the test labels are unverified too.": any(
             place.noise.kind == "given" and not manifest.datasets[place.dataset].has_gold

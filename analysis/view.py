@@ -37,7 +37,9 @@ class View:
     @property
     def baseline_title(self) -> str:
         """The baseline's name in a table."""
-        titles = (place.title for place in self.manifest.places if place.method == self.baseline)
+        titles = (
+            place.shown_title for place in self.manifest.places if place.method == self.baseline
+        )
         return next(titles, "Standard")
 
 
@@ -49,7 +51,7 @@ def read_view(
     manifest, warnings = next(iter(sweeps.values())), list[str]()
     if (metric := metric or manifest.search.metric) not in METRICS:
         raise InputError(unknown("metric", metric, METRICS))
-    read = {name: read_results(folder, sweeps[name]) for name, folder in _named(folders).items()}
+    read = {name: read_results(own, sweeps[name], metric) for name, own in _named(folders).items()}
     results = next(iter(read.values()))
     if len(sweeps) > 1:
         datasets, warnings = _separate_data(sweeps, read)

@@ -3,16 +3,20 @@
 import logging
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from lnrc.api.results import report, status
-from lnrc.config.resources import Resources
-from lnrc.config.spec_file import load_spec
+from lnrc.config.spec import Spec
+from lnrc.config.spec_file import Tree, resolve_spec
+from lnrc.execution.provenance import environment, resolved
 from lnrc.execution.sweep import run_plan
+from lnrc.loggers.trackers import find_tracker
 from lnrc.profiling.forecast import Forecast, forecast
 from lnrc.search.plan import Plan, make_plan
 from lnrc.store.folder import SweepFolder
+from lnrc.store.repeat import save_repeat
 from lnrc.store.results import Status
 from lnrc.utils.errors import LnrcError
 
@@ -28,14 +32,15 @@ def sweep(
     `spec` is a preset's name, a YAML file or a mapping, and `overrides` are KEY=VALUE strings.
     Bad input raises `InputError`. A cell that fails does not raise: see the status's `complete`.
     """
-    resources, folder, plan = _prepare(spec, overrides, out)
+    tree, checked, folder, plan = _prepare(spec, overrides, out)
     try:
         with folder.claim():
-            folder.save_manifest(plan.manifest)
+            folder.save_manifest(plan.manifest.model_copy(update={"environment": environment()}))
+            save_repeat(folder.root, *resolved(tree, checked))
             for path in folder.drop_damaged_runs():
                 _log.warning("%s is damaged, so its run will be trained again.", path)
             try:
-                run_plan(plan, folder, resources, address)
+                run_plan(plan, folder, checked, address)
             except BaseException:
                 # An earlier spec's tables must not stand, but the first fault is the one to tell.
                 with suppress(LnrcError):
@@ -54,19 +59,22 @@ def dry_run(
     spec: SpecSource, overrides: Iterable[str] = (), *, out: str | Path, address: str | None = None
 ) -> Forecast:
     """Say what `sweep` would train, and estimate its hours and disk, here or on a cluster."""
-    resources, folder, plan = _prepare(spec, overrides, out)
+    _, checked, folder, plan = _prepare(spec, overrides, out)
     if address is None:
-        return forecast(plan, folder, resources, None)
+        return forecast(plan, folder, checked.resources, None)
     from lnrc.execution.ray_tune.supply import cluster_site
 
     with cluster_site(address) as site:
-        return forecast(plan, folder, resources, site)
+        return forecast(plan, folder, checked.resources, site)
 
 
 def _prepare(
     spec: SpecSource, overrides: Iterable[str], out: str | Path
-) -> tuple[Resources, SweepFolder, Plan]:
+) -> tuple[Tree, Spec, SweepFolder, Plan]:
     """Validate the spec, the folder and the data, in that order, which is quickest first."""
-    checked, folder = load_spec(spec, overrides), SweepFolder(out)
+    tree, where = resolve_spec(spec, overrides)
+    checked, folder = Spec.parse(deepcopy(tree), where), SweepFolder(out)
+    for name in checked.loggers:
+        find_tracker(name)
     folder.check_usable()
-    return checked.resources, folder, make_plan(checked)
+    return tree, checked, folder, make_plan(checked)

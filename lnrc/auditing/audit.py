@@ -131,7 +131,7 @@ def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Aud
     if len(pairs) < _FEW_PAIRS:
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
     tokenised.group("train", pairs)
-    corpus = tokenised.corpus(tokenised.files, options.max_tokens)
+    corpus = replace(tokenised.corpus(tokenised.files, options.max_tokens), is_for_use=True)
 
     def score(judged: Corpus, place: Indices) -> LabelScores:
         given = None if own is None else np.bincount(place, own) / np.bincount(place)

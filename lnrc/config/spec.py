@@ -106,6 +106,8 @@ class Spec(CommonSettings):
     figures: Figures | None = None
     curves: bool = False
     resources: Resources = Resources()
+    loggers: Annotated[list[str], AS_LIST] = Field(default_factory=list)
+    """Trackers that get each run besides TensorBoard: `mlflow`, or an import path."""
 
     @field_validator("methods", mode="before")
     @classmethod

@@ -16,7 +16,7 @@ from lnrc.config.training import TrainConfig
 from lnrc.config.yaml_loader import MOST_BYTES, parse_yaml
 from lnrc.utils.errors import InputError, unknown
 
-_FILE_KEYS = ("train", "dev", "test", "vectors")
+FILE_KEYS = ("train", "dev", "test", "vectors")
 
 Tree = dict[str, Any]
 
@@ -28,7 +28,14 @@ def presets() -> dict[str, Path]:
 
 
 def load_spec(spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = ()) -> Spec:
-    """Read a preset, a file or a mapping.
+    """Read and validate a preset, a file or a mapping."""
+    return Spec.parse(*resolve_spec(spec, overrides))
+
+
+def resolve_spec(
+    spec: str | Path | Mapping[str, Any], overrides: Iterable[str]
+) -> tuple[Tree, str]:
+    """Return a spec's keys after its overrides and sources, and its name for messages.
 
     A path in a file is relative to that file; any other is relative to the working directory.
     """
@@ -42,7 +49,7 @@ def load_spec(spec: str | Path | Mapping[str, Any], overrides: Iterable[str] = (
         _override(tree, override)
     _anchor_paths(tree, Path.cwd())
     _inherit_sources(tree, where)
-    return Spec.parse(tree, where)
+    return tree, where
 
 
 def load_train_spec(values: Mapping[str, Any], overrides: Iterable[str] = ()) -> TrainSpec:
@@ -98,7 +105,7 @@ def _override(tree: Tree, override: str) -> None:
     # `model.dropout` is one key of a space.
     *parents, last = re.split(rf"{''.join(rf'(?<!^space.{part})' for part in PARTS)}\.", path)
     try:
-        is_file = last in _FILE_KEYS and text != "null"
+        is_file = last in FILE_KEYS and text != "null"
         value = text if is_file else parse_yaml(text)
     except yaml.YAMLError as error:
         cause = "A list is [0, 0.2]." if isinstance(error, yaml.MarkedYAMLError) else error
@@ -132,7 +139,7 @@ def _anchor_paths(tree: Tree, folder: Path) -> None:
         for name, entry in section.items():
             if isinstance(entry, str | os.PathLike):
                 entry = section[name] = {"source" if entry in named else "train": entry}
-            for key in _FILE_KEYS if isinstance(entry, dict) else ():
+            for key in FILE_KEYS if isinstance(entry, dict) else ():
                 is_name = key == "vectors" and entry.get(key) in NAMED_VECTORS
                 if isinstance(entry.get(key), str | os.PathLike) and not is_name:
                     entry[key] = folder / Path(entry[key]).expanduser()
@@ -183,7 +190,7 @@ def _inherit_sources(tree: Tree, where: str) -> None:
             datasets[name] = sources.get(source, {}) | entry
             used.add(source)
     for name in sources.keys() - used:
-        if any(isinstance(sources[name].get(key), Path) for key in _FILE_KEYS):
+        if any(isinstance(sources[name].get(key), Path) for key in FILE_KEYS):
             raise InputError(
                 f"{where}: no data set reads the files of sources.{name}. "
                 f"Sources in use: {', '.join(sorted(used)) or 'none'}."

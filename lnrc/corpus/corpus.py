@@ -79,6 +79,8 @@ class Corpus(Texts):
     mirrored: bool = False
     """Whether each pair was also given swapped, before the split."""
     reviewed: Reviewed | None = None
+    is_for_use: bool = False
+    """Whether it is for `train` or `audit`, whose probabilities a user acts on, and no sweep's."""
     clean_dev: bool = False
     """Whether the dev labels are trusted, and so never flipped."""
 
@@ -89,8 +91,9 @@ class Corpus(Texts):
         arrays = (array for split in splits for array in (split.pairs, split.labels))
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
         extras = [each for s in splits for each in (s.gold, s.doubt, s.group) if each is not None]
-        marks = [np.array([True])] if self.clean_dev else []
-        return digest_arrays(*texts, self.vectors, *arrays, *extras, *marks)
+        marks = [self.clean_dev, self.is_for_use]
+        extras += [np.array(marks)] if any(marks) else []
+        return digest_arrays(*texts, self.vectors, *arrays, *extras)
 
     def training_part(self) -> Self:
         """Return the corpus without its dev and test pairs: all that a method may see."""

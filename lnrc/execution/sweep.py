@@ -12,11 +12,13 @@ import torch
 
 from lnrc.config.resources import Resources
 from lnrc.config.settings import Params
+from lnrc.config.spec import Spec
 from lnrc.execution.dispatcher import Dispatcher, Executor
 from lnrc.execution.local import LocalExecutor
 from lnrc.loggers.progress import ProgressDisplay
 from lnrc.loggers.run_logs import RunLogs
 from lnrc.loggers.tensorboard import TensorBoardLogger
+from lnrc.loggers.trackers import TrackerLogger
 from lnrc.loggers.watchdog import Watchdog
 from lnrc.search.plan import Cell, Plan
 from lnrc.search.scheduler import Scheduler
@@ -27,23 +29,25 @@ from lnrc.utils.errors import InputError, LnrcError
 _log = logging.getLogger(__name__)
 
 
-def run_plan(plan: Plan, folder: SweepFolder, resources: Resources, address: str | None) -> None:
+def run_plan(plan: Plan, folder: SweepFolder, spec: Spec, address: str | None) -> None:
     """Bring a sweep folder up to a plan. The caller must have claimed it."""
     scheduler = Scheduler(plan.cells, folder)
     with (
         closing(ProgressDisplay(scheduler, plan.manifest.places)) as progress,
         ExitStack() as stack,
     ):
+        loggers = [
+            RunLogs(folder, scheduler),
+            TensorBoardLogger(folder, scheduler),
+            Watchdog(folder),
+        ]
+        loggers += [TrackerLogger(name, folder, scheduler, spec.title) for name in spec.loggers]
+        for context in (_sigterm_as_interrupt(), *map(closing, loggers)):
+            stack.enter_context(context)
         if scheduler.finished:
             _log.info("Nothing to train.")
         else:
-            executor, board = (
-                _executor(resources, address),
-                TensorBoardLogger(folder, plan.cells.values()),
-            )
-            loggers = [RunLogs(folder, scheduler), board, Watchdog(folder)]
-            for context in (_sigterm_as_interrupt(), *map(closing, loggers)):
-                stack.enter_context(context)
+            executor = _executor(spec.resources, address)
             executor.run(Dispatcher(scheduler, folder, [progress, *loggers]))
     if not scheduler.failed:
         folder.drop_checkpoints()

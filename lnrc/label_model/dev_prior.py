@@ -7,12 +7,9 @@ from threadpoolctl import threadpool_limits
 
 from lnrc.corpus.corpus import Corpus
 from lnrc.label_model.model import LabelModel, fit_label_model
-from lnrc.label_model.rates import RARE, FlipRates, combine, estimate_rates
+from lnrc.label_model.rates import CAUTIOUS_GAIN, RARE, FlipRates, combine, estimate_rates
 from lnrc.utils.arrays import Arrays, Floats, Labels
 
-# A false difference between the classes' rates shifts the estimated share of matches, and with it
-# every threshold, so it must raise the log-likelihood by far more than the label model asks.
-_GAIN_FOR_TWO_RATES = 10
 _GAIN_FOR_OWN_RATE = 4
 _RATES_TRIED = np.arange(0.01, 0.485, 0.01)
 
@@ -49,7 +46,7 @@ def calibrate_prior(model: LabelModel, on_dev: Floats, dev_labels: Labels) -> De
     scores = np.r_[model.signals["lexical"].scores, on_dev]
     labels, rates = np.r_[model.labels, dev_labels], model.rates
     if model.informative and RARE <= labels.mean() <= 1 - RARE:
-        rates = estimate_rates(scores, labels, enough_gain=_GAIN_FOR_TWO_RATES)
+        rates = estimate_rates(scores, labels, enough_gain=CAUTIOUS_GAIN)
     columns = np.column_stack(
         [(scores - scores.mean()) / (scores.std() + 1e-9), np.ones(len(scores))]
     )

@@ -15,7 +15,14 @@ from lnrc.corpus.groups import fold_groups
 from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.external_scores import JointRegression
 from lnrc.label_model.lexical import LexicalModel
-from lnrc.label_model.rates import RARE, FlipRates, combine, estimate_rates
+from lnrc.label_model.rates import (
+    CAUTIOUS_GAIN,
+    ENOUGH_GAIN,
+    RARE,
+    FlipRates,
+    combine,
+    estimate_rates,
+)
 from lnrc.label_model.related_pairs import RelatedPairs, count_related
 from lnrc.utils.arrays import Floats, Indices, Labels
 from lnrc.utils.digests import digest_arrays, shuffled
@@ -89,6 +96,7 @@ class LabelModel:
         is_rare = 0 < fewer < RARE * len(labels) and not as_first_released
         rates = _FIRST_GUESS.sparing_rare_class(labels, 0.25) if is_rare else _FIRST_GUESS
         lowest = 0.01 * (fewer / len(labels) / RARE if is_rare else 1)
+        gain = CAUTIOUS_GAIN if corpus.is_for_use else ENOUGH_GAIN
         # A review mends the surest pairs first, and those are the ones that tell the rates.
         unmended = review.before if review else labels
         # On new sentences and topics, the words may earn next to no weight.
@@ -98,7 +106,7 @@ class LabelModel:
             width, held_out = _cross_fit(regression, labels, folds, each_label, widths)
             z = max(_correlation_z(each, labels) for each in (held_out, *external.values()))
             informative = z > (_ENOUGH_Z_WITH_EXTERNAL if external else _ENOUGH_Z)
-            rates = estimate_rates(held_out, unmended, lowest) if informative else _IF_UNKNOWN
+            rates = estimate_rates(held_out, unmended, lowest, gain) if informative else _IF_UNKNOWN
             rates = rates.after_correcting(float((unmended != labels).mean()))
             if is_rare:
                 shown = fewer**2 / (fewer**2 + _ENOUGH_OF_A_CLASS**2)

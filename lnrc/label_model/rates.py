@@ -17,7 +17,10 @@ _LOWEST_RATE, _HIGHEST_RATE = 0.01, 0.48
 RARE = 0.2
 """A class with less than this share of the labels is rare."""
 # Each class gets a rate of its own only if that raises the log-likelihood by this much.
-_ENOUGH_GAIN = 3.0
+ENOUGH_GAIN = 3.0
+CAUTIOUS_GAIN = 10.0
+"""The same where a threshold rests on the rates. A false difference between them shifts every
+probability, and on 2,000 pairs of QQP, hard pairs alone often give a gain above 3."""
 # Hard pairs make the rarer class look noisier. Its extra rate is put down to them, and ignored, up
 # to this share of 1 - (the sum of both rates).
 _HARD_PAIRS = 0.25
@@ -101,7 +104,7 @@ def combine(
 
 
 def estimate_rates(
-    scores: Floats, labels: Labels, lowest: float = _LOWEST_RATE, enough_gain: float = _ENOUGH_GAIN
+    scores: Floats, labels: Labels, lowest: float = _LOWEST_RATE, enough_gain: float = ENOUGH_GAIN
 ) -> FlipRates:
     """Estimate the flip rates from the wrong labels among the surest pairs.
 

@@ -1,117 +1,122 @@
-"""TensorBoard's view of a sweep: the driver writes each run's event file as its epochs end."""
+"""TensorBoard's view of a sweep: a folder of event files for each run of the present spec.
 
-import re
-from collections.abc import Iterable
+The records are the truth. A run that was trained earlier gets its events from those, and the
+folders of other specs' runs are removed.
+"""
+
+import shutil
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
-from tensorboard.compat.proto import event_pb2
-from tensorboard.plugins.hparams.metadata import SESSION_START_INFO_TAG
-from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import SummaryWriter
 
 from lnrc.loggers.events import EpochEnded, Event, Logger, Started
 from lnrc.loggers.hparams import HParamColumns
+from lnrc.loggers.named_runs import NamedRun, NamedRuns, scalars_of
 from lnrc.search.job import Job
-from lnrc.search.plan import Cell
+from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
-from lnrc.store.records import Epoch, best_epoch
-from lnrc.utils import atomic
-from lnrc.utils.formatting import format_params
-from lnrc.utils.metrics import METRICS
+from lnrc.store.records import Epoch
+from lnrc.utils.digests import digest
+from lnrc.utils.errors import DamagedRecordError
+
+_EVENTS = "events.out.tfevents.*"
 
 
 class TensorBoardLogger(Logger):
     """Logs training and dev scores. Test scores stay out, since people tune by eye here."""
 
-    def __init__(self, folder: SweepFolder, cells: Iterable[Cell]) -> None:
-        self._root, self._columns = folder.tensorboard, HParamColumns(list(cells))
-        self._runs: dict[str, tuple[SummaryWriter, list[Epoch]]] = {}
-        _open_writer(self._root, self._columns.summary(_best_tag(self._columns.metric))).close()
-        for path in list(self._root.glob("*/**/events.out.tfevents.*")):
-            self._bring_up_to_date(path)
+    def __init__(self, folder: SweepFolder, scheduler: Scheduler) -> None:
+        self._folder, self._root, self._runs = folder, folder.tensorboard, NamedRuns(scheduler)
+        self._columns = HParamColumns([*scheduler.cells.values()])
+        self._of_job = defaultdict[str, dict[str, NamedRun]](dict)
+        self._live: dict[str, tuple[list[SummaryWriter], list[Epoch]]] = {}
+        with _replacing(self._root, ".columns") as writer:
+            _add(writer, self._columns.summary())
+        self._catch_up()
+        self._remove_others()
 
     def close(self) -> None:
         """Close the files of the runs that have not ended."""
-        for file, _ in self._runs.values():
-            file.close()
+        for key in [*self._live]:
+            self._close(key)
+        self._catch_up()
+        self._remove_others()
 
     def on_event(self, job: Job, event: Event) -> None:
         """Plot a job's epochs."""
         match event:
             case Started(epochs):
-                self._begin(job, epochs)
+                self._close(job.key)
+                self._catch_up()
+                writers = [self._open(run, epochs) for run in self._of_job[job.key].values()]
+                self._live[job.key] = writers, [*epochs]
             case EpochEnded(epoch):
-                self._plot(job, epoch)
+                writers, epochs = self._live[job.key]
+                epochs.append(epoch)
+                for writer in writers:
+                    _plot(writer, epochs, job.config.metric)
+                    writer.flush()
 
     def on_end(self, job: Job, record: object) -> None:
-        """Close the job's file."""
-        if job.key in self._runs:
-            self._runs.pop(job.key)[0].close()
+        """Close the job's files, and list the trials that have ended in the HParams tab."""
+        self._close(job.key)
+        self._catch_up()
+        for run in self._of_job[job.key].values():
+            self._write_from_records(run)
 
-    def _bring_up_to_date(self, path: Path) -> None:
-        """Add the present spec's columns to a run of an earlier one."""
-        events = [event_pb2.Event.FromString(raw) for raw in RawEventFileLoader(str(path)).Load()]
-        for event in events:
-            is_values = any(value.tag == SESSION_START_INFO_TAG for value in event.summary.value)
-            if is_values and self._columns.fill_in(event.summary):
-                with atomic.replacing(path) as file:
-                    for each in events:
-                        RecordWriter(file).write(each.SerializeToString())
+    def _close(self, key: str) -> None:
+        for writer in self._live.pop(key, ([], []))[0]:
+            writer.close()
 
-    def _begin(self, job: Job, earlier_epochs: list[Epoch]) -> None:
-        self.on_end(job, None)
-        name = self._run_name(job)
-        self._runs[job.key] = _open_writer(self._root / name, self._columns.of_run(job, name)), []
-        for epoch in earlier_epochs:
-            self._plot(job, epoch)
+    def _catch_up(self) -> None:
+        for run in self._runs.refresh():
+            self._of_job[run.job.key][run.name] = run
+            self._write_from_records(run)
+            values = self._columns.values_of(run) if run.outcome else None
+            folder, suffix = self._root / run.name, f".{digest([values, run.outcome])[:8]}.trial"
+            if values and not any(folder.glob(_EVENTS + suffix)):
+                with _replacing(folder, suffix) as writer:
+                    _add(writer, self._columns.of_trial(values, run.name))
+                    if run.outcome["value"] is not None:
+                        writer.add_scalar(self._columns.score_tag, run.outcome["value"], 0)
 
-    def _plot(self, job: Job, epoch: Epoch) -> None:
-        (file, epochs), metric = self._runs[job.key], job.config.metric
-        epochs.append(epoch)
-        scalars = {
-            "train/loss": epoch.loss,
-            "train/accuracy": epoch.train_accuracy,
-            "train/learning_rate": epoch.learning_rate,
-            **{f"dev/{name}": epoch.dev.get(name) for name in METRICS},
-            _best_tag(metric): epochs[best_epoch(epochs, metric) or 0].selection_score(metric),
-            **{f"method/{name}": value for name, value in epoch.scalars.items()},
-            **{f"needs_true_labels/{name}": value for name, value in epoch.diagnostics.items()},
-            "stage": epoch.stage,
-        }
-        for tag, value in scalars.items():
-            if value is not None:
-                file.add_scalar(tag, value, len(epochs))
-        file.flush()
+    def _write_from_records(self, run: NamedRun) -> None:
+        with suppress(DamagedRecordError):
+            is_plotted = any((self._root / run.name).glob(f"{_EVENTS}.epochs"))
+            if not (is_plotted or run.job.key in self._live) and (
+                epochs := run.epochs(self._folder)
+            ):
+                self._open(run, epochs).close()
 
-    @staticmethod
-    def _run_name(job: Job) -> str:
-        """Name a run by what it is alone, so that every spec gives it the same folder."""
-        method, values = job.config.method, job.config.method.model_dump()
-        shown = {
-            *method.space(job.config.training.epochs),
-            *method.model_dump(exclude_defaults=True),
-        }
-        params = {key: value for key, value in values.items() if key in shown} | {"seed": job.seed}
-        last = f"{format_params(params, ',')},{job.key[:6]}"
-        parts = job.dataset, f"noise={job.config.noise.tag}", job.label
-        return "/".join([*(_safe(part)[:80] for part in parts), _safe(last)[-200:]])
+    def _open(self, run: NamedRun, epochs: list[Epoch]) -> SummaryWriter:
+        writer = _replacing(self._root / run.name, ".epochs")
+        for count in range(1, len(epochs) + 1):
+            _plot(writer, epochs[:count], run.job.config.metric)
+        return writer
+
+    def _remove_others(self) -> None:
+        names = {run.name for run in self._runs}
+        for path in self._root.iterdir():
+            if path.is_dir() and path.name not in names and any(path.rglob(_EVENTS)):
+                shutil.rmtree(path)
+            elif path.match(_EVENTS) and path.suffix != ".columns":
+                path.unlink()
 
 
-def _open_writer(folder: Path, hparams: Any) -> SummaryWriter:
-    """Start a folder's only event file, with a summary for the HParams tab."""
-    for earlier in folder.glob("events.out.tfevents.*"):
+def _replacing(folder: Path, suffix: str) -> SummaryWriter:
+    """Start an event file in the place of the folder's earlier one of that kind."""
+    for earlier in folder.glob(_EVENTS + Path(f"_{suffix}").suffix):
         earlier.unlink()
-    writer = SummaryWriter(folder)
+    return SummaryWriter(folder, filename_suffix=suffix)
+
+
+def _add(writer: SummaryWriter, summary: object) -> None:
     assert writer.file_writer is not None
-    writer.file_writer.add_summary(hparams)
-    return writer
+    writer.file_writer.add_summary(summary)
 
 
-def _best_tag(metric: str) -> str:
-    return f"dev/best_{metric}"
-
-
-def _safe(text: str) -> str:
-    return re.sub(r"[^\w=.,+-]|^\.", "_", text)
+def _plot(writer: SummaryWriter, epochs: list[Epoch], metric: str) -> None:
+    for tag, value in scalars_of(epochs, metric).items():
+        writer.add_scalar(tag, value, len(epochs))

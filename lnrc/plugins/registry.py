@@ -7,6 +7,7 @@ its source, inside each pickled instance, so they need not see the file.
 import copyreg
 import importlib
 import linecache
+import os
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -43,6 +44,22 @@ class _Origin(NamedTuple):
 def find_method(name: str) -> type[Method]:
     """Find a method's class."""
     return _find(name, Method, METHODS)  # type: ignore[type-abstract]
+
+
+def source_files(name: str) -> dict[str, Path]:
+    """List a plug-in's file and the user's modules that it imports, under their import paths."""
+    location = name if name.endswith(".py") else name.rpartition(":")[0]
+    if not location or name.startswith("hf:"):
+        return {}
+    top = location.partition(".")[0]
+    own = [Path(location)] if location.endswith(".py") else python_files(top)
+    files: dict[str, Path] = {}
+    for paths in filter(None, [own, *own_modules([*map(Path.read_bytes, own)]).values()]):
+        folder = Path(os.path.commonpath([path.parent for path in paths]))
+        is_package = len(paths) > 1 or paths[0].name == "__init__.py"
+        root = folder.parent if is_package else folder
+        files |= {path.relative_to(root).as_posix(): path for path in paths}
+    return files
 
 
 def make_model(entry: Params) -> Model:

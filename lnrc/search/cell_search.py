@@ -53,6 +53,11 @@ class CellSearch:
         return self._search.trials
 
     @property
+    def trial_configs(self) -> list[RunConfig]:
+        """Each trial's configuration, and then those that are trained ahead of their suggestion."""
+        return self._search.numbered
+
+    @property
     def has_sequential_trials(self) -> bool:
         """Whether trials are held back that `search.parallel` would let start."""
         search = self.cell.search
@@ -123,6 +128,18 @@ class CellSearch:
             seeds = {*cell.trial_seeds, *(cell.seeds if needs_all else ())}
             runs += [self._planned(cell.warm_up, seed) for seed in seeds]
         return runs
+
+    def jobs_by_trial(self) -> list[tuple[int | None, Job]]:
+        """List the runs so far, each with its trial's number. A mere warm-up has none."""
+        numbers: dict[RunConfig, list[int]] = {}
+        for number, config in enumerate(self._search.numbered):
+            numbers.setdefault(config, []).append(number)
+        return [
+            (number, job)
+            for (config, _), job in self._runs.jobs.items()
+            if config in numbers or job.is_warm_up
+            for number in numbers.get(config, [None])
+        ]
 
     def runs_that_may_win(self) -> set[str]:
         """Return the keys of the runs that have won or still may, whose weights must be kept."""

@@ -46,6 +46,11 @@ class Trials:
         return list(dict.fromkeys(known))[: self.length]
 
     @property
+    def numbered(self) -> list[RunConfig]:
+        """Each trial's configuration, and then those that are trained ahead of their suggestion."""
+        return [*self._configs, *(each for each in self.upcoming if each not in self._configs)]
+
+    @property
     def finished(self) -> bool:
         """Whether every trial has ended."""
         return len(self.trials) == self.length and not self._open()

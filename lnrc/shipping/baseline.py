@@ -11,7 +11,7 @@ from lnrc.inference.model_folder import SavedModel
 from lnrc.label_model.blend import LEXICAL_ALONE
 from lnrc.label_model.external_scores import Curve
 from lnrc.label_model.lexical import LexicalModel
-from lnrc.label_model.rates import FlipRates, combine, estimate_rates
+from lnrc.label_model.rates import CAUTIOUS_GAIN, FlipRates, combine, estimate_rates
 from lnrc.utils.arrays import Floats, Labels
 
 _DRAWS, _SMALLEST_GAP = 200, 0.01
@@ -25,7 +25,9 @@ def cosine_model(trained: SavedModel, corpus: Corpus, encoder: Encoder | None) -
     curve = Curve.over(scores)
     columns = np.column_stack([curve.columns(scores)[:, 0], np.ones(len(scores))])
     # One weak score would pass its own errors off as noise, so take half of what it finds.
-    rates = FlipRates(*(rate / 2 for rate in estimate_rates(scores, labels)))
+    rates = FlipRates(
+        *(rate / 2 for rate in estimate_rates(scores, labels, enough_gain=CAUTIOUS_GAIN))
+    )
     slope, bias = combine(columns, labels, rates, (1, 0), (2, 3)).tolist()
     lexical = replace(lexical, curve=curve._replace(slope=max(slope, 0.01)))
     blend = LEXICAL_ALONE.model_copy(update={"bias": bias})

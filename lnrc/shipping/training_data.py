@@ -70,7 +70,8 @@ def load_training_data(
     splits = {name: mended[chosen[name].file].take(chosen[name].rows) for name in ("train", "dev")}
     if np.bincount(splits["dev"].labels, minlength=2).min() < _FEW_OF_A_CLASS:
         _log.warning("Dev has under %d pairs of a class, so its scores are rough.", _FEW_OF_A_CLASS)
-    corpus, rows = tokenised.corpus(splits, options.max_tokens), chosen["train"].rows
+    corpus = replace(tokenised.corpus(splits, options.max_tokens), is_for_use=True)
+    rows = chosen["train"].rows
     if review := verdicts.summary() if verdicts.by_pair else None:
         corpus = replace(corpus, reviewed=Reviewed(checked[rows], given.labels[rows]))
     options = options.model_copy(update={"language": tokenised.source.language})

@@ -4,7 +4,7 @@ import json
 import shutil
 import time
 import zipfile
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,18 +19,19 @@ from lnrc.config.settings import Record
 from lnrc.store.cells import CellRecord
 from lnrc.store.migrations import migrate_cell, migrate_manifest, migrate_run
 from lnrc.store.records import FORMAT, Manifest, PausedRun, RunRecord
+from lnrc.store.repeat import REPEAT, copy_repeat
 from lnrc.utils import atomic
 from lnrc.utils.arrays import Arrays
 from lnrc.utils.cache import read_arrays, write_arrays
 from lnrc.utils.digests import DIGEST_LENGTH, digest
 from lnrc.utils.errors import DamagedRecordError, InputError
-from lnrc.utils.metrics import Scores, score
+from lnrc.utils.metrics import METRICS, Scores, jackknife, score
 
 R = TypeVar("R", bound=Record)
 
 _OWN_NAMES = (
     "results.csv", "report", "trainings", "cells", "weights", "checkpoints", "tensorboard",
-    "studies.log", "trials.csv", "paused", "logs", "priors",
+    "studies.log", "trials.csv", "paused", "logs", "priors", REPEAT,
 )  # fmt: skip
 _MIGRATIONS = {
     Manifest: migrate_manifest,
@@ -168,6 +169,22 @@ class SweepFolder:
         except (OSError, ValueError, KeyError):
             return {}
 
+    def with_test_blocks(self, run: RunRecord, metrics: Iterable[str]) -> RunRecord:
+        """Add what paired tests of some metrics need, if the folder has the run's predictions."""
+        # Accuracy is tested pair by pair, from `test_correct`.
+        if wanted := sorted({*metrics} - {"accuracy", *run.test_blocks}) if run.test else []:
+            with suppress(OSError, ValueError, KeyError):
+                arrays = read_arrays(self._run_file(digest(run.recipe), ".npz"))
+                given = arrays["test_log_odds"], arrays["test_labels"]
+                found = {metric: jackknife(*given, metric) for metric in wanted}
+                return run.model_copy(update={"test_blocks": run.test_blocks | found})
+        return run
+
+    def on_other_seeds(self, key: str, seeds: Iterable[int]) -> list[str]:
+        """Return the keys of a run on some seeds, if its stages do not depend on the seed."""
+        run = self.run(key)
+        return [digest(run.recipe | {"seed": seed}) for seed in seeds] if run else []
+
     def weights(self, record: RunRecord) -> bytes:
         """Read a winner's weights."""
         path = self.root / "weights" / f"{digest(record.recipe)}.safetensors"
@@ -217,7 +234,9 @@ class SweepFolder:
         keys = set[str]()
         for record in records.values():
             keys.update(record.choice.trainings.values() if record.choice else ())
-            keys.update(record.trials[0].trainings if record.trials else ())
+            for key in record.trials[0].trainings if record.trials else ():
+                keys.update([key, *self.on_other_seeds(key, self.manifest().seeds)])
+            keys.update(record.warm_ups.values())
         keys |= self._trained() if to_resume else set()
         paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
         paths += [self._run_file(key, ".json") for key in keys]
@@ -225,11 +244,15 @@ class SweepFolder:
         replaced = {"cells", "trainings", "paused", "sweep.json"}
         with atomic.replacing_folder(destination, replaced) as new:
             for path in filter(Path.exists, paths):
-                compact = json.dumps(json.loads(path.read_bytes()), separators=(",", ":"))
+                values = json.loads(path.read_bytes())
+                if path.parent.name == "trainings" and (run := self.run(path.stem)):
+                    values["test_blocks"] = self.with_test_blocks(run, METRICS).test_blocks
+                compact = json.dumps(values, separators=(",", ":"))
                 atomic.write(new / path.relative_to(self.root), compact + "\n")
             for key in keys if to_resume else ():
                 if (table := self._stored_table(key)) is not None:
                     write_arrays(SweepFolder(new)._run_file(key, ".npz"), {"loss_table": table})
+        copy_repeat(self.root, destination)
 
     def loss_table(self, key: str) -> NDArray[np.float32]:
         """Read the margins of a Standard run, by epoch and pair."""

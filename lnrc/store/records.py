@@ -5,6 +5,7 @@ Users keep these files, so a field may be added with a default, but any other ch
 """
 
 import base64
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -108,6 +109,8 @@ class RunRecord(Record):
     engine: str = "eager"
     test_correct: str
     """Whether the best epoch gets each test pair right, as `pack_bits` writes it."""
+    test_blocks: dict[str, list[float]] = Field(default_factory=dict)
+    """Each metric's `jackknife`. It is stored only in a copy that lacks the run's predictions."""
     stages: list[StageShares]
     noise_scores: NoiseScores | None = None
     blend: Blend = Blend()
@@ -155,6 +158,12 @@ class TableCell(Record):
         return self.dataset, self.noise
 
     @property
+    def shown_title(self) -> str:
+        """The title, and the method's name too where that is another, as in `Tq (gce)`."""
+        title, name = (re.sub(r"[\W_]", "", each.lower()) for each in (self.title, self.method))
+        return self.title if name in title else f"{self.title} ({self.method})"
+
+    @property
     def is_standard(self) -> bool:
         """Whether this is the cell that the others of its column are compared with."""
         return self.method == "standard"
@@ -182,5 +191,7 @@ class Manifest(Record):
     search: SearchConfig = SearchConfig()
     shared_space: list[str] = Field(default_factory=list)
     """The keys that are searched for every method."""
+    environment: dict[str, str] = Field(default_factory=dict)
+    """The libraries' versions and the hardware of the machine that gave the command."""
     earlier_defaults: Params = Field(default_factory=dict)
     """The data sets' keys whose defaults have changed since the sweep ran, as they were then."""

@@ -1,11 +1,13 @@
 """Reading a sweep's results: for each cell, the winner's runs, or why there are none."""
 
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from lnrc.config.settings import Params
-from lnrc.store.cells import Trial, rank_trials
+from lnrc.store.cells import CellRecord, Trial, rank_trials
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Manifest, RunRecord, TableCell
 from lnrc.utils.errors import DamagedRecordError
@@ -31,7 +33,9 @@ class Result:
     metric: str = "accuracy"
     """What chose its epochs and its winner."""
     default_runs: list[RunRecord] = field(default_factory=list)
-    """The first trial's runs, if the folder has them and another trial has won."""
+    """The first trial's runs, if another has won, on seeds that the search did not choose on."""
+    warm_ups: list[RunRecord] = field(default_factory=list)
+    """The runs whose loss tables its trials read."""
 
     @property
     def shown_state(self) -> str:
@@ -123,8 +127,13 @@ class Status:
         return self.cells_done == self.cells_total and self.points_done == self.points_total
 
 
-def read_results(folder: SweepFolder, manifest: Manifest | None = None) -> list[Result]:
-    """Read the result of every cell of a manifest, or else of the folder's own, in its order."""
+def read_results(
+    folder: SweepFolder, manifest: Manifest | None = None, tested: str | None = None
+) -> list[Result]:
+    """Read the result of every cell of a manifest, or else of the folder's own, in its order.
+
+    With `tested`, a metric, they also get all that a report needs to compare runs by it.
+    """
     results, manifest = [], manifest or folder.manifest()
     for place in manifest.places:
         try:
@@ -132,7 +141,10 @@ def read_results(folder: SweepFolder, manifest: Manifest | None = None) -> list[
         except DamagedRecordError as error:
             # Reports travel, so they name a file by its place in the folder.
             results.append(Result(place, "failed", str(error).replace(f"{folder.root}/", "")))
-    return results
+    if tested is None:
+        return results
+    cells = [cell for place in manifest.places if (cell := _sound_cell(folder, place))]
+    return [_for_tests(each, folder, manifest, cells, tested) for each in results]
 
 
 def read_status(folder: SweepFolder) -> Status:
@@ -181,15 +193,44 @@ def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> R
         keys = [choice.trainings[seed] for seed in manifest.seeds if seed in choice.trainings]
         runs = [_with_all_metrics(run, key, folder) for key in keys if (run := folder.run(key))]
         if len(runs) == len(manifest.seeds):
-            done = replace(pending, state="done", reason="", params=choice.params, runs=runs)
-            return replace(done, default_runs=_default_runs(done, folder))
+            return replace(pending, state="done", reason="", params=choice.params, runs=runs)
     return pending
 
 
-def _default_runs(result: Result, folder: SweepFolder) -> list[RunRecord]:
-    if not result.trials or result.trials[0].params == result.params:
+def _sound_cell(folder: SweepFolder, place: TableCell) -> CellRecord | None:
+    with suppress(DamagedRecordError):
+        return folder.cell(place.cell) if place.cell else None
+    return None
+
+
+def _for_tests(
+    result: Result, folder: SweepFolder, manifest: Manifest, cells: list[CellRecord], metric: str
+) -> Result:
+    """Add a finished cell's warm-ups, its default's runs, and what a paired test needs of each."""
+
+    def runs(keys: Iterable[str]) -> list[RunRecord]:
+        with suppress(DamagedRecordError):
+            found = (folder.run(key) for key in dict.fromkeys(keys))
+            return [folder.with_test_blocks(run, [metric]) for run in found if run and run.test]
         return []
-    return [run for key in result.trials[0].trainings if (run := folder.run(key)) and run.test]
+
+    if result.state != "done" or (record := _sound_cell(folder, result.place)) is None:
+        return result
+    default: list[str] = []
+    if result.trials and result.trials[0].params != result.params:
+        with suppress(DamagedRecordError):
+            for key in result.trials[0].trainings[:1]:
+                default = folder.on_other_seeds(key, manifest.seeds)
+                # Another row, such as an untuned one, may have trained the default on every seed.
+                chosen = (cell.choice.trainings.values() for cell in cells if cell.choice)
+                default += next(([*keys] for keys in chosen if key in keys), [])
+    searched = manifest.search.trial_seeds(manifest.seeds)
+    return replace(
+        result,
+        runs=[folder.with_test_blocks(run, [metric]) for run in result.runs],
+        default_runs=[run for run in runs(default) if run.recipe["seed"] not in searched],
+        warm_ups=runs(key for seed, key in record.warm_ups.items() if seed in manifest.seeds),
+    )
 
 
 def _with_costs(trial: Trial, folder: SweepFolder) -> Trial:

@@ -111,6 +111,23 @@ METRICS = {
 """What every run records, a search can choose by, and a table can show."""
 
 
+def jackknife(log_odds: Floats, labels: Labels, metric: str) -> list[float]:
+    """Say what each of 20 blocks of the pairs adds to a metric, as values whose mean is the metric.
+
+    These are the jackknife's pseudo-values. They vary as independent samples of the metric would.
+    """
+
+    def without(block: int) -> float:
+        kept = np.arange(len(labels)) % blocks != block
+        found = Predictions(labels[kept].astype(float), log_odds[kept] > 0, log_odds[kept])
+        return METRICS[metric].compute(found)
+
+    if (blocks := min(20, len(labels))) < 2:
+        return []
+    partial = np.array([*map(without, range(blocks))])
+    return [*(without(-1) + (blocks - 1) * (partial.mean() - partial)).round(6).tolist()]
+
+
 def score(log_odds: Floats, labels: Labels) -> Scores | None:
     """Compute every metric. Returns None if there is no pair, or a log-odds is not finite."""
     if not (len(labels) and np.isfinite(log_odds).all()):

@@ -73,7 +73,10 @@ def test_a_missing_cell_says_why(swept, name):
 def test_the_page_is_self_contained_and_explains_a_missing_point(swept):
     page = text(swept, "index.html")
     links = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert [link[:15] for link in links] == ["data:,", *["data:image/png;"] * 6]
+    kinds = [link.partition(";")[0] for link in links]
+    assert {kind[:5] for kind in kinds} == {"data:"}
+    assert kinds.count("data:image/png") == kinds.count("data:application/pdf") == 6
+    assert not any(b"/Type3" in path.read_bytes() for path in swept.glob("report/*.pdf"))
     assert "No point at N_g = 2" in page
     assert "Forward†" in page
 
@@ -84,13 +87,24 @@ def test_a_users_text_stays_text(swept):
     assert r"50\%\_of\textbar{}a\&b" in text(swept, "table1.tex")
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_the_latex_compiles(swept, tmp_path):
-    body = text(swept, "table1.tex") + text(swept, "table2.tex")
-    opening = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
-    (tmp_path / "a.tex").write_text(f"{opening}\n{body}\\end{{document}}")
-    done = subprocess.run(["pdflatex", "-halt-on-error", "a"], cwd=tmp_path, capture_output=True)
-    assert done.returncode == 0, done.stdout
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("engine", "packages", "label"),
+    [("pdflatex", "", "λ=0.5, Δ ≤ ε × β, é"), ("xelatex", ",xeCJK", "课程学习 λ=0.5")],
+)
+def test_the_latex_compiles(swept, tmp_path, engine, packages, label):
+    if not shutil.which(engine):
+        pytest.skip(f"{engine} is not installed")
+    sweep_inline(tiny_spec(methods=[{"name": "gce", "label": label}]), tmp_path)
+    lnrc.report(tmp_path)
+    body = text(swept, "table1.tex") + text(swept, "table2.tex") + text(tmp_path, "table1.tex")
+    opening = rf"\documentclass{{article}}\usepackage{{booktabs,graphicx{packages}}}"
+    (tmp_path / "a.tex").write_text(f"{opening}\\begin{{document}}\n{body}\\end{{document}}")
+    done = subprocess.run([engine, "-halt-on-error", "a"], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, b"Missing character" in (tmp_path / "a.log").read_bytes()) == (
+        0,
+        False,
+    )
 
 
 @pytest.mark.slow
@@ -133,7 +147,7 @@ def test_one_seed_claims_no_spread_and_an_earlier_specs_figures_are_removed(swep
     sweep_inline(tiny_spec(methods=["standard", "gce"]), folder, stop_after=1)
     lnrc.report(folder)
     assert "±" not in text(folder, "table1.md")
-    assert re.search(r"\| Tq \| pending \|", text(folder, "table1.md"))
+    assert re.search(r"\| Tq \(gce\) \| pending \|", text(folder, "table1.md"))
     assert {path.name for path in folder.glob("report/*.png")} == {"scores.png"}
 
 

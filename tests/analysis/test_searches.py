@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -18,7 +20,9 @@ def test_a_parameter_with_a_peak_is_important_and_an_idle_one_is_not():
 
 
 def test_a_wide_range_gets_a_logarithmic_axis():
-    laid = chart("rate", [Point(x, y, "", "") for x, y in ((0.001, 1), (0.01, 3), (0.1, 2))])
+    laid = chart(
+        "rate", "score", [Point(x, y, "", "") for x, y in ((0.001, 1), (0.01, 3), (0.1, 2))]
+    )
     (left, low), (middle, high), (right, between) = (point[:2] for point in laid.points)
     assert (middle, between) == ((left + right) / 2, (low + high) / 2)
     assert high < low
@@ -29,7 +33,7 @@ def test_the_page_shows_a_search_offline_and_its_text_stays_text(tmp_path, page)
     data = {ODD: {"source": "synthetic", "train_size": 600, "test_size": 600, "vector_size": 16}}
     space = {"learning_rate": [1e-9, 1e-8, 0.01], "optimiser": ["adam", "adamw"]}
     changes = {"noise_rates": [0], "epochs": 8, "learning_rate": 1e-9, "model": {"hidden": 16}}
-    search = {"pruner": "halving", "seeds": 3}
+    search = {"pruner": "halving"}
     sweep_inline(
         tiny_spec(datasets=data, space=space, search=search, trials=6, seeds=3, **changes), tmp_path
     )
@@ -37,13 +41,24 @@ def test_the_page_shows_a_search_offline_and_its_text_stays_text(tmp_path, page)
     page.on("request", lambda request: requested.append(request.url[:5]))
     page.goto(lnrc.report(tmp_path).as_uri())
 
-    expect(page.locator("summary")).to_contain_text([ODD])
-    expect(page.locator("summary")).to_contain_text("points of test accuracy")
+    expect(page.locator("#searches summary")).to_contain_text([ODD])
+    expect(page.locator("#searches summary")).to_contain_text("is not known")
     assert page.locator("details svg").count() == 3
+    assert {"adam", "adamw"} < {
+        *page.locator("details svg").last.locator("text").all_text_contents()
+    }
+    page.locator("#searches").get_by_role("button", name="Dev accuracy").click()
+    scores = [*map(float, page.locator("#searches tbody td:nth-child(3)").all_inner_texts())]
+    assert scores == pytest.approx(sorted(100 * lnrc.trials(tmp_path).value)[::-1], abs=0.01)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="SVG").first.click()
+    assert ElementTree.parse(download.value.path()).getroot().tag.endswith("svg")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
     progress = page.locator("details svg").first
     pruned = (lnrc.trials(tmp_path).state == "pruned").sum()
     counts = [progress.locator(f"circle{kind}").count() for kind in ("", ".pruned", ".winner")]
     assert counts == [6, pruned, 1]
     assert page.locator("div:has(> meter)").first.inner_text().endswith("learning_rate")
-    assert set(requested) <= {"file:", "data:"}
+    assert set(requested) <= {"file:", "data:", "blob:"}
     assert page.locator("img[src=x]").count() == 0

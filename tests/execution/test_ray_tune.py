@@ -86,7 +86,7 @@ def test_curriculum_trials_read_one_object_after_a_single_warm_up(swept):
     assert len(set(objects)) == 1
     logged = (folder / "out/trainings.log").read_text().split()
     assert len(logged) == len(set(logged))
-    assert len(list(folder.glob("out/tensorboard/tiny/*/standard/*"))) == 1
+    assert len(list(folder.glob("out/tensorboard/warm-up,*"))) == 1
 
 
 def test_ray_gives_the_results_of_the_local_executor(swept, tmp_path):
@@ -120,24 +120,23 @@ def test_tensorboard_has_named_runs(swept):
     runs = EventMultiplexer().AddRunsFromDirectory(str(swept[0] / "out"))
     runs.Reload()
     (name,) = (name for name in runs.Runs() if "groups=3" in name)
-    assert name.startswith("tensorboard/tiny/noise=0.2/curriculum/lambda=0.8,groups=3,k=2,seed=0")
+    assert name.startswith("tensorboard/trial=0,curriculum,seed=0,groups=3,noise=0.2,tiny,")
     assert [e.tensor_proto.float_val[0] for e in runs.Tensors(name, "stage")] == [1, 1, 2, 2, 3, 3]
 
 
 def test_a_browser_finds_the_runs_in_scalars_and_in_the_parallel_coordinates(swept, page):
-    runs = lnrc.status(swept[0] / "out").trainings
+    runs, trials = len([*swept[0].glob("out/tensorboard/*/")]), len(lnrc.trials(swept[0] / "out"))
     with tensorboard_of(swept[0] / "out") as address:
         page.goto(f"{address}#scalars")
         expect(page.locator("tf-runs-selector .item-label-container")).to_have_count(runs + 1)
-        expect(page.get_by_text("curriculum/lambda=0.8,groups=3").first).to_be_visible()
+        expect(page.get_by_text("trial=0,curriculum").first).to_be_visible()
         expect(page.locator("tf-scalar-card", has_text="dev/accuracy")).to_be_visible()
 
         page.goto(f"{address}#hparams")
         page.get_by_role("tab", name="Parallel coordinates view").click()
         plot = page.locator("tf-hparams-parallel-coords-plot")
-        expect(plot.locator("g.foreground path:not(.invisible-path)")).to_have_count(runs)
+        expect(plot.locator("g.foreground path:not(.invisible-path)")).to_have_count(trials)
         titles = plot.locator(".axis-title").all_text_contents()
-        assert titles[0] == "method"
-        assert {"groups", "dev/best_accuracy"} < set(titles)
+        assert {"groups", "trial/dev_accuracy"} < set(titles)
         assert "learning_rate" not in titles
         assert "NaN" not in plot.locator("g.foreground").inner_html()

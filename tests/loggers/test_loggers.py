@@ -11,6 +11,7 @@ from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 import lnrc
 from lnrc.loggers import progress, run_logs, watchdog
+from lnrc.utils.formatting import format_value
 from tests.support import LOCAL, tiny_spec, write_spec
 
 CHATTY = """
@@ -90,7 +91,7 @@ def test_a_hang_gets_a_warning_that_names_the_run_and_a_limit_fails_it(sweep_cha
 
 def test_tensorboard_has_the_learning_rate_own_scalars_and_diagnostics(sweep_chatty, tmp_path):
     sweep_chatty()
-    (folder,) = tmp_path.glob("out/tensorboard/tiny/*/*/*")
+    (folder,) = tmp_path.glob("out/tensorboard/trial=0,*")
     events = EventAccumulator(str(folder)).Reload()
     found = {tag: [e.value for e in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
     assert found["train/learning_rate"] == pytest.approx([0.01, 0.01, 0.009])
@@ -106,20 +107,60 @@ def hparams_in(folder):
     return HParamsPluginData.FromString(*events.PluginTagToContent("hparams").values())
 
 
-def test_hparams_has_what_varies_with_its_domain_also_for_an_earlier_specs_runs(tmp_path):
-    lnrc.sweep(tiny_spec(resources=LOCAL), out=tmp_path)
-    (first,) = tmp_path.glob("tensorboard/tiny/*/*/*")
-    space = {"learning_rate": {"low": 0.001, "high": 0.1}, "optimiser": ["adam", "adamw"]}
-    methods = ["standard", {"name": "gce", "space": {"q": [0.7, 0.2]}}]
-    lnrc.sweep(tiny_spec(methods=methods, space=space, trials=2, resources=LOCAL), out=tmp_path)
+SEARCHED = tiny_spec(
+    methods=[{"name": "gce", "space": {"q": [0.7, 0.2]}}, "curriculum"],
+    space={"learning_rate": {"low": 0.001, "high": 0.1}},
+    search={"pruner": "halving"},
+    resources=LOCAL,
+    **{"trials": 4, "seeds": 2, "epochs": 4},
+)
 
-    columns = {c.name: c for c in hparams_in(tmp_path / "tensorboard").experiment.hparam_infos}
-    assert [*columns] == ["learning_rate", "method", "optimiser", "q"]
-    domain = columns["learning_rate"].domain_interval
-    assert (domain.min_value, domain.max_value) == (0.001, 0.1)
-    assert [*columns["optimiser"].domain_discrete] == ["adam", "adamw"]
-    assert hparams_in(first).session_start_info.hparams["q"].number_value == -0.07
-    assert len(EventAccumulator(str(first)).Reload().Scalars("dev/accuracy")) == 2
+
+@pytest.mark.slow
+def test_every_run_in_tensorboard_is_a_row_of_the_trials_or_a_warm_up(tmp_path):
+    lnrc.sweep(tiny_spec(resources=LOCAL), out=tmp_path)
+    lnrc.sweep(SEARCHED, out=tmp_path)
+    trials, listed = lnrc.trials(tmp_path).set_index(["method", "trial"]), []
+    assert len([*tmp_path.glob("tensorboard/warm-up,standard,*")]) == 2
+    for folder in tmp_path.glob("tensorboard/trial=*"):
+        number, method, seed = re.match(r"trial=(\d),(\w+),seed=(\d)", folder.name).groups()
+        row, events = trials.loc[method, int(number)], EventAccumulator(str(folder)).Reload()
+        assert f"learning_rate={format_value(row.learning_rate)}" in folder.name
+        if seed == "1":
+            assert row.value == trials.loc[method].query("state == 'complete'").value.max()
+            assert "trial/dev_accuracy" not in events.Tags()["scalars"]
+            continue
+        values = hparams_in(folder).session_start_info.hparams
+        listed.append((method, int(number)))
+        assert values["state"].string_value == row.state
+        assert values["learning_rate"].number_value == row.learning_rate
+        assert values["q"].string_value == ("n/a" if method == "curriculum" else str(row.q))
+        assert len(events.Scalars("dev/accuracy")) == row.epochs
+        assert events.Scalars("trial/dev_accuracy")[0].value == pytest.approx(row.value)
+    assert sorted(listed) == sorted(trials.index)
+    assert len([*tmp_path.glob("tensorboard/*/")]) == len(trials) + 2 + 2
+    columns = hparams_in(tmp_path / "tensorboard").experiment.hparam_infos
+    assert {c.name for c in columns if c.differs} == {"learning_rate", "lambda", "groups", "k", "q"}
+
+
+@pytest.mark.slow
+def test_mlflow_gets_each_run_once_and_a_tracker_that_fails_costs_nothing(tmp_path, caplog):
+    for _ in range(2):
+        spec = SEARCHED | {"loggers": ["mlflow", "fractions:Fraction"], "methods": ["gce"]}
+        assert lnrc.sweep(spec, out=tmp_path).complete
+    assert "The logger fractions:Fraction has stopped" in caplog.text
+    from mlflow import MlflowClient
+
+    client = MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
+    runs = client.search_runs([client.get_experiment_by_name("Sweep").experiment_id])
+    names = sorted(folder.name for folder in tmp_path.glob("tensorboard/*/"))
+    assert sorted(run.info.run_name for run in runs) == names
+    for run in (run for run in runs if run.data.params["seed"] == "0"):
+        row = lnrc.trials(tmp_path).iloc[int(run.data.params["trial"])]
+        assert run.data.tags["state"] == row.state
+        assert run.data.metrics["dev/best_accuracy"] == pytest.approx(row.value)
+    with pytest.raises(lnrc.InputError, match="neither mlflow nor"):
+        lnrc.sweep(spec | {"loggers": "mlfow"}, out=tmp_path)
 
 
 def test_a_terminal_gets_a_live_table_and_optuna_the_pruned_trials(call, tmp_path, monkeypatch):

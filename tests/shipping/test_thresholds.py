@@ -10,7 +10,15 @@ from sklearn.metrics import precision_recall_curve
 
 import lnrc
 from lnrc.shipping.thresholds import Aim, threshold_for
-from tests.support import LOCAL, flipped_rows, sample_rows, tiny_spec, write_pairs
+from tests.support import (
+    LOCAL,
+    SHARED,
+    flipped_rows,
+    needs_shared,
+    sample_rows,
+    tiny_spec,
+    write_pairs,
+)
 
 COLUMNS = ["q1", "q2", "label"]
 NOISY = pd.DataFrame(flipped_rows(2500, 0.2)[0], columns=COLUMNS)
@@ -43,6 +51,15 @@ def test_a_target_precision_is_met_on_the_true_labels_and_can_be_set_again(tmp_p
     assert again.predicted_label[CLEAN.label[:300] == 1].mean() == pytest.approx(0.955, abs=0.006)
     assert again.probability.tolist() == pytest.approx(found.probability[:300].tolist(), abs=1e-5)
     assert call("threshold", "m", checked, "--metric", "f1", "--target-recall", 0.9)[0] == 2
+
+
+@needs_shared
+@pytest.mark.slow
+def test_hard_pairs_are_not_taken_for_noisier_matches(tmp_path):
+    pairs = pd.read_csv(SHARED / "data/qqp/train.csv.gz").sample(2000, random_state=1)
+    pairs["is_duplicate"] ^= np.random.RandomState(1).permutation(2000) < 400
+    rates = lnrc.train(pairs, method="lexical", out=tmp_path).estimated_noise_rates
+    assert rates == pytest.approx([0.2, 0.2], abs=0.05)
 
 
 def test_a_model_that_is_clearly_behind_the_cosine_is_not_shipped(tmp_path, caplog):

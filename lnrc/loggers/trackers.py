@@ -1,0 +1,137 @@
+"""Sending a sweep's runs to MLflow, or to a tracker of the user's own. None can cost a result."""
+
+import logging
+import os
+import queue
+import re
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Protocol, cast
+
+from lnrc.config.settings import Params
+from lnrc.loggers.events import Logger
+from lnrc.loggers.named_runs import NamedRun, NamedRuns, scalars_of
+from lnrc.search.job import Job
+from lnrc.search.scheduler import Scheduler
+from lnrc.store.folder import SweepFolder
+from lnrc.utils.errors import InputError, explain
+
+# How long a sweep that has ended waits for a tracker that makes no progress.
+_PATIENCE_SECONDS = 60
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TrackedRun:
+    """A run that has ended. Its `name` is the one in TensorBoard, and the same in every command."""
+
+    name: str
+    params: Params
+    state: str
+    epochs: list[dict[str, float]]
+
+
+class Tracker(Protocol):
+    """What `loggers` names. It is made with the sweep's folder and its title."""
+
+    def log_run(self, run: TrackedRun) -> None:
+        """Take a run. A sweep that is resumed gives its earlier runs again."""
+
+
+class MLflowTracker:
+    """Writes to the store that MLFLOW_TRACKING_URI names, or else to one in the sweep's folder."""
+
+    def __init__(self, folder: Path, title: str) -> None:
+        os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+        from mlflow import MlflowClient
+
+        own_store = None if "MLFLOW_TRACKING_URI" in os.environ else (folder / "mlruns").as_uri()
+        self._client = MlflowClient(own_store and f"sqlite:///{folder / 'mlflow.db'}")
+        found = self._client.get_experiment_by_name(title)
+        self._id = (
+            found.experiment_id if found else self._client.create_experiment(title, own_store)
+        )
+
+    def log_run(self, run: TrackedRun) -> None:
+        """Add a run, unless the store has it whole."""
+        from mlflow.entities import Metric, Param
+
+        client, now = self._client, int(1000 * time.time())
+        for earlier in client.search_runs([self._id], f"attributes.run_name = '{run.name}'"):
+            if earlier.data.tags.get("state") == run.state and earlier.info.status != "RUNNING":
+                return
+            client.delete_run(earlier.info.run_id)
+        own = client.create_run(self._id, tags={"state": run.state}, run_name=run.name).info.run_id
+        metrics = [
+            Metric(re.sub(r"[^\w/. -]", "_", tag), value, now, step)
+            for step, scalars in enumerate(run.epochs, 1)
+            for tag, value in scalars.items()
+        ]
+        client.log_batch(own, metrics, [Param(k, str(v)) for k, v in run.params.items()])
+        client.set_terminated(own, "FAILED" if run.state in ("failed", "diverged") else "FINISHED")
+
+
+def find_tracker(name: str) -> Callable[[Path, str], Tracker]:
+    """Return the class that an entry of `loggers` names."""
+    if name == "mlflow":
+        if not find_spec("mlflow"):
+            raise InputError("loggers: mlflow is not installed. Run pip install '.[mlflow]'.")
+        return MLflowTracker
+    try:
+        return cast(Callable[[Path, str], Tracker], resolve_name(name))
+    except Exception as error:
+        raise InputError(
+            f"loggers: {name} is neither mlflow nor a module:Class to import. {explain(error)}"
+        ) from None
+
+
+class TrackerLogger(Logger):
+    """Hands each run that has ended to a tracker, in a thread, so that it can only lose itself."""
+
+    def __init__(self, name: str, folder: SweepFolder, scheduler: Scheduler, title: str) -> None:
+        self._name, self._folder, self._runs = name, folder, NamedRuns(scheduler)
+        self._queue, self._sent = queue.Queue[TrackedRun | None](), set[str]()
+        self._thread = threading.Thread(target=self._send, args=[title], daemon=True)
+        self._thread.start()
+
+    def on_end(self, job: Job, record: object) -> None:
+        """Send the trials that have ended."""
+        self._enqueue([run for run in self._runs.refresh() if run.outcome])
+
+    def close(self) -> None:
+        """Send the other seeds and the warm-ups too, and wait while the tracker makes progress."""
+        self._runs.refresh()
+        self._enqueue([*self._runs])
+        self._queue.put(None)
+        while self._thread.is_alive():
+            left = self._queue.qsize()
+            self._thread.join(_PATIENCE_SECONDS)
+            if self._thread.is_alive() and self._queue.qsize() == left:
+                self._warn("It does not answer.")
+                return
+
+    def _enqueue(self, runs: list[NamedRun]) -> None:
+        for run in runs:
+            if run.name not in self._sent and (run.outcome or self._folder.run(run.job.key)):
+                self._sent.add(run.name)
+                epochs, metric = run.epochs(self._folder), run.job.config.metric
+                scalars = [scalars_of(epochs[: n + 1], metric) for n in range(len(epochs))]
+                state = str(run.outcome.get("state", "complete"))
+                self._queue.put(TrackedRun(run.name, run.settings, state, scalars))
+
+    def _send(self, title: str) -> None:
+        try:
+            tracker = find_tracker(self._name)(self._folder.root, title)
+            for run in iter(self._queue.get, None):
+                tracker.log_run(run)
+        except (Exception, SystemExit) as error:
+            self._warn(explain(error))
+
+    def _warn(self, cause: str) -> None:
+        remedy = "No result is lost, and the same command sends the runs again."
+        _log.warning("The logger %s has stopped. %s %s", self._name, cause, remedy)
