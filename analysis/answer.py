@@ -34,6 +34,9 @@ def _answer(entries: list[Entry], baseline: str | None) -> str:
         role = "the baseline" if rival in rivals else "the runner-up"
         assert rival.summary is not None
         opening = f"Against {role}, {rival.result.place.shown_title}"
+        if rival.summary.mean == best:
+            sentences.append(f"{rival.result.place.shown_title} ties with it.")
+            continue
         if gap is None:
             plain = metric.format(best - (rival.summary.mean or 0))
             why = "One seed cannot tell that from chance: run seeds=3."
@@ -67,7 +70,8 @@ def tuning_answer(searches: list[Search]) -> str:
     if not searches:
         return "Nothing was tuned."
     if len(searches) == 1:
-        return f"Tuning: {searches[0].verdict}"
+        return f"Did tuning help? {searches[0].verdict}"
     counts = Counter(search.outcome for search in searches)
-    listed = "; ".join(f"{outcome}: {count}" for outcome, count in counts.most_common())
-    return f"Tuning, in {len(searches)} searches, on seeds that they did not choose on. {listed}."
+    listed = (f"{outcome} in {count} of {len(searches)}" for outcome, count in counts.most_common())
+    opening = "Did tuning help? On seeds that a search did not choose on"
+    return f"{opening}, {', and '.join(listed).lower()}."

@@ -91,12 +91,12 @@ def _describe(result: Result, trials: dict[int, Trial], view: View) -> Search:
 def _verdict(result: Result, view: View) -> tuple[str, str]:
     """Compare the winner with the default, only on seeds that the search did not choose on."""
     if result.state != "done":
-        return "Unfinished", "The search is not finished."
+        return "It is too early to tell", "The search is not finished."
     if result.trials[0].params == result.params:
         return "The default won", "The default won."
     pairs, metric = view.manifest.datasets[result.place.dataset].test_pairs, METRICS[view.metric]
     if (gain := compare_runs(result.runs, result.default_runs, pairs, view.metric)) is None:
-        return "Not known", (
+        return "It is not known", (
             "Whether the winner beats the default is not known. That takes two seeds that the "
             "search did not choose on, for both: add a row that fixes the default's settings."
         )

@@ -19,7 +19,7 @@ import pandas as pd
 import torch
 import yaml
 from audit_of_raters import measure_raters
-from audit_with_encoder import WithEncoder
+from audit_with_encoder import WithEncoder, as_audited
 from cleanlab.rank import get_label_quality_scores
 from scipy.sparse import csr_array, hstack
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -93,7 +93,7 @@ def drawn(file: Path, vectors: Path) -> Corpus:
     """Draw the training pairs that a sweep would, were this file its dev and test too."""
     sizes = {"train_size": 10_000, "dev_size": 1, "test_size": 1}
     dataset = Dataset(train=file, dev=file, test=file, vectors=vectors, **sizes)
-    return load_corpora({"pairs": dataset})["pairs"][0]
+    return as_audited(load_corpora({"pairs": dataset})["pairs"][0])
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ from lnrc.auditing.label_scores import score_labels
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise
 from lnrc.config.resources import Resources
+from lnrc.corpus.corpus import Corpus
+from lnrc.corpus.groups import group_pairs
 from lnrc.corpus.tokenised import tokenise_dataset
 from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.model import LabelModel
@@ -34,6 +36,13 @@ def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float:
     return float(abs(np.bincount(bins, probabilities - labels)).sum() / len(labels))
 
 
+def as_audited(corpus: Corpus) -> Corpus:
+    """Give a corpus the folds and the caution that `lnrc audit` gives a file."""
+    corpus = corpus.without_copies()[0]
+    train = replace(corpus.train, group=group_pairs(corpus.identities[corpus.train.pairs]))
+    return replace(corpus, train=train, is_for_use=True)
+
+
 class WithEncoder:
     """A file's first pairs, and their embeddings."""
 
@@ -42,9 +51,10 @@ class WithEncoder:
         first, second, labels = pairs.first[:PAIRS], pairs.second[:PAIRS], pairs.labels[:PAIRS]
         pairs = replace(pairs, first=first, second=second, labels=labels)
         tokenised = tokenise_dataset({"train": pairs}, options)
-        self.clean = tokenised.corpus(tokenised.files, options.max_tokens)
+        self.clean = as_audited(tokenised.corpus(tokenised.files, options.max_tokens))
         self.encoder = Encoder.find(encoder)
-        a, b = (self.encoder.embeddings(side) for side in (first, second))
+        sides = ([self.clean.raw[n] for n in side] for side in self.clean.train.pairs.T.tolist())
+        a, b = map(self.encoder.embeddings, sides)
         cosine = (a * b).sum(axis=1, keepdims=True)
         standard = (cosine - cosine.mean()) / cosine.std()
         self.features = {"cosine": standard, "full": np.hstack([standard, a * b, abs(a - b)])}

@@ -137,6 +137,8 @@ def _facts(
         marks = ", ".join(repr(value) for value in file.layout.no_verdict if value)
         marked = f", among them those labelled {marks}" if marks else ""
         warnings.append(f"Rows with no verdict, which are left out: {file.no_verdict:,}{marked}.")
+    if file.votes and file.votes.unread:
+        warnings.append(f"Votes that are not understood, and left out: {file.votes.unread:,}.")
     if source.language == "en" and detect_language(file.first) != "en":
         warnings.append(
             "Some texts are in a script without spaces, and their sentences become one token. "

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from lnrc.corpus.copies import first_copies
+from lnrc.corpus.copies import first_copies, text_identities
 from lnrc.reading.pairs import RowVotes, TextPairs
 from lnrc.utils.arrays import Floats, Indices, Labels
 
@@ -65,8 +65,10 @@ def gather_votes(file: TextPairs, identities: Indices) -> Votes | None:
     if file.labels is None or not len(file):
         return None
     first_row, pair_of_row = np.unique(first_copies(identities), return_inverse=True)
-    rows, labels, people = file.votes or RowVotes(np.arange(len(file)), file.labels, [])
-    annotator, names = pd.factorize(np.array(people or [""] * len(rows), object))
+    rows, labels, people, _ = file.votes or RowVotes(np.arange(len(file)), file.labels, [])
+    spelling, spellings = pd.factorize(np.array(people or [""] * len(rows), object))
+    person = text_identities(spellings)
+    annotator, names = person[spelling], spellings[np.unique(person, return_index=True)[1]]
     is_named, tallies = (names != "")[annotator], _tally(rows, labels, len(file))
     # A copy repeats what its annotator has said already, or a whole row of unnamed votes.
     said = pd.DataFrame({"pair": pair_of_row[rows], "who": annotator, "label": labels})

@@ -120,6 +120,11 @@ class LabelModel:
             **_popularity(split),
         }
         each_label = _by_label(rates, corpus)
+        if split.group is not None and informative:
+            # This says nothing of a new pair, but it does of the labels at hand.
+            by_pair = _folds(replace(corpus, train=replace(split, group=None)))
+            with_group = _cross_fit(regression, labels, by_pair, each_label, [width])[1]
+            signals["its own group"] = Signal(scale * (with_group - held_out), 1, 0.3)
         weights, curves = regression.parts(scale * regression.fit(labels, each_label, width))
         model = replace(
             model, weights=weights, encoder=encoder, curve=curves[0] if encoder else None

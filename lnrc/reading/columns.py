@@ -179,7 +179,8 @@ class _Sample:
         wordy = [i for i in free if any(self.columns[i]) and not self._is(i, is_coded)]
         named = [i for i in wordy if names.names_a_text(self.names[i])]
         varied = [index for index in wordy if not self._is_category(index)]
-        for found in (free, named, varied, [i for i in varied if self._is(i, is_prose)]):
+        only = free if len(self.names) == 1 else wordy
+        for found in (only, named, varied, [i for i in varied if self._is(i, is_prose)]):
             if len(found) == 1:
                 return found[0]
         raise InputError(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lnrc.config.dataset import ListOptions
 from lnrc.reading.columns import find_list_columns
 from lnrc.reading.formats.opening import Readable, opened_table
+from lnrc.reading.formats.plain_lines import PLAIN_LINES
 from lnrc.reading.formats.table import RawRecord, has_width, usual_width
 from lnrc.reading.header import find_header, header_names
 from lnrc.reading.names import names_a_text, normalise
@@ -27,7 +28,7 @@ def read_list(source: Readable, options: ListOptions) -> TextList:
     """Read a file or a DataFrame. A record without a text is counted in a warning."""
     with opened_table(source, options) as (name, table, _):
         head = table.head()
-        header = None if table.names else _header(head, options)
+        header = None if table.names else _header(head, options, table.format != PLAIN_LINES)
         below = header.line if header else 0
         rows = [record.fields for record in head if record.line > below]
         names = table.names or (
@@ -54,15 +55,16 @@ def read_list(source: Readable, options: ListOptions) -> TextList:
     return TextList([fields[text] for fields in kept.values()], [*kept], ids)
 
 
-def _header(head: list[RawRecord], options: ListOptions) -> RawRecord | None:
+def _header(head: list[RawRecord], options: ListOptions, may_have_title: bool) -> RawRecord | None:
     """Find the row that names the columns. A lone first text is one only by a usual name."""
     width, wanted = usual_width(each.fields for each in head), normalise(options.text_column or "")
     full = [each for each in head[:_MOST_TITLE_ROWS] if has_width(each.fields, width)]
     if options.header is not None:
         return next(iter(full), None) if options.header else None
-    for record in full[:1]:
-        if any(
-            names_a_text(each) or (wanted and normalise(each) == wanted) for each in record.fields
-        ):
+    for record in full if may_have_title else full[:1]:
+        is_short = all(len(each.split()) < 4 for each in record.fields)
+        if is_short and any(map(names_a_text, record.fields)):
+            return record
+        if wanted and wanted in map(normalise, record.fields):
             return record
     return find_header(head, options) if width > 1 else None

@@ -32,6 +32,8 @@ class RowVotes(NamedTuple):
     rows: Indices
     labels: Labels
     annotators: list[str]
+    unread: int = 0
+    """The votes that are left out because their value is not understood."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +162,7 @@ def _votes(
         np.array([row for row, _ in given], np.int64),
         np.array([meanings[answer.value] for _, answer in given], np.int8),
         [answer.annotator for _, answer in given],
+        sum(map(len, by_row)) - len(given),
     )
 
 

@@ -46,6 +46,7 @@ def with_lists(name, write):
         (LONG.to_csv(index=False), {}, 3),
         (pd.concat([LONG, LONG]).to_csv(index=False), {}, 3),
         (LONG.rename(columns={"worker_id": "by"}).to_csv(), {"annotator_column": "by"}, 3),
+        (LONG.assign(worker_id=["ANA", *LONG.worker_id[1:]]).to_csv(index=False), {}, 3),
         (LONG.drop(columns="worker_id").to_csv(index=False), {}, 0),
         (WIDE.set_axis(["q1", "q2", "Rater 1", "Rater 2", "Rater 3"], axis=1).to_csv(), {}, 3),
         (WIDE.to_csv(sep=";"), {"label_column": "ana+ben+chen"}, 3),
@@ -59,13 +60,20 @@ def with_lists(name, write):
         ),
         (label_studio(), {}, 3),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_every_way_to_write_votes_gives_the_same_count(tmp_path, content, options, annotators):
     (tmp_path / "votes").write_text(content)
     agreement = pytest.approx(1 - 2 / 3 * SPLIT)
     found = lnrc.check(tmp_path / "votes", **options).votes
     assert found == VoteSummary(400, 1200, annotators, agreement)
+
+
+def test_a_vote_that_is_not_understood_is_counted_in_a_warning():
+    smudged = WIDE.astype({"ana": str})
+    smudged.loc[(WIDE.ben == WIDE.chen).idxmax(), "ana"] = "about 1"
+    found = lnrc.check(smudged, label_column="ana+ben+chen")
+    assert "Votes that are not understood, and left out: 1." in found.warnings
 
 
 def test_repeats_that_name_nobody_and_never_disagree_are_copies(tmp_path):

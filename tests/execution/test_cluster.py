@@ -46,7 +46,7 @@ def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_result
     lnrc.report(tmp_path / "alone")
     assert (driver / "out/results.csv").read_text() == (tmp_path / "alone/results.csv").read_text()
     assert lnrc.status(driver / "out").trainings == len(alone) == 5
-    assert len(list(driver.glob("out/tensorboard/*/*/*/*/events*"))) == 5
+    assert len(list(driver.glob("out/tensorboard/*/events*.epochs"))) == 5
 
 
 def test_an_address_for_rays_client_is_refused(tmp_path):

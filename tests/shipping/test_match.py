@@ -40,11 +40,12 @@ def model(tmp_path_factory):
         ("a.csv", TABLE[["Question"]].to_csv(index=False)),
         ("a.csv", TABLE[["Question"]].to_csv(index=False, header=False)),
         ("a.csv", "\n".join(["text", *TEXTS])),
+        ("a.csv", "Questions of May\n\n" + TABLE[["Question"]].to_csv(index=False)),
         ("a.json", json.dumps(TEXTS)),
         ("a.json", TABLE.to_json(orient="records", indent=1)),
         ("a.jsonl", TABLE.to_json(orient="records", lines=True)),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_list_is_read_however_it_is_saved(tmp_path, name, content):
     (tmp_path / name).write_text(content, newline="")

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 import torch
 
+from lnrc.config.dataset import Dataset
+from lnrc.corpus.loading import load_corpora
 from lnrc.methods.learner import Learner
 from lnrc.methods.standard import Standard
 from lnrc.models import re2
+from lnrc.models.fixed_shapes import Shape, plan_slots
 from lnrc.models.re2_static import logits
 from lnrc.training.engine import Engine
 from lnrc.training.loop import Trainer
@@ -16,7 +19,7 @@ from lnrc.training.run import Run
 from lnrc.training.static.engine import StaticEngine
 from lnrc.training.static.replay import capture, trace
 from lnrc.training.static.step import StaticStep
-from tests.support import CPU, EAGER, WITH_NETWORK, config_of, train
+from tests.support import CPU, EAGER, WITH_NETWORK, config_of, sample_rows, train, write_pairs
 
 CUDA = torch.device("cuda")
 VARIED = {"optimiser": "adamw", "weight_decay": 0.1, "schedule": "cosine", "swap_pairs": True}
@@ -80,6 +83,21 @@ def test_a_scalar_logged_in_a_step_is_logged_in_its_replays(corpus, monkeypatch)
     monkeypatch.setattr(Standard, "learner", learner)
     epochs = train(run_of(corpus, "standard"), StaticEngine(CPU, trace)).record.epochs
     assert [epoch.scalars for epoch in epochs] == [{"rows": sum(range(121)) / 4}] * 3
+
+
+def test_a_long_text_widens_only_its_own_batch_and_the_engines_still_agree(tmp_path):
+    rows = [*sample_rows()[:120], ("very " * 400, "so " * 300, 0)]
+    keys = {"dev": write_pairs(tmp_path / "b", sample_rows()[200:260]), "vector_size": 8}
+    dataset = Dataset(
+        train=write_pairs(tmp_path / "a", rows), test=keys["dev"], test_size=20, **keys
+    )
+    corpus = load_corpora({"a": dataset})["a"][0]
+    sentences, pairs = corpus.sentences, corpus.train.pairs
+    usual = Shape.usual(sentences, pairs, 40)
+    short, long = plan_slots(sentences, [pairs[:40], pairs[-40:]], usual).shapes
+    assert short.width < 200 < 700 <= long.width
+    run = run_of(corpus, "standard", {"model.dropout": 0.0, "epochs": 1})
+    assert losses(train(run, StaticEngine(CPU))) == pytest.approx(losses(train(run)), rel=1e-4)
 
 
 def carried_on(run, *engines):

@@ -13,6 +13,8 @@ from lnrc.reading.formats.separated import single_column
 from lnrc.reading.formats.table import HEAD, RawRecord, Table
 from lnrc.reading.names import id_columns, names_a_text
 
+PLAIN_LINES = "plain lines"
+
 
 def plain_table(text: Text, suffixes: list[str]) -> Table | None:
     """Return a table of one column, or None if the text has several or is JSON with records."""
@@ -36,7 +38,7 @@ def plain_table(text: Text, suffixes: list[str]) -> Table | None:
         numbered = enumerate(map(str.strip, text.lines()), 1)
         return (RawRecord(number, [line]) for number, line in numbered if line)
 
-    return Table("plain lines", lines)
+    return Table(PLAIN_LINES, lines)
 
 
 def _cuts_into_columns(head: list[str], separator: str, is_csv: bool) -> bool:

@@ -224,10 +224,8 @@ def _guess(separator: str, head: list[str]) -> _Guess:
             columns = zip(*(fields[:width] for fields in fitting), strict=True)
             labelled = any(2 * sum(map(is_label, column)) > len(column) for column in columns)
             # A list of votes in a cell would also give columns of labels, but no header for them.
-            labelled |= bool(label_columns(fitting[0])[0] + vote_list_columns(fitting[0]))
-            headed = 0.02 * has_width(records[0], width)
-            evidence = (
-                headed + share + 0.3 * labelled + 0.05 * (width > 2) - _HANDICAPS.get(separator, 0)
-            )
+            named = any(label_columns(row)[0] or vote_list_columns(row) for row in fitting[:5])
+            evidence = share + (0.32 if named else 0.3 * labelled) + 0.05 * (width > 2)
+            evidence -= _HANDICAPS.get(separator, 0)
             guesses.append(_Guess(dialect, width, (evidence, -width)))
     return max(guesses, key=lambda guess: guess.rank, default=_Guess(dialect, 0, (-1,)))
