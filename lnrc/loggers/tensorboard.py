@@ -5,11 +5,15 @@ folders of other specs' runs are removed.
 """
 
 import shutil
+import time
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from torch.utils.tensorboard import SummaryWriter
+from tensorboard.compat.proto import event_pb2
+from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard.summary import scalar
 
 from lnrc.loggers.events import EpochEnded, Event, Logger, Started
 from lnrc.loggers.hparams import HParamColumns
@@ -31,44 +35,36 @@ class TensorBoardLogger(Logger):
         self._folder, self._root, self._runs = folder, folder.tensorboard, NamedRuns(scheduler)
         self._columns = HParamColumns([*scheduler.cells.values()])
         self._of_job = defaultdict[str, dict[str, NamedRun]](dict)
-        self._live: dict[str, tuple[list[SummaryWriter], list[Epoch]]] = {}
-        with _replacing(self._root, ".columns") as writer:
-            _add(writer, self._columns.summary())
+        self._live: dict[str, tuple[list[Path], list[Epoch]]] = {}
+        _append(_new_file(self._root, ".columns"), [self._columns.summary()])
         self._catch_up()
         self._remove_others()
 
     def close(self) -> None:
-        """Close the files of the runs that have not ended."""
-        for key in [*self._live]:
-            self._close(key)
-        self._catch_up()
-        self._remove_others()
+        """Bring the folders up to the records."""
+        with suppress(OSError):
+            self._catch_up()
+            self._remove_others()
 
     def on_event(self, job: Job, event: Event) -> None:
         """Plot a job's epochs."""
         match event:
             case Started(epochs):
-                self._close(job.key)
                 self._catch_up()
-                writers = [self._open(run, epochs) for run in self._of_job[job.key].values()]
-                self._live[job.key] = writers, [*epochs]
+                files = [self._begin(run, epochs) for run in self._of_job[job.key].values()]
+                self._live[job.key] = files, [*epochs]
             case EpochEnded(epoch):
-                writers, epochs = self._live[job.key]
+                files, epochs = self._live[job.key]
                 epochs.append(epoch)
-                for writer in writers:
-                    _plot(writer, epochs, job.config.metric)
-                    writer.flush()
+                for file in files:
+                    _plot(file, epochs, job.config.metric)
 
     def on_end(self, job: Job, record: object) -> None:
-        """Close the job's files, and list the trials that have ended in the HParams tab."""
-        self._close(job.key)
+        """List the trials that have ended in the HParams tab."""
+        self._live.pop(job.key, None)
         self._catch_up()
         for run in self._of_job[job.key].values():
             self._write_from_records(run)
-
-    def _close(self, key: str) -> None:
-        for writer in self._live.pop(key, ([], []))[0]:
-            writer.close()
 
     def _catch_up(self) -> None:
         for run in self._runs.refresh():
@@ -77,10 +73,9 @@ class TensorBoardLogger(Logger):
             values = self._columns.values_of(run) if run.outcome else None
             folder, suffix = self._root / run.name, f".{digest([values, run.outcome])[:8]}.trial"
             if values and not any(folder.glob(_EVENTS + suffix)):
-                with _replacing(folder, suffix) as writer:
-                    _add(writer, self._columns.of_trial(values, run.name))
-                    if run.outcome["value"] is not None:
-                        writer.add_scalar(self._columns.score_tag, run.outcome["value"], 0)
+                value, row = run.outcome["value"], self._columns.of_trial(values, run.name)
+                score = [] if value is None else [scalar(self._columns.score_tag, value)]
+                _append(_new_file(folder, suffix), [row, *score])
 
     def _write_from_records(self, run: NamedRun) -> None:
         with suppress(DamagedRecordError):
@@ -88,13 +83,13 @@ class TensorBoardLogger(Logger):
             if not (is_plotted or run.job.key in self._live) and (
                 epochs := run.epochs(self._folder)
             ):
-                self._open(run, epochs).close()
+                self._begin(run, epochs)
 
-    def _open(self, run: NamedRun, epochs: list[Epoch]) -> SummaryWriter:
-        writer = _replacing(self._root / run.name, ".epochs")
+    def _begin(self, run: NamedRun, epochs: list[Epoch]) -> Path:
+        file = _new_file(self._root / run.name, ".epochs")
         for count in range(1, len(epochs) + 1):
-            _plot(writer, epochs[:count], run.job.config.metric)
-        return writer
+            _plot(file, epochs[:count], run.job.config.metric)
+        return file
 
     def _remove_others(self) -> None:
         names = {run.name for run in self._runs}
@@ -105,18 +100,23 @@ class TensorBoardLogger(Logger):
                 path.unlink()
 
 
-def _replacing(folder: Path, suffix: str) -> SummaryWriter:
-    """Start an event file in the place of the folder's earlier one of that kind."""
-    for earlier in folder.glob(_EVENTS + Path(f"_{suffix}").suffix):
+def _new_file(folder: Path, suffix: str) -> Path:
+    """Name an event file, in the place of the folder's earlier one of that kind."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / _EVENTS.replace("*", f"{time.time():.6f}{suffix}")
+    for earlier in folder.glob(_EVENTS + path.suffix):
         earlier.unlink()
-    return SummaryWriter(folder, filename_suffix=suffix)
+    return path
 
 
-def _add(writer: SummaryWriter, summary: object) -> None:
-    assert writer.file_writer is not None
-    writer.file_writer.add_summary(summary)
+def _append(path: Path, summaries: list[Any], step: int = 0) -> None:
+    """Add events. `SummaryWriter` would do so in a thread, which prints a full disk's traceback."""
+    events = [event_pb2.Event(wall_time=time.time(), step=step, summary=each) for each in summaries]
+    with path.open("ab") as file:
+        opening = [] if file.tell() else [event_pb2.Event(file_version="brain.Event:2")]
+        for event in (*opening, *events):
+            RecordWriter(file).write(event.SerializeToString())
 
 
-def _plot(writer: SummaryWriter, epochs: list[Epoch], metric: str) -> None:
-    for tag, value in scalars_of(epochs, metric).items():
-        writer.add_scalar(tag, value, len(epochs))
+def _plot(path: Path, epochs: list[Epoch], metric: str) -> None:
+    _append(path, [scalar(*each) for each in scalars_of(epochs, metric).items()], len(epochs))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -22,6 +24,6 @@ def test_the_quickstart_network_learns_what_no_overlap_threshold_can():
     by_overlap = max(((overlap >= cut) == labels).mean() for cut in np.unique(overlap))
     positives = cell.corpus.test.labels.mean()
     assert cell.space.first.noise.rate == 0
-    outcome = train(Run(cell.corpus, cell.space.first, 0))
+    outcome = train(Run(cell.corpus, replace(cell.space.first, selection="labels"), 0))
     assert by_overlap < 0.75
     assert outcome.record.test["accuracy"] > max(by_overlap, max(positives, 1 - positives) + 0.05)

@@ -176,7 +176,7 @@ def declaring(cores, cards):
 def test_a_cell_that_kills_its_workers_gpu_fails_alone(tmp_path):
     write_spec(tmp_path, methods=[*map(entry, SIX[:4])], resources={"max_concurrent": 1})
     done = sweep(tmp_path, [{"kind": "device assert", "q": SIX[0], "times": 9}])
-    assert (done.returncode, done.stderr.count("Error: The training of")) == (1, 1), done.stderr
+    assert (done.returncode, done.stderr.count("Error: tiny")) == (1, 1), done.stderr
     assert len(pd.read_csv(tmp_path / "out/results.csv")) == 3
 
 

@@ -39,7 +39,7 @@ def test_the_winner_has_the_best_dev_accuracy_and_optuna_holds_every_trial(tmp_p
     assert len(study.trials) == 5
     assert study.trials[0].params == {"q": 0.7, "kappa": 0, "warm_up": 2}
     assert len({trial.value for trial in study.trials}) > 1
-    assert results(tmp_path).dev_accuracy.tolist() == [study.best_value]
+    assert results(tmp_path).selection_score.tolist() == pytest.approx([study.best_value])
 
 
 @pytest.mark.slow

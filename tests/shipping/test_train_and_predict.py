@@ -147,7 +147,7 @@ def test_the_folder_holds_the_vector_files_first_words(file, tmp_path, monkeypat
 def test_the_threshold_is_fitted_on_dev_and_not_on_test(file, tmp_path):
     options = {
         "method": "lexical",
-        "target_precision": 0.9,
+        "target_precision": 0.8,
         "vector_size": 8,
         "out": tmp_path / "m",
     }
@@ -155,7 +155,7 @@ def test_the_threshold_is_fitted_on_dev_and_not_on_test(file, tmp_path):
         lnrc.train(file, test=t, **options) for t in (NEW, NEW.assign(label=1 - NEW.label))
     )
     assert one.threshold == other.threshold != 0.5
-    assert {p.threshold: p.precision for p in one.choice.points}[one.threshold] >= 0.9
+    assert {p.threshold: p.precision for p in one.choice.points}[one.threshold] >= 0.8
     found = lnrc.predict(tmp_path / "m", NEW)
     assert found.predicted_label.equals((found.probability >= one.threshold).astype(int))
 

@@ -70,8 +70,10 @@ def test_an_unfinished_sweep_carries_on_from_its_kept_records(tmp_path):
     assert sorted(job.key for job in before + after) == sorted(job.key for job in unbroken)
 
     lnrc.report(tmp_path / "second", keep=tmp_path / "kept")
-    # Two winners, and the default that one of them has beaten.
-    assert [path.suffix for path in (tmp_path / "kept/trainings").iterdir()] == [".json"] * 3
+    # Of the finished sweep, only the winners, their defaults and a warm-up are kept.
+    kept = [path.suffix for path in (tmp_path / "kept/trainings").iterdir()]
+    assert kept == [".json"] * 5
+    assert len(kept) < len(unbroken)
     for name in ("kept", "unbroken"):
         lnrc.report(tmp_path / name)
     assert (

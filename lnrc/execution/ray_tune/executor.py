@@ -12,6 +12,7 @@ from typing import Any
 
 import ray
 from ray import tune
+from ray.exceptions import OutOfMemoryError
 from ray.tune.experiment import Trial
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
@@ -38,6 +39,9 @@ _TUNE_SETTINGS = {
 }
 
 
+_LOW_ON_MEMORY = Failed("memory", "Ray ended the worker because its node was low on memory.")
+
+
 @dataclass(frozen=True)
 class RayTuneExecutor(Executor):
     """Joins the Ray at `address`, or starts one on this machine."""
@@ -46,27 +50,31 @@ class RayTuneExecutor(Executor):
     address: str | None
 
     def run(self, dispatcher: Dispatcher) -> None:
-        """Run one Tune experiment, and a second if GPUs join a cluster that had none."""
+        """Run a Tune experiment, and another if GPUs join the cluster or memory runs out."""
         dispatcher.tick(lambda: "Ray to start")
-        with connected(self.address), ExitStack() as stack:
+        with connected(self.address):
             corpora = {key: ray.put(corpus) for key, corpus in dispatcher.corpora.items()}
-            storage, mailbox = RemoteStorage(dispatcher.folder), Mailbox()
-            for actor in (storage.actor, mailbox.actor):
-                stack.callback(ray.kill, actor)
-            needs_gpu = bool(self.address) or self.resources.device == "cuda"
-            shared = Shared(corpora, storage, mailbox, self.resources, needs_gpu)
-            if self._run_until_gpus_come(dispatcher, shared):
-                self._run_until_gpus_come(dispatcher, shared)
+            while self._run_once(dispatcher, corpora):
+                pass
         if not dispatcher.scheduler.finished:
             raise LnrcError("Ray Tune stopped early. The same command carries on.")
 
-    def _run_until_gpus_come(self, dispatcher: Dispatcher, shared: Shared) -> bool:
+    def _run_once(self, dispatcher: Dispatcher, corpora: dict[str, Any]) -> bool:
+        """Run an experiment with fresh actors. Returns whether another is needed."""
+        needs_gpu = bool(self.address) or self.resources.device == "cuda"
+        shared = Shared(
+            corpora, RemoteStorage(dispatcher.folder), Mailbox(), self.resources, needs_gpu
+        )
         hardware = hardware_at_most() if self.address else ray.cluster_resources()
         share = allocate(self.resources, hardware, can_grow=bool(self.address))
         pool = WorkerPool(
             dispatcher, shared, share, lambda: int(ray.cluster_resources().get("GPU", 0))
         )
-        with environment(_TUNE_SETTINGS | {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}):
+        with ExitStack() as stack:
+            for actor in (shared.storage.actor, shared.mailbox.actor):
+                stack.callback(ray.kill, actor)
+            limit = {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}
+            stack.enter_context(environment(_TUNE_SETTINGS | limit))
             _run_experiment(pool, dispatcher, share, shared)
         return pool.is_closing and not dispatcher.scheduler.finished
 
@@ -82,7 +90,10 @@ def _run_experiment(
         dispatcher.tick(wait.describe)
 
     events = _Events(pool, tick)
-    with tempfile.TemporaryDirectory(prefix="lnrc-tune-", ignore_cleanup_errors=True) as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix="lnrc-tune-", ignore_cleanup_errors=True) as scratch,
+        private.cleaning_up_after_tune(),
+    ):
         tuner = tune.Tuner(
             tune.with_resources(tune.with_parameters(run_trial, shared=shared), share.demand),
             tune_config=tune.TuneConfig(
@@ -99,9 +110,12 @@ def _run_experiment(
         )
         try:
             tuner.fit()
-        except Exception:
+        except Exception as error:
             _check_daemons()
-            if events.error is None:
+            # Tune takes a worker's death in its stride, unless the memory monitor has killed it.
+            if isinstance(error.__cause__, OutOfMemoryError):
+                pool.lose_all(_LOW_ON_MEMORY)
+            elif events.error is None:
                 raise
     if events.error:
         raise events.error
@@ -208,6 +222,6 @@ def _check_daemons() -> None:
 def _death(traceback: str) -> Failed:
     """Find the cause in Ray's long account of a worker's death."""
     if "OutOfMemoryError" in traceback or "low on memory" in traceback:
-        return Failed("memory", "Ray ended the worker because its node was low on memory.")
+        return _LOW_ON_MEMORY
     errors = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b[^:\n]*: (.*)", traceback)
     return Failed("lost", errors[-1][:300] if errors else "Ray gives no cause.")

@@ -42,8 +42,8 @@ class WorkerPool:
         self._per_gpu, self._count_gpus, self._gpus = share.trials_per_gpu, count_gpus, 0
         self._most_cards = math.ceil(share.slots / self._per_gpu) if self._per_gpu else 0
         self.is_closing = False
-        """Whether GPUs have joined a cluster whose trials ask for none. No new job is then handed
-        out, so that this experiment ends and the next can ask for GPUs."""
+        """Whether no new job is handed out, so that this experiment ends and another can follow.
+        That is so once GPUs have joined a cluster whose trials ask for none."""
         self._coming: set[str] = set()
         """The trials whose worker will soon ask for a job: new ones, and those between jobs."""
         self._waiting: dict[str, Place] = {}
@@ -107,6 +107,14 @@ class WorkerPool:
             self._failed_starts += 1
             if self._failed_starts > self._slots + _FAILED_STARTS:
                 raise LnrcError(f"Ray's workers fail as they start. {failure.reason}")
+
+    def lose_all(self, failure: Failed) -> None:
+        """Settle every job of an experiment that has crashed, so that another can follow it."""
+        if not self._places:
+            raise LnrcError(f"Ray's workers fail as they start. {failure.reason}")
+        for trial in [*self._busy]:
+            self.lose(trial, failure)
+        self.is_closing = True
 
     def hand_out(self) -> None:
         """Send jobs to waiting trials, those on the emptiest cards first. Let spare workers go."""

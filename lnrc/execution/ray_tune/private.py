@@ -1,7 +1,9 @@
 """Every use of Ray's private API. Each is imported late, so a change there breaks no import."""
 
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from lnrc.utils.errors import LnrcError
@@ -33,6 +35,27 @@ def forget_token() -> None:
 def without_dumps() -> AbstractContextManager[object]:
     """Keep Ray from printing its daemons' logs when one of them dies."""
     return patch("ray._private.worker._worker_logs_enabled", False, create=True)
+
+
+@contextmanager
+def cleaning_up_after_tune() -> Iterator[None]:
+    """End the workers of an experiment that crashes. Tune would leave them, and their resources."""
+    managers: list[Any] = []
+    with ExitStack() as stack:
+        with suppress(ImportError, AttributeError):
+            from ray.air.execution._internal.actor_manager import RayActorManager
+
+            def noting(*arguments: Any, **options: Any) -> Any:
+                managers.append(RayActorManager(*arguments, **options))
+                return managers[-1]
+
+            stack.enter_context(patch("ray.tune.execution.tune_controller.RayActorManager", noting))
+        try:
+            yield
+        finally:
+            for manager in managers:
+                with suppress(Exception):
+                    manager.cleanup()
 
 
 def dead_daemon() -> str | None:
