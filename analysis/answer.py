@@ -73,5 +73,7 @@ def tuning_answer(searches: list[Search]) -> str:
         return f"Did tuning help? {searches[0].verdict}"
     counts = Counter(search.outcome for search in searches)
     listed = (f"{outcome} in {count} of {len(searches)}" for outcome, count in counts.most_common())
-    opening = "Did tuning help? On seeds that a search did not choose on"
-    return f"{opening}, {', and '.join(listed).lower()}."
+    return (
+        f"Did tuning help? {', and '.join(listed).capitalize()} searches. A winner is compared "
+        "with its default only on seeds that its search did not choose on."
+    )

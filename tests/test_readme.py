@@ -54,7 +54,8 @@ def test_make_results_rebuilds_the_figures_of_the_results_page(tmp_path):
     rebuilt = {path.parent.name: pd.read_csv(path) for path in tmp_path.glob("*/*/results.csv")}
     assert rebuilt.keys() == {path.parent.name for path in ROOT.glob("results/*/sweep.json")}
     for name, results in rebuilt.items():
-        means = results.groupby(["dataset", "noise_rate", "method"]).test_accuracy.mean()
+        shown_score = "test_f1" if name == "real-noise" else "test_accuracy"
+        means = results.groupby(["dataset", "noise_rate", "method"])[shown_score].mean()
         for (dataset, rate, method), mean in means.items():
             heading, row, column = where_shown(name, dataset, rate, method)
             assert table_cell(heading, row, column).strip("*").startswith(f"{100 * mean:.2f}")
@@ -79,6 +80,8 @@ def where_shown(folder, dataset, rate, method):
         case "tuning-full", _:
             row = "Standard, with `search.pruner=none`"
             return "What tuning does", row, "Mean ± standard deviation"
+        case "real-noise", _:
+            return "A sweep on one rater's labels", method, "F1"
         case "bigru", _:
             order = "Split, then swap" if dataset == "Split_first" else "Swap, then split"
             return "The thesis's BiGRU", order, "Accuracy"
@@ -129,8 +132,12 @@ def test_a_preset_on_local_files(call, tmp_path):
 def test_audit_train_and_predict(call, tmp_path):
     write_pairs(tmp_path / "pairs.csv", sample_rows()[:120])
     (tmp_path / "new.csv").write_text("q1,q2\nhow do i buy a car ?,how can one buy a car ?\n")
-    results = [call(*words[1:]) for words in shown("lnrc (?:audit|train|predict)")]
-    assert [code for code, _, _ in results] == [0, 0, 0]
+    write_pairs(tmp_path / "checked.csv", sample_rows()[200:300])
+    (tmp_path / "questions.txt").write_text("\n".join(row[0] for row in sample_rows()[:50]))
+    commands = shown("lnrc (?:audit|train|threshold|predict|match)")
+    results = [call(*words[1:]) for words in commands]
+    assert [code for code, _, _ in results] == [0] * 5
+    assert "group" in pd.read_csv(tmp_path / "duplicates.csv")
     assert "majority class" in results[1][1]
     assert "unverified" in results[1][1]
     assert (tmp_path / "audit.html").exists()

@@ -43,11 +43,11 @@ _FEW_PAIRS = 500
 _CAVEATS: dict[Basis | None, str] = {
     None: "The words of these pairs do not predict their labels, so no rate can be estimated",
     "random errors": (
-        "That is the rate of random errors. It cannot see errors that follow word overlap, or "
+        "The estimate is of random errors. It cannot see errors that follow word overlap, or "
         "people's errors on hard pairs. The interval allows for those"
     ),
-    "votes": "That is from the votes. The interval allows for pairs on which most people err",
-    "verdicts": "That is from the reviewed sample, for the labels as they were given",
+    "votes": "The estimate is from the votes. The interval allows for errors that people share",
+    "verdicts": "The estimate is from the reviewed sample, for the labels as given",
 }
 _HOW_TO_NARROW = (
     "To narrow it, judge 200 pairs in the page's order (review_order), and audit again with "
@@ -138,7 +138,10 @@ def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Aud
         return score_labels(judged, request.network, encoder, request.resources, given)
 
     votes = tokenised.votes("train", pairs)
-    unreviewed = from_votes(corpus, votes, score) if votes else from_labels(corpus, score)
+    if votes and votes.overlap:
+        unreviewed = from_votes(corpus, votes, score)
+    else:
+        unreviewed = from_labels(corpus, score)
     keys = np.array([*map(pair_key, pairs.first, pairs.second)])
     # Read once more, since the reviewer may have gone on in the meantime.
     verdicts, reviewing = _verdicts(request, pairs), Reviewing(unreviewed, keys)
@@ -199,9 +202,13 @@ def _summary(verdicts: Verdicts, unreviewed: Findings) -> Review | None:
 
 
 def _annotators(votes: Votes | None, found: Findings) -> list[Annotator]:
-    if votes is None or found.accuracy is None:
+    if votes is None:
         return []
-    each = votes.names, np.bincount(votes.annotator).tolist(), found.accuracy.round(4).tolist()
+    counts, accuracy = np.bincount(votes.annotator), found.accuracy
+    if accuracy is None:
+        match = abs(found.labels - found.wrong)[votes.first_row][votes.pair]
+        accuracy = 1 - np.bincount(votes.annotator, abs(votes.labels - match)) / counts
+    each = votes.names, counts.tolist(), accuracy.round(4).tolist()
     named = (one for one in map(Annotator, *each) if one.name)
     return sorted(named, key=lambda one: -one.accuracy)
 

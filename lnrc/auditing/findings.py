@@ -22,7 +22,7 @@ from lnrc.auditing.sample import (
     wilson,
 )
 from lnrc.corpus.corpus import Corpus
-from lnrc.corpus.votes import Votes
+from lnrc.corpus.votes import ENOUGH_PAIRS, Votes
 from lnrc.label_model.consensus import fit_consensus
 from lnrc.label_model.rates import FlipRates
 from lnrc.utils.arrays import Floats, Indices, Labels
@@ -31,7 +31,7 @@ Basis = Literal["random errors", "votes", "verdicts"]
 Score = Callable[[Corpus, Indices], LabelScores]
 """Scores a corpus's training labels. It is also given the corpus's row for each row of the file."""
 
-_FEWEST_WITH_VOTES = 30
+
 # The rate of random errors is read from about a fifth of the pairs, and hard pairs inflate it.
 _SUREST_SHARE, _INFLATION = 0.2, 1.25
 # Errors that a model has learned are not among its disagreements, so those are no bound.
@@ -107,7 +107,7 @@ def from_votes(whole: Corpus, votes: Votes, score: Score) -> Findings:
         reasons.append("; ".join(against) or NO_REASON)
 
     rate, disagreements = float(wrong.mean()), votes.disagreements
-    if is_told := len(disagreements) >= _FEWEST_WITH_VOTES:
+    if is_told := len(disagreements) >= ENOUGH_PAIRS:
         # A vote differs from a whole crowd's majority at most as often as from one other vote.
         high = min(0.5, wilson(float(disagreements.mean()), len(disagreements))[1])
         # Annotators who all make one mistake never disagree, but the label model may see it.

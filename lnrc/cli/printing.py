@@ -48,7 +48,7 @@ def print_audit(audit: "Audit") -> None:
         listed = (f"{each.name} ({each.accuracy:.0%} of {each.votes:,})" for each in worst)
         print(f"The least accurate annotators: {', '.join(listed)}")
     _print_review(audit.review)
-    print(f"Review the worst cases in {audit.page}")
+    print(f"Review the pairs in {audit.page}")
     if audit.cleaned:
         print(f"The input with the reviewed corrections: {audit.cleaned}")
     if audit.advice:

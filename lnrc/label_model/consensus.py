@@ -28,7 +28,11 @@ class Consensus(NamedTuple):
 
 
 def fit_consensus(votes: Votes, model: Floats | None = None) -> Consensus:
-    """Combine the votes, and any `model`: each pair's log-odds, predicted without its votes."""
+    """Combine the votes, and any `model`: each pair's log-odds, predicted without its votes.
+
+    Without a model the result is the votes' evidence alone. A class's rarity is left out of it, or
+    every lone vote for a rare class would be overruled.
+    """
     share = (votes.labels.sum() + 1) / (len(votes.labels) + 2)
     prior = np.full(len(votes.first_row), logit(share)) if model is None else model
     against, in_favour = votes.counts.T
@@ -41,7 +45,7 @@ def fit_consensus(votes: Votes, model: Floats | None = None) -> Consensus:
     columns = np.column_stack([evidence, prior, np.ones(len(prior))])
     without_own = columns[votes.pair] - np.outer(own, [1, 0, 0])
     weights = combine(without_own, votes.labels, rates, (1, 1, 0), (0.3, 0.3, 0.3))
-    return Consensus(columns @ weights, accuracy)
+    return Consensus(weights[0] * evidence if model is None else columns @ weights, accuracy)
 
 
 def _error_rates(votes: Votes, truth: Floats) -> tuple[FlipRates, Floats]:
@@ -49,12 +53,15 @@ def _error_rates(votes: Votes, truth: Floats) -> tuple[FlipRates, Floats]:
 
     `truth` has, for each vote, the chance that its pair is a match.
     """
+    # A lone vote has nothing to be checked against.
+    counted = 1.0 * (votes.counts.sum(1) > 1)[votes.pair]
     wrong, who = abs(truth - votes.labels), votes.annotator
-    overall = _shrunk(who, wrong, np.ones(len(who)), np.full(len(votes.names), wrong.mean()))
-    by_class = []
-    for weight, is_wrong in ((1 - truth, 1.0 * votes.labels), (truth, 1.0 - votes.labels)):
-        usual = (weight @ is_wrong + wrong.mean()) / (weight.sum() + 1)
-        expected = expit(logit(overall) + logit(usual) - logit(wrong.mean()))
+    mean = np.average(wrong, weights=counted)
+    overall, by_class = _shrunk(who, wrong, counted, np.full(len(votes.names), mean)), []
+    for chance, is_wrong in ((1 - truth, 1.0 * votes.labels), (truth, 1.0 - votes.labels)):
+        weight = counted * chance
+        usual = (weight @ is_wrong + mean) / (weight.sum() + 1)
+        expected = expit(logit(overall) + logit(usual) - logit(mean))
         by_class.append(_shrunk(who, is_wrong, weight, expected)[who])
     return FlipRates._make(by_class), 1 - overall
 

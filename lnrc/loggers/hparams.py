@@ -14,7 +14,7 @@ from lnrc.loggers.named_runs import NamedRun
 from lnrc.search.plan import Cell
 from lnrc.utils.formatting import format_value
 
-_ABSENT = "n/a"
+_ABSENT, _SHOWN_AT_FIRST = "n/a", 5
 
 
 class HParamColumns:
@@ -47,7 +47,7 @@ class HParamColumns:
         stored = summary.value[0].metadata.plugin_data
         data = HParamsPluginData.FromString(stored.content)
         for column in data.experiment.hparam_infos:
-            column.differs = column.name in self._searched
+            column.differs = column.name in self._names[:_SHOWN_AT_FIRST]
             if column.name not in self._ranges:
                 column.type = DATA_TYPE_STRING
         stored.content = data.SerializeToString()

@@ -46,7 +46,7 @@ def load_training_data(
     verdict, test = verdicts.labels(files["train"]), files.get("test")
     tokenised.group("train", files["train"])
     for name, file in files.items():
-        if votes := tokenised.votes(name, file):
+        if (votes := tokenised.votes(name, file)) and votes.overlap:
             tokenised.files[name] = _consensus(tokenised.files[name], votes)
             verdict = verdict[votes.first_row] if name == "train" else verdict
             if name == "test":

@@ -114,6 +114,22 @@ def test_a_tie_stays_in_the_audit_and_training_takes_each_pair_once(tmp_path):
     assert voted.test.average_precision > by_one.test.average_precision
 
 
+def test_lone_votes_for_a_rare_class_are_not_overruled_by_its_rarity():
+    random, pair = np.random.RandomState(0), np.r_[np.arange(3000), np.arange(100), np.arange(100)]
+    labels = ((random.rand(3000) < 0.05)[pair] ^ (random.rand(3200) < 0.1)).astype(np.int8)
+    rows = np.arange(3000)
+    found = fit_consensus(Votes(pair, labels, np.arange(3200) % 7, [*"abcdefg"], rows, rows))
+    assert ((found.log_odds > 0) == labels[:3000])[100:].all()
+
+
+def test_annotators_who_share_no_pair_are_ranked_and_change_no_quality():
+    names = np.where(PAIRS.index % 2, "ana", "chen")
+    one_each = PAIRS[["q1", "q2"]].assign(label=np.where(names == "ana", WIDE.ana, WIDE.chen))
+    named, plain = (lnrc.audit(each, **QUICK) for each in (one_each.assign(rater=names), one_each))
+    assert named.table.label_quality.equals(plain.table.label_quality)
+    assert [each.name for each in named.annotators] == ["ana", "chen"]
+
+
 def test_many_annotators_of_one_skill_are_not_told_apart_by_chance():
     random, pair = np.random.RandomState(0), np.repeat(np.arange(3000), 3)
     truth = random.rand(3000) < 0.5

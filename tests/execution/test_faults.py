@@ -200,7 +200,8 @@ def test_an_idle_worker_gives_its_gpu_memory_back(tmp_path):
 @pytest.mark.ray
 def test_a_training_that_leaks_memory_fails_alone_and_is_named(tmp_path):
     write_spec(tmp_path, methods=[*map(entry, SIX[:3])])
-    memory = psutil.virtual_memory()
+    if (memory := psutil.virtual_memory()).available < 10e9:
+        pytest.skip("needs 10 GB of free memory")
     limit = {
         "RAY_memory_usage_threshold": str((memory.total - memory.available + 4e9) / memory.total)
     }
