@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 TREE := $(abspath $(VENV))/tree
 OLDEST_TESTS := tests/execution/test_ray_tune.py tests/reading tests/text tests/corpus tests/analysis tests/store tests/search/test_study.py
 
-.PHONY: quickstart results test test-gpu test-cluster test-oldest lint
+.PHONY: quickstart results test test-gpu test-cuda-compile test-cluster test-oldest lint
 
 quickstart: $(VENV)/.runs
 	$(BIN)/lnrc sweep quickstart --out runs/quickstart
@@ -18,6 +18,12 @@ test: lint
 
 test-gpu: $(VENV)/.develops
 	$(BIN)/python benchmarks/engines.py --with-tests $(PAIRS)
+
+# In an environment of its own, so that pip takes PyTorch's default build, which has CUDA and Triton.
+test-cuda-compile:
+	$(PYTHON) -m venv $(VENV)-cuda
+	$(VENV)-cuda/bin/pip install --quiet --editable . pytest hypothesis playwright
+	$(VENV)-cuda/bin/pytest --capture=no tests/cuda/test_compile.py
 
 test-cluster: $(VENV)/.develops
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[lab]'

@@ -87,11 +87,13 @@ def measure_raters(data: Path, out: Path) -> None:
     usts, rows = pd.read_csv(data / "usts/train.csv.gz"), []
     grades = [np.array(each.split(), float) for each in usts.grades]
     pairs = read_pairs(data / "qqp/train.csv.gz", Dataset())
-    qqp = pd.DataFrame({"q1": pairs.first, "q2": pairs.second, "label": pairs.labels})[:QQP_PAIRS]
-    texts, labels = usts[["text_a", "text_b"]], qqp.label.to_numpy()
+    whole = pd.DataFrame({"q1": pairs.first, "q2": pairs.second, "label": pairs.labels})
+    texts = usts[["text_a", "text_b"]]
     many = np.array([len(each) == 19 for each in grades])
     for seed in SEEDS:
-        random = np.random.RandomState(seed)
+        # A pair's luck in the order of review follows from its texts, so each seed has new pairs.
+        qqp = whole[seed * QQP_PAIRS :][:QQP_PAIRS].reset_index(drop=True)
+        random, labels = np.random.RandomState(seed), qqp.label.to_numpy()
         orders = [random.permutation(len(each)) for each in grades]
         drawn = [each[order] for each, order in zip(grades, orders, strict=True)]
         votes = (np.array([each[:3] for each in drawn]) >= 2.5).astype(int)

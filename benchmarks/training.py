@@ -1,6 +1,9 @@
 """What `lnrc bench` does not show: two trials at once, co-teaching, a worker's memory, warm-ups.
 
 Usage: python benchmarks/training.py PAIRS
+       python benchmarks/training.py --against COMMIT QQP_FOLDER VECTORS
+
+For the second, see `whole_sweep.py`.
 """
 
 import multiprocessing
@@ -17,6 +20,7 @@ import pandas as pd
 import psutil
 import torch
 import yaml
+from whole_sweep import compare_with
 
 from lnrc.config.dataset import Dataset, ReadOptions
 from lnrc.config.spec_file import load_spec
@@ -140,6 +144,9 @@ def saved_epochs() -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) == 5 and sys.argv[1] == "--against":
+        compare_with(sys.argv[2], *map(Path, sys.argv[3:]))
+        sys.exit()
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     path = Path(sys.argv[1])

@@ -12,6 +12,8 @@ from ray.autoscaler._private.util import prepare_config, validate_config
 
 from tests.support import ROOT, run
 
+pytestmark = pytest.mark.slow
+
 SOURCES = {"lnrc": "lnrc", "analysis": "lnrc/analysis", "sweeps": "lnrc/sweeps"}
 
 
@@ -38,7 +40,6 @@ def test_the_wheel_holds_every_source_file(wheel):
         assert {name for name in archive.namelist() if name.startswith("lnrc/")} == expected
 
 
-@pytest.mark.slow
 def test_the_quickstart_runs_from_the_wheel(wheel, tmp_path):
     # The new environment borrows the dependencies, but not the .pth file of the editable install.
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)

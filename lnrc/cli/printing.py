@@ -163,6 +163,8 @@ def print_forecast(forecast: "Forecast") -> None:
         time = f"{forecast.hours:.2f} hours ({forecast.hours * 60:,.0f} minutes)"
         speed = f"the speed of {forecast.timed_on}'s {forecast.device}"
         print(f"Time: about {time}, with {forecast.at_once} at once at {speed}")
+        if (saved := forecast.hours_saved_by_bfloat16) > 0.1 * forecast.hours:
+            print(f"With precision=bfloat16, new trainings would take {saved:.2f} hours less")
         print(f"Disk: about {forecast.disk_bytes / 1e6:,.1f} MB more")
 
 
@@ -189,6 +191,9 @@ def print_diagnosis(found: "Diagnosis") -> None:
     for engine, rate in found.pairs_per_second.items():
         chosen = ", which `auto` takes" if engine == found.engine else ""
         _line(f"{engine.title()} engine", f"{rate:,.0f} pairs a second{chosen}")
+    if (speedup := found.bfloat16_speedup or 0) > 1.1:
+        saved = f"{10 - 10 / speedup:.1f} hours in 10"
+        _line("bfloat16", f"{speedup:.1f} times as fast: precision=bfloat16 saves {saved}")
     for fault in found.faults:
         print(f"Fault: {fault}")
 

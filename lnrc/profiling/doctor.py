@@ -9,7 +9,7 @@ import torch
 from lnrc.corpus.loading import synthetic_corpus
 from lnrc.methods import Standard
 from lnrc.models import RE2
-from lnrc.profiling.timing import probe
+from lnrc.profiling.timing import Probe, probe
 from lnrc.training.engine import Engine
 from lnrc.training.engine_choice import static_engine
 from lnrc.training.hardware import (
@@ -45,6 +45,8 @@ class Diagnosis:
     """The one that `auto` takes."""
     pairs_per_second: dict[str, float]
     """For each engine that works, with one thread, on generated pairs."""
+    bfloat16_speedup: float | None
+    """How many times as fast the eager engine trains in bfloat16, on a CPU that has it."""
     faults: list[str]
     """Each with its remedy."""
 
@@ -61,10 +63,13 @@ def diagnose() -> Diagnosis:
         faults.append(f"The static engine cannot be used. {fault}")
     if has_bfloat16(device) and (rounded := static_fault(device, "bfloat16", afresh=True)):
         faults += [] if fault else [f"The static engine cannot be used in bfloat16. {rounded}"]
-    rates = {}
+    rates, speedup = {}, None
     for engine in [Engine(device), *([] if fault else [static_engine(device)])]:
         try:
-            rates[engine.name] = _pairs_per_second(engine)
+            timed = _time_steps(engine)
+            rates[engine.name] = 1 / timed.train_seconds
+            if timed.in_bfloat16:
+                speedup = timed.train_seconds / timed.in_bfloat16.train_seconds
         except Exception as error:
             remedy = "Another version of PyTorch or the driver may work."
             faults.append(f"The {engine.name} engine fails. {explain(error)} {remedy}")
@@ -81,13 +86,13 @@ def diagnose() -> Diagnosis:
         check_passed=not fault,
         engine="static" if on_gpu and "static" in rates else "eager",
         pairs_per_second=rates,
+        bfloat16_speedup=speedup,
         faults=faults,
     )
 
 
-def _pairs_per_second(engine: Engine) -> float:
-    corpus = synthetic_corpus(_PAIRS, _VECTOR_SIZE)
-    return 1 / probe(corpus, RunConfig(Standard(), RE2()), 1, engine).train_seconds
+def _time_steps(engine: Engine) -> Probe:
+    return probe(synthetic_corpus(_PAIRS, _VECTOR_SIZE), RunConfig(Standard(), RE2()), 1, engine)
 
 
 def _version(package: str) -> str | None:

@@ -56,6 +56,8 @@ class Forecast:
     at_once: int
     timed_on: str = "this machine"
     """Where the steps were timed, on `device`: here, or on a worker of the cluster."""
+    hours_saved_by_bfloat16: float = 0.0
+    """What `precision=bfloat16` would save, on a CPU that has it."""
 
 
 def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site | None) -> Forecast:
@@ -70,6 +72,7 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site |
     cells, cached = {}, set[Hashable]()
     probes: dict[Hashable, Probe] = {}
     seconds: dict[Hashable, float] = {}
+    saved: dict[Hashable, float] = {}
     learners: dict[Hashable, float] = {}
     priors: dict[str, float] = {}
     corpora = {cell.corpus.digest: cell.corpus for cell in plan.cells.values()}
@@ -102,6 +105,8 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site |
                 learners[learner] = learner_seconds(cell.corpus, first)
         fixed = _TRIAL * unit() + learners[learner]
         times = {run.identity: fixed + _seconds(run, rates) for run in left}
+        if rounded := rates.in_bfloat16:
+            saved |= {run.identity: _seconds(run, rates) - _seconds(run, rounded) for run in left}
         for seed in {*cell.seeds, *cell.trial_seeds}:
             if (prior := prior_key(cell.corpus, first, seed)) and not folder.has_prior(prior):
                 priors[prior] = label_model_seconds(cell.corpus.digest)
@@ -113,7 +118,9 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site |
         )
     # What sharing a card gains is unknown, so none is assumed.
     lanes = min(share.slots, int(hardware["GPU"])) if device == "cuda" else share.slots
-    duration = max(_makespan([*seconds.values(), *priors.values()], lanes), longest_search)
+    work = [*seconds.values(), *priors.values()]
+    duration = max(_makespan(work, lanes), longest_search)
+    saving = duration * sum(saved.values()) / sum(work) if saved else 0.0
     if seconds:
         duration += unit() * (_START[resources.executor] + _REPORT + _REPORT_A_CELL * len(cells))
     largest = max((each.weight_bytes for each in probes.values()), default=0)
@@ -126,6 +133,7 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site |
         device=device,
         at_once=share.slots,
         timed_on=timed_on,
+        hours_saved_by_bfloat16=max(saving, 0.0) / 3600,
     )
 
 

@@ -15,11 +15,12 @@ from lnrc.methods.standard import Standard
 from lnrc.methods.with_label_model import WithLabelModel
 from lnrc.training.engine import Engine
 from lnrc.training.epochs import plan_epochs
-from lnrc.training.hardware import using_threads
+from lnrc.training.hardware import has_bfloat16, using_threads
 from lnrc.training.run import Run, RunConfig
 from lnrc.utils.digests import shuffled
 
 _SECONDS = 2.0
+_PLAIN = "eager", "cpu", "float32"
 # A GPU is waited for after each group of steps, as it is after an epoch.
 _STEPS_AT_ONCE = {"cpu": 1, "cuda": 100}
 _SCORED_PAIRS = 500
@@ -33,6 +34,8 @@ class Probe:
     train_seconds: float
     score_seconds: float
     weight_bytes: int
+    in_bfloat16: "Probe | None" = None
+    """The same in that precision, for a run in float32 on a CPU that has it."""
 
 
 def seconds_of(work: Callable[[], object], device: torch.device | str = "cpu") -> float:
@@ -46,6 +49,15 @@ def seconds_of(work: Callable[[], object], device: torch.device | str = "cpu") -
 
 def probe(corpus: Corpus, config: RunConfig, threads: int, engine: Engine) -> Probe:
     """Time the standard learner on random batches of a corpus."""
+    found = _probe(corpus, config, threads, engine)
+    is_plain = (engine.name, engine.device.type, config.training.precision) == _PLAIN
+    if not is_plain or not has_bfloat16(engine.device):
+        return found
+    rounded = replace(config, training=config.training.model_copy(update={"precision": "bfloat16"}))
+    return replace(found, in_bfloat16=_probe(corpus, rounded, threads, engine))
+
+
+def _probe(corpus: Corpus, config: RunConfig, threads: int, engine: Engine) -> Probe:
     run = Run(corpus, replace(config, method=Standard()), seed=0)
     learner = Standard().learner(engine.setup(run))
     step, planned = engine.train_step(run, learner), plan_epochs(run)[0].steps()

@@ -13,6 +13,8 @@ from tests.support import ROOT, sample_rows, sweep_inline, tiny_spec, write_pair
 
 ODD_NAME = "<b>50%_of|a&b</b> $x^$"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
@@ -87,7 +89,6 @@ def test_a_users_text_stays_text(swept):
     assert r"50\%\_of\textbar{}a\&b" in text(swept, "table1.tex")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("engine", "packages", "label"),
     [("pdflatex", "", "λ=0.5, Δ ≤ ε × β, é"), ("xelatex", ",xeCJK", "课程学习 λ=0.5")],
@@ -107,7 +108,6 @@ def test_the_latex_compiles(swept, tmp_path, engine, packages, label):
     )
 
 
-@pytest.mark.slow
 def test_a_moved_folder_gives_the_same_report_from_its_json_alone(swept, tmp_path, empty_cache):
     ignored = shutil.ignore_patterns("report", "*.csv", "*.npz", "weights", "*.log")
     moved = shutil.copytree(swept, tmp_path / "moved", ignore=ignored)
@@ -116,7 +116,6 @@ def test_a_moved_folder_gives_the_same_report_from_its_json_alone(swept, tmp_pat
         assert (moved / "report" / path.name).read_bytes() == path.read_bytes(), path.name
 
 
-@pytest.mark.slow
 def test_the_kept_records_alone_give_the_same_report(swept, tmp_path):
     lnrc.report(swept, keep=tmp_path / "kept")
     # Some cells failed, so the sweep is unfinished and its loss tables are kept too.
@@ -160,7 +159,6 @@ def test_a_model_that_predicts_one_class_is_flagged(tmp_path):
     assert "predicts one class" in text(tmp_path / "out", "index.html")
 
 
-@pytest.mark.slow
 def test_a_table_shows_any_metric_also_of_the_first_releases_runs(tmp_path):
     folder = shutil.copytree(ROOT / "tests/store/format1", tmp_path / "old")
     lnrc.report(folder, metric="auc")

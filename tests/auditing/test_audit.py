@@ -21,6 +21,7 @@ def audited(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_planted_flips_come_first_and_their_rate_is_estimated(audited):
     audit = lnrc.audit(audited / "pairs.csv", model={"hidden": 8}, epochs=2, vector_size=8)
     table = audit.table
@@ -132,6 +133,7 @@ def reviewed(audited, count=100):
     ],
     ids=["csv", "sorted and cut", "xlsx"],
 )
+@pytest.mark.slow
 def test_corrections_reach_the_training(audited, tmp_path, save):
     table, path = reviewed(audited), tmp_path / "review.xlsx"
     save(table, path)
@@ -151,6 +153,7 @@ def test_corrections_reach_the_training(audited, tmp_path, save):
     assert done.estimated_noise_rates == pytest.approx([0.2 - wrong.sum() / 2000] * 2, abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_whole_review_gives_the_model_of_the_clean_labels(audited, tmp_path):
     clean = write_pairs(tmp_path / "clean.csv", sample_rows()[:2000])
     test = write_pairs(tmp_path / "test.csv", sample_rows()[2000:3000])

@@ -80,6 +80,7 @@ def test_a_failure_has_one_attempt_and_names_its_line_and_its_log(sweep_chatty, 
     assert str(log.parents[1]) not in (log.parents[1] / "report/index.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_hang_gets_a_warning_that_names_the_run_and_a_limit_fails_it(sweep_chatty, monkeypatch):
     monkeypatch.setattr(watchdog, "SILENT_SECONDS", 0.5)
     code, err, log = sweep_chatty("resources.epoch_timeout=3", fault="hang")

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 import torch
 
 import lnrc
+from lnrc.cli.printing import print_forecast
 from lnrc.profiling import forecast
 from lnrc.profiling import timing as probe
 from lnrc.profiling.timing import Probe
@@ -39,6 +42,24 @@ def test_the_hours_against_a_sum_worked_out_by_hand(tmp_path, steady):
     # Each training scores 2 × 40 dev and 2 × 40 test pairs, and trains on 2 × 80 for each network:
     # 240 s for Standard and 400 s for co-teaching. The lanes get 400 + 400 + 240 and 400 + 2 × 240.
     assert lnrc.dry_run(spec, out=tmp_path).hours * 3600 == pytest.approx(1040)
+
+
+def test_the_hours_that_bfloat16_would_save(tmp_path, steady, monkeypatch, capsys):
+    spec = tiny_spec(seeds=2)
+    assert lnrc.dry_run(spec, out=tmp_path).hours_saved_by_bfloat16 == 0
+    # Each lane has one run, which trains on 160 pairs and scores 160.
+    monkeypatch.setattr(forecast, "probe", lambda *_: Probe(90, 45, 1, Probe(45, 22.5, 1)))
+    print_forecast(lnrc.dry_run(spec, out=tmp_path))
+    assert re.search(r"about 6\.00 hours.*\n.*bfloat16.* 3\.00 hours less", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("has_it", [False, True])
+def test_bfloat16_is_timed_only_where_the_processor_has_it(corpus, monkeypatch, has_it):
+    monkeypatch.setattr(probe, "_SECONDS", 0.01)
+    monkeypatch.setattr(probe, "has_bfloat16", lambda device: has_it)
+    assert bool(probe.probe(corpus, CONFIG, 1, EAGER).in_bfloat16) == has_it
+    rounded = config_of("standard", {"precision": "bfloat16"})
+    assert probe.probe(corpus, rounded, 1, EAGER).in_bfloat16 is None
 
 
 def test_label_models_the_start_and_the_report_are_counted(tmp_path, steady, monkeypatch):

@@ -95,6 +95,7 @@ def test_a_row_from_another_changes_one_thing(tmp_path):
 
 
 @pytest.mark.parametrize("pruner", ["none", "halving"])
+@pytest.mark.slow
 def test_trials_that_tie_are_ranked_by_log_loss_whatever_their_order(tmp_path, pruner):
     rows = [(a, b, int(n % 10 == 0)) for n, (a, b, _) in enumerate(sample_rows()[:300])]
     data = {"a": {"train": write_pairs(tmp_path / "a.csv", rows), "vector_size": 8}}

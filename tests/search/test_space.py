@@ -99,6 +99,7 @@ def test_a_name_that_could_mean_two_things(tmp_path, caplog):
     assert (told.method.weight_decay, told.training.decay) == (0.5, 0.25)
 
 
+@pytest.mark.slow
 def test_trials_train_what_they_record_and_share_one_warm_up(tmp_path):
     curriculum = {"name": "curriculum", "space": {"groups": [2, 3]}}
     spec = tiny_spec(methods=["standard", curriculum], space=SHARED, trials=4, seeds=[5, 2])

@@ -36,6 +36,7 @@ def test_for_calibrated_scores_each_metrics_threshold_is_the_one_of_theory():
     assert found == pytest.approx([0.5, chances.mean(), half_the_best_f1], abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_target_precision_is_met_on_the_true_labels_and_can_be_set_again(tmp_path, call):
     done = lnrc.train(NOISY, out=tmp_path / "m", target_precision=0.9, test=CLEAN, **LEXICAL)
     found = lnrc.predict(tmp_path / "m", CLEAN)
@@ -62,6 +63,7 @@ def test_hard_pairs_are_not_taken_for_noisier_matches(tmp_path):
     assert rates == pytest.approx([0.2, 0.2], abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_model_that_is_clearly_behind_the_cosine_is_not_shipped(tmp_path, caplog):
     untrained = ["learning_rate=1e-9", "model.hidden=2"]
     options = {"method": "standard", "epochs": 1, "vector_size": 8, "out": tmp_path / "m"}

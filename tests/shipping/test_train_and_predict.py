@@ -173,6 +173,7 @@ def test_tied_scores_fall_on_one_side():
 
 
 @pytest.mark.parametrize("method", ["curriculum", "co-teaching"])
+@pytest.mark.slow
 def test_other_methods_and_models(file, tmp_path, tiny_transformer, method):
     encoder = shutil.copytree(tiny_transformer, tmp_path / "encoder")
     model = str(encoder) if method == "curriculum" else {"name": "bigru", "hidden": 8}
@@ -251,6 +252,7 @@ def test_a_model_of_an_earlier_release_gives_the_predictions_that_it_gave(name):
     assert found.probability.tolist() == pytest.approx(expected.probability.tolist(), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_train_with_trials_saves_the_model_that_its_search_chose(call, tmp_path):
     pairs = write_pairs(tmp_path / "pairs.csv", sample_rows()[:200])
     common = "train", pairs, "model.hidden=8", "--method", "standard", "--epochs", 4

@@ -15,6 +15,7 @@ from lnrc.methods.standard import Standard
 from lnrc.models.bigru import BiGRU
 from lnrc.models.re2_static import compiled_logits
 from lnrc.profiling import doctor
+from lnrc.profiling.timing import Probe
 from lnrc.store.folder import SweepFolder
 from lnrc.training import engine_choice as engines
 from lnrc.training.static import check, verdict
@@ -118,9 +119,15 @@ def test_a_check_that_ends_with_no_verdict_fails_only_once(tmp_path, monkeypatch
     assert verdict.static_fault(CPU, "float32") is None
 
 
+def test_doctor_says_what_bfloat16_would_save(call, monkeypatch):
+    monkeypatch.setattr(doctor, "static_fault", lambda *_, **__: None)
+    monkeypatch.setattr(doctor, "_time_steps", lambda engine: Probe(5, 1, 1, Probe(3, 1, 1)))
+    assert "1.7 times as fast: precision=bfloat16 saves 4.0 hours in 10" in call("doctor")[1]
+
+
 def test_doctor_checks_every_precision_afresh(card, monkeypatch):
     monkeypatch.setattr(doctor, "has_bfloat16", lambda device: True)
-    monkeypatch.setattr(doctor, "_pairs_per_second", lambda engine: 1)
+    monkeypatch.setattr(doctor, "_time_steps", lambda engine: Probe(1, 1, 1))
     for _ in range(2):
         doctor.diagnose()
     assert [precision for _, precision in card.checks] == ["float32", "bfloat16"] * 2
@@ -149,6 +156,7 @@ def test_the_check_catches_a_replay_that_skips_the_optimiser(monkeypatch, precis
     assert "standard differ" in check.find_fault(CPU, precision)
 
 
+@pytest.mark.slow
 def test_a_failure_in_mid_run_gives_one_warning_and_the_eager_result(tmp_path, monkeypatch, caplog):
     def broken(self, shape, size):
         if next(steps) > 2:

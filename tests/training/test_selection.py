@@ -111,6 +111,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_trains_as_under_labels(corpus
     assert plain.record.recipe | {"selection": "posterior"} == unbroken.record.recipe
 
 
+@pytest.mark.slow
 def test_one_label_model_serves_a_seed_and_true_dev_labels_reach_only_the_regret(
     tmp_path, monkeypatch
 ):
