@@ -1,6 +1,7 @@
 """Time and memory of reading pairs, tokenising them, and reading a vector file of GloVe's size.
 
 Usage: python benchmarks/reading.py PAIRS
+       python benchmarks/reading.py PAIRS --votes     a quick audit of up to a million votes
 
 The pairs of the file are repeated to the needed number, each with a word added so that no sentence
 occurs twice. Every step runs in a process of its own. It needs 7 GB in the temporary folder.
@@ -16,6 +17,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 
 from lnrc.config.dataset import ReadOptions
@@ -30,6 +32,8 @@ from lnrc.config.dataset import ReadOptions
 read_pairs(pathlib.Path(sys.argv[1]), ReadOptions())
 """
 CHECK = "import lnrc, sys; lnrc.check(sys.argv[1], vectors=(sys.argv[2:] or [None])[0])"
+
+AUDIT = "import lnrc, sys; lnrc.audit(sys.argv[1], quick=True)"
 
 
 def write_pairs(path: Path, sample: TextPairs, count: int) -> Path:
@@ -72,6 +76,18 @@ def measure(title: str, code: str, *arguments: Path) -> float:
     return seconds
 
 
+def audit_votes(source: Path, folder: Path) -> None:
+    """Audit five synthetic votes on each pair, of which a fifth are wrong, at two sizes."""
+    os.environ["LNRC_CACHE"] = str(folder / "cache")
+    sample, random = read_pairs(source, ReadOptions()), np.random.RandomState(0)
+    for count in (100_000, 1_000_000):
+        pairs = pd.read_csv(write_pairs(folder / "pairs.csv", sample, count // 5), index_col="id")
+        votes = pairs.loc[pairs.index.repeat(5)].assign(worker=np.arange(count) % 499)
+        votes["is_duplicate"] ^= (random.rand(count) < 0.2).astype(int)
+        votes.to_csv(folder / "votes.csv", index=False)
+        measure(f"Audit {count:,} votes", AUDIT, folder / "votes.csv")
+
+
 def main(source: Path, folder: Path) -> None:
     """Run every step."""
     os.environ["LNRC_CACHE"] = str(folder / "cache")
@@ -92,7 +108,7 @@ def main(source: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), Path(scratch))
+        (audit_votes if "--votes" in sys.argv else main)(Path(sys.argv[1]), Path(scratch))

@@ -180,7 +180,7 @@ def threshold(
     """Set the threshold of the model in a folder again, on pairs whose labels are right."""
     aim, folder = _aim(metric, target_precision, target_recall), Path(model).expanduser()
     dataset = file_options(options, {*ReadOptions.key_names()} - {"group_column"})
-    pairs = read_pairs(as_source(checked), dataset)
+    pairs = read_pairs(as_source(checked), dataset, with_others=True)
     if error := pairs.excess_rejections(dataset.max_rejected):
         raise InputError(error)
     if left_out := pairs.rows - len(pairs):

@@ -16,6 +16,7 @@ from lnrc.auditing.page import may_have_notes, page_beside, render_page
 from lnrc.auditing.review import (
     COLUMN,
     OF_VOTES,
+    SOURCE,
     Review,
     Verdicts,
     is_audit_of,
@@ -184,9 +185,21 @@ def _verdicts(request: AuditRequest, pairs: TextPairs) -> Verdicts:
             verdicts = read_review(out, pairs, with_notes=may_have_notes(out))
         except InputError as error:
             raise InputError(f"{error} To keep what is in it, give another --out.") from None
-    if request.corrections is None:
+    if (source := request.corrections) is None:
         return verdicts
-    return verdicts.updated(read_review(request.corrections, pairs))
+    later = read_review(source, pairs)
+    if not isinstance(source, Path) or not out:
+        return verdicts.updated(later, "")
+    if source.resolve() == out.resolve():
+        return verdicts
+    if out.exists() and source.exists() and out.stat().st_mtime > source.stat().st_mtime:
+        for key, own in verdicts.by_pair.items():
+            if own.is_new and later.by_pair.get(key, own).label != own.label:
+                raise InputError(
+                    f"Row {pairs.positions[own.rows[0]]} has a newer verdict in {out} than in "
+                    f"{source}. Make them agree, or leave out --corrections."
+                )
+    return verdicts.updated(later, str(source))
 
 
 def _summary(verdicts: Verdicts, unreviewed: Findings) -> Review | None:
@@ -232,9 +245,11 @@ def _columns(found: Findings, order: ReviewOrder, votes: Votes | None) -> dict[s
 def _table(
     source: Readable, pairs: TextPairs, columns: dict[str, Any], verdicts: Verdicts
 ) -> pd.DataFrame:
-    filled = {index: each.label for each in verdicts.by_pair.values() for index in each.rows}
+    filled = {index: each for each in verdicts.by_pair.values() for index in each.rows}
     table = pd.DataFrame(pairs.columns() | columns)
-    table[COLUMN] = pd.Series(filled, dtype="Int8")
+    table[COLUMN] = pd.Series({n: each.label for n, each in filled.items()}, dtype="Int8")
+    if sources := {n: each.source for n, each in filled.items() if each.source}:
+        table[SOURCE] = pd.Series(sources, dtype=object)
     table = with_other_columns(table, pairs, source)
     for name, texts in verdicts.notes.items():
         table[name] = pd.Series(dict(enumerate(table.get(name, ()))) | texts, dtype=object)

@@ -17,7 +17,8 @@ from lnrc.auditing.review import Verdicts
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading.formats.opening import Readable, opened_table
 from lnrc.reading.formats.table import RawRecord
-from lnrc.reading.names import unused
+from lnrc.reading.layouts.records import Answer
+from lnrc.reading.names import label_columns, leaf, unused
 from lnrc.reading.pairs import TextPairs, read_pairs
 from lnrc.reading.row_reader import RowReader
 from lnrc.utils import atomic
@@ -43,7 +44,6 @@ def write_cleaned(
     columns, extracted = reader.columns, reader.extracted
     assert columns.label is not None
     label, path = columns.label, columns.names[columns.label]
-    given = pairs.required_labels().tolist()
 
     def relabel(record: RawRecord, word: str, value: object) -> None:
         record.fields[label] = word
@@ -53,20 +53,29 @@ def write_cleaned(
     def spelling(record: RawRecord) -> tuple[str, object]:
         return record.fields[label], _at(objects[record.line], path) if objects else None
 
-    # Each class is written as the input first writes it.
-    spellings = [spelling(records[pairs.records[given.index(each)]]) for each in (0, 1)]
+    # The file's own label of each pair, which is none where votes tie.
+    given = np.array([pairs.layout.labels.get(records[n].fields[label], -1) for n in pairs.records])
     reviewed = verdicts.labels(pairs)
-    changed = np.flatnonzero(reviewed == 1 - pairs.required_labels()).tolist()
-    edits = {pairs.records[index]: spellings[reviewed[index]] for index in changed}
+    # Each class is written as the input first writes it.
+    first_of = {each: pairs.records[int(np.argmax(given == each))] for each in {*given.tolist()}}
+    changed = np.flatnonzero((reviewed >= 0) & (reviewed != given)).tolist()
+    if missing := {*reviewed[changed].tolist()} - first_of.keys():
+        raise InputError(
+            f"No record of {pairs.name} shows how it writes the label {missing.pop()}."
+        )
+    edits = {pairs.records[index]: first_of[reviewed[index]] for index in changed}
     is_as_read = not extracted or extracted.only_joins
     if is_as_read and isinstance(source, Path) and source.suffix.lower() == out.suffix.lower():
-        content = with_labels_replaced(source, options, records, columns, edits, bool(objects))
+        is_json = "JSON" in table.format
+        content = with_labels_replaced(source, options, records, columns, edits, is_json)
         wanted = np.where(reviewed < 0, given, reviewed)
         if content is not None and _reads_as(content, options, pairs, wanted):
             atomic.write(out, content)
             return
-    for number, new in edits.items():
-        relabel(records[number], *new)
+        _log.info("%s is written anew, so more than its labels may differ from the input.", out)
+    spellings = {number: spelling(records[number]) for number in first_of.values()}
+    for number, other in edits.items():
+        relabel(records[number], *spellings[other])
     # Without Hugging Face's metadata, a class's number could be read as the other class.
     for number, name in enumerate(pairs.layout.class_names):
         for record in records:
@@ -83,8 +92,29 @@ def write_cleaned(
         for fields, is_faulty in [(columns.names, ""), *((r.fields, r.fault) for r in records)]
         if fields
     )
+    if extracted and extracted.answers:
+        answers = [extracted.answers.get(r.position or 0, []) for r in records if r.fields]
+        names, rows = _with_votes(names, rows, label, answers)
+    if ties := int(((given < 0) & (reviewed < 0)).sum()):
+        _log.warning(
+            "%s: pairs with no label, as their votes tie and none judged them: %d.", out, ties
+        )
     sound = [each for each in objects.values() if isinstance(each, dict)]
     atomic.write(out, _content(names, rows, sound, out.suffix.lower()))
+
+
+def _with_votes(
+    names: list[str], rows: list[list[str]], label: int, answers: list[list[Answer]]
+) -> tuple[list[str], list[list[str]]]:
+    """Name the verdicts' column so that no other is read in its place, and add the votes."""
+    rivals = label_columns(names)[0]
+    names = [f"input_{leaf(name)}" if n in rivals else name for n, name in enumerate(names)]
+    names[label] = "label"
+    if max(map(len, answers)) < 2:
+        return names, rows
+    votes = (";".join(answer.value for answer in own) for own in answers)
+    rows = [[*row, each] for row, each in zip(rows, votes, strict=True)]
+    return [*names, unused("given_votes", names, "other_")], rows
 
 
 def _reads_as(content: bytes, options: ReadOptions, pairs: TextPairs, labels: Labels) -> bool:

@@ -1,6 +1,6 @@
 """Replacing some labels in a text file, and leaving every other byte of it as it is."""
 
-import json
+import codecs
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,11 +8,11 @@ from pathlib import Path
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading.columns import Columns
 from lnrc.reading.formats.encoding import decode
-from lnrc.reading.formats.table import ABSENT, RawRecord
-from lnrc.reading.names import leaf
+from lnrc.reading.formats.json_files import json_table
+from lnrc.reading.formats.table import RawRecord
 
 _TEXT_SUFFIXES = ".csv", ".tsv", ".jsonl", ".json"
-_JSON_VALUE = r'"(?:[^"\\]|\\.)*+"|[\w.+-]+'
+_JSON_VALUE = re.compile(r'("(?:[^"\\\n]|\\.)*+"|[\w.+-]+)(\s*:)?')
 _WORD_CHARACTER = r"[^\W_]"
 
 Span = tuple[int, int]
@@ -23,25 +23,25 @@ def with_labels_replaced(
     options: ReadOptions,
     records: list[RawRecord],
     columns: Columns,
-    edits: Mapping[int, tuple[str, object]],
+    edits: Mapping[int, int],
     is_json: bool,
 ) -> bytes | None:
     """Return a file with new labels, or None if the old ones cannot be found in its text.
 
-    `edits` has, for some of the `records`, the new label as text and as a JSON value.
+    `edits` maps the numbers of some `records` to that of another, whose label they are to have.
     """
     if not source.is_file() or source.suffix.lower() not in _TEXT_SUFFIXES:
         return None
     data = source.read_bytes()
     encoding = decode(data, options.encoding).encoding
-    text, numbers = data.decode(encoding, "surrogateescape"), sorted(edits)
-    spans = [*(_in_json if is_json else _in_lines)(text, records, columns, numbers)]
-    if len(spans) != len(numbers):
+    encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else encoding
+    text, numbers = data.decode(encoding, "surrogateescape"), sorted({*edits, *edits.values()})
+    found = [*(_in_json if is_json else _in_lines)(text, records, columns, numbers)]
+    if len(found) != len(numbers):
         return None
-    pieces, done = [], 0
-    for number, (start, end) in zip(numbers, spans, strict=True):
-        word, value = edits[number]
-        pieces += [text[done:start], json.dumps(value, ensure_ascii=False) if is_json else word]
+    spans, pieces, done = dict(zip(numbers, found, strict=True)), [], 0
+    for (start, end), new in sorted((spans[own], spans[other]) for own, other in edits.items()):
+        pieces += [text[done:start], text[slice(*new)]]
         done = end
     return "".join([*pieces, text[done:]]).encode(encoding, "surrogateescape")
 
@@ -63,15 +63,14 @@ def _in_lines(
 def _in_json(
     text: str, records: list[RawRecord], columns: Columns, numbers: list[int]
 ) -> Iterator[Span]:
-    """Find labels by their key, if it occurs once in each record that has a label."""
+    """Find labels by reading a copy of the JSON in which each value is its place in the text."""
     assert columns.label is not None
-    name, label = leaf(columns.names[columns.label]), columns.label
-    keys = "|".join(re.escape(json.dumps(name, ensure_ascii=each)) for each in (False, True))
-    spans = [
-        found.span(1) for found in re.finditer(rf"(?<!\\)(?:{keys})\s*:\s*({_JSON_VALUE})", text)
-    ]
-    having = [
-        n for n, each in enumerate(records) if each.fields and each.fields[label] is not ABSENT
-    ]
-    if len(spans) == len(having):
-        yield from map(dict(zip(having, spans, strict=True)).__getitem__, numbers)
+    marked = _JSON_VALUE.sub(lambda v: v[0] if v[2] else f'"{v.start()} {v.end()}"', text)
+    table = json_table(decode(marked.encode(errors="replace"), "utf-8"), "")
+    if table is None or (table.names and columns.names[columns.label] not in table.names):
+        return
+    label = table.names.index(columns.names[columns.label]) if table.names else columns.label
+    by_line = {record.line: record.fields for record in table.records(lambda fields: True)}
+    for fields in (by_line.get(records[number].line, []) for number in numbers):
+        if label < len(fields) and (place := re.fullmatch(r"(\d+) (\d+)", fields[label])):
+            yield int(place[1]), int(place[2])

@@ -32,9 +32,11 @@ TAKEN_BACK = "withdrawn"
 """What the page's download has under `COLUMN` for a verdict that the reviewer has taken back."""
 SETTLED = "reviewer's verdict"
 """The `reason` of a row whose quality comes from a verdict, and no longer from the audit."""
+SOURCE = "corrected_in"
+"""The column that names the file of corrections which each verdict came from."""
 _DRAWN = "review_order", "review_weight"
 _OWN = {"", "row", "id", "text_a", "text_b", "label_quality", "is_label_issue", "reason"}
-_OWN |= {*_LABELS, *_DRAWN}
+_OWN |= {*_LABELS, *_DRAWN, SOURCE}
 OF_VOTES = "consensus_label", "consensus_quality", "votes_for_match", "votes_against"
 _OWN |= {*OF_VOTES}
 # A workbook cuts very long texts.
@@ -62,6 +64,9 @@ class Verdict(NamedTuple):
     """Its place in that audit's order of review, and its weight there."""
     rows: tuple[int, ...]
     """The indices, among the file's pairs, of the copies that it was written beside."""
+    source: str = ""
+    is_new: bool = False
+    """Whether it was written into its table after the audit that made the table."""
 
 
 @dataclass(frozen=True)
@@ -73,10 +78,19 @@ class Verdicts:
     notes: dict[str, dict[int, str]] = field(default_factory=dict)
     """What the reviewer has written in added columns, or over the input's other columns."""
 
-    def updated(self, later: "Verdicts") -> "Verdicts":
-        """Return these verdicts with some later ones, which win."""
-        standing = {key: each for key, each in self.by_pair.items() if key not in later.taken_back}
-        return Verdicts(standing | later.by_pair, notes=self.notes)
+    blank: set[int] = field(default_factory=set)
+    """The pairs that have a row with no verdict."""
+
+    def updated(self, later: "Verdicts", source: str) -> "Verdicts":
+        """Return these verdicts with the later ones of the file `source`, which win.
+
+        A blank takes back a verdict that came from that same file, and no other reviewer's.
+        """
+        cleared = {key for key, each in self.by_pair.items() if source and each.source == source}
+        gone = later.taken_back | (cleared & later.blank)
+        standing = {key: each for key, each in self.by_pair.items() if key not in gone}
+        added = {key: each._replace(source=source) for key, each in later.by_pair.items()}
+        return Verdicts(standing | added, notes=self.notes)
 
     def labels(self, pairs: TextPairs) -> Labels:
         """Return the verdict on each of a file's pairs, or -1 where there is none."""
@@ -121,6 +135,8 @@ def read_review(source: Readable, pairs: TextPairs, with_notes: bool = False) ->
     with opened_table(source, ReadOptions()) as (_, table, _):
         for where, row in _rows(table):
             notes = {name: text for name, text in row.items() if text and name not in _OWN}
+            if not row[COLUMN]:
+                verdicts.blank.add(pair_key(*(text.removeprefix("'") for text in _texts(row))))
             if not (row[COLUMN] or (with_notes and notes)):
                 continue
             found = _find(row, of_row[number(row["row"])], of_key, pairs)
@@ -149,7 +165,10 @@ def _verdict(row: dict[str, str], index: int, pairs: TextPairs, where: str) -> V
     label, given, predicted = (_label(row[name], pairs, where) for name in _LABELS)
     place, weight = (number(row.get(name, "")) for name in _DRAWN)
     flagged = given != predicted and row.get("reason") != SETTLED
-    return Verdict(label, given, flagged, (place, weight) if place and weight else None, (index,))
+    drawn = (place, weight) if place and weight else None
+    is_new = row.get("reason") != SETTLED or label != predicted
+    source = "" if is_new else row.get(SOURCE, "")
+    return Verdict(label, given, flagged, drawn, (index,), source, is_new)
 
 
 def _add(verdicts: Verdicts, key: int, new: Verdict, row: str) -> None:

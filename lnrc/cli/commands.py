@@ -198,8 +198,8 @@ def predict(out: str | None, **values: Any) -> None:
 @argument("texts", metavar="FILE")
 @argument("catalogue", required=False)
 @text("--out", "CSV", "[default: matches.csv]")
-@text("--top", "N", "The most matches of a text. [default: any of its 10 nearest]", int)
-@text("--text-column", "NAME", "The column of texts, by name or by number from 1.")
+@text("--top", "N", "Keep each text's N best matches. [default: any of its 10 nearest]", int)
+@text("--text-column", "NAME", "The texts, by name or number from 1; A,B for two lists.")
 @CUT_OFF
 @PLUG_IN
 @DEVICE

@@ -19,7 +19,14 @@ def all_of(*decorators: Decorator) -> Decorator:
 
 def text(flag: str, placeholder: str, description: str, kind: type = str) -> Decorator:
     """Return an option that takes one value."""
-    return option(flag, metavar=placeholder, help=description, type=kind)
+
+    def only(context: object, parameter: object, values: tuple[Any, ...]) -> Any:
+        if len({*values}) > 1:
+            raise InputError(f"{flag} takes one value, and is given {len(values)} times.")
+        return values[0] if values else None
+
+    shown: dict[str, Any] = {"metavar": placeholder, "help": description}
+    return option(flag, type=kind, multiple=True, callback=only, **shown)
 
 
 def switch(flag: str, description: str) -> Decorator:

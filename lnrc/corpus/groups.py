@@ -3,6 +3,7 @@
 A model that has seen a sentence, or its topic, scores its other pairs too well.
 """
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,10 @@ from lnrc.utils.digests import shuffled
 
 # A larger share of the pairs cannot be held out, or left out of a fold's training, as a whole.
 _LARGEST_LINKED, _LARGEST_NAMED = 0.2, 0.6
+# A larger group leaves too few other pairs to hold out.
+_LARGEST_KEPT = 0.95
+
+_log = logging.getLogger(__name__)
 
 
 def linked(*numbers: Indices) -> Indices:
@@ -48,7 +53,9 @@ def group_pairs(pairs: Indices, named: Sequence[str] = ()) -> Indices | None:
         # A pair with no name is in no group.
         names = np.where(folded == "", -1 - copies, pd.factorize(folded)[0])
         by_name = linked(names, pairs), linked(names, copies)
-        levels = [(by_name[0], _LARGEST_LINKED), (by_name[1], _LARGEST_NAMED), *levels]
+        levels = [(by_name[0], _LARGEST_LINKED), (by_name[1], _LARGEST_KEPT), *levels]
+        if np.bincount(by_name[1]).max() > _LARGEST_KEPT * len(pairs):
+            _log.warning("One group has nearly all pairs, so held-out pairs are from it too.")
     group, is_open = copies.copy(), np.ones(len(pairs), bool)
     for number, (level, largest) in enumerate(levels, 1):
         fits = is_open & (np.bincount(level)[level] <= largest * len(pairs))
@@ -74,8 +81,15 @@ def hold_out_groups(group: Indices, labels: Labels, share: float) -> NDArray[np.
     return taken[group] if (held >= wanted / 2).all() else None
 
 
-def fold_groups(group: Indices, folds: int) -> Indices:
-    """Assign each row a fold, with whole groups in each, and the folds as even as they allow."""
+def fold_groups(group: Indices, pairs: Indices, folds: int) -> Indices:
+    """Assign each row a fold, with whole groups in each, and the folds as even as they allow.
+
+    A group that would leave its fold too little to train on is split by its sentences.
+    """
+    if (is_large := np.bincount(group)[group] > _LARGEST_NAMED * len(group)).any():
+        parts = group_pairs(pairs)
+        parts = first_copies(pairs) if parts is None else parts
+        group = np.where(is_large, group.max() + 1 + parts, group)
     sizes, filled = np.bincount(group), [0] * folds
     order, fold = shuffled(len(sizes), "folds"), np.zeros(len(sizes), np.int64)
     for each in order[np.argsort(-sizes[order], kind="stable")].tolist():

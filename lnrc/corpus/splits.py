@@ -138,9 +138,12 @@ def _with_copies(rows: Indices, first_copy: Indices, wanted: int) -> NDArray[np.
 
 
 def _whole_queries(queries: Indices, wanted: int) -> NDArray[np.bool_]:
-    """Take queries in the order of their first pairs, until they have `wanted` pairs or more."""
+    """Take queries in the order of their first pairs, until they have `wanted` pairs or more.
+
+    One that has most of the pairs comes last, so that it is left to train on.
+    """
     distinct, first, sizes = np.unique(queries, return_index=True, return_counts=True)
-    order = np.argsort(first)
+    order = np.lexsort([first, sizes > max(wanted, len(queries) / 2)])
     count = np.searchsorted(np.cumsum(sizes[order]), wanted) + 1
     return np.isin(queries, distinct[order[:count]])
 

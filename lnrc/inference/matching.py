@@ -1,7 +1,6 @@
 """`lnrc match`: the duplicates within a list of texts, or each text's best matches in another."""
 
 import logging
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,8 @@ from lnrc.utils.progress_bar import progress_bar
 CANDIDATES, _MOST_MATCHES, _PAIRS_AT_ONCE = 10, 1000, 20_000
 CAVEAT = (
     "The probabilities come from the model's training pairs, which are matches far more often than "
-    "a list's candidates are. Check some rows, and give those to `lnrc threshold`."
+    "a list's candidates are. Check some rows, and give those to "
+    "`lnrc threshold --target-precision`."
 )
 
 _log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def match_lists(
     top: int | None,
     threshold: float | None,
 ) -> pd.DataFrame:
-    """Return a row for each pair that reaches the threshold, and at most `top` for a text."""
+    """Return a row for each pair that reaches the threshold, and is among a text's `top` best."""
     if top is not None and not 1 <= top <= _MOST_MATCHES:
         raise InputError(f"--top must lie from 1 to {_MOST_MATCHES:,}, and is {top}.")
     lowest = classifier.threshold if threshold is None else threshold
@@ -77,10 +77,11 @@ def _duplicates(
     found = score(pairs)
     order = np.argsort(-found, kind="stable")[: int((found >= threshold).sum())]
     pairs, found = pairs[order], found[order]
-    if top:
-        kept = _at_most(pairs, top)
-        pairs, found = pairs[kept], found[kept]
     group = cluster(len(first), pairs, score, threshold)[identity]
+    if top:
+        rank = pd.Series(pairs.ravel()).groupby(pairs.ravel()).cumcount().to_numpy()
+        kept = rank.reshape(-1, 2).min(axis=1) < top
+        pairs, found = pairs[kept], found[kept]
 
     # A copy gets one row, beside its first, and not one beside every other copy.
     copies = np.flatnonzero(first[identity] != np.arange(len(identity)))
@@ -90,16 +91,6 @@ def _duplicates(
     table["group"] = pd.Series(own).where(own == other).rank(method="dense").astype("Int64")
     by = ["group", "probability", "row_a", "row_b"]
     return table.sort_values(by, ascending=[True, False, True, True], ignore_index=True)
-
-
-def _at_most(pairs: Indices, top: int) -> list[int]:
-    """Go down some pairs, and keep each unless one of its texts has `top` already."""
-    counts, kept = Counter[int](), []
-    for index, pair in enumerate(pairs.tolist()):
-        if all(counts[text] < top for text in pair):
-            counts.update(pair)
-            kept.append(index)
-    return kept
 
 
 def _best_matches(

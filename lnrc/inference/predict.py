@@ -14,7 +14,7 @@ from lnrc.inference.classifier import Classifier, has_blank
 from lnrc.inference.matching import match_lists
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.formats.opening import Readable
-from lnrc.reading.lists import read_list
+from lnrc.reading.lists import read_lists
 from lnrc.reading.other_columns import with_other_columns
 from lnrc.reading.pairs import stream_pairs
 from lnrc.utils import atomic
@@ -63,10 +63,9 @@ class LoadedModel:
         `text_column` does. Only each text's ten nearest, or its `top` nearest, are scored.
         """
         check_threshold(threshold)
-        reading = ListOptions.parse(options)
-        asked = read_list(_readable(texts), reading)
-        known = None if catalogue is None else read_list(_readable(catalogue), reading)
-        return match_lists(self._classifier, asked, known, top, threshold)
+        sources = [_readable(each) for each in (texts, catalogue) if each is not None]
+        asked, *known = read_lists(sources, ListOptions.parse(options))
+        return match_lists(self._classifier, asked, known[0] if known else None, top, threshold)
 
     def _probabilities(self, pairs: Pairs, text_columns: Sequence[str] | None) -> Floats:
         both = _of_frame(pairs, text_columns) if isinstance(pairs, pd.DataFrame) else _listed(pairs)

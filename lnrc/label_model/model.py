@@ -196,7 +196,7 @@ def _cross_fit(
 def _folds(corpus: Corpus) -> Indices:
     """Assign each training row a fold. A pair's copies share theirs, and so does a group."""
     if corpus.train.group is not None:
-        return fold_groups(corpus.train.group, _FOLDS)
+        return fold_groups(corpus.train.group, corpus.identities[corpus.train.pairs], _FOLDS)
     pair = distinct_pairs(corpus.train.pairs, corpus.identities)
     return shuffled(int(pair.max()) + 1, "folds")[pair] % _FOLDS
 

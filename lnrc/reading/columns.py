@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
-from lnrc.config.dataset import ListOptions, ReadOptions
+from lnrc.config.dataset import ReadOptions
 from lnrc.reading import labels, names
 from lnrc.reading.formats.table import RawRecord, has_width, usual_width
 from lnrc.reading.header import find_header, header_names
@@ -113,14 +113,25 @@ def find_columns(
 
 
 def find_list_columns(
-    column_names: list[str], rows: list[list[str]], options: ListOptions
+    column_names: list[str], rows: list[list[str]], text_column: str | None, id_column: str | None
 ) -> tuple[int, int | None]:
     """Find the text and any id of a list, from its first rows."""
     sample = _Sample(column_names, [list(column) for column in zip(*rows, strict=False)])
-    text, identity = (sample.named(getattr(options, k), k) for k in ("text_column", "id_column"))
+    text, identity = sample.named(text_column, "text_column"), sample.named(id_column, "id_column")
     if identity is None and len(column_names) > 1:
         identity = sample.identity(taken={text})
     return sample.only_text(taken={identity}) if text is None else text, identity
+
+
+def find_column(column_names: list[str], name: str) -> int | None:
+    """Find a column by its name, in any letter case or without its path, or by number from 1."""
+    for spell in (str, names.normalise):
+        if spell(name) and spell(name) in (spelt := list(map(spell, column_names))):
+            return spelt.index(spell(name))
+    if name.isdigit():
+        return int(name) - 1 if 1 <= int(name) <= len(column_names) else None
+    leaves = [*map(names.leaf, column_names)]
+    return leaves.index(name) if name and leaves.count(name) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -134,13 +145,8 @@ class _Sample:
         """Find the column that an option names, or numbers from 1."""
         if name is None:
             return None
-        for spell in (str, names.normalise):
-            if spell(name) and spell(name) in (spelt := list(map(spell, self.names))):
-                return spelt.index(spell(name))
-        if (leaves := [*map(names.leaf, self.names)]).count(name) == 1 and not name.isdigit():
-            return leaves.index(name)
-        if name.isdigit() and 1 <= int(name) <= len(self.names):
-            return int(name) - 1
+        if (found := find_column(self.names, name)) is not None:
+            return found
         known = [each or str(number) for number, each in enumerate(self.names, 1)]
         raise InputError(f"{option(key)}: {unknown('column', name, known)}")
 
@@ -179,8 +185,12 @@ class _Sample:
         wordy = [i for i in free if any(self.columns[i]) and not self._is(i, is_coded)]
         named = [i for i in wordy if names.names_a_text(self.names[i])]
         varied = [index for index in wordy if not self._is_category(index)]
+        prose = [index for index in varied if self._is(index, is_prose)]
+        if all(names.normalise(self.names[i]).endswith("name") for i in named):
+            # A product's name is its text, but a customer's name is not that of a complaint.
+            named = [*{*named, *prose}]
         only = free if len(self.names) == 1 else wordy
-        for found in (only, named, varied, [i for i in varied if self._is(i, is_prose)]):
+        for found in (only, named, varied, prose):
             if len(found) == 1:
                 return found[0]
         raise InputError(
@@ -191,6 +201,8 @@ class _Sample:
     def label(self, options: ReadOptions, taken: set[int | None]) -> int | None:
         """Find the label, if there is one. An option that describes labels narrows the choice."""
         ids = [i for i in names.id_columns(self.names) if self.names[i] or any(self.names)]
+        # What `predict` wrote is no one's verdict.
+        taken = taken | {i for i, name in enumerate(self.names) if name == "predicted_label"}
         free = [i for i in range(len(self.names)) if i not in taken]
         described = [
             i

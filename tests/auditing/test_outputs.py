@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -135,3 +136,52 @@ def test_where_a_cleaned_file_may_not_go(tmp_path, name, cause):
     source = write_pairs(tmp_path / "in.csv", sample_rows()[:40])
     with pytest.raises(lnrc.InputError, match=cause):
         lnrc.audit(source, out=tmp_path / "a.csv", cleaned=tmp_path / name, **QUICK)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda f: json.dumps({"label": "May", "data": f.to_dict("records")}, indent=1),
+        lambda f: f.to_json(),
+        lambda f: f.to_json(orient="split"),
+        lambda f: f.to_json(orient="values"),
+        lambda f: json.dumps(f.to_dict("list")),
+        lambda f: f.assign(meta=[{"kind": {"label": "a b"}}] * 40).to_json(orient="records"),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-be"])
+def test_cleaned_json_of_any_shape_differs_in_the_labels_alone(tmp_path, write, encoding):
+    def saved(frame):
+        return ("\ufeff" + write(frame)).encode(encoding)
+
+    (source := tmp_path / "in.json").write_bytes(saved(FRAME))
+    options = QUICK | {"label_column": "3" if write(FRAME).startswith("[[") else "label"}
+    table = lnrc.audit(source, **options).table.query("row in (3, 30)")
+    review = table.assign(corrected_label=1 - table.given_label)
+    lnrc.audit(source, corrections=review, cleaned=tmp_path / "out.json", **options)
+    mended = FRAME.assign(label=np.where(FRAME.index.isin([3, 30]), 1 - FRAME.label, FRAME.label))
+    assert (tmp_path / "out.json").read_bytes() == saved(mended)
+
+
+def test_a_cleared_cell_takes_back_its_own_files_verdict_and_no_other_reviewers(tmp_path):
+    out = tmp_path / "a.csv"
+    table = lnrc.audit(FRAME, out=out, **QUICK).table
+
+    def judged_after(name, verdicts):
+        table.assign(corrected_label=table.row.map(verdicts)).to_csv(tmp_path / name, index=False)
+        found = lnrc.audit(FRAME, out=out, corrections=tmp_path / name, **QUICK).table
+        return found.set_index("row").corrected_label.dropna().to_dict()
+
+    assert judged_after("mine.csv", {1: 0, 2: 1}) == {1: 0, 2: 1}
+    assert judged_after("yours.csv", {3: 1}) == {1: 0, 2: 1, 3: 1}
+    assert judged_after("mine.csv", {2: 1}) == {2: 1, 3: 1}
+
+    edited = pd.read_csv(out)
+    edited.assign(corrected_label=1 - edited.corrected_label).to_csv(out, index=False)
+    with pytest.raises(lnrc.InputError, match="Row 2 has a newer verdict"):
+        lnrc.audit(FRAME, out=out, corrections=tmp_path / "mine.csv", **QUICK)
+
+
+def test_a_second_value_of_an_option_is_refused(call):
+    code, _, errors = call("audit", "a.csv", "--corrections", "b.csv", "--corrections", "c.csv")
+    assert (code, "--corrections takes one value" in errors) == (2, True)

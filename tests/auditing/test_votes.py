@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 import lnrc
+from lnrc.config.dataset import ReadOptions
 from lnrc.corpus.votes import Votes, VoteSummary
 from lnrc.label_model.consensus import fit_consensus
+from lnrc.reading.pairs import read_pairs
 from tests.support import SHARED, needs_shared, sample_rows
 
 QUICK = {"quick": True, "vector_size": 8}
@@ -138,3 +140,24 @@ def test_many_annotators_of_one_skill_are_not_told_apart_by_chance():
     found = fit_consensus(Votes(pair, labels, who, [*map(str, range(900))], rows, rows))
     assert ((found.log_odds > 0) == (np.bincount(pair, labels) > 1)).mean() > 0.995
     assert found.accuracy == pytest.approx(np.full(900, 0.8), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        WIDE.set_axis(["q1", "q2", "rater_1", "rater_2", "rater_3"], axis=1).to_csv(index=False),
+        with_lists("votes", str),
+        with_lists("label", lambda votes: str(votes[:2])),
+    ],
+    ids=["columns", "lists", "ties"],
+)
+def test_a_cleaned_file_of_votes_reads_back_with_the_verdicts(tmp_path, content):
+    (source := tmp_path / "in.csv").write_text(content)
+    table = lnrc.audit(source, **QUICK).table.sort_values("row")
+    verdicts = table.given_label[:60] ^ (table.row[:60] % 2)
+    review = table[:60].assign(corrected_label=verdicts)
+    lnrc.audit(source, corrections=review, cleaned=tmp_path / "out.csv", **QUICK)
+    assert read_pairs(tmp_path / "out.csv", ReadOptions()).labels[:60].tolist() == [*verdicts]
+    assert pd.read_csv(tmp_path / "out.csv").given_votes[0].startswith("{};{}".format(*LISTS[0]))
+    with pytest.raises(lnrc.InputError, match="Unknown column 'nobody'"):
+        lnrc.check(source, annotator_column="nobody")

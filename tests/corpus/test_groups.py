@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lnrc.config.dataset import Dataset
-from lnrc.corpus.groups import fold_groups, group_pairs
+from lnrc.corpus.groups import fold_groups, group_pairs, hold_out_groups
 from lnrc.reading.pairs import read_pairs
 from lnrc.shipping.training_data import load_training_data
 
@@ -43,10 +43,18 @@ def test_a_split_by_question_drops_the_sentences_of_a_test_file():
 def test_a_chain_through_all_pairs_is_broken_but_copies_never_are(seed):
     pairs = np.random.RandomState(seed).randint(100, size=(400, 2))
     pairs = np.concatenate([pairs, pairs[:50, ::-1]])
-    fold = fold_groups(group_pairs(pairs), 5)
+    fold = fold_groups(group_pairs(pairs), pairs, 5)
     assert (fold[:50] == fold[400:]).all()
     assert np.ptp(np.bincount(fold)) < 5
 
 
 def test_pairs_that_share_nothing_have_no_groups():
     assert group_pairs(np.array([[0, 1], [2, 3], [1, 0], *np.arange(4, 40).reshape(-1, 2)])) is None
+
+
+def test_a_topic_with_most_pairs_stays_out_of_dev_and_is_spread_over_the_folds():
+    pairs, topics = np.arange(800).reshape(-1, 2), np.r_[[0] * 260, 1 + np.arange(140) // 20]
+    group = group_pairs(pairs, topics.astype(str))
+    held = hold_out_groups(group, np.arange(400) % 2, 0.1)
+    assert (held.sum(), {*topics[held]} & {*topics[~held]}) == (40, set())
+    assert np.bincount(fold_groups(group, pairs, 5)).tolist() == [80] * 5

@@ -9,7 +9,7 @@ import pytest
 import lnrc
 from lnrc.config.dataset import ListOptions
 from lnrc.inference.clusters import cluster
-from lnrc.reading.lists import read_list
+from lnrc.reading.lists import read_lists
 from tests.support import sample_rows
 
 PAIRS = pd.DataFrame(sample_rows()[:600], columns=["q1", "q2", "label"])
@@ -44,13 +44,61 @@ def model(tmp_path_factory):
         ("a.json", json.dumps(TEXTS)),
         ("a.json", TABLE.to_json(orient="records", indent=1)),
         ("a.jsonl", TABLE.to_json(orient="records", lines=True)),
+        ("a.csv", "Questions;;\n" + TABLE.to_csv(sep=";", index=False)),
+        ("a.csv", "Report name;Tickets May;\n" + TABLE.to_csv(sep=";", index=False)),
+        (
+            "a.csv",
+            "May\n"
+            + TABLE.set_axis(["Nr", "Frage", "Tag"], axis=1)
+            .assign(Nr=range(5))
+            .to_csv(sep=";", index=False),
+        ),
+        (
+            "a.txt",
+            TABLE[["votes", "Question"]]
+            .set_axis(["ticket", "complaint"], axis=1)
+            .to_csv(sep=";", index=False),
+        ),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_a_list_is_read_however_it_is_saved(tmp_path, name, content):
     (tmp_path / name).write_text(content, newline="")
-    found = read_list(tmp_path / name, ListOptions())
+    (found,) = read_lists([tmp_path / name], ListOptions())
     assert (found.texts, found.rows) == (TEXTS, [*range(5)])
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [
+        ("a.csv", ["Lost card", "Reset it", "Forgot username", "Change name", "Pay"]),
+        ("a.txt", ["Forgot username", "Lost card"]),
+        ("a.csv", [f"{number} High Street, Town{number}" for number in range(20)]),
+    ],
+)
+def test_no_text_is_taken_for_a_header_or_cut_at_its_comma(tmp_path, name, texts):
+    (tmp_path / name).write_text("\n".join(texts))
+    assert read_lists([tmp_path / name], ListOptions())[0].texts == texts
+
+
+def test_a_workbook_of_one_column_is_a_list(tmp_path):
+    pd.DataFrame({"text": TEXTS[:3]}).to_excel(tmp_path / "a.xlsx", index=False)
+    assert read_lists([tmp_path / "a.xlsx"], ListOptions())[0].texts == TEXTS[:3]
+
+
+def test_a_customers_name_is_not_taken_for_the_text():
+    frame = pd.DataFrame({"customer_name": [f"A B{n}" for n in range(5)], "complaint": TEXTS})
+    with pytest.raises(lnrc.InputError, match="--text-column"):
+        read_lists([frame], ListOptions())
+
+
+def test_two_lists_need_not_have_the_same_columns():
+    asked, known = TABLE[["Question"]], pd.DataFrame({"sku": [*"vwxyz"], "a": TEXTS, "b": "No, no"})
+    for name in ("a", "Question,a"):
+        found = read_lists([asked, known], ListOptions(text_column=name, id_column="sku"))
+        assert [(each.texts, each.ids) for each in found] == [(TEXTS, None), (TEXTS, [*"vwxyz"])]
+    with pytest.raises(lnrc.InputError, match="Unknown column 'c'"):
+        read_lists([asked, known], ListOptions(text_column="c"))
 
 
 def test_two_columns_of_texts_need_a_name(model):
@@ -82,8 +130,9 @@ def test_the_rows_are_those_that_predict_calls_a_match_and_copies_get_one_each(m
     scored = lnrc.predict(model, others[["text_a", "text_b"]])
     assert scored.probability.tolist() == pytest.approx(others.probability.tolist(), abs=1e-5)
     assert scored.predicted_label.all()
-    one = lnrc.match(model, texts[:80], top=1, threshold=0)
-    assert pd.concat([one.row_a, one.row_b]).is_unique
+    one, every = (lnrc.match(model, texts[:40], top=top, threshold=0) for top in (1, None))
+    sides = every.melt("probability", ["row_a", "row_b"])
+    assert {*one.probability} == {*sides.groupby("value").probability.max()}
     assert [call("match", model, "a.csv", *more)[0] for more in ([], ["--out", "a.csv"])] == [2, 2]
     assert lnrc.match(model, ["alone"]).empty
 

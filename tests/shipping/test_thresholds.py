@@ -1,6 +1,7 @@
 """A threshold for each aim, against the true labels, and the baseline that a model must beat."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -87,3 +88,38 @@ def test_export_sets_the_threshold_for_the_sweeps_metric(tmp_path):
         cards.append(json.loads((tmp_path / "m/model.json").read_text()))
     assert cards[0]["threshold"] == cards[1]["threshold"] < cards[2]["threshold"] == 0.5
     assert cards[0]["blend"] == cards[2]["blend"]
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    return lnrc.train(CLEAN[:500], out=tmp_path_factory.mktemp("trained"), **LEXICAL).folder
+
+
+@pytest.fixture
+def model(trained, tmp_path):
+    return shutil.copytree(trained, tmp_path / "model")
+
+
+def test_checked_votes_count_once_by_their_majority(model):
+    checked = CLEAN[500:700]
+    dissent = checked.assign(label=checked.label ^ (checked.index % 2))
+    votes = pd.concat([checked.assign(who="a"), dissent.assign(who="b"), checked.assign(who="c")])
+    by_votes = lnrc.threshold(model, votes, annotator_column="who", metric="f1")
+    assert by_votes == lnrc.threshold(model, checked, metric="f1")
+
+
+def test_no_threshold_is_set_on_reversed_labels_or_on_the_models_own(model):
+    checked, before = CLEAN[500:700], (model / "model.json").read_text()
+    with pytest.raises(lnrc.InputError, match="reversed"):
+        lnrc.threshold(model, checked.assign(label=1 - checked.label))
+    with pytest.raises(lnrc.InputError, match="has no labels"):
+        lnrc.threshold(model, lnrc.predict(model, checked[["q1", "q2"]]))
+    assert (model / "model.json").read_text() == before
+
+
+def test_checked_rows_of_a_match_give_a_precision_and_no_recall(model):
+    found = lnrc.match(model, [*CLEAN.q1[500:600], *CLEAN.q2[500:600]])
+    checked = found.assign(label=(found.probability > found.probability.median()).astype(int))
+    with pytest.raises(lnrc.InputError, match="--threshold 0"):
+        lnrc.threshold(model, checked, target_recall=0.9)
+    assert "recall is a share" in lnrc.threshold(model, checked, target_precision=0.9).against

@@ -112,7 +112,7 @@ def _table_of(content: Unpacked, options: ReadOptions, path: Path) -> tuple[Tabl
     if data.startswith(b"PK\x03\x04"):
         from lnrc.reading.formats.workbook import workbook_table
 
-        return workbook_table(data, content.part), 0
+        return workbook_table(data, content.part, options.holds_pairs), 0
     text = decode(data, options.encoding)
     if text.doubt:
         _log.warning("%s: %s", path, text.doubt)

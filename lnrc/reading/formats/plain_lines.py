@@ -12,6 +12,7 @@ from lnrc.reading.formats.nested import as_text
 from lnrc.reading.formats.separated import single_column
 from lnrc.reading.formats.table import HEAD, RawRecord, Table
 from lnrc.reading.names import id_columns, names_a_text
+from lnrc.reading.values import is_number, mostly
 
 PLAIN_LINES = "plain lines"
 
@@ -49,9 +50,15 @@ def _cuts_into_columns(head: list[str], separator: str, is_csv: bool) -> bool:
         top = [row for row in rows[:5] if len(row) == width > 1 and all(map(_is_short, row))]
         if any(any(map(names_a_text, row)) or id_columns([*filter(None, row)]) for row in top):
             return True
-        is_headed_alone = bool(rows) and len(rows[0]) == 1 and names_a_text(rows[0][0])
-        is_even = width > 1 and count >= 0.9 * len(rows) and not is_headed_alone
-        return is_even and (is_csv or separator == "\t")
+        if width < 2 or (len(rows[0]) == 1 and names_a_text(rows[0][0])):
+            return False
+        even = [row for row in rows if len(row) == width]
+        # In a text, a space follows a comma. In a table it seldom does.
+        is_spaced = mostly([row[1] for row in even], lambda field: field.startswith(" "))
+        if is_spaced and separator != "\t" and not mostly([row[0] for row in even], is_number):
+            return False
+        titles = min(rows.index(even[0]), 5) if count > 2 else 0
+        return count >= 0.9 * (len(rows) - titles) and (is_csv or separator == "\t" or count > 2)
     return False
 
 

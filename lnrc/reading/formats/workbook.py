@@ -14,8 +14,8 @@ from lnrc.reading.formats.table import RawRecord, Table
 from lnrc.utils.errors import InputError, unknown
 
 
-def workbook_table(data: bytes, wanted: str) -> Table:
-    """Read the wanted sheet, or else the only one that holds a table."""
+def workbook_table(data: bytes, wanted: str, holds_pairs: bool) -> Table:
+    """Read the wanted sheet, or else the only one that holds a table. A list's has any width."""
     with zipfile.ZipFile(BytesIO(data)) as archive:
         size = sum(entry.file_size for entry in archive.infolist())
     limits.check_size(size, len(data), limits.PAIR_BYTES)
@@ -27,9 +27,10 @@ def workbook_table(data: bytes, wanted: str) -> Table:
             sheets = {s.title: _records(s) for s in book.worksheets if wanted in ("", s.title)}
     except (KeyError, ValueError, TypeError, SyntaxError) as error:
         raise InputError(f"It is a damaged workbook ({error}). Save it again.") from None
-    tables = [name for name, rows in sheets.items() if any(_filled(row) > 1 for row in rows)]
+    fewest = 2 if holds_pairs else 1
+    tables = [name for name, rows in sheets.items() if any(_filled(row) >= fewest for row in rows)]
     if not tables:
-        raise InputError("No sheet of it has two columns.")
+        raise InputError("No sheet of it has two columns." if holds_pairs else "It is empty.")
     if len(tables) > 1:
         raise InputError(
             f"It has the sheets {', '.join(tables)}. Name one in the path, as in FILE/{tables[0]}."

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from lnrc.config.dataset import ReadOptions
+from lnrc.reading.columns import find_column
 from lnrc.reading.formats.nested import flatten
 from lnrc.reading.formats.table import ABSENT, HEAD, RawRecord, Table, has_width
 from lnrc.reading.header import find_header, header_names
@@ -22,8 +23,15 @@ from lnrc.reading.layouts import (
     vote_columns,
     vote_lists,
 )
-from lnrc.reading.layouts.records import ExtractedPairs, FileLayout, NamedRecord, column_names
+from lnrc.reading.layouts.records import (
+    Cells,
+    ExtractedPairs,
+    FileLayout,
+    NamedRecord,
+    column_names,
+)
 from lnrc.reading.names import unused
+from lnrc.utils.errors import InputError, option, unknown
 
 LAYOUTS: tuple[FileLayout, ...] = (
     label_studio,
@@ -57,6 +65,7 @@ def apply_layout(table: Table, options: ReadOptions) -> LaidOut:
     head = [r.values for r in islice(_named(table, options), HEAD) if isinstance(r, NamedRecord)]
     for layout in (each for each in LAYOUTS if head and each.fits(head, options)):
         records = list(_named(table, options))
+        options = _with_annotator_found(options, head)
         if extracted := layout.extract_pairs(
             [r for r in records if isinstance(r, NamedRecord)], options
         ):
@@ -69,6 +78,17 @@ def apply_layout(table: Table, options: ReadOptions) -> LaidOut:
             options = options.model_copy(update=changes | found)
             return LaidOut(_as_table(table, extracted, faulty), options, layout.NAME, extracted)
     return LaidOut(table, options)
+
+
+def _with_annotator_found(options: ReadOptions, head: list[Cells]) -> ReadOptions:
+    """Spell `annotator_column` as the file does. A layout would pass over one that it lacks."""
+    if options.annotator_column is None:
+        return options
+    known = column_names([*head, *map(flatten, head)])
+    if (found := find_column(known, options.annotator_column)) is None:
+        fault = unknown("column", options.annotator_column, known)
+        raise InputError(f"{option('annotator_column')}: {fault}")
+    return options.model_copy(update={"annotator_column": known[found]})
 
 
 def _with_fields_joined(tasks: ExtractedPairs, options: ReadOptions) -> ExtractedPairs:
