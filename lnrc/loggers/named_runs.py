@@ -13,7 +13,7 @@ from lnrc.store.records import Epoch, best_epoch
 from lnrc.utils.formatting import format_params
 from lnrc.utils.metrics import METRICS
 
-_LONGEST_NAME = 220
+_LONGEST_NAME, _WARM_UP = 220, "warm-up"
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,19 @@ class NamedRun:
 
 
 class NamedRuns:
-    """Follows a scheduler's cells. A run that several trials share has a name under each."""
+    """Follows a scheduler's cells. A run that several trials share has a name under each.
+
+    A warm-up has a name of its own only if it is no trial's run.
+    """
 
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler, self._seen = scheduler, dict[str, object]()
         self._by_cell: dict[str, dict[str, NamedRun]] = {}
+        self._of_trials = set[str]()
 
     def __iter__(self) -> Iterator[NamedRun]:
-        return (run for runs in self._by_cell.values() for run in runs.values())
+        every = (run for runs in self._by_cell.values() for run in runs.values())
+        return filter(self._is_shown, every)
 
     def refresh(self) -> list[NamedRun]:
         """Look at the cells that have moved on. Returns their runs that are new or have changed."""
@@ -55,7 +60,11 @@ class NamedRuns:
                     for name, run in self._by_cell[key].items()
                     if name not in before or before[name].outcome != run.outcome
                 ]
-        return changed
+        self._of_trials |= {run.job.key for run in changed if "trial" in run.settings}
+        return [*filter(self._is_shown, changed)]
+
+    def _is_shown(self, run: NamedRun) -> bool:
+        return not (run.name.startswith(_WARM_UP) and run.job.key in self._of_trials)
 
 
 def _runs_of(search: CellSearch) -> Iterator[NamedRun]:
@@ -68,7 +77,7 @@ def _runs_of(search: CellSearch) -> Iterator[NamedRun]:
         searched = format_params({key: params[key] for key in shown if key in params}, ",")
         method = place.method if is_trial else "standard"
         role = (
-            "figure" if place.varies and is_trial else f"trial={number}" if is_trial else "warm-up"
+            "figure" if place.varies and is_trial else f"trial={number}" if is_trial else _WARM_UP
         )
         # What differs most comes first, since TensorBoard cuts long names short.
         parts = (
