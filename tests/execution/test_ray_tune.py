@@ -86,7 +86,8 @@ def test_curriculum_trials_read_one_object_after_a_single_warm_up(swept):
     assert len(set(objects)) == 1
     logged = (folder / "out/trainings.log").read_text().split()
     assert len(logged) == len(set(logged))
-    assert len(list(folder.glob("out/tensorboard/warm-up,*"))) == 1
+    (standard,) = folder.glob("out/tensorboard/*,standard,*")
+    assert standard.name.startswith("trial=0,")
 
 
 def test_ray_gives_the_results_of_the_local_executor(swept, tmp_path):
