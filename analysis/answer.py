@@ -43,6 +43,11 @@ def _answer(entries: list[Entry], baseline: str | None) -> str:
             is_one = min(rival.summary.seeds, len(leader.result.runs)) < 2
             sentences.append(f"{opening}: {plain}. {why if is_one else 'That is not tested.'}")
             break
+        ours, theirs = (
+            {run.recipe["seed"] for run in each.result.runs} for each in (leader, rival)
+        )
+        if ours != theirs:
+            opening += f", on the {len(ours & theirs)} seeds that both have"
         sentences.append(f"{opening}: {gap.describe(metric)}, {_chance(gap)}.")
     if missing := sum(entry.result.state in ("failed", "pending") for entry in entries):
         sentences.append(f"Rows that have no result yet: {missing}.")

@@ -93,7 +93,7 @@ def _verdict(result: Result, view: View) -> tuple[str, str]:
     if result.state != "done":
         return "It is too early to tell", "The search is not finished."
     if result.trials[0].params == result.params:
-        return "The default won", "The default won."
+        return "The default won", "The default won, or the space's nearest point if it lacks that."
     pairs, metric = view.manifest.datasets[result.place.dataset].test_pairs, METRICS[view.metric]
     if (gain := compare_runs(result.runs, result.default_runs, pairs, view.metric)) is None:
         return "It is not known", (

@@ -17,7 +17,7 @@ ONE_SEED = (
 )
 _GAIN = "gain", "gain_low", "gain_high", "p_holm"
 _RULES = {
-    "labels": "on the noisy dev labels (selection rule: labels)",
+    "labels": "on the dev labels (selection rule: labels)",
     "posterior": "against the posterior of each dev label (selection rule: posterior)",
 }
 
@@ -194,7 +194,10 @@ def _protocol_notes(view: View, entries: list[Entry]) -> list[str]:
 
 
 def _search_note(manifest: Manifest, entries: list[Entry]) -> str:
-    if manifest.trials == 1:
+    results = [entry.result for entry in entries]
+    if manifest.trials == 1 or not any(
+        each.searched or each.state == "pending" for each in results
+    ):
         return "Parameters are not tuned."
     count = len(manifest.search.trial_seeds(manifest.seeds))
     seeds = "one seed" if count == 1 else f"{count} seeds"

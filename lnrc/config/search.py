@@ -1,8 +1,8 @@
 """The `search` section of a spec: how trials are suggested, scored and stopped."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from lnrc.config.settings import Count, Params, Seconds, Settings
 from lnrc.config.space import flatten_parts
@@ -33,7 +33,7 @@ class SearchConfig(Settings):
 
     metric: str = "accuracy"
     selection: Literal["posterior", "labels"] = "posterior"
-    sampler: str | Params = "tpe"
+    sampler: str | dict[str, JsonValue] = "tpe"
     """A name, or `name` with the arguments of Optuna's class."""
     start: list[Params] = Field(default_factory=list)
     patience: Count | None = None
@@ -52,7 +52,7 @@ class SearchConfig(Settings):
         )
 
     @property
-    def sampler_arguments(self) -> Params:
+    def sampler_arguments(self) -> dict[str, Any]:
         """What the sampler's class is given, beyond lnrc's own defaults."""
         given = self.sampler if isinstance(self.sampler, dict) else {}
         return {key: value for key, value in given.items() if key != "name"}

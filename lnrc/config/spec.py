@@ -132,6 +132,17 @@ class Spec(CommonSettings):
     def _check(self) -> Self:
         if problem := repeated(noise.tag for noise in self.noise_rates):
             raise ValueError(f"{problem} List each noise rate once.")
+        for name, dataset in self.datasets.items():
+            has_trusted = dataset.gold_column or dataset.dev
+            if (
+                dataset.clean_dev
+                and not has_trusted
+                and "given" in (n.kind for n in self.noise_rates)
+            ):
+                raise ValueError(
+                    f"{name} has clean_dev, but its labels are noisy as given. Add a gold_column, "
+                    "or a `dev` file whose labels you trust."
+                )
         if self.figures and self.figures.dataset not in self.datasets:
             raise ValueError(
                 f"figures.dataset is {self.figures.dataset!r}, which is not among the datasets "

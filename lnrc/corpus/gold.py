@@ -28,6 +28,8 @@ def read_gold(path: Path, noisy: TextPairs, dataset: Dataset) -> Labels | None:
         raise InputError(str(error).replace(option("label_column"), "gold_column")) from None
     if trusted.labels is None:
         return None
+    if trusted.layout.columns["label"] == noisy.layout.columns["label"]:
+        raise InputError("gold_column is the label_column. Name the noisy labels in that one.")
     by_position = dict(zip(trusted.positions, trusted.labels.tolist(), strict=True))
     return np.array([by_position.get(position, -1) for position in noisy.positions], np.int8)
 

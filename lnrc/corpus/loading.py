@@ -53,8 +53,6 @@ def _named(dataset: Dataset) -> PublishedData | None:
 def _check_files(dataset: Dataset) -> None:
     if dataset.train is None and dataset.source not in NAMED_PAIRS:
         raise InputError(f"Give it a `train` file, or a `source`: {', '.join(NAMED_PAIRS)}.")
-    if dataset.gold_column and dataset.gold_column == dataset.label_column:
-        raise InputError("gold_column is the label_column. Name the noisy labels in that one.")
     for split in SPLITS:
         if path := getattr(dataset, split):
             find_parts(path)

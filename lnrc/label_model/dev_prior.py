@@ -11,6 +11,7 @@ from lnrc.label_model.rates import CAUTIOUS_GAIN, RARE, FlipRates, combine, esti
 from lnrc.utils.arrays import Arrays, Floats, Labels
 
 _GAIN_FOR_OWN_RATE = 4
+_TRUSTED = FlipRates(1e-9, 1e-9)
 _RATES_TRIED = np.arange(0.01, 0.485, 0.01)
 
 
@@ -35,7 +36,8 @@ def fit_dev_prior(corpus: Corpus) -> DevPrior:
     with threadpool_limits(1):
         model = fit_label_model(corpus.training_part(), None)
         on_dev = model.lexical.log_odds(corpus, corpus.dev.pairs)
-        return calibrate_prior(model, on_dev, corpus.dev.labels)
+        prior = calibrate_prior(model, on_dev, corpus.dev.labels)
+    return prior._replace(rates=_TRUSTED) if corpus.clean_dev else prior
 
 
 def calibrate_prior(model: LabelModel, on_dev: Floats, dev_labels: Labels) -> DevPrior:

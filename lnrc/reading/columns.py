@@ -85,8 +85,7 @@ def find_columns(
     annotator = sample.named(options.annotator_column, "annotator_column")
     if annotator is None:
         annotator = next((i for i in names.annotator_columns(column_names) if i != label), None)
-    trusted = names.normalise(options.trusted_column or "")
-    aside = {i for i, name in enumerate(column_names) if name and names.normalise(name) == trusted}
+    aside = {find_column(column_names, options.trusted_column or "")}
     if (group := sample.named(options.group_column, "group_column")) is not None:
         aside.add(group)
     first, second = sample.texts(options, taken={label, identity, annotator, *aside})

@@ -12,15 +12,15 @@ from lnrc.config.dataset import TextOptions
 from lnrc.config.noise import Noise
 from lnrc.config.search import SearchConfig
 from lnrc.config.settings import Params
+from lnrc.config.space import Domain, Space
 from lnrc.config.spec import CommonSettings, MethodEntry, Spec, TrainSpec
-from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import Corpus
 from lnrc.corpus.loading import load_corpora
 from lnrc.methods import METHODS
 from lnrc.plugins.contract import check_method, check_model
 from lnrc.plugins.registry import find_method
 from lnrc.search.axes import LARGEST_GRID, grid
-from lnrc.search.space import SearchSpace, base_config, make_space, usual_space
+from lnrc.search.space import SearchSpace, base_config, make_space, never_searched, usual_space
 from lnrc.search.study import check_sampler
 from lnrc.store.records import Manifest, TableCell
 from lnrc.training.run import RunConfig
@@ -55,9 +55,9 @@ class Cell:
 
     def starting_from(self, winner: Params) -> "Cell":
         """Return the cell with the values of its origin's winner that it does not set itself."""
-        own = self.space.base.values().keys() | TrainConfig.key_names()
-        applies = {self.space.base.locate(name) for name in own} - self.fixed
-        taken = {k: v for k, v in winner.items() if self.space.base.locate(k) in applies}
+        base, parts = self.space.base, ("method", "model", "training")
+        own = {(part, key) for part in parts for key in getattr(base, part).key_names()}
+        taken = {k: v for k, v in winner.items() if base.locate(k) in own - self.fixed}
         return replace(self, space=self.space.starting_from(taken), origin=None)
 
     @property
@@ -156,16 +156,26 @@ def _with_origins_settings(spec: Spec) -> Spec:
             if (origin := rows.get(entry.origin)) is None:
                 problem = unknown("row", entry.origin, rows)
                 raise InputError(f"from: {problem} It must name a row that is listed above it.")
-            model = entry.model if "name" in entry.model else origin.model | entry.model
-            params = origin.params if entry.name == origin.name else {}
-            taken = {"model": model, "training": origin.training | entry.training}
-            taken["params"] = {
-                k: v for k, v in params.items() if k not in (entry.space or {})
-            } | entry.params
-            entry = entry.model_copy(update={**taken, "space": entry.space or {}})
+            # A plug-in's row is named by its class, and its `name` is a path.
+            is_same = entry.name == find_method(origin.name).name
+            name, space = origin.name if is_same else entry.name, entry.space or {}
+            taken = {
+                "params": _unsearched(
+                    origin.params if name == origin.name else {}, "method", space
+                ),
+                "model": {} if "name" in entry.model else _unsearched(origin.model, "model", space),
+                "training": _unsearched(origin.training, "training", space),
+            }
+            merged = {part: values | getattr(entry, part) for part, values in taken.items()}
+            entry = entry.model_copy(update={**merged, "name": name, "space": space})
         entries.append(entry)
         rows[entry.label or find_method(entry.name).name] = entry
     return spec.model_copy(update={"methods": entries})
+
+
+def _unsearched(values: Params, part: str, space: Space) -> Params:
+    """Leave out of a row's `params`, `model` or `training` what a space searches."""
+    return {k: v for k, v in values.items() if not {k, f"{part}.{k}"} & space.keys()}
 
 
 def _linked(cell: Cell, entry: MethodEntry, key: str, cells: dict[str, Cell]) -> Cell:
@@ -173,13 +183,23 @@ def _linked(cell: Cell, entry: MethodEntry, key: str, cells: dict[str, Cell]) ->
     own, theirs = cell.space.base, cells[key].space.base
     sections = {"method": entry.params, "model": entry.model, "training": entry.training}
     fixed = {(part, name) for part, values in sections.items() for name in values}
+    if ("method", "rho") in fixed | {*map(own.locate, cell.space.axes)}:
+        fixed.add(("method", "skew"))  # The other row may have been told it with the true rate.
     # A parameter of another method or model may have the same name, and mean something else.
     for part in ("method", "model"):
         if type(getattr(own, part)) is not type(getattr(theirs, part)):
             fixed |= {(part, name) for name in getattr(own, part).key_names()}
     trains_alike = (own.model, own.training) == (theirs.model, theirs.training)
     warm_up = cells[key].warm_up if trains_alike else cell.warm_up
-    return replace(cell, origin=key, fixed=frozenset(fixed), shared_warm_up=warm_up)
+    cell = replace(cell, origin=key, fixed=frozenset(fixed), shared_warm_up=warm_up)
+    try:
+        for winner in cells[key].space.corners:
+            space = cell.starting_from(cells[key].space.params_of(winner)).space
+            for config in space.corners:
+                config.method.check(warm_up.training.epochs)
+    except InputError as error:
+        raise InputError(f"{cell.place.method}, from {entry.origin}: {error}") from None
+    return cell
 
 
 def plan_one_method(spec: TrainSpec, noise: Noise) -> SearchSpace:
@@ -218,6 +238,12 @@ def _check_search(spec: CommonSettings, spaces: list[SearchSpace]) -> None:
     for name in {name for point in spec.search.start for name in point}:
         if not any(s.base.locate(name) in map(s.base.locate, s.axes) for s in spaces):
             raise InputError(f"search.start: {name} is not searched. Add it to a `space`.")
+    searched = {name for space in spaces for name in space.axes}
+    for name, domain in (spec.space or {}).items():
+        if isinstance(domain, Domain) and domain.when and name not in searched:
+            raise never_searched(name)
+    if spec.trials > 1 and not searched:
+        _log.warning("No method has anything to search, so each gets one trial. Add a `space`.")
     starts = max(len(space.start_points(spec.search.start)) for space in spaces)
     if spec.trials == 1 and (spec.space or spec.search.sampler != "tpe" or starts > 1):
         _log.warning("trials is 1, so only each method's default is tried. Raise it to search.")
@@ -240,6 +266,7 @@ def _table_cells(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:
     if problem := repeated(entry.label or kind.name for entry, kind in rows):
         raise InputError(f"methods: {problem} Give each entry of one method its own `label`.")
     settings, skipped_rows = {}, set[tuple[Noise, str | None]]()
+    searched: dict[str | None, set[str]] = {None: set()}
     for entry, kind in rows:
         own = base_config(spec, entry) if entry.model or entry.training else base
         if own != base and not entry.label:
@@ -248,10 +275,12 @@ def _table_cells(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:
     for dataset, noise, (entry, kind) in product(spec.datasets, spec.noise_rates, rows):
         label = entry.label or kind.name
         shared = {} if entry.origin else spec.space or {}
-        space = make_space(entry, kind, replace(settings[label], noise=noise), shared)
-        assumed = (
-            bool({"rho", "method.rho"} & {*entry.params, *space.axes}) or noise.kind == "given"
+        space = make_space(
+            entry, kind, replace(settings[label], noise=noise), shared, searched[entry.origin]
         )
+        searched[label] = {*space.axes, *searched[entry.origin]}
+        is_set = bool({"rho", "method.rho"} & {*entry.params, *searched[label]})
+        assumed = is_set or noise.kind == "given"
         is_plain = label == kind.name and not (kind.code or entry.origin)
         place = TableCell(
             dataset=dataset,

@@ -1,5 +1,6 @@
 """From a row of a spec to its search space: the first trial, and what later ones may change."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -54,7 +55,10 @@ class SearchSpace:
             own = {name: self.base.with_values(own).value(name) for name in own}
             for name in (name for name in own if self.axes[name].nearest(own[name]) != own[name]):
                 raise InputError(f"search.start: {name}={own[name]} is not in the space. Add it.")
-            if (point := existing(self.axes, defaults | self.first_point | own)) not in points:
+            point = existing(self.axes, defaults | self.first_point | own)
+            for name in own.keys() - point.keys():
+                raise InputError(f"search.start: by its `when`, {name} does not exist in {values}.")
+            if point not in points:
                 points.append(point)
         return points
 
@@ -70,9 +74,13 @@ class SearchSpace:
     @property
     def revisions(self) -> list[str]:
         """The version of each pretrained model that a trial's method may use."""
+        return sorted({revision for each in self.corners for revision in each.method.revisions()})
+
+    @property
+    def corners(self) -> list[RunConfig]:
+        """The first trial, and the same with each axis in turn at each of its ends."""
         changes = [{name: end} for name, axis in self.axes.items() for end in axis.extremes()]
-        methods = (self.first.with_values(each).method for each in [{}, *changes])
-        return sorted({revision for method in methods for revision in method.revisions()})
+        return [self.first.with_values(each) for each in [{}, *changes]]
 
     def params_of(self, config: RunConfig) -> Params:
         """Return a trial as it is recorded: the method's parameters, and all that is searched."""
@@ -83,17 +91,22 @@ class SearchSpace:
 
 
 def make_space(
-    entry: MethodEntry, kind: type[Method], base: RunConfig, shared: Space
+    entry: MethodEntry,
+    kind: type[Method],
+    base: RunConfig,
+    shared: Space,
+    undecided: Collection[str] = (),
 ) -> SearchSpace:
     """Build a row's space from its own and the spec's `shared` one, and check each axis's ends.
 
-    `base` has the row's model, training, noise and metric.
+    `base` has the row's model, training, noise and metric. For a row with `from`, `undecided` are
+    the keys that the other row searches.
     """
     try:
         asked = asked_space(entry, kind, base.model, shared)
         # The method's parameters must suit the shortest training that may be tried.
         epochs = _fewest_epochs(asked, kind, base)
-        told = _noise_params(kind, base.noise, {*entry.params}, {*asked})
+        told = _noise_params(kind, base.noise, {*entry.params}, {*asked, *undecided})
         method = kind.parse(told | kind.defaults(epochs) | entry.params)
         method.check_parameters()
         default = replace(base, method=method)
@@ -103,6 +116,7 @@ def make_space(
         check_keys(own, kind, base.model)
         method.check(epochs)
         found = SearchSpace(default, _axes(space, default, epochs))
+        _check_conditions(entry, found, undecided)
         found.first.method.check(epochs)
         return found
     except InputError as error:
@@ -111,6 +125,28 @@ def make_space(
         if kind.code is None:
             raise
         raise InputError(f"The plug-in {kind.name} fails: {explain(error)}") from error
+
+
+def _check_conditions(entry: MethodEntry, space: SearchSpace, undecided: Collection[str]) -> None:
+    """Refuse a row's own `when` that never holds, or that only another row's winner decides."""
+    place = space.base.locate
+    settled = {*map(place, (*space.axes, *entry.params, *entry.training))}
+    for name, domain in (entry.space or {}).items():
+        for key in domain.when if isinstance(domain, Domain) else ():
+            if place(key) in {*map(place, undecided)} - settled:
+                raise InputError(
+                    f"{name} depends on {key}, which {entry.origin} searches. Fix {key} in this "
+                    "row, or search it here too."
+                )
+            if name not in space.axes:
+                raise never_searched(name)
+
+
+def never_searched(name: str) -> InputError:
+    """Return the error for a key of a space whose `when` cannot hold."""
+    return InputError(
+        f"space: the `when` of {name} never holds. Set or search the values that it asks for."
+    )
 
 
 def _axes(space: Space, default: RunConfig, epochs: int) -> dict[str, Axis]:
@@ -136,10 +172,15 @@ def _axes(space: Space, default: RunConfig, epochs: int) -> dict[str, Axis]:
             for key in (key for key in when.keys() & axes.keys() if axes[key].values is None):
                 raise InputError(f"space: {name} depends on {key}, so give that a list of values.")
             # A condition on what the row does not search either always holds, or never does.
-            if all(
-                key not in space and default.value(key) in when[key]
-                for key in when.keys() - axes.keys()
-            ):
+            possible = {
+                key: axes[key].values
+                if key in axes
+                else []
+                if key in space
+                else [default.value(key)]
+                for key in when
+            }
+            if all({*when[key]} & {*(possible[key] or ())} for key in when):
                 axes[name] = _axis(name, space[name], default, epochs)
                 axes[name].when = {key: when[key] for key in when if key in axes}
     return axes

@@ -83,7 +83,8 @@ class RunConfig:
     def effect(self, name: str) -> Value:
         """Read a hyperparameter, or for one that is unset the number that would act the same."""
         unset = {"weight_decay": self.training.decay, "patience": self.training.epochs}
-        return unset[self.locate(name)[1]] if self.value(name) is None else self.value(name)
+        (part, key), value = self.locate(name), self.value(name)
+        return unset.get(key) if value is None and part == "training" else value
 
     def values(self) -> Params:
         """Return every hyperparameter under its name in a space. An unset one is left out."""

@@ -70,3 +70,12 @@ def test_any_metric_is_tested_with_no_standard_row_and_a_kept_copy_repeats_the_s
     assert "lnrc sweep repeat/spec.yaml" in page_of(tmp_path / "deep/kept")
     lnrc.sweep(tmp_path / "deep/kept/repeat/spec.yaml", out=tmp_path / "again")
     assert reported(tmp_path / "again").equals(reported(tmp_path / "out"))
+
+
+def test_a_gap_says_so_if_it_is_on_fewer_seeds_and_no_search_is_claimed_that_never_ran(tmp_path):
+    sweep_inline(tiny_spec(seeds=3, trials=5), tmp_path / "a")
+    sweep_inline(tiny_spec(methods=["self-paced"], seeds=[0, 2]), tmp_path / "b")
+    page = lnrc.report(tmp_path / "a", tmp_path / "b", out=tmp_path / "both").read_text()
+    assert "on the 2 seeds that both have" in page
+    assert "Parameters are not tuned" in page
+    assert "best of up to" not in page

@@ -1,10 +1,15 @@
 """Sweeps on labels that came noisy, with trusted ones beside them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import lnrc
+from lnrc.config.noise import as_noise
+from lnrc.label_model.dev_prior import fit_dev_prior
+from lnrc.training.selection import PosteriorSelection
 from tests.support import flipped_rows, reported, sweep_inline, tiny_spec
 
 ROWS, FLIPS = flipped_rows(400, 0.25)
@@ -52,3 +57,19 @@ def test_a_clean_dev_has_the_gold_labels_with_no_flips_and_is_marked(tmp_path):
 def test_test_pairs_without_gold_labels_are_refused(tmp_path, frame, cause):
     with pytest.raises(lnrc.InputError, match=cause):
         swept(tmp_path / "a", frame)
+
+
+def test_a_gold_column_that_is_numbered_is_not_trained_on(tmp_path):
+    frame = FRAME[["q1", "q2", "gold", "crowd"]].rename(columns={"gold": "label"})
+    by_number, by_name = swept(tmp_path / "a", frame, gold_column="3")[0], swept(tmp_path / "b")[0]
+    assert np.array_equal(by_number["loss_table"], by_name["loss_table"])
+    with pytest.raises(lnrc.InputError, match="gold_column is the label_column"):
+        swept(tmp_path / "c", frame, gold_column="3", label_column="label")
+
+
+def test_a_clean_dev_needs_trusted_labels_and_the_posterior_takes_them_as_right(tmp_path, corpus):
+    with pytest.raises(lnrc.InputError, match="Add a gold_column"):
+        swept(tmp_path / "a", gold_column=None, clean_dev=True)
+    noisy = replace(corpus, clean_dev=True).with_noise(as_noise(0.3), 0)
+    rule = PosteriorSelection(noisy.dev.labels, "accuracy", fit_dev_prior(noisy))
+    assert rule.judge(np.linspace(-1, 1, 60)).truth == pytest.approx(corpus.dev.labels, abs=1e-4)

@@ -7,6 +7,7 @@ import pytest
 import lnrc
 from lnrc.config.spec_file import load_spec
 from lnrc.search.study import make_sampler
+from lnrc.store.folder import SweepFolder
 from tests.support import (
     reported,
     sample_rows,
@@ -46,6 +47,30 @@ def test_start_points_come_after_the_default_and_a_stored_one_costs_nothing(tmp_
         ({"methods": [{"name": "gce", "from": "other"}]}, "Unknown row 'other'"),
         ({"space": {"clip_norm": {"values": [1], "when": {"optimizer": "adam"}}}}, "optimiser"),
         ({"space": {"clip_norm": {"values": [1], "when": {"clip_norm": 1}}}}, "one another"),
+        ({"space": {"weight_decay": WHEN["weight_decay"]}}, "never holds"),
+        ({"space": WHEN | {"optimiser": ["adam", "adamw"]}}, "never holds"),
+        ({"space": WHEN, "search": {"start": {"weight_decay": 0.1}}}, "does not exist"),
+        (
+            {
+                "space": WHEN,
+                "methods": [
+                    "standard",
+                    {
+                        "from": "standard",
+                        "label": "b",
+                        "space": {"clip_norm": WHEN["weight_decay"]},
+                    },
+                ],
+            },
+            "which standard searches",
+        ),
+        (
+            {
+                "space": {"epochs": [1]},
+                "methods": ["standard", {"name": "curriculum", "from": "standard"}],
+            },
+            "from standard: k is 2",
+        ),
     ],
 )
 def test_a_faulty_key_is_named(tmp_path, changes, message):
@@ -76,6 +101,43 @@ def test_a_conditional_parameter_exists_only_when_its_condition_holds(tmp_path):
 def test_a_samplers_arguments_reach_it():
     spec = load_spec(tiny_spec(search={"sampler": "tpe"}), "search.sampler.n_startup_trials=7")
     assert make_sampler(spec.search, 0)._n_startup_trials == 7
+    listed = {"name": "optuna.samplers.GridSampler", "search_space": {"q": [0.1, 0.2]}}
+    assert (
+        len(make_sampler(load_spec(tiny_spec(search={"sampler": listed})).search, 0)._all_grids)
+        == 2
+    )
+
+
+def test_a_row_from_another_is_told_the_true_rate_only_if_it_is_marked(tmp_path):
+    rows = [
+        "forward",
+        {"from": "forward", "label": "own", "params": {"rho": 0.05}},
+        {"name": "forward", "label": "searched", "space": {"rho": [0.1]}},
+        {"from": "searched", "label": "then", "training": {"swap_pairs": True}},
+    ]
+    sweep_inline(tiny_spec(methods=rows, noise_rates=[{"negative": 0, "positive": 0.4}]), tmp_path)
+    assert lnrc.results(tmp_path).rho.tolist() == [0.2, 0.05, 0.1, 0.1]
+    assert lnrc.results(tmp_path)["skew"].fillna(0).tolist() == [0.2, 0, 0, 0]
+    told = [place.told_noise_rate for place in SweepFolder(tmp_path).manifest().places]
+    assert told == [True, False, False, False]
+
+
+def test_a_row_from_a_plug_in_may_search_what_that_fixed_or_left_unset(tmp_path):
+    (tmp_path / "capped.py").write_text(
+        "import torch\nfrom lnrc.plugin import Loss\n"
+        "class Capped(Loss):\n    name = 'capped'\n    cap: float | None = None\n"
+        "    def losses(self, logits, labels):\n"
+        "        each = torch.nn.functional.cross_entropy(logits, labels, reduction='none')\n"
+        "        return each.clamp(max=self.cap or 99)\n"
+    )
+    rows = [
+        {"name": str(tmp_path / "capped.py"), "space": {"cap": [5.0]}},
+        {"from": "capped", "label": "b", "training": {"clip_norm": 3}},
+        {"from": "b", "label": "c", "space": {"clip_norm": [4]}},
+    ]
+    sweep_inline(tiny_spec(methods=rows), tmp_path / "out")
+    found = lnrc.results(tmp_path / "out")
+    assert (found.cap.tolist(), found.clip_norm.tolist()) == ([5] * 3, [10, 3, 4])
 
 
 def test_a_row_from_another_changes_one_thing(tmp_path):

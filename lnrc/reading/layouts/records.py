@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from lnrc.config.dataset import ReadOptions
+from lnrc.reading.columns import find_column
 
 Cells = dict[str, Any]
 
@@ -65,6 +66,13 @@ class FileLayout(Protocol):
 def column_names(rows: Iterable[Cells]) -> list[str]:
     """List every name that some record has, in the order in which they first occur."""
     return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def noisy_columns(rows: Iterable[Cells], options: ReadOptions) -> list[str]:
+    """List every name but that of a data set's gold labels."""
+    every = column_names(rows)
+    gold = find_column(every, options.trusted_column or "")
+    return [name for index, name in enumerate(every) if index != gold]
 
 
 def objects(value: object) -> list[Cells]:

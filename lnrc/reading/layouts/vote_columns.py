@@ -6,7 +6,12 @@ Columns with other names count if `label_column` joins them, as in `ana+ben+chen
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading import labels, names
 from lnrc.reading.formats.nested import as_text
-from lnrc.reading.layouts.records import Cells, ExtractedPairs, NamedRecord, column_names
+from lnrc.reading.layouts.records import (
+    Cells,
+    ExtractedPairs,
+    NamedRecord,
+    noisy_columns,
+)
 from lnrc.reading.layouts.votes import LabellingTask, by_majority, may_be_verdicts
 from lnrc.reading.values import is_number, mostly
 
@@ -30,7 +35,7 @@ def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> Extracted
 
 
 def _columns(rows: list[Cells], options: ReadOptions) -> list[str]:
-    every = [name for name in column_names(rows) if name != options.trusted_column]
+    every = noisy_columns(rows, options)
     if options.label_column:
         wanted = [name.strip() for name in options.label_column.split("+")]
         return wanted if {*wanted} <= {*every} else []

@@ -9,7 +9,14 @@ from itertools import zip_longest
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading import labels, names
 from lnrc.reading.formats.nested import as_text
-from lnrc.reading.layouts.records import Cells, ExtractedPairs, NamedRecord, column_names, listed
+from lnrc.reading.layouts.records import (
+    Cells,
+    ExtractedPairs,
+    NamedRecord,
+    column_names,
+    listed,
+    noisy_columns,
+)
 from lnrc.reading.layouts.votes import LabellingTask, by_majority
 
 NAME = "a list of votes in each record"
@@ -40,7 +47,7 @@ def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> Extracted
 
 def _column(rows: list[Cells], options: ReadOptions) -> str | None:
     """Find the label's column, or else one named like `votes`, if it holds lists of labels."""
-    every = [name for name in column_names(rows) if name != options.trusted_column]
+    every = noisy_columns(rows, options)
     plain = {name: names.normalise(name) for name in every}
     if options.label_column:
         found = [name for name in every if plain[name] == names.normalise(options.label_column)]
