@@ -11,7 +11,7 @@ import pytest
 import lnrc
 from lnrc.analysis.statistics import paired_difference
 from lnrc.utils.metrics import jackknife
-from tests.support import LOCAL, ROOT, reported, sample_rows, tiny_spec, write_pairs
+from tests.support import LOCAL, ROOT, reported, sample_rows, sweep_inline, tiny_spec, write_pairs
 
 
 def page_of(folder, **options):
