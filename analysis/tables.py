@@ -194,7 +194,8 @@ def _protocol_notes(view: View, entries: list[Entry]) -> list[str]:
 
 
 def _search_note(manifest: Manifest, entries: list[Entry]) -> str:
-    results = [entry.result for entry in entries]
+    cells = {place.cell for place in manifest.places}
+    results = [entry.result for entry in entries if entry.result.place.cell in cells]
     if manifest.trials == 1 or not any(
         each.searched or each.state == "pending" for each in results
     ):
@@ -205,7 +206,7 @@ def _search_note(manifest: Manifest, entries: list[Entry]) -> str:
     note = f"Parameters are the best of up to {manifest.trials} trials on {seeds}{halving}."
     if manifest.shared_space:
         return f"{note} Every network's search covers {', '.join(manifest.shared_space)}."
-    if not any("learning_rate" in key for entry in entries for key in entry.result.searched):
+    if not any("learning_rate" in key for each in results for key in each.searched):
         return f"{note} The learning rate is not tuned."
     return note
 
