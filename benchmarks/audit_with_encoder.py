@@ -12,6 +12,7 @@ import numpy as np
 from cleanlab.classification import CleanLearning
 from cleanlab.rank import get_label_quality_scores
 from scipy.special import expit
+from shipping import calibration_error
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -28,12 +29,6 @@ from lnrc.label_model.model import LabelModel
 from lnrc.reading.pairs import read_pairs
 
 PAIRS = 3000
-
-
-def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float:
-    """Return the expected calibration error, over ten bins of equal width."""
-    bins = np.minimum((10 * probabilities).astype(int), 9)
-    return float(abs(np.bincount(bins, probabilities - labels)).sum() / len(labels))
 
 
 def as_audited(corpus: Corpus) -> Corpus:

@@ -16,7 +16,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from audit_with_encoder import calibration_error
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import average_precision_score, f1_score, precision_recall_curve
 
@@ -33,6 +32,12 @@ def read(file: Path, label: str | None) -> pd.DataFrame:
     """Read a file as two texts and a label."""
     pairs = read_pairs(file, ReadOptions(label_column=label))
     return pd.DataFrame({"q1": pairs.first, "q2": pairs.second, "label": pairs.labels})
+
+
+def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float:
+    """Return the expected calibration error, over ten bins of equal width."""
+    bins = np.minimum((10 * probabilities).astype(int), 9)
+    return float(abs(np.bincount(bins, probabilities - labels)).sum() / len(labels))
 
 
 def cosines(frames: list[pd.DataFrame], encoder: str | None) -> list[np.ndarray]:
