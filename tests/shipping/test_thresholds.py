@@ -64,6 +64,16 @@ def test_hard_pairs_are_not_taken_for_noisier_matches(tmp_path):
     assert rates == pytest.approx([0.2, 0.2], abs=0.05)
 
 
+@needs_shared
+@pytest.mark.slow
+def test_a_models_own_errors_on_real_pairs_do_not_pass_for_precision(tmp_path):
+    whole, held = (pd.read_csv(SHARED / f"data/bq/{split}.csv.gz") for split in ("train", "dev"))
+    pairs = whole.sample(8000, random_state=12)
+    pairs["label"] ^= np.random.RandomState(12).permutation(8000) < 1600
+    done = lnrc.train(pairs, test=held[:4000], target_precision=0.9, out=tmp_path, **LEXICAL)
+    assert done.test.precision >= 0.85
+
+
 @pytest.mark.slow
 def test_a_model_that_is_clearly_behind_the_cosine_is_not_shipped(tmp_path, caplog):
     untrained = ["learning_rate=1e-9", "model.hidden=2"]
