@@ -45,7 +45,7 @@ def compare_with(commit: str, qqp: Path, vectors: Path) -> None:
     spec = {
         "datasets": {"QQP": files | {"train_size": 10_000, "vectors": str(vectors.resolve())}},
         "noise_rates": [0.4],
-        "methods": ["standard", {"name": "curriculum", "k": 2}],
+        "methods": ["standard", {"name": "curriculum", "params": {"k": 2}}],
         "epochs": 2,
         "resources": {"executor": "local"},
     }
