@@ -1,6 +1,6 @@
 """What a sweep costs besides its trainings.
 
-Usage: python benchmarks/scheduling.py                       252 cells, trained tiny
+Usage: python benchmarks/scheduling.py                       342 cells, trained tiny
        python benchmarks/scheduling.py waiting               runs that only wait, against plain Tune
        python benchmarks/scheduling.py SPEC DIR [KEY=VALUE]  a real sweep, against its dry run
 
