@@ -4,12 +4,14 @@ Log-odds here are always those of the true label. Weights have a normal prior, s
 labels tell, the more they shrink: nothing needs tuning for the noise.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from lnrc.utils.arrays import Floats, Labels
 
@@ -69,6 +71,15 @@ class FlipRates(NamedTuple):
         return np.asarray(if_negative + np.logaddexp(0, posterior) - np.logaddexp(0, log_odds))
 
 
+@cache
+def blas() -> ThreadpoolController:
+    """Return what holds NumPy to one thread, so that no result depends on how sums are split.
+
+    One thread is also faster here, as NumPy's and SciPy's pools would compete for the cores.
+    """
+    return ThreadpoolController().select(user_api="blas")
+
+
 def regress(
     design: Any,
     labels: Labels,
@@ -90,7 +101,9 @@ def regress(
 
     options = {"maxiter": 150, "ftol": 1e-6}
     start = np.zeros(design.shape[1])
-    return np.asarray(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
+    with blas().limit(limits=1):
+        found = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(found.x)
 
 
 def combine(

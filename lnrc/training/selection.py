@@ -4,16 +4,14 @@ A rule is given a checkpoint's log-odds on dev. It sees no network, no true labe
 rate. `search.selection` names the rule, and `SELECTIONS` lists them.
 """
 
-from functools import cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
-from threadpoolctl import ThreadpoolController
 
 from lnrc.label_model.dev_prior import DevPrior
-from lnrc.label_model.rates import combine
+from lnrc.label_model.rates import blas, combine
 from lnrc.utils.arrays import Floats, Labels
 from lnrc.utils.metrics import METRICS, Predictions, Scores
 
@@ -75,7 +73,7 @@ class PosteriorSelection(Selection):
         """
         assert self._prior is not None
         scores = log_odds.astype(float)
-        with _blas().limit(limits=1):
+        with blas().limit(limits=1):
             combined = self._combine(scores, self._prior)
             truth = self._prior.rates.posterior(combined, self._labels)
             scale, cut = 1.0, 0.0
@@ -104,12 +102,6 @@ class PosteriorSelection(Selection):
 
 
 SELECTIONS: dict[str, type[Selection]] = {"labels": Selection, "posterior": PosteriorSelection}
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    """Return what holds NumPy to one thread, so that no choice depends on how sums are split."""
-    return ThreadpoolController()
 
 
 def _best_count(chances: Floats, metric: str) -> int:

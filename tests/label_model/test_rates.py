@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from lnrc.label_model.rates import FlipRates, combine, estimate_rates, regress
 
@@ -17,6 +18,15 @@ def test_posterior_and_likelihood_against_values_worked_out_by_hand():
     # P(given 1) = 0.8 * 0.7 + 0.2 * 0.1
     assert np.exp(rates.log_likelihood(log_odds, labels)) == pytest.approx([0.58, 0.42])
     assert rates.posterior(log_odds, labels) == pytest.approx([0.56 / 0.58, 0.24 / 0.42])
+
+
+def test_a_regression_does_not_depend_on_the_number_of_threads():
+    design = np.random.RandomState(0).randn(30_000, 20)
+    labels, found = simulate(design[:, 0], (0.2, 0.2)), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            found.append(regress(design, labels, FlipRates(0.2, 0.2)).tolist())
+    assert found[0] == found[1]
 
 
 def test_without_flips_it_is_scikit_learns_logistic_regression():
