@@ -9,6 +9,7 @@ from lnrc.analysis.frames import history_frame, results_frame, trials_frame, wit
 from lnrc.analysis.report import check_report_destination, write_report
 from lnrc.analysis.view import read_view
 from lnrc.store.folder import SweepFolder
+from lnrc.store.keeping import keep_records
 from lnrc.store.results import Status, read_results, read_status
 from lnrc.utils.errors import InputError, LnrcError
 
@@ -42,7 +43,7 @@ def report(
     for warning in view.warnings:
         logging.getLogger(__name__).warning("%s", warning)
     if keep is not None:
-        folders[0].copy_records(Path(keep).expanduser(), not status(folder).complete)
+        keep_records(folders[0], Path(keep).expanduser(), not status(folder).complete)
     try:
         return write_report(view, target)
     except OSError as error:

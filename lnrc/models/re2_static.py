@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+import torch.compiler.config
 from torch import Tensor
 from torch.nn.functional import gelu, linear, pad
 
@@ -67,8 +68,13 @@ def compiled_logits() -> Callable[..., Tensor]:
     # By now PyTorch has set this to its default, a temporary folder that a reboot empties.
     if Path(os.environ.get(_CACHE_VARIABLE, "torchinductor_")).name.startswith("torchinductor_"):
         os.environ[_CACHE_VARIABLE] = str(cache_folder() / "compiled")
-    options: dict[str, Any] = {"fullgraph": True, "dynamic": False, "recompile_limit": _MOST_SHAPES}
-    return torch.compile(logits, **options)
+    # `torch.compile` takes the limit as an argument only from PyTorch 2.13.
+    config: Any = torch.compiler.config
+    with_limit = config.patch(recompile_limit=_MOST_SHAPES)
+    compiled: Callable[..., Tensor] = with_limit(
+        torch.compile(logits, fullgraph=True, dynamic=False)
+    )
+    return compiled
 
 
 class _Pass:

@@ -19,13 +19,13 @@ from lnrc.config.settings import Record
 from lnrc.store.cells import CellRecord
 from lnrc.store.migrations import migrate_cell, migrate_manifest, migrate_run
 from lnrc.store.records import FORMAT, Manifest, PausedRun, RunRecord
-from lnrc.store.repeat import REPEAT, copy_repeat
+from lnrc.store.repeat import REPEAT
 from lnrc.utils import atomic
 from lnrc.utils.arrays import Arrays
 from lnrc.utils.cache import read_arrays, write_arrays
 from lnrc.utils.digests import DIGEST_LENGTH, digest
 from lnrc.utils.errors import DamagedRecordError, InputError
-from lnrc.utils.metrics import METRICS, Scores, jackknife, score
+from lnrc.utils.metrics import Scores, jackknife, score
 
 R = TypeVar("R", bound=Record)
 
@@ -203,7 +203,7 @@ class SweepFolder:
         """Whether a run was trained in this folder, and its weights were deleted when it lost."""
         if (self.root / "weights" / f"{key}.safetensors").exists():
             return False
-        # A copy from `copy_records` has neither weights nor predictions, and stays as it is.
+        # A copy from `--keep` has neither weights nor predictions, and stays as it is.
         with (
             suppress(OSError, zipfile.BadZipFile),
             zipfile.ZipFile(self._run_file(key, ".npz")) as arrays,
@@ -220,43 +220,9 @@ class SweepFolder:
             path.unlink()
         return damaged
 
-    def copy_records(self, destination: Path, to_resume: bool) -> None:
-        """Copy the manifest, its cells and their winners' and defaults' records, over earlier ones.
-
-        A sweep can carry on from the copy only with every run's record and the loss tables.
-        """
-        copy = SweepFolder(destination)
-        copy.check_usable()
-        if copy._ledger.exists():
-            raise InputError(f"A sweep has run in {destination}. Give --keep another folder.")
-        cells = {place.cell for place in self.manifest().places if place.cell}
-        records = {key: record for key in cells if (record := self.cell(key))}
-        keys = set[str]()
-        for record in records.values():
-            keys.update(record.choice.trainings.values() if record.choice else ())
-            for key in record.trials[0].trainings if record.trials else ():
-                keys.update([key, *self.on_other_seeds(key, self.manifest().seeds)])
-            keys.update(record.warm_ups.values())
-        keys |= self._trained() if to_resume else set()
-        paths = [self._manifest, *(self.root / "cells" / f"{key}.json" for key in records)]
-        paths += [self._run_file(key, ".json") for key in keys]
-        paths += (self.root / "paused").glob("*.json") if to_resume else []
-        replaced = {"cells", "trainings", "paused", "sweep.json"}
-        with atomic.replacing_folder(destination, replaced) as new:
-            for path in filter(Path.exists, paths):
-                values = json.loads(path.read_bytes())
-                if path.parent.name == "trainings" and (run := self.run(path.stem)):
-                    values["test_blocks"] = self.with_test_blocks(run, METRICS).test_blocks
-                compact = json.dumps(values, separators=(",", ":"))
-                atomic.write(new / path.relative_to(self.root), compact + "\n")
-            for key in keys if to_resume else ():
-                if (table := self._stored_table(key)) is not None:
-                    write_arrays(SweepFolder(new)._run_file(key, ".npz"), {"loss_table": table})
-        copy_repeat(self.root, destination)
-
     def loss_table(self, key: str) -> NDArray[np.float32]:
         """Read the margins of a Standard run, by epoch and pair."""
-        if (table := self._stored_table(key)) is None:
+        if (table := self.stored_table(key)) is None:
             raise self._lost_table(key)
         return table
 
@@ -325,7 +291,7 @@ class SweepFolder:
         logged = [line for line in lines if len(line) == DIGEST_LENGTH]
         return len(logged) + len(self._trained().difference(logged))
 
-    def _stored_table(self, key: str) -> NDArray[np.float32] | None:
+    def stored_table(self, key: str) -> NDArray[np.float32] | None:
         """Read a run's loss table, if it has one. Only warm-ups do."""
         path = self._run_file(key, ".npz")
         try:

@@ -137,9 +137,11 @@ def test_doctor_checks_every_precision_afresh(card, monkeypatch):
 def test_compiled_code_is_kept_in_the_cache_unless_the_user_names_a_folder(
     monkeypatch, empty_cache, before
 ):
-    monkeypatch.setattr(torch, "compile", lambda *_, **__: None)
+    monkeypatch.setattr(
+        torch, "compile", lambda *_, **__: lambda: torch.compiler.config.recompile_limit
+    )
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", before)
-    compiled_logits.__wrapped__()
+    assert compiled_logits.__wrapped__()() == 256
     expected = before if before == "/mine" else str(empty_cache / "compiled")
     assert os.environ["TORCHINDUCTOR_CACHE_DIR"] == expected
 
