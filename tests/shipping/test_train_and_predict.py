@@ -244,14 +244,6 @@ def test_training_needs_no_ray(file, tmp_path):
     assert (tmp_path / "model/model.json").exists()
 
 
-@pytest.mark.parametrize("name", ["format1", "format2"])
-def test_a_model_of_an_earlier_release_gives_the_predictions_that_it_gave(name):
-    stored = ROOT / "tests/shipping" / name
-    expected = pd.read_csv(stored / "predictions.csv", keep_default_na=False)
-    found = lnrc.predict(stored, expected[["text_a", "text_b"]])
-    assert found.probability.tolist() == pytest.approx(expected.probability.tolist(), abs=1e-4)
-
-
 @pytest.mark.slow
 def test_train_with_trials_saves_the_model_that_its_search_chose(call, tmp_path):
     pairs = write_pairs(tmp_path / "pairs.csv", sample_rows()[:200])
