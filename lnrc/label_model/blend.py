@@ -11,17 +11,17 @@ from lnrc.label_model.rates import FlipRates, combine, estimate_rates
 from lnrc.utils.arrays import Floats, Labels
 
 
-class Prior(NamedTuple):
+class WeightPrior(NamedTuple):
     """A normal prior for the three weights of a blend."""
 
     means: tuple[float, ...]
     spreads: tuple[float, ...]
 
 
-NETWORK_PRIOR = Prior((1.0, 0.0, 0.0), (1.0, 0.0, 2.0))
-LEXICAL_PRIOR = Prior((0.0, 1.0, 0.0), (0.0, 0.3, 0.4))
-MIXED_PRIOR = Prior((0.7, 0.6, 0.0), (0.5, 0.3, 0.4))
-CAUTIOUS_PRIOR = Prior((0.15, 0.9, 0.0), (0.2, 0.15, 0.15))
+NETWORK_PRIOR = WeightPrior((1.0, 0.0, 0.0), (1.0, 0.0, 2.0))
+LEXICAL_PRIOR = WeightPrior((0.0, 1.0, 0.0), (0.0, 0.3, 0.4))
+MIXED_PRIOR = WeightPrior((0.7, 0.6, 0.0), (0.5, 0.3, 0.4))
+CAUTIOUS_PRIOR = WeightPrior((0.15, 0.9, 0.0), (0.2, 0.15, 0.15))
 """Starts near the lexical model, which is calibrated. The network must earn its weight on dev."""
 
 
@@ -50,7 +50,7 @@ LEXICAL_ALONE = Blend(network=0, lexical=1)
 
 
 def fit_blend(
-    network: Floats, lexical: Floats, labels: Labels, rates: FlipRates | None, prior: Prior
+    network: Floats, lexical: Floats, labels: Labels, rates: FlipRates | None, prior: WeightPrior
 ) -> Blend:
     """Fit a blend to noisy labels. `rates` are the lexical model's estimate, if there is one.
 

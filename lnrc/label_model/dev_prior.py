@@ -6,6 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lnrc.corpus.corpus import Corpus
+from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.model import LabelModel, fit_label_model
 from lnrc.label_model.rates import CAUTIOUS_GAIN, RARE, FlipRates, combine, estimate_rates
 from lnrc.utils.arrays import Arrays, Floats, Labels
@@ -31,10 +32,13 @@ class DevPrior(NamedTuple):
         return {"log_odds": self.log_odds, "rates": np.array(self.rates)}
 
 
-def fit_dev_prior(corpus: Corpus) -> DevPrior:
-    """Fit the label model to a corpus's noisy training labels, and calibrate it for dev."""
+def fit_dev_prior(corpus: Corpus, encoder: Encoder | None = None) -> DevPrior:
+    """Fit the label model to a corpus's noisy training labels, and calibrate it for dev.
+
+    For a run, `encoder` is its configuration's `dev_encoder`.
+    """
     with threadpool_limits(1):
-        model = fit_label_model(corpus.training_part(), None)
+        model = fit_label_model(corpus.training_part(), encoder)
         on_dev = model.lexical.log_odds(corpus, corpus.dev.pairs)
         prior = calibrate_prior(model, on_dev, corpus.dev.labels)
     return prior._replace(rates=_TRUSTED) if corpus.clean_dev else prior

@@ -76,7 +76,7 @@ def calibrate(
     """Fit the blend on dev. Also returns each dev pair's chance of being a true match."""
     dev, labels = sides(corpus, corpus.dev), corpus.dev.labels
     rule = SELECTIONS[config.selection]
-    prior = fit_dev_prior(corpus) if rule.needs_prior else None
+    prior = fit_dev_prior(corpus, config.dev_encoder) if rule.needs_prior else None
     # The run scored each pair in one order, and the saved model averages both.
     parts, blends = Classifier(saved, device).parts(*dev), [saved.card.blend]
     # Where words say nothing of the labels, there is no label model to hold the network to.

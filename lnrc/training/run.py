@@ -11,12 +11,15 @@ from lnrc.config.noise import Noise
 from lnrc.config.settings import Params, Value
 from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import Corpus
+from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.dev_prior import DevPrior
 from lnrc.methods import METHODS
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
+from lnrc.methods.with_label_model import encoder_of
 from lnrc.models.base import Model
 from lnrc.training.augmentation import augment
+from lnrc.training.selection import SELECTIONS
 from lnrc.utils.digests import digest, digest_arrays
 from lnrc.utils.errors import LnrcError, explain
 
@@ -103,6 +106,11 @@ class RunConfig:
         training = self.training.model_copy(update={"patience": None})
         return replace(self, method=Standard(), training=training)
 
+    @property
+    def dev_encoder(self) -> Encoder | None:
+        """The method's encoder, if the selection rule reads a label model, which uses it too."""
+        return encoder_of(self.method) if SELECTIONS[self.selection].needs_prior else None
+
     def recipe(self, corpus: Corpus) -> dict[str, Any]:
         """Return as JSON all that decides a result, but for the method itself and the seed."""
         return {
@@ -114,6 +122,7 @@ class RunConfig:
             **self.method.learns_as().recipe_on(corpus, self.noise),
             **({} if self.metric == "accuracy" else {"metric": self.metric}),
             **({} if self.selection == "labels" else {"selection": self.selection}),
+            **({"selects_with_encoder": True} if self.dev_encoder else {}),
         }
 
 
