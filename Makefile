@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 # mypy and import-linter do not follow setuptools' package-dir, so they check this assembled copy.
 TREE := $(abspath $(VENV))/tree
-OLDEST_TESTS := tests/execution/test_ray_tune.py tests/reading tests/text tests/corpus tests/analysis tests/store tests/search/test_study.py
+OLDEST_TESTS := tests/execution/test_ray_tune.py tests/reading tests/text tests/corpus tests/analysis tests/store \
+	tests/search/test_study.py tests/encoders tests/models tests/loggers tests/training/test_static.py
 
 .PHONY: quickstart results test test-gpu test-cuda-compile test-cluster test-oldest lint
 
@@ -29,11 +30,12 @@ test-cluster: $(VENV)/.develops
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[lab]'
 	$(BIN)/pytest tests/cluster/test_launch.py
 
-# Each `>=` of the dependencies becomes `==`, in an environment of its own.
+# Each `>=` of the dependencies and of the extras that users install becomes `==`, in an environment of its own.
 test-oldest:
 	$(PYTHON) -m venv $(VENV)-oldest
-	sed -nE '/^dependencies/,/^]/s/^ *"([a-z0-9-]+)[^>]*>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(VENV)-oldest/pins.txt
-	$(VENV)-oldest/bin/pip install --quiet --constraint $(VENV)-oldest/pins.txt --editable . pytest hypothesis playwright
+	sed -n '/^dependencies/,/^lab/p' pyproject.toml | grep -v '^benchmarks' | grep -oE '"[^"]+>=[0-9.]+' \
+		| sed -E 's/"([a-z0-9-]+).*>=/\1==/' > $(VENV)-oldest/pins.txt
+	$(VENV)-oldest/bin/pip install --quiet --constraint $(VENV)-oldest/pins.txt --editable '.[encoders,mlflow]' pytest hypothesis playwright
 	$(VENV)-oldest/bin/pytest $(OLDEST_TESTS)
 
 lint: $(VENV)/.develops

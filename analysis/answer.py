@@ -22,7 +22,7 @@ def column_answers(view: View, tables: list[ResultTable]) -> dict[str, str]:
 
 def _answer(entries: list[Entry], baseline: str | None) -> str:
     metric = entries[0].metric
-    means = [entry.summary.mean if entry.summary else None for entry in entries]
+    means = [entry.mean for entry in entries]
     if not (ranking := metric.ranking(means)):
         return ""
     (leader, *others), best = (entries[index] for index in ranking), means[ranking[0]] or 0
@@ -32,15 +32,14 @@ def _answer(entries: list[Entry], baseline: str | None) -> str:
     for rival in rivals + [each for each in others[:1] if each not in rivals]:
         gap = leader.against_baseline if rival in rivals else _reversed(rival.against_best)
         role = "the baseline" if rival in rivals else "the runner-up"
-        assert rival.summary is not None
         opening = f"Against {role}, {rival.result.place.shown_title}"
-        if rival.summary.mean == best:
+        if rival.mean == best:
             sentences.append(f"{rival.result.place.shown_title} ties with it.")
             continue
         if gap is None:
-            plain = metric.format(best - (rival.summary.mean or 0))
+            plain = metric.format(best - (rival.mean or 0))
             why = "One seed cannot tell that from chance: run seeds=3."
-            is_one = min(rival.summary.seeds, len(leader.result.runs)) < 2
+            is_one = min(len(rival.result.runs), len(leader.result.runs)) < 2
             sentences.append(f"{opening}: {plain}. {why if is_one else 'That is not tested.'}")
             break
         ours, theirs = (
@@ -49,6 +48,11 @@ def _answer(entries: list[Entry], baseline: str | None) -> str:
         if ours != theirs:
             opening += f", on the {len(ours & theirs)} seeds that both have"
         sentences.append(f"{opening}: {gap.describe(metric)}, {_chance(gap)}.")
+    sentences += [
+        f"{each.result.place.shown_title} has {each.other_settings}."
+        for each in (leader, *others[:1])
+        if each.other_settings
+    ]
     if missing := sum(entry.result.state in ("failed", "pending") for entry in entries):
         sentences.append(f"Rows that have no result yet: {missing}.")
     return " ".join(sentences)

@@ -110,9 +110,9 @@ def column_title(place: TableCell, manifest: Manifest) -> str:
 
 def seeds_note(manifest: Manifest) -> str:
     """Return the caption's sentence on what the lines and bands are."""
-    if len(manifest.seeds) == 1:
+    if (counts := sorted(manifest.seed_counts)) == [1]:
         return "One seed."
-    return f"Mean of {len(manifest.seeds)} seeds, in a band of one standard deviation."
+    return f"Mean of {' or '.join(map(str, counts))} seeds, in a band of one standard deviation."
 
 
 def _add_legend(figure: matplotlib.figure.Figure) -> None:

@@ -1,16 +1,17 @@
 """Each cell's entry in a table: its mean scores, its tests, and the figure that Li et al. give."""
 
 import csv
-import statistics
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from statistics import fmean, stdev
 
 from lnrc.analysis.statistics import ALPHA, Difference, compare_runs, holm
 from lnrc.analysis.view import View
 from lnrc.corpus.summary import DatasetSummary
-from lnrc.store.records import TableCell
+from lnrc.store.protocols import differences, shared_protocol
 from lnrc.store.results import Result
+from lnrc.utils.formatting import format_params
 from lnrc.utils.metrics import METRICS, Metric
 
 
@@ -20,18 +21,9 @@ def _rows() -> list[dict[str, str]]:
     return list(csv.DictReader(text.splitlines()))
 
 
-def published_accuracy(place: TableCell, dataset: DatasetSummary) -> float | None:
-    """Find the paper's figure for a cell, by its data set's name. Synthetic data has none."""
-    wanted = place.dataset, place.noise.rate, place.paper_row
-    for row in () if dataset.synthetic or place.noise.kind != "uniform" else _rows():
-        if (row["dataset"], float(row["noise_rate"]), row["method"]) == wanted:
-            return float(row["accuracy"])
-    return None
-
-
-def published_table(name: str) -> int | None:
-    """Find which of the paper's tables has a data set of this name."""
-    return next((int(row["table"]) for row in _rows() if row["dataset"] == name), None)
+def table_number(name: str, dataset: DatasetSummary) -> int:
+    """Say which table has a data set: its own choice, or else the paper's for its name, or 1."""
+    return dataset.table or next((int(r["table"]) for r in _rows() if r["dataset"] == name), 1)
 
 
 def published_train_pairs(name: str) -> int:
@@ -42,35 +34,14 @@ def published_train_pairs(name: str) -> int:
 _ONE_CLASS = 0.005
 
 
-@dataclass(frozen=True)
-class Summary:
-    """Means over a cell's seeds, as tables show them. One seed has no spread."""
-
-    mean: float | None
-    """Of the table's metric, unless the runs are from a release that did not record it."""
-    spread: float | None
-    """The sample standard deviation of the same."""
-    seeds: int
-    accuracy: float
-    f1: float
-    last_epoch: float | None
-    examples_seen: int
-    one_class: bool
-    """Whether some seed's network gives nearly all test pairs the same label."""
-
-
-@dataclass(frozen=True)
+@dataclass
 class Entry:
-    """A cell as a table shows it."""
+    """A cell as a table shows it. Scores are means over its seeds."""
 
     result: Result
-    metric: Metric
-    summary: Summary | None
-    published: float | None
-    untuned: bool
-    """Whether the cell had one trial, in a sweep where others may have more."""
-    shows_seeds: bool = False
-    """Whether the table's cells differ in their number of seeds."""
+    view: View
+    other_settings: str = ""
+    """How its model, training or tuning differs from the baseline's."""
     against_baseline: Difference | None = None
     """Its p-value is adjusted for the column."""
     against_best: Difference | None = None
@@ -78,6 +49,62 @@ class Entry:
     among_best: bool = False
     bold: bool = False
     """Whether it is among the best, in a column where some cell is not."""
+
+    @property
+    def metric(self) -> Metric:
+        """What the table shows."""
+        return METRICS[self.view.metric]
+
+    @property
+    def dataset(self) -> DatasetSummary:
+        """The facts of the cell's data set."""
+        return self.view.manifest.datasets[self.result.place.dataset]
+
+    def scores(self, metric: str, at_last_epoch: bool = False) -> list[float]:
+        """List a test score by seed, or none unless every run has recorded it."""
+        found = [run.last_epoch_test if at_last_epoch else run.test for run in self.result.runs]
+        values = [METRICS[metric].shown(each[metric]) for each in found if each and metric in each]
+        return values if len(values) == len(found) else []
+
+    def mean_of(self, metric: str, at_last_epoch: bool = False) -> float | None:
+        """Return the mean of `scores`, if there are any."""
+        return fmean(scores) if (scores := self.scores(metric, at_last_epoch)) else None
+
+    @property
+    def mean(self) -> float | None:
+        """The mean of the table's metric."""
+        return self.mean_of(self.view.metric)
+
+    @property
+    def spread(self) -> float | None:
+        """The sample standard deviation of the table's metric. One seed has none."""
+        return stdev(scores) if len(scores := self.scores(self.view.metric)) > 1 else None
+
+    @property
+    def one_class(self) -> bool:
+        """Whether some seed's network gives nearly all test pairs the same label."""
+        shares = (scores["predicted_positives"] for scores in self.result.scores)
+        return any(not _ONE_CLASS < share < 1 - _ONE_CLASS for share in shares)
+
+    @property
+    def untuned(self) -> bool:
+        """Whether the cell had one trial, in a sweep where others may have more."""
+        place, is_single = self.result.place, len(self.result.trials) == 1
+        return self.view.manifest.trials > 1 and is_single and not (place.origin or place.is_reused)
+
+    @property
+    def published(self) -> float | None:
+        """The paper's figure for the cell, by its data set's name. Synthetic data has none."""
+        place = self.result.place
+        if (
+            self.view.metric != "accuracy"
+            or self.dataset.synthetic
+            or place.noise.kind != "uniform"
+        ):
+            return None
+        wanted = place.dataset, place.noise.rate, place.paper_row
+        rows = (r for r in _rows() if (r["dataset"], float(r["noise_rate"]), r["method"]) == wanted)
+        return next((float(row["accuracy"]) for row in rows), None)
 
     @property
     def verdict(self) -> str:
@@ -90,18 +117,19 @@ class Entry:
     @property
     def ours(self) -> str:
         """Our figure with its marks, or a word for why there is none."""
-        if (summary := self.summary) is None:
+        if self.result.state != "done":
             return "–" if self.result.state == "skipped" else self.result.shown_state
-        if summary.mean is None:
+        if self.mean is None:
             return "not recorded"
-        mean = self.metric.format(summary.mean)
-        spread = "" if summary.spread is None else f" ± {self.metric.format(summary.spread)}"
+        spread = "" if self.spread is None else f" ± {self.metric.format(self.spread)}"
         marks = {
-            "‡": summary.one_class,
+            self.verdict: True,
+            "‡": self.one_class,
             "°": self.untuned,
-            f" (n={summary.seeds})": self.shows_seeds,
+            f" (n={len(self.result.runs)})": self.view.seeds_differ,
         }
-        return f"{mean}{spread}{self.verdict}" + "".join(m for m, is_due in marks.items() if is_due)
+        shown = "".join(mark for mark, is_due in marks.items() if is_due)
+        return f"{self.metric.format(self.mean)}{spread}{shown}"
 
     @property
     def theirs(self) -> str:
@@ -111,62 +139,41 @@ class Entry:
 
 def column_entries(column: list[Result], view: View) -> list[Entry]:
     """Sum up the cells of one data set and noise, and compare those that are done."""
-    manifest, metric = view.manifest, view.metric
-    dataset = manifest.datasets[column[0].place.dataset]
-    entries = [
-        Entry(
-            result,
-            METRICS[metric],
-            _summarise(result, metric),
-            published_accuracy(result.place, dataset) if metric == "accuracy" else None,
-            untuned=manifest.trials > 1 and len(result.trials) == 1 and not result.place.origin,
-            shows_seeds=view.seeds_differ,
-        )
-        for result in column
-    ]
-    means = [entry.summary.mean if entry.summary else None for entry in entries]
-    done = {index: result for index, result in enumerate(column) if means[index] is not None}
+    entries = [Entry(result, view) for result in column]
+    if not (done := [entry for entry in entries if entry.mean is not None]):
+        return entries
 
-    def against(reference: int) -> dict[int, Difference]:
-        others = (index for index in done if index != reference)
-        found = {
-            i: compare_runs(done[i].runs, done[reference].runs, dataset.test_pairs, metric)
-            for i in others
-        }
-        raw = {index: difference for index, difference in found.items() if difference}
-        adjusted = holm([difference.p for difference in raw.values()])
-        return {i: replace(raw[i], p=p) for i, p in zip(raw, adjusted, strict=True)}
+    def against(reference: Entry) -> list[tuple[Entry, Difference]]:
+        theirs, pairs = reference.result.runs, reference.dataset.test_pairs
+        others = (entry for entry in done if entry is not reference)
+        found = [
+            (entry, gap)
+            for entry in others
+            if (gap := compare_runs(entry.result.runs, theirs, pairs, view.metric))
+        ]
+        adjusted = holm([gap.p for _, gap in found])
+        return [(entry, replace(gap, p=p)) for (entry, gap), p in zip(found, adjusted, strict=True)]
 
-    baseline = next((i for i, each in done.items() if each.place.method == view.baseline), None)
-    for index, difference in ({} if baseline is None else against(baseline)).items():
-        entries[index] = replace(entries[index], against_baseline=difference)
-    if len(done) > 1:
-        best = METRICS[metric].ranking(means)[0]
-        compared = against(best)
-        for index, difference in compared.items():
-            entries[index] = replace(entries[index], against_best=difference)
-        worse = {index for index, difference in compared.items() if difference.p < ALPHA}
-        for index in {best, *compared} - worse if compared else ():
-            entries[index] = replace(entries[index], among_best=True, bold=bool(worse))
+    baseline = next((entry for entry in done if entry.result.place.method == view.baseline), None)
+    for entry, difference in against(baseline) if baseline else ():
+        entry.against_baseline = difference
+    for entry in done:
+        entry.other_settings = _other_settings(entry.result, (baseline or done[0]).result, view)
+    best = done[done[0].metric.ranking([entry.mean for entry in done])[0]]
+    compared = against(best)
+    for entry, difference in compared:
+        entry.against_best = difference
+    alike = [entry for entry, difference in compared if difference.p >= ALPHA]
+    for entry in [best, *alike] if compared else ():
+        entry.among_best, entry.bold = True, len(alike) < len(compared)
     return entries
 
 
-def _summarise(result: Result, metric: str) -> Summary | None:
-    if not (accuracies := result.accuracies):
-        return None
-    last = [100 * each.last_epoch_test["accuracy"] for each in result.runs if each.last_epoch_test]
-    values = [METRICS[metric].shown(each[metric]) for each in result.scores if metric in each]
-    is_recorded = len(values) == len(accuracies)
-    return Summary(
-        mean=statistics.fmean(values) if is_recorded else None,
-        spread=statistics.stdev(values) if is_recorded and len(values) > 1 else None,
-        seeds=len(accuracies),
-        accuracy=statistics.fmean(accuracies),
-        f1=statistics.fmean(100 * scores["f1"] for scores in result.scores),
-        last_epoch=statistics.fmean(last) if len(last) == len(accuracies) else None,
-        examples_seen=round(statistics.fmean(each.examples_seen for each in result.runs)),
-        one_class=any(
-            not _ONE_CLASS < scores["predicted_positives"] < 1 - _ONE_CLASS
-            for scores in result.scores
-        ),
+def _other_settings(result: Result, reference: Result, view: View) -> str:
+    own, theirs = (shared_protocol(each, view.manifest) for each in (result, reference))
+    if not (keys := differences(own, theirs)):
+        return ""
+    listed = (
+        format_params({key: each.get(key, "unset") for key in keys}) for each in (own, theirs)
     )
+    return "{}, where {name} has {}".format(*listed, name=reference.place.shown_title)

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from lnrc.config.settings import Params
-from lnrc.config.training import TrainConfig
 from lnrc.store.folder import SweepFolder
+from lnrc.store.protocols import settings_of
 from lnrc.store.records import TRUE_DEV_SCORE, Epoch, Manifest, RunRecord, best_true_score
 from lnrc.store.results import Result, read_results
 from lnrc.utils.digests import digest
@@ -16,7 +16,6 @@ from lnrc.utils.metrics import METRICS
 
 Row = dict[str, Any]
 
-_NO_PARAMETERS = "name", "code", "imports"
 _PLACE = "dataset", "noise_rate", "noise", "model", "method"
 _RESULT_COLUMNS = (
     *_PLACE, "seed", "params", "best_epoch",
@@ -36,14 +35,6 @@ _TRIAL_COLUMNS = (
     "error",
 )
 _JSON_PREFIXES = {"training": "", "model_settings": "model.", "params": ""}
-
-
-def settings_of(run: RunRecord) -> tuple[Params, Params]:
-    """Return a run's model parameters and keys of training. Its recipe leaves out some defaults."""
-    model = {key: value for key, value in run.recipe["model"].items() if key not in _NO_PARAMETERS}
-    defaults = TrainConfig().model_dump()
-    training = {key: run.recipe.get(key, default) for key, default in defaults.items()}
-    return model, {key: value for key, value in training.items() if value is not None}
 
 
 def results_frame(results: list[Result]) -> pd.DataFrame:
@@ -102,7 +93,7 @@ def _place(result: Result) -> Row:
 
 
 def _outcome(result: Result, run: RunRecord) -> Row:
-    (model, training), test = settings_of(run), run.test or {}
+    (model, training), test = settings_of(run.recipe), run.test or {}
     best = run.epochs[(run.best_epoch or 0) - 1]
     return {
         **{f"dev_{name}": best.dev.get(name) for name in METRICS},
@@ -131,7 +122,8 @@ def _regret(result: Result, run: RunRecord, chosen: Epoch) -> float | None:
 
 
 def _runs_of(result: Result, manifest: Manifest) -> list[Row]:
-    seeds = manifest.search.trial_seeds(manifest.seeds) if result.searched else manifest.seeds
+    seeds = manifest.seeds_of(result.place)
+    seeds = manifest.sweep_of(result.place).search.trial_seeds(seeds) if result.searched else seeds
     runs: dict[tuple[int, int], str] = {}
     for number, trial in enumerate(result.trials):
         runs |= {

@@ -21,6 +21,7 @@ _LATEX = {
     "‡": r"$^\ddagger$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
+    "§": r"\S{}",
     "°": r"$^\circ$",
     "–": "--",
     "\n": " ",

@@ -1,24 +1,28 @@
 """Writing the CSV files and `report/`. The same records always give the same bytes."""
 
+import re
 from functools import partial
 from pathlib import Path
 
 from lnrc.analysis import pictures
 from lnrc.analysis.answer import column_answers, tuning_answer
 from lnrc.analysis.figures import build_figures
-from lnrc.analysis.frames import results_frame, settings_of, trials_frame
+from lnrc.analysis.frames import results_frame, trials_frame
 from lnrc.analysis.render import render
 from lnrc.analysis.searches import build_searches
 from lnrc.analysis.tables import build_table, table_csv
 from lnrc.analysis.view import View
 from lnrc.config.settings import Params
 from lnrc.config.training import TrainConfig
+from lnrc.store.protocols import settings_of
 from lnrc.store.records import Manifest
 from lnrc.store.results import Result
 from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
 from lnrc.utils.formatting import format_params, format_value
 from lnrc.utils.spreadsheet import as_csv
+
+_PICTURE = rf"(fig\d+|{'|'.join(pictures.NAMES)})\.(png|pdf)"
 
 
 def write_report(view: View, out: Path) -> Path:
@@ -57,9 +61,9 @@ def write_report(view: View, out: Path) -> Path:
     atomic.write(out / "trials.csv", as_csv(trials_frame(results)))
     for name, content in files.items():
         atomic.write(report / name, content)
-    for stem in ("fig1", "fig2", "fig3", *pictures.NAMES):
-        for earlier in {f"{stem}.png", f"{stem}.pdf"} - files.keys():
-            (report / earlier).unlink(missing_ok=True)
+    for path in report.iterdir():
+        if re.fullmatch(_PICTURE, path.name) and path.name not in files:
+            path.unlink()
     return report / "index.html"
 
 
@@ -87,7 +91,8 @@ def _fixed_settings(results: list[Result], manifest: Manifest) -> Params:
 
 def _own_settings(manifest: Manifest, result: Result) -> Params:
     """Return a cell's model and training where they are not the sweep's, and were not searched."""
-    model, training = settings_of(result.runs[0])
+    manifest = manifest.sweep_of(result.place)
+    model, training = settings_of(result.runs[0].recipe)
     usual = TrainConfig().model_dump() | manifest.protocol
     named = {"name": result.runs[0].recipe["model"]["name"]} | model
     own = {

@@ -1,13 +1,14 @@
 """The content of Tables 1 and 2: methods down the side, and noise rates under each data set."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import pandas as pd
 
 from lnrc.analysis.drawing import dataset_title
-from lnrc.analysis.entries import Entry, column_entries, published_table, published_train_pairs
+from lnrc.analysis.entries import Entry, column_entries, published_train_pairs, table_number
 from lnrc.analysis.view import View
 from lnrc.store.records import Manifest
+from lnrc.store.results import Result
 from lnrc.utils.metrics import METRICS
 from lnrc.utils.spreadsheet import as_csv
 
@@ -15,7 +16,7 @@ ONE_SEED = (
     "With one seed no method can be told from another, so nothing is marked or tested. "
     "Run the same sweep again with seeds=3: it trains only the new seeds."
 )
-_GAIN = "gain", "gain_low", "gain_high", "p_holm"
+_GAIN = {"gain": "mean", "gain_low": "low", "gain_high": "high", "p_holm": "p"}
 _RULES = {
     "labels": "on the dev labels (selection rule: labels)",
     "posterior": "against the posterior of each dev label (selection rule: posterior)",
@@ -57,41 +58,39 @@ class ResultTable:
 
 def table_csv(table: ResultTable) -> str:
     """Write a row for each cell, finished or not. `mean` and `std` are of the table's metric."""
-    rows = []
-    for entry in table.entries:
-        place, summary, gain = entry.result.place, entry.summary, entry.against_baseline
-        rows.append(
-            {"dataset": place.dataset, "noise_rate": place.noise.rate, "noise": place.noise.tag}
-            | {"method": place.method, "metric": table.metric, "mean": summary and summary.mean}
-            | {"std": summary and summary.spread, "seeds": len(entry.result.runs)}
-            | {"accuracy": summary and summary.accuracy, "published": entry.published}
-            | dict(
-                zip(
-                    _GAIN, astuple(gain)[: len(_GAIN)] if gain else [None] * len(_GAIN), strict=True
-                )
-            )
-            | {"among_best": entry.among_best, "state": entry.result.state}
-            | {
-                "note": "Predicts one class."
-                if summary and summary.one_class
-                else entry.result.reason
-            }
-        )
+    rows = [_csv_row(entry) for entry in table.entries]
     return as_csv(pd.DataFrame(rows, columns=None if rows else ["dataset"]).round(4))
+
+
+def _csv_row(entry: Entry) -> dict[str, object]:
+    place, gain = entry.result.place, entry.against_baseline
+    return {
+        "dataset": place.dataset,
+        "noise_rate": place.noise.rate,
+        "noise": place.noise.tag,
+        "method": place.method,
+        "metric": entry.view.metric,
+        "mean": entry.mean,
+        "std": entry.spread,
+        "seeds": len(entry.result.runs),
+        "accuracy": entry.mean_of("accuracy"),
+        "published": entry.published,
+        **{column: gain and getattr(gain, part) for column, part in _GAIN.items()},
+        "among_best": entry.among_best,
+        "state": entry.result.state,
+        "note": "Predicts one class." if entry.one_class else entry.result.reason,
+        "other_settings": entry.other_settings,
+    }
 
 
 def build_table(number: int, view: View) -> ResultTable:
     """Lay out the data sets that belong to Table 1 or to Table 2."""
     manifest, metric = view.manifest, view.metric
-    names = [
-        name
-        for name, dataset in manifest.datasets.items()
-        if (dataset.table or published_table(name) or 1) == number
-    ]
+    names = [name for name, each in manifest.datasets.items() if table_number(name, each) == number]
     blocks = [_block(name, view) for name in names]
     notes = (
         [
-            *view.warnings,
+            *manifest.warnings,
             *_method_notes(view, _entries(blocks)),
             *_data_notes(names, manifest, blocks),
         ]
@@ -119,8 +118,9 @@ def _block(name: str, view: View) -> Block:
     columns = [column_entries([r for r in own if r.place.noise == n], view) for n in noises]
     rows = []
     for entries in zip(*columns, strict=True):
-        told = any(entry.result.place.told_noise_rate for entry in entries)
-        rows.append(Row(entries[0].result.place.shown_title + ("†" if told else ""), list(entries)))
+        marks = "†" if any(entry.result.place.told_noise_rate for entry in entries) else ""
+        marks += "§" if any(entry.other_settings for entry in entries) else ""
+        rows.append(Row(entries[0].result.place.shown_title + marks, list(entries)))
     mark = ", chosen on clean dev labels" if view.manifest.datasets[name].clean_dev else ""
     return Block(
         dataset_title(name, view.manifest) + mark, [noise.heading for noise in noises], rows
@@ -129,15 +129,15 @@ def _block(name: str, view: View) -> Block:
 
 def _method_notes(view: View, entries: list[Entry]) -> list[str]:
     manifest, metric = view.manifest, view.metric
-    count = "n" if view.seeds_differ else len(manifest.seeds)
-    seeds = f"Mean ± standard deviation over {count} seeds."
+    most = max(manifest.seed_counts, default=1)
+    seeds = f"Mean ± standard deviation over {'n' if view.seeds_differ else most} seeds."
     skipped = dict.fromkeys(e.result.reason for e in entries if e.result.state == "skipped")
     kinds = {entry.result.place.noise.kind for entry in entries}
     gaps = {entry.result.state: entry.result.reason for entry in entries}
-    seed_lists = {tuple(each.seeds) for each in view.sweeps.values()}
+    seed_lists = {tuple(manifest.seeds_of(place)) for place in manifest.places if place.cell}
     notes = {
-        seeds: len(manifest.seeds) > 1,
-        ONE_SEED: len(manifest.seeds) == 1 or any(len(e.result.runs) == 1 for e in entries),
+        seeds: most > 1,
+        ONE_SEED: 1 in manifest.seed_counts and not manifest.shard,
         "Two cells are tested on the seeds that they share, and not at all with under two.": (
             len(seed_lists) > 1
         ),
@@ -174,8 +174,13 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
         "° Not tuned.": any(entry.untuned for entry in entries),
         "† Told the true noise rate.": any(e.result.place.told_noise_rate for e in entries),
         "‡ A network predicts one class for nearly every test pair.": any(
-            entry.summary.one_class for entry in entries if entry.summary
+            entry.one_class for entry in entries
         ),
+        **{
+            f"§ {entry.result.place.shown_title} has {entry.other_settings}.": True
+            for entry in entries
+            if entry.other_settings
+        },
         f"– {' Or: '.join(skipped)}": bool(skipped),
         f"Pending: {gaps.get('pending')}": "pending" in gaps,
     }
@@ -183,19 +188,29 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
 
 
 def _protocol_notes(view: View, entries: list[Entry]) -> list[str]:
-    notes = {
-        name: f"{_search_note(manifest, entries)} Every choice, of the epoch too, is made by "
-        f"{METRICS[manifest.search.metric].title} {_RULES[manifest.search.selection]}."
-        for name, manifest in view.sweeps.items()
-    }
-    if len(alike := set(notes.values())) == 1:
-        return [*alike]
-    return [f"{name}: {note}" for name, note in notes.items()]
+    """Say how the cells were tuned and chosen: for each sweep's rows, unless all are alike."""
+    notes: dict[str, list[Result]] = {}
+    for name, manifest in view.sweeps.items():
+        own = [
+            e.result
+            for e in entries
+            if e.result.place.cell and (e.result.place.sweep or "") == name
+        ]
+        rule = f"{METRICS[manifest.search.metric].title} {_RULES[manifest.search.selection]}"
+        note = f"{_search_note(manifest, own)} Every choice, of the epoch too, is made by {rule}."
+        for result in own:
+            notes.setdefault(note, []).append(result)
+    return [
+        f"{', '.join(dict.fromkeys(r.place.shown_title for r in own))}: {note}"
+        if len(notes) > 1
+        else note
+        for note, own in notes.items()
+    ]
 
 
-def _search_note(manifest: Manifest, entries: list[Entry]) -> str:
-    cells = {place.cell for place in manifest.places}
-    results = [entry.result for entry in entries if entry.result.place.cell in cells]
+def _search_note(manifest: Manifest, results: list[Result]) -> str:
+    if any(each.place.is_reused for each in results) and all(len(r.trials) < 2 for r in results):
+        return "Parameters are the winners of an earlier search."
     if manifest.trials == 1 or not any(
         each.searched or each.state == "pending" for each in results
     ):

@@ -14,13 +14,13 @@ _MODULES = {
     "machine": ["benchmark", "doctor"],
     "models": ["audit", "export", "threshold", "train"],
     "predictions": ["load", "match", "predict"],
-    "results": ["history", "report", "results", "status", "trials"],
+    "results": ["history", "merge", "report", "results", "status", "trials"],
     "sweeps": ["dry_run", "sweep"],
 }
 __all__ = [
     "InputError", "LnrcError", "audit", "benchmark", "check", "doctor", "dry_run", "export",
-    "history", "load", "match", "predict", "report", "results", "status", "sweep", "threshold",
-    "train", "trials",
+    "history", "load", "match", "merge", "predict", "report", "results", "status", "sweep",
+    "threshold", "train", "trials",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from lnrc.api.machine import benchmark
     from lnrc.api.models import audit, export, threshold, train
     from lnrc.api.predictions import load, match, predict
-    from lnrc.api.results import history, report, results, status, trials
+    from lnrc.api.results import history, merge, report, results, status, trials
     from lnrc.api.sweeps import dry_run, sweep
     from lnrc.cli.commands import doctor
 

@@ -1,5 +1,6 @@
 """The README's commands, as they are written there. Those for QQP get synthetic stand-ins."""
 
+import json
 import os
 import re
 import shlex
@@ -126,6 +127,23 @@ def test_a_preset_on_local_files(call, tmp_path):
     code, out, _ = call(*arguments, *TINY, *one_block, "--dry-run")
     assert code == 0
     assert "Cells and figure points: 32" in out
+
+
+@pytest.mark.slow
+def test_the_notebooks_shard_on_local_files(call, tmp_path):
+    write_pairs(tmp_path / "quora.tsv", sample_rows()[:200])
+    local = ["sources.qqp.train=quora.tsv", "sources.qqp.vectors=null", "resources.executor=local"]
+    local += [f"datasets.QQP_{size}=null" for size in (20_000, 50_000, 100_000)]
+    settings = " ".join([*local, *TINY, "trials=1", "seeds=1", "methods=[standard,gce]"])
+    names = {}
+    for cell in json.loads((ROOT / "examples/shard.ipynb").read_text())["cells"]:
+        source = "".join(cell["source"]) if cell["cell_type"] == "code" else ""
+        exec(re.sub(r"(?m)^[!%].*", "", source), names)
+        names |= {"DRIVE": str(tmp_path), "SETTINGS": settings}
+        for command in re.findall(r"(?m)^!lnrc ((?:sweep|report) .*)", source):
+            assert call(*shlex.split(command.format(**names)))[0] == 0
+    merged = lnrc.merge(*tmp_path.glob("lnrc-runs/table2-*-kept"), out="table2")
+    assert 0 < merged.cells_done < merged.cells_total == 9
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Reading a sweep's folder: its status, its report, and its records as DataFrames."""
+"""Reading a sweep's folder: its status, its report and its records, and merging several."""
 
 import logging
 from pathlib import Path
@@ -10,7 +10,9 @@ from lnrc.analysis.report import check_report_destination, write_report
 from lnrc.analysis.view import read_view
 from lnrc.store.folder import SweepFolder
 from lnrc.store.keeping import keep_records
-from lnrc.store.results import Status, read_results, read_status
+from lnrc.store.merging import merge_folders
+from lnrc.store.repeat import REPEAT, save_winners
+from lnrc.store.results import Status, read_results, read_status, winning_values
 from lnrc.utils.errors import InputError, LnrcError
 
 
@@ -40,17 +42,38 @@ def report(
     view, target = read_view(folders, metric, baseline), SweepFolder(out or folder).root
     if others or target.resolve() != folders[0].root.resolve():
         check_report_destination(target)
-    for warning in view.warnings:
+    for warning in view.manifest.warnings:
         logging.getLogger(__name__).warning("%s", warning)
-    if keep is not None:
-        keep_records(folders[0], Path(keep).expanduser(), not status(folder).complete)
     try:
-        return write_report(view, target)
+        page = write_report(view, target)
+        if out is None and not view.manifest.sweeps:
+            save_winners(target / REPEAT, winning_values(view.results, view.manifest))
     except OSError as error:
         raise LnrcError(
             f"Cannot write the report in {target}: {error.strerror}. "
             "`lnrc report` writes it elsewhere if you give --out a folder."
         ) from error
+    if keep is not None:
+        keep_records(folders[0], Path(keep).expanduser(), not status(folder).complete)
+    return page
+
+
+def merge(folder: str | Path, *others: str | Path, out: str | Path) -> Status:
+    """Make one sweep folder of several, such as the shards of a sweep, and write its report.
+
+    The folders are only read, and may be copies from `keep`. The status says what is missing.
+    """
+    folders, merged = [SweepFolder(each) for each in (folder, *others)], SweepFolder(out)
+    for each in folders:
+        each.manifest()
+    merged.check_usable()
+    is_source = merged.root.resolve() in {each.root.resolve() for each in folders}
+    if is_source or ((merged.root / "sweep.json").exists() and not merged.manifest().merged_from):
+        raise InputError(f"{out} holds a sweep of its own. Give --out a new folder.")
+    with merged.claim():
+        merge_folders(folders, merged)
+        report(out)
+    return status(out)
 
 
 def results(folder: str | Path) -> pd.DataFrame:

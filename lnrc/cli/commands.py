@@ -46,13 +46,15 @@ def app() -> None:
 @OVERRIDES
 @text("--out", "DIR", "The sweep's folder. [default: runs/SPEC]")
 @text("--address", "HOST:PORT", "Join this Ray cluster, or `auto`.")
+@text("--shard", "I/N", "Train only share I of N, into runs/SPEC-I-of-N by default.")
 @switch("--dry-run", "List the trainings and estimate them, but run none.")
 def sweep(spec: str, out: str | None, dry_run: bool, **values: Any) -> None:
     """Run or resume a sweep, then write its report. SPEC is a YAML file or a preset.
 
     Example: lnrc sweep quickstart seeds=3 --out runs/first
     """
-    folder = Path(out or Path("runs", Path(spec).stem))
+    share = f"-{values['shard'].replace('/', '-of-')}" if values["shard"] else ""
+    folder = Path(out or Path("runs", Path(spec).stem + share))
     if dry_run:
         printing.print_forecast(lnrc.dry_run(spec, out=folder, **values))
         return
@@ -63,6 +65,17 @@ def sweep(spec: str, out: str | None, dry_run: bool, **values: Any) -> None:
         sys.exit(130)
     printing.print_outcome(outcome, folder)
     sys.exit(0 if outcome.complete else 1)
+
+
+@app.command()
+@argument("folders", nargs=-1, required=True, metavar="DIR...")
+@option("--out", metavar="DIR", required=True, help="The sweep folder to make.")
+def merge(folders: tuple[str, ...], out: str) -> None:
+    """Make one sweep folder of several, such as a sweep's shards, and list what it still lacks.
+
+    Example: lnrc merge runs/table2-*-of-8 --out runs/table2
+    """
+    printing.print_outcome(lnrc.merge(*folders, out=out), Path(out))
 
 
 @app.command()

@@ -129,6 +129,9 @@ def print_outcome(status: "Status", folder: Path) -> None:
     from lnrc.store.folder import SweepFolder
 
     _console().print(*terminal_tables(read_view([SweepFolder(folder)])), "", sep="\n")
+    for cell in status.cells:
+        if cell.state == "pending":
+            print(f"Missing: {cell.name}")
     _print_counts(status)
     print(f"Report: {folder / 'report' / 'index.html'}")
 
@@ -152,7 +155,7 @@ def _print_counts(status: "Status") -> None:
 
 def print_forecast(forecast: "Forecast") -> None:
     """Print each cell's trainings, and the estimate for all."""
-    width = max(len(cell.name) for cell in forecast.cells)
+    width = max((len(cell.name) for cell in forecast.cells), default=0)
     print(f"{'Cell':<{width}}  Cached  To train")
     for cell in forecast.cells:
         problem = f"  {cell.problem}" if cell.problem else ""

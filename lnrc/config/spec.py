@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise, NoiseRate, as_noise
 from lnrc.config.resources import Resources
 from lnrc.config.search import SearchConfig, Seeds, check_seeds
 from lnrc.config.settings import AS_LIST, Count, Params, Settings, Value, at_most
-from lnrc.config.space import Space, read_space
+from lnrc.config.space import Space, flatten_parts, read_space
 from lnrc.config.training import TrainConfig
-from lnrc.utils.errors import repeated
+from lnrc.utils.errors import repeated, unknown
 
 _AS_NAMED = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
+_AS_ROW = BeforeValidator(lambda value: {"row": value} if isinstance(value, str) else value)
+_AnyNoise = Annotated[Noise, BeforeValidator(as_noise)]
 
 
 def _refuse_lists(section: object, prefix: str) -> None:
@@ -26,13 +28,21 @@ def _refuse_lists(section: object, prefix: str) -> None:
             )
 
 
+class Origin(Settings):
+    """The cell whose winner a row starts from. What is left out is the starting cell's own."""
+
+    row: str | None = None
+    dataset: str | None = None
+    noise_rate: _AnyNoise | None = None
+
+
 class MethodEntry(Settings):
     """A row of the tables: a method, the parameters that are fixed, and those that are searched."""
 
-    name: str
+    name: str = ""
+    """The method. A row that starts from another has that one's, unless it names its own."""
     label: str | None = None
-    origin: str | None = Field(None, alias="from")
-    """The row whose winner this one starts from."""
+    origin: Annotated[Origin | None, _AS_ROW] = Field(None, alias="from")
     params: Params = Field(default_factory=dict)
     space: Annotated[Space | None, BeforeValidator(read_space)] = None
     model: Annotated[Params, _AS_NAMED] = Field(default_factory=dict)
@@ -46,11 +56,19 @@ class MethodEntry(Settings):
                 _refuse_lists(values.get(section), prefix)
         return values
 
+    @model_validator(mode="after")
+    def _check_named(self) -> Self:
+        if not self.name and not (self.origin and self.origin.row):
+            raise ValueError("Add the key 'name'.")
+        return self
+
 
 class Figures(Settings):
-    """Where Figs 1 to 3 are measured. Any further key is a parameter, with the values to plot."""
+    """Where Figs 1 to 3 are measured. Any further key is a setting, with the values to plot."""
 
     dataset: str
+    method: str | None = None
+    """The row whose settings are varied. Without one, the curriculum's are."""
     noise_rate: NoiseRate = 0.1
     grids: dict[str, Annotated[list[Value], AS_LIST]]
 
@@ -59,7 +77,8 @@ class Figures(Settings):
     def _gather_grids(cls, values: Any, validate: Callable[[Any], Self]) -> Self:
         if not isinstance(values, dict):
             return validate(values)
-        own = {k: v for k, v in values.items() if k in ("dataset", "noise_rate")}
+        values = flatten_parts(values)
+        own = {k: v for k, v in values.items() if k in ("dataset", "method", "noise_rate")}
         grids = {k: v for k, v in values.items() if k not in own and v is not None}
         return validate(own | {"grids": grids})
 
@@ -97,9 +116,7 @@ class Spec(CommonSettings):
 
     title: str = "Sweep"
     datasets: dict[str, Dataset] = Field(min_length=1)
-    noise_rates: Annotated[list[Annotated[Noise, BeforeValidator(as_noise)]], AS_LIST] = Field(
-        [Noise()], min_length=1
-    )
+    noise_rates: Annotated[list[_AnyNoise], AS_LIST] = Field([Noise()], min_length=1)
     methods: Annotated[list[Annotated[MethodEntry, _AS_NAMED]], AS_LIST] = Field(min_length=1)
     seeds: Annotated[Seeds, BeforeValidator(check_seeds)] = 1
     skip_clean: bool = True
@@ -108,20 +125,8 @@ class Spec(CommonSettings):
     resources: Resources = Resources()
     loggers: Annotated[list[str], AS_LIST] = Field(default_factory=list)
     """Trackers that get each run besides TensorBoard: `mlflow`, or an import path."""
-
-    @field_validator("methods", mode="before")
-    @classmethod
-    def _name_rows_by_origin(cls, rows: object) -> object:
-        """Give a row that has `from` and no `name` the method of the row that it starts from."""
-        names, named = dict[object, object](), []
-        for row in rows if isinstance(rows, list) else ():
-            row = {"name": row} if isinstance(row, str) else row
-            if isinstance(row, dict):
-                if "from" in row:
-                    row = {"name": names.get(str(row["from"]), row["from"])} | row
-                names[str(row.get("label") or row.get("name"))] = row.get("name")
-            named.append(row)
-        return named or rows
+    winners: dict[str, dict[str, dict[str, Params]]] = Field(default_factory=dict)
+    """By data set, noise and row: values that a cell takes in place of its search."""
 
     @property
     def seed_list(self) -> list[int]:
@@ -148,4 +153,9 @@ class Spec(CommonSettings):
                 f"figures.dataset is {self.figures.dataset!r}, which is not among the datasets "
                 f"({', '.join(self.datasets)}). Name one of them, or set figures=null."
             )
+        for start in (entry.origin for entry in self.methods if entry.origin):
+            if start.dataset not in (None, *self.datasets):
+                raise ValueError(f"from: {unknown('data set', start.dataset, self.datasets)}")
+            if start.noise_rate and start.noise_rate not in self.noise_rates:
+                raise ValueError(f"from: {start.noise_rate.phrase} is not among the noise_rates.")
         return self

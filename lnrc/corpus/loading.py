@@ -20,7 +20,7 @@ from lnrc.corpus.tokenised import TokenisedDataset, tokenise_dataset
 from lnrc.corpus.vocabulary import locate_vectors
 from lnrc.reading.formats.parts import find_parts
 from lnrc.reading.pairs import read_pairs
-from lnrc.utils.digests import shuffled
+from lnrc.utils.digests import digest, digest_arrays, shuffled
 from lnrc.utils.errors import InputError
 
 _SUBSET_KEYS = {
@@ -127,6 +127,12 @@ def _split(tokenised: TokenisedDataset, dataset: Dataset) -> tuple[Corpus, Datas
     )
     return corpus, DatasetSummary(
         digest=corpus.digest,
+        parts={
+            "texts": digest([source.texts, [f.labels.tolist() for f in tokenised.files.values()]]),
+            "split": digest_arrays(*(split.pairs for split in splits.values())),
+            "tokens": digest([source.words, dataset.max_tokens]),
+            "vectors": digest_arrays(tokenised.vectors.values),
+        },
         synthetic=dataset.train is None and dataset.source == "synthetic",
         language=source.language,
         table=dataset.table,

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from lnrc.config.settings import Record
 
 
@@ -9,6 +11,8 @@ class DatasetSummary(Record):
     """A data set's hash, its sizes, and what was left out of it."""
 
     digest: str
+    parts: dict[str, str] = Field(default_factory=dict)
+    """A hash each of the files' `texts` with their labels, the `split`, `tokens` and `vectors`."""
     synthetic: bool
     language: str
     table: Literal[1, 2] | None
@@ -28,6 +32,17 @@ class DatasetSummary(Record):
     wrong_labels: float | None = None
     """The share of the training labels that differ from their gold ones."""
     clean_dev: bool = False
+
+    def differs_from(self, other: "DatasetSummary") -> str:
+        """Say what another version of the data set has that this one has not."""
+        found = {part for part, own in self.parts.items() if other.parts.get(part, own) != own}
+        # Other texts change every part, and other tokens change the vectors.
+        if "texts" in found:
+            return "other texts or labels"
+        found -= {"vectors"} if "tokens" in found else set()
+        names = {"split": "another split", "tokens": "other tokens", "vectors": "other vectors"}
+        listed = " and ".join(name for part, name in names.items() if part in found)
+        return listed or "other pairs, tokens or vectors"
 
     def describe(self) -> str:
         """Sum the data set up in one line."""

@@ -1,9 +1,8 @@
 """From a spec to its cells. Every fault of a spec is found here, before anything is trained."""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,20 +11,20 @@ from lnrc.config.dataset import TextOptions
 from lnrc.config.noise import Noise
 from lnrc.config.search import SearchConfig
 from lnrc.config.settings import Params
-from lnrc.config.space import Domain, Space
-from lnrc.config.spec import CommonSettings, MethodEntry, Spec, TrainSpec
+from lnrc.config.space import Domain
+from lnrc.config.spec import CommonSettings, Spec, TrainSpec
 from lnrc.corpus.corpus import Corpus
 from lnrc.corpus.loading import load_corpora
-from lnrc.methods import METHODS
 from lnrc.plugins.contract import check_method, check_model
 from lnrc.plugins.registry import find_method
 from lnrc.search.axes import LARGEST_GRID, grid
+from lnrc.search.rows import Draft, draft_cells
 from lnrc.search.space import SearchSpace, base_config, make_space, never_searched, usual_space
 from lnrc.search.study import check_sampler
 from lnrc.store.records import Manifest, TableCell
 from lnrc.training.run import RunConfig
 from lnrc.utils.digests import digest, digest_arrays
-from lnrc.utils.errors import InputError, repeated, unknown
+from lnrc.utils.errors import InputError
 
 _log = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ class Cell:
     fixed: frozenset[tuple[str, str]] = frozenset()
     """What such a row sets itself, and so does not take over, as `locate` names it."""
     shared_warm_up: RunConfig | None = None
-    """The other cell's warm-up, which such a row reads too unless it trains differently."""
+    """The warm-up of the search that the cell's values come from, unless it trains differently."""
 
     @property
     def warm_up(self) -> RunConfig:
@@ -82,6 +81,7 @@ class Cell:
             "space": {name: axis.recipe for name, axis in self.space.axes.items()},
             **({"search": search} if search else {}),
             **({"from": [self.origin, self.trials, sorted(self.fixed)]} if self.origin else {}),
+            **({"warm_up": self.warm_up.recipe(self.corpus)} if self.place.is_reused else {}),
             **({"encoders": encoders} if (encoders := self.space.revisions) else {}),
         }
 
@@ -94,44 +94,42 @@ class Plan:
     cells: dict[str, Cell]
 
 
-# A cell of a table or a figure, and its search space unless it is skipped.
-_Wanted = tuple[TableCell, SearchSpace | None]
-
-
 def make_plan(spec: Spec) -> Plan:
     """Check a spec's models and methods, and only then load its data."""
-    spec, base = _with_origins_settings(spec), base_config(spec)
-    wanted = [*_table_cells(spec, base), *_figure_points(spec, base)]
-    if not (rows := {place.method: space.first for place, space in wanted if space}):
+    drafts, base = draft_cells(spec), base_config(spec)
+    if not (spaces := {draft: draft.space for draft in drafts if draft.space}):
         raise InputError(
             "Every cell is skipped, because these methods are not run at a noise rate of 0. "
             "Add a rate such as noise_rates=[0.2], or set skip_clean=false."
         )
-    _check_search(spec, [space for _, space in wanted if space])
+    _check_search(spec, [*spaces.values()])
+    rows = {draft.place.method: space.first for draft, space in spaces.items()}
     _check_plug_ins([*rows.values()], next(iter(spec.datasets.values())).vector_size)
     _log.info("Loading the data.")
     loaded = load_corpora(spec.datasets)
     for name, (_, summary) in loaded.items():
         _log.info("%s: %s", name, summary.describe())
-    for name, model in {(place.dataset, space.first.model) for place, space in wanted if space}:
+    for name, model in {(d.place.dataset, space.first.model) for d, space in spaces.items()}:
         corpus = loaded[name][0]
         splits = corpus.train, corpus.dev, corpus.test
         model.warn_of_cuts(corpus, np.concatenate([split.pairs for split in splits]))
-    places, cells = list[TableCell](), dict[str, Cell]()
-    entries = {entry.label or find_method(entry.name).name: entry for entry in spec.methods}
-    for place, space in wanted:
-        if space:
-            corpus = loaded[place.dataset][0]
-            cell = Cell(place, corpus, space, spec.trials, spec.seed_list, spec.search)
-            if place.origin:
-                keys = {
-                    other.method: other.cell for other in places if other.column == place.column
-                }
-                cell = _linked(cell, entries[place.method], str(keys[place.origin]), cells)
-            key = digest(cell.recipe())
-            place = place.model_copy(update={"cell": key})
-            cells.setdefault(key, replace(cell, place=place))
-        places.append(place)
+    cells: dict[str, Cell] = {}
+
+    @cache
+    def as_searched(draft: Draft) -> Cell:
+        corpus = loaded[draft.place.dataset][0]
+        cell = Cell(draft.place, corpus, spaces[draft], spec.trials, spec.seed_list, spec.search)
+        if draft.origin is None:
+            return cell
+        return _linked(cell, draft, as_searched(draft.origin), str(placed(draft.origin).cell))
+
+    @cache
+    def placed(draft: Draft) -> TableCell:
+        cell = _with_stated_winner(as_searched(draft), spec)
+        place = cell.place.model_copy(update={"cell": (key := digest(cell.recipe()))})
+        cells.setdefault(key, replace(cell, place=place))
+        return place
+
     manifest = Manifest(
         title=spec.title,
         model=base.model.recipe(),
@@ -139,7 +137,7 @@ def make_plan(spec: Spec) -> Plan:
         trials=spec.trials,
         seeds=spec.seed_list,
         datasets={name: summary for name, (_, summary) in loaded.items()},
-        places=places,
+        places=[placed(draft) if draft.space else draft.place for draft in drafts],
         curves=spec.curves,
         search=spec.search,
         shared_space=sorted(spec.space or {}),
@@ -147,42 +145,13 @@ def make_plan(spec: Spec) -> Plan:
     return Plan(manifest, cells)
 
 
-def _with_origins_settings(spec: Spec) -> Spec:
-    """Give each row with `from` the other row's model and training, and no space but its own."""
-    rows: dict[str, MethodEntry] = {}
-    entries = []
-    for entry in spec.methods:
-        if entry.origin:
-            if (origin := rows.get(entry.origin)) is None:
-                problem = unknown("row", entry.origin, rows)
-                raise InputError(f"from: {problem} It must name a row that is listed above it.")
-            # A plug-in's row is named by its class, and its `name` is a path.
-            is_same = entry.name == find_method(origin.name).name
-            name, space = origin.name if is_same else entry.name, entry.space or {}
-            taken = {
-                "params": _unsearched(
-                    origin.params if name == origin.name else {}, "method", space
-                ),
-                "model": {} if "name" in entry.model else _unsearched(origin.model, "model", space),
-                "training": _unsearched(origin.training, "training", space),
-            }
-            merged = {part: values | getattr(entry, part) for part, values in taken.items()}
-            entry = entry.model_copy(update={**merged, "name": name, "space": space})
-        entries.append(entry)
-        rows[entry.label or find_method(entry.name).name] = entry
-    return spec.model_copy(update={"methods": entries})
-
-
-def _unsearched(values: Params, part: str, space: Space) -> Params:
-    """Leave out of a row's `params`, `model` or `training` what a space searches."""
-    return {k: v for k, v in values.items() if not {k, f"{part}.{k}"} & space.keys()}
-
-
-def _linked(cell: Cell, entry: MethodEntry, key: str, cells: dict[str, Cell]) -> Cell:
-    """Tie the cell of a row with `from` to the cell with the key `key`, whose winner it takes."""
-    own, theirs = cell.space.base, cells[key].space.base
+def _linked(cell: Cell, draft: Draft, origin: Cell, key: str) -> Cell:
+    """Tie a cell to the cell `origin`, with the key `key`, whose winner it takes."""
+    own, theirs, entry = cell.space.base, origin.space.base, draft.entry
     sections = {"method": entry.params, "model": entry.model, "training": entry.training}
     fixed = {(part, name) for part, values in sections.items() for name in values}
+    if own.noise != theirs.noise and not {"rho", "method.rho"} & draft.undecided:
+        fixed.add(("method", "rho"))  # Each cell is told its own noise rate.
     if ("method", "rho") in fixed | {*map(own.locate, cell.space.axes)}:
         fixed.add(("method", "skew"))  # The other row may have been told it with the true rate.
     # A parameter of another method or model may have the same name, and mean something else.
@@ -190,16 +159,34 @@ def _linked(cell: Cell, entry: MethodEntry, key: str, cells: dict[str, Cell]) ->
         if type(getattr(own, part)) is not type(getattr(theirs, part)):
             fixed |= {(part, name) for name in getattr(own, part).key_names()}
     trains_alike = (own.model, own.training) == (theirs.model, theirs.training)
-    warm_up = cells[key].warm_up if trains_alike else cell.warm_up
+    warm_up = replace(origin.warm_up, noise=own.noise) if trains_alike else cell.warm_up
     cell = replace(cell, origin=key, fixed=frozenset(fixed), shared_warm_up=warm_up)
     try:
-        for winner in cells[key].space.corners:
-            space = cell.starting_from(cells[key].space.params_of(winner)).space
-            for config in space.corners:
+        for winner in origin.space.corners:
+            for config in cell.starting_from(origin.space.params_of(winner)).space.corners:
                 config.method.check(warm_up.training.epochs)
     except InputError as error:
-        raise InputError(f"{cell.place.method}, from {entry.origin}: {error}") from None
+        raise InputError(f"{cell.place.method}, from {cell.place.origin}: {error}") from None
     return cell
+
+
+def _with_stated_winner(cell: Cell, spec: Spec) -> Cell:
+    """Put the values of a spec's `winners` in place of a cell's search. Its warm-up stays."""
+    place = cell.place
+    if not spec.winners or place.varies:
+        return cell
+    winner = spec.winners.get(place.dataset, {}).get(place.noise.tag, {}).get(place.method)
+    if winner is None:
+        if cell.space.axes and cell.trials > 1:
+            _log.warning("%s is not among the `winners`, so it is searched.", place.name)
+        return cell
+    try:
+        space = SearchSpace(cell.space.base.with_values(winner), {}, tuple(winner))
+        space.first.method.check(cell.warm_up.training.epochs)
+    except (InputError, AttributeError) as error:
+        raise InputError(f"winners: {place.name}: {error}") from None
+    place = place.model_copy(update={"is_reused": True})
+    return replace(cell, place=place, space=space, origin=None, shared_warm_up=cell.warm_up)
 
 
 def plan_one_method(spec: TrainSpec, noise: Noise) -> SearchSpace:
@@ -259,68 +246,3 @@ def _check_plug_ins(rows: list[RunConfig], vector_size: int) -> None:
         if row.method.code:
             own = row.model if row.model.code else None
             check_method(row.method, row.training.epochs, own, vector_size)
-
-
-def _table_cells(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:
-    rows = [(entry, find_method(entry.name)) for entry in spec.methods]
-    if problem := repeated(entry.label or kind.name for entry, kind in rows):
-        raise InputError(f"methods: {problem} Give each entry of one method its own `label`.")
-    settings, skipped_rows = {}, set[tuple[Noise, str | None]]()
-    searched: dict[str | None, set[str]] = {None: set()}
-    for entry, kind in rows:
-        own = base_config(spec, entry) if entry.model or entry.training else base
-        if own != base and not entry.label:
-            raise InputError(f"{kind.name} has its own model or training. Say so in a `label`.")
-        settings[entry.label or kind.name] = own
-    for dataset, noise, (entry, kind) in product(spec.datasets, spec.noise_rates, rows):
-        label = entry.label or kind.name
-        shared = {} if entry.origin else spec.space or {}
-        space = make_space(
-            entry, kind, replace(settings[label], noise=noise), shared, searched[entry.origin]
-        )
-        searched[label] = {*space.axes, *searched[entry.origin]}
-        is_set = bool({"rho", "method.rho"} & {*entry.params, *searched[label]})
-        assumed = is_set or noise.kind == "given"
-        is_plain = label == kind.name and not (kind.code or entry.origin)
-        place = TableCell(
-            dataset=dataset,
-            noise=noise,
-            model=space.first.model.label,
-            method=label,
-            title=entry.label or vars(kind).get("title") or kind.name,
-            paper_row=label if is_plain and space.first.model.name == "re2" else None,
-            origin=entry.origin,
-            told_noise_rate="rho" in kind.key_names() and not assumed,
-        )
-        skipped = kind.needs_noise and noise.rate == 0 and spec.skip_clean and not assumed
-        if skipped or (noise, entry.origin) in skipped_rows:
-            skipped_rows.add((noise, label))
-        yield place, None if (noise, label) in skipped_rows else space
-
-
-def _figure_points(spec: Spec, base: RunConfig) -> Iterator[_Wanted]:
-    """Vary one parameter at a time, of the built-in method that declares figures."""
-    if (figures := spec.figures) is None:
-        return
-    base = replace(base, noise=Noise(rate=figures.noise_rate))
-    (kind,) = (kind for kind in METHODS.values() if kind.figure_grids(base.training.epochs))
-    grids = kind.figure_grids(base.training.epochs)
-    for name, values in (grids | figures.grids).items():
-        if name not in grids:
-            raise InputError(f"figures: {unknown('key', name, ['dataset', 'noise_rate', *grids])}")
-        entries = (
-            MethodEntry(name=kind.name, label="figures", params={name: value}, space={})
-            for value in values
-        )
-        spaces = (make_space(entry, kind, base, {}) for entry in entries)
-        for _, space in sorted({each.first_params[name]: each for each in spaces}.items()):
-            place = TableCell(
-                dataset=figures.dataset,
-                noise=base.noise,
-                model=base.model.label,
-                method=kind.name,
-                title=kind.title,
-                varies=name,
-                params=space.first_params,
-            )
-            yield place, space

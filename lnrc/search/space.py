@@ -129,13 +129,13 @@ def make_space(
 
 def _check_conditions(entry: MethodEntry, space: SearchSpace, undecided: Collection[str]) -> None:
     """Refuse a row's own `when` that never holds, or that only another row's winner decides."""
-    place = space.base.locate
+    place, other = space.base.locate, entry.origin and (entry.origin.row or "another cell")
     settled = {*map(place, (*space.axes, *entry.params, *entry.training))}
     for name, domain in (entry.space or {}).items():
         for key in domain.when if isinstance(domain, Domain) else ():
             if place(key) in {*map(place, undecided)} - settled:
                 raise InputError(
-                    f"{name} depends on {key}, which {entry.origin} searches. Fix {key} in this "
+                    f"{name} depends on {key}, which {other} searches. Fix {key} in this "
                     "row, or search it here too."
                 )
             if name not in space.axes:

@@ -90,3 +90,21 @@ class CellRecord(Record):
             *(leader.trainings if leader else ()),
             *(self.choice.trainings.values() if self.choice else ()),
         }
+
+    def runs_after(self, trials: int) -> dict[int, str]:
+        """Return the keys of the winner's runs by seed, if it was chosen from so many trials."""
+        return self.choice.trainings if self.choice and self.choice.trials == trials else {}
+
+    def chose_alike(self, other: "CellRecord") -> bool:
+        """Whether this record and another of the same cell have one winner."""
+        return bool(self.choice and other.choice and self.choice.params == other.choice.params)
+
+    def with_seeds_of(self, other: "CellRecord") -> "CellRecord":
+        """Add the runs of a record that has trained the same winner on other seeds."""
+        assert self.choice is not None
+        assert other.choice is not None
+        runs = {"trainings": other.choice.trainings | self.choice.trainings}
+        warm_ups = other.warm_ups | self.warm_ups
+        return self.model_copy(
+            update={"choice": self.choice.model_copy(update=runs), "warm_ups": warm_ups}
+        )

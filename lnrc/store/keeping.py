@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from lnrc.store.folder import SweepFolder
-from lnrc.store.repeat import copy_repeat
+from lnrc.store.repeat import REPEAT, copy_repeat
 from lnrc.utils import atomic
 from lnrc.utils.cache import write_arrays
 from lnrc.utils.errors import InputError
@@ -42,4 +42,4 @@ def keep_records(folder: SweepFolder, destination: Path, to_resume: bool) -> Non
         for key in keys if to_resume else ():
             if (table := folder.stored_table(key)) is not None:
                 write_arrays(new / "trainings" / f"{key}.npz", {"loss_table": table})
-    copy_repeat(root, destination)
+    copy_repeat(root / REPEAT, destination / REPEAT)

@@ -145,6 +145,14 @@ class TableCell(Record):
     title: str
     cell: str | None = None
     """The key of the cell's record, or None if the cell is skipped."""
+    skipped: str = "The paper does not run this method without noise."
+    """Why it is skipped, if it is."""
+    seeds: list[int] | None = None
+    """Its seeds, if they are not the sweep's: those of a shard, or those of several sweeps."""
+    sweep: str | None = None
+    """Where several sweeps are merged, the one that searched it."""
+    is_reused: bool = False
+    """Whether it takes its values from the spec's `winners`."""
     paper_row: str | None = None
     told_noise_rate: bool = False
     origin: str | None = None
@@ -166,13 +174,21 @@ class TableCell(Record):
     @property
     def is_standard(self) -> bool:
         """Whether this is the cell that the others of its column are compared with."""
-        return self.method == "standard"
+        return self.method == "standard" and not self.varies
 
     @property
     def name(self) -> str:
         """The cell's name in a message."""
         point = f", {self.varies} = {self.params[self.varies]}" if self.varies else ""
         return f"{self.dataset}, {self.noise.phrase}, {self.method}{point}"
+
+
+class Shard(Record):
+    """Which share of a sweep a folder trains, and the cells of the whole."""
+
+    number: int
+    count: int
+    places: list[TableCell]
 
 
 class Manifest(Record):
@@ -193,5 +209,25 @@ class Manifest(Record):
     """The keys that are searched for every method."""
     environment: dict[str, str] = Field(default_factory=dict)
     """The libraries' versions and the hardware of the machine that gave the command."""
+    shard: Shard | None = None
+    merged_from: list[str] = Field(default_factory=list)
+    """The names of the folders, if `lnrc merge` made this one."""
+    sweeps: "dict[str, Manifest]" = Field(default_factory=dict)
+    """If those ran different specs, the settings of each, without its cells."""
+    warnings: list[str] = Field(default_factory=list)
+    """Why data sets or rows that had one name in those sweeps are kept apart."""
     earlier_defaults: Params = Field(default_factory=dict)
     """The data sets' keys whose defaults have changed since the sweep ran, as they were then."""
+
+    def sweep_of(self, place: TableCell) -> "Manifest":
+        """Return the settings under which a cell was searched."""
+        return self.sweeps[place.sweep] if place.sweep else self
+
+    def seeds_of(self, place: TableCell) -> list[int]:
+        """Return the seeds that a cell is done with."""
+        return place.seeds or self.seeds
+
+    @property
+    def seed_counts(self) -> set[int]:
+        """The numbers of seeds that its cells have."""
+        return {len(self.seeds_of(place)) for place in self.places if place.cell}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from lnrc.config.settings import Params
 from lnrc.store.cells import CellRecord, Trial, rank_trials
@@ -36,6 +36,8 @@ class Result:
     """The first trial's runs, if another has won, on seeds that the search did not choose on."""
     warm_ups: list[RunRecord] = field(default_factory=list)
     """The runs whose loss tables its trials read."""
+    record: CellRecord | None = None
+    """What the folder holds of the cell, once it has begun."""
 
     @property
     def shown_state(self) -> str:
@@ -137,14 +139,17 @@ def read_results(
     results, manifest = [], manifest or folder.manifest()
     for place in manifest.places:
         try:
-            results.append(_read_result(folder, manifest, place))
+            record = folder.cell(place.cell) if place.cell else None
+            results.append(result_of(record, place, manifest, folder))
         except DamagedRecordError as error:
             # Reports travel, so they name a file by its place in the folder.
             results.append(Result(place, "failed", str(error).replace(f"{folder.root}/", "")))
     if tested is None:
         return results
-    cells = [cell for place in manifest.places if (cell := _sound_cell(folder, place))]
-    return [_for_tests(each, folder, manifest, cells, tested) for each in results]
+    winners = [
+        [*r.record.choice.trainings.values()] for r in results if r.record and r.record.choice
+    ]
+    return [_for_tests(each, folder, manifest, winners, tested) for each in results]
 
 
 def read_status(folder: SweepFolder) -> Status:
@@ -173,14 +178,18 @@ def read_status(folder: SweepFolder) -> Status:
     )
 
 
-def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> Result:
+def result_of(
+    record: CellRecord | None, place: TableCell, manifest: Manifest, folder: SweepFolder
+) -> Result:
+    """Return a cell's result from its record, with its runs from a folder."""
     if place.cell is None:
-        return Result(place, "skipped", "The paper does not run this method without noise.")
+        return Result(place, "skipped", place.skipped)
+    sweep, seeds = manifest.sweep_of(place), manifest.seeds_of(place)
     reason = "Not finished. Run the sweep again to carry on."
-    pending = Result(place, "pending", reason, metric=manifest.search.metric)
-    if (record := folder.cell(place.cell)) is None:
+    pending = Result(place, "pending", reason, metric=sweep.search.metric, record=record)
+    if record is None:
         return pending
-    begun = record.timed_out.trials if record.timed_out else manifest.trials
+    begun = record.timed_out.trials if record.timed_out else sweep.trials
     pending = replace(
         pending,
         trials=[_with_costs(trial, folder) for trial in record.trials[:begun]],
@@ -189,47 +198,53 @@ def _read_result(folder: SweepFolder, manifest: Manifest, place: TableCell) -> R
     )
     if record.error:
         return replace(pending, state="failed", reason=record.error)
-    if (choice := record.choice) and choice.trials == manifest.trials:
-        keys = [choice.trainings[seed] for seed in manifest.seeds if seed in choice.trainings]
-        runs = [_with_all_metrics(run, key, folder) for key in keys if (run := folder.run(key))]
-        if len(runs) == len(manifest.seeds):
-            return replace(pending, state="done", reason="", params=choice.params, runs=runs)
-    return pending
+    keys = [key for seed in seeds if (key := record.runs_after(sweep.trials).get(seed))]
+    runs = [_with_all_metrics(run, key, folder) for key in keys if (run := folder.run(key))]
+    if record.choice is None or len(runs) < len(seeds):
+        return pending
+    warm_ups = _sound_runs(folder, (record.warm_ups[s] for s in seeds if s in record.warm_ups))
+    params = record.choice.params
+    return replace(pending, state="done", reason="", params=params, runs=runs, warm_ups=warm_ups)
 
 
-def _sound_cell(folder: SweepFolder, place: TableCell) -> CellRecord | None:
+def winning_values(results: list[Result], manifest: Manifest) -> dict[str, Any]:
+    """Return what the finished searches have chosen, as the `winners` of a spec."""
+    winners: dict[str, Any] = {}
+    for each in results:
+        if each.state == "done" and each.record and not (place := each.place).varies:
+            searched = each.searched_values(each.params) if manifest.trials > 1 else {}
+            if searched or each.record.inherited:
+                column = winners.setdefault(place.dataset, {}).setdefault(place.noise.tag, {})
+                column[place.method] = each.record.inherited | each.searched_values(each.params)
+    return winners
+
+
+def _sound_runs(folder: SweepFolder, keys: Iterable[str]) -> list[RunRecord]:
+    """Read the runs that a report can do without: none, if one is damaged."""
     with suppress(DamagedRecordError):
-        return folder.cell(place.cell) if place.cell else None
-    return None
+        return [run for key in dict.fromkeys(keys) if (run := folder.run(key)) and run.test]
+    return []
 
 
 def _for_tests(
-    result: Result, folder: SweepFolder, manifest: Manifest, cells: list[CellRecord], metric: str
+    result: Result, folder: SweepFolder, manifest: Manifest, winners: list[list[str]], metric: str
 ) -> Result:
-    """Add a finished cell's warm-ups, its default's runs, and what a paired test needs of each."""
-
-    def runs(keys: Iterable[str]) -> list[RunRecord]:
-        with suppress(DamagedRecordError):
-            found = (folder.run(key) for key in dict.fromkeys(keys))
-            return [folder.with_test_blocks(run, [metric]) for run in found if run and run.test]
-        return []
-
-    if result.state != "done" or (record := _sound_cell(folder, result.place)) is None:
+    """Add a finished cell's runs of its default, and what a paired test needs of each run."""
+    if result.state != "done":
         return result
-    default: list[str] = []
+    sweep, default = manifest.sweep_of(result.place), list[str]()
     if result.trials and result.trials[0].params != result.params:
         with suppress(DamagedRecordError):
             for key in result.trials[0].trainings[:1]:
-                default = folder.on_other_seeds(key, manifest.seeds)
+                default = folder.on_other_seeds(key, manifest.seeds_of(result.place))
                 # Another row, such as an untuned one, may have trained the default on every seed.
-                chosen = (cell.choice.trainings.values() for cell in cells if cell.choice)
-                default += next(([*keys] for keys in chosen if key in keys), [])
-    searched = manifest.search.trial_seeds(manifest.seeds)
+                default += next((keys for keys in winners if key in keys), [])
+    searched = sweep.search.trial_seeds(sweep.seeds)
+    unseen = [run for run in _sound_runs(folder, default) if run.recipe["seed"] not in searched]
     return replace(
         result,
         runs=[folder.with_test_blocks(run, [metric]) for run in result.runs],
-        default_runs=[run for run in runs(default) if run.recipe["seed"] not in searched],
-        warm_ups=runs(key for seed, key in record.warm_ups.items() if seed in manifest.seeds),
+        default_runs=[folder.with_test_blocks(run, [metric]) for run in unseen],
     )
 
 

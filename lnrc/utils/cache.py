@@ -36,7 +36,8 @@ def read_arrays(path: Path) -> Arrays:
 def write_arrays(path: Path, arrays: Arrays) -> None:
     """Replace an .npz file."""
     with replacing(path) as file:
-        np.savez(file, allow_pickle=False, **arrays)
+        # NumPy 2.1 has no `allow_pickle` here, and would store it as an array.
+        np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
 def cached(kind: str, recipe: object, compute: Callable[[], Arrays]) -> Arrays:

@@ -8,6 +8,7 @@ import lnrc
 from lnrc.config.spec_file import load_spec
 from lnrc.search.study import make_sampler
 from lnrc.store.folder import SweepFolder
+from lnrc.store.results import read_results
 from tests.support import (
     reported,
     sample_rows,
@@ -208,3 +209,26 @@ def test_with_every_key_choices_depend_on_neither_workers_nor_interruptions(tmp_
         sweep_in_any_order(spec, tmp_path / "two", workers=2, seed=seed, stop_after=stop_after)
     for name in ("results", "trials"):
         assert reported(tmp_path / "two", name).equals(reported(tmp_path / "one", name))
+
+
+def test_a_row_may_be_searched_in_one_cell_and_take_that_winner_to_the_others(tmp_path):
+    small = tiny_spec()["datasets"]["tiny"] | {"train_size": 60}
+    start = {"dataset": "tiny", "noise_rate": 0.3}
+    rows = [
+        {"name": "forward", "from": start, "space": {"learning_rate": [0.03, 0.1]}},
+        {"name": "curriculum", "from": start},
+        {"from": {"row": "curriculum", "dataset": "tiny"}, "label": "same"},
+    ]
+    datasets = {"small": small} | tiny_spec()["datasets"]
+    sweep_inline(
+        tiny_spec(datasets=datasets, methods=rows, noise_rates=[0.1, 0.3], trials=2), tmp_path
+    )
+    searched = lnrc.trials(tmp_path).query("trial > 0")
+    assert searched[["dataset", "noise_rate"]].to_numpy().tolist() == [["tiny", 0.3]] * 2
+    results = lnrc.results(tmp_path)
+    forward = results.query("method == 'forward'")
+    assert forward.learning_rate.nunique() == 1
+    assert forward.rho.tolist() == [0.1, 0.3, 0.1, 0.3]
+    assert results.query("method != 'forward'").params.nunique() == 1
+    for result in read_results(SweepFolder(tmp_path)):
+        assert all(run.recipe["noise_rate"] == result.place.noise.rate for run in result.warm_ups)
