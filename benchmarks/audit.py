@@ -27,16 +27,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 
-from lnrc.api.models import AUDIT_EPOCHS
+from lnrc.auditing.audit import EPOCHS
 from lnrc.auditing.label_scores import score_labels
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise, as_noise
 from lnrc.config.resources import Resources
 from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import NO_PAIRS, Corpus
-from lnrc.corpus.loading import load_corpora
 from lnrc.label_model.model import LabelModel
 from lnrc.label_model.noise_metric import PAPER_K, paper_noise_metric
+from lnrc.loading.datasets import load_corpora
 from lnrc.methods import Standard
 from lnrc.methods.guided import Guided
 from lnrc.models import RE2
@@ -74,7 +74,7 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
     margins = warm_up.loss_table
     quick = score_labels(corpus, None, None, ON_CPU)
     full = score_labels(
-        corpus, RunConfig(Guided(), RE2(), TrainConfig(epochs=AUDIT_EPOCHS)), None, ON_CPU
+        corpus, RunConfig(Guided(), RE2(), TrainConfig(epochs=EPOCHS)), None, ON_CPU
     )
     lexical = LabelModel.fit(corpus).signals["lexical"].scores
     suspicions = {
@@ -92,7 +92,7 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
 def drawn(file: Path, vectors: Path) -> Corpus:
     """Draw the training pairs that a sweep would, were this file its dev and test too."""
     sizes = {"train_size": 10_000, "dev_size": 1, "test_size": 1}
-    dataset = Dataset(train=file, dev=file, test=file, vectors=vectors, **sizes)
+    dataset = Dataset(train=file, dev=file, test=file, vectors=vectors, raw_rows=True, **sizes)
     return as_audited(load_corpora({"pairs": dataset})["pairs"][0])
 
 

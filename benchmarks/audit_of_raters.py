@@ -19,8 +19,9 @@ import lnrc
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import as_noise
 from lnrc.corpus.corpus import Corpus
-from lnrc.corpus.tokenised import tokenise_dataset
 from lnrc.label_model.model import plain_probabilities
+from lnrc.loading.files import load_files
+from lnrc.loading.splits import make_corpus
 from lnrc.reading.pairs import read_pairs
 
 SEEDS, VERDICTS, QQP_PAIRS = range(3), 200, 4000
@@ -29,8 +30,8 @@ SYNTHETIC_ERRORS = np.linspace(0.05, 0.45, 12)
 
 def corpus_of(frame: pd.DataFrame) -> Corpus:
     """Tokenise a frame of two texts and a label."""
-    tokenised = tokenise_dataset({"train": read_pairs(frame, Dataset())}, Dataset())
-    return tokenised.corpus(tokenised.files, Dataset().max_tokens)
+    options = Dataset(raw_rows=True)
+    return make_corpus(load_files({"train": frame}, options), options, held_out=())[0]
 
 
 def held_out(frame: pd.DataFrame) -> np.ndarray:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from cleanlab.classification import CleanLearning
 from cleanlab.rank import get_label_quality_scores
 from scipy.special import expit
@@ -21,21 +22,13 @@ from lnrc.auditing.label_scores import score_labels
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise
 from lnrc.config.resources import Resources
-from lnrc.corpus.corpus import Corpus
-from lnrc.corpus.groups import group_pairs
-from lnrc.corpus.tokenised import tokenise_dataset
 from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.model import LabelModel
+from lnrc.loading.files import load_files
+from lnrc.loading.splits import make_corpus
 from lnrc.reading.pairs import read_pairs
 
 PAIRS = 3000
-
-
-def as_audited(corpus: Corpus) -> Corpus:
-    """Give a corpus the folds and the caution that `lnrc audit` gives a file."""
-    corpus = corpus.without_copies()[0]
-    train = replace(corpus.train, group=group_pairs(corpus.identities[corpus.train.pairs]))
-    return replace(corpus, train=train, is_for_use=True)
 
 
 class WithEncoder:
@@ -43,13 +36,11 @@ class WithEncoder:
 
     def __init__(self, file: Path, encoder: str) -> None:
         pairs, options = read_pairs(file, Dataset()), Dataset()
-        first, second, labels = pairs.first[:PAIRS], pairs.second[:PAIRS], pairs.labels[:PAIRS]
-        pairs = replace(pairs, first=first, second=second, labels=labels)
-        tokenised = tokenise_dataset({"train": pairs}, options)
-        self.clean = as_audited(tokenised.corpus(tokenised.files, options.max_tokens))
+        frame = pd.DataFrame({"q1": pairs.first, "q2": pairs.second, "label": pairs.labels})
+        corpus, _ = make_corpus(load_files({"train": frame[:PAIRS]}, options), options, held_out=())
+        self.clean = replace(corpus.without_copies()[0], is_for_use=True)
         self.encoder = Encoder.find(encoder)
-        sides = ([self.clean.raw[n] for n in side] for side in self.clean.train.pairs.T.tolist())
-        a, b = map(self.encoder.embeddings, sides)
+        a, b = map(self.encoder.embeddings, self.clean.sides(self.clean.train.pairs))
         cosine = (a * b).sum(axis=1, keepdims=True)
         standard = (cosine - cosine.mean()) / cosine.std()
         self.features = {"cosine": standard, "full": np.hstack([standard, a * b, abs(a - b)])}

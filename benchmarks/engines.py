@@ -15,7 +15,7 @@ from rich.table import Table
 
 from lnrc.config.dataset import Dataset
 from lnrc.config.training import TrainConfig
-from lnrc.corpus.loading import load_corpora, synthetic_corpus
+from lnrc.loading.datasets import load_corpora, synthetic_corpus
 from lnrc.methods import Standard
 from lnrc.models import RE2
 from lnrc.training.engine import Engine
@@ -43,7 +43,8 @@ def main(pairs: str | None, with_tests: bool) -> int:
     status = subprocess.call([sys.executable, "-m", "pytest", "-qm", "gpu"]) if with_tests else 0
     device, corpus = choose_device("auto"), synthetic_corpus(4000, 300)
     if pairs:
-        corpus, _ = load_corpora({"pairs": Dataset(train=Path(pairs), train_size=10_000)})["pairs"]
+        dataset = Dataset(train=Path(pairs), train_size=10_000, raw_rows=True)
+        corpus, _ = load_corpora({"pairs": dataset})["pairs"]
     table = Table("Precision", "Engine", "First run, s", "Later, s", "Pairs a second", "Gain")
     table.caption = (
         f"On the {device}." + f" GPU tests {'FAILED' if status else 'passed'}." * with_tests

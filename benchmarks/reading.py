@@ -21,7 +21,8 @@ import pandas as pd
 import psutil
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.reading.pairs import TextPairs, read_pairs
+from lnrc.reading.pairs import read_pairs
+from lnrc.reading.text_pairs import TextPairs
 
 PAIRS = 400_000
 GLOVE_WORDS = 2_196_017

@@ -23,9 +23,9 @@ import pandas as pd
 import lnrc
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import as_noise
-from lnrc.corpus.loading import load_corpora
 from lnrc.label_model.dev_prior import fit_dev_prior
 from lnrc.label_model.model import fit_label_model
+from lnrc.loading.datasets import load_corpora
 from lnrc.training.selection import SELECTIONS, Selection
 
 SETS = {
@@ -75,10 +75,11 @@ def dataset(name: str, options: argparse.Namespace) -> dict[str, Any]:
             "dev_size": 2000,
             "test_size": 4000,
             "vector_size": 50,
+            "raw_rows": True,
         }
     files = {split: options.data / name / f"{split}.csv.gz" for split in ("train", "dev", "test")}
     vectors = options.vectors / ("glove.en.txt" if name == "qqp" else "fasttext.zh.txt")
-    return files | {"vectors": vectors, "train_size": 10_000, "dev_size": 5000}
+    return files | {"vectors": vectors, "train_size": 10_000, "dev_size": 5000, "raw_rows": True}
 
 
 def search(options: argparse.Namespace) -> dict[str, Any]:

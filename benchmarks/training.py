@@ -25,7 +25,7 @@ from whole_sweep import compare_with
 from lnrc.config.dataset import Dataset, ReadOptions
 from lnrc.config.spec_file import load_spec
 from lnrc.corpus.corpus import Corpus
-from lnrc.corpus.loading import load_corpora
+from lnrc.loading.datasets import load_corpora
 from lnrc.methods import Method, Standard
 from lnrc.methods.co_teaching import CoTeaching
 from lnrc.models.ops.products import product
@@ -150,7 +150,9 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     path = Path(sys.argv[1])
-    loaded, _ = load_corpora({"pairs": Dataset(train=path, train_size=5000)})["pairs"]
+    loaded, _ = load_corpora({"pairs": Dataset(train=path, train_size=5000, raw_rows=True)})[
+        "pairs"
+    ]
     two_against_one(loaded)
     co_teaching(loaded)
     saved_epochs()

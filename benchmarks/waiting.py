@@ -16,7 +16,7 @@ import torch
 import yaml
 
 from lnrc.config.training import TrainConfig
-from lnrc.corpus.loading import synthetic_corpus
+from lnrc.loading.datasets import synthetic_corpus
 from lnrc.methods import Standard
 from lnrc.models import RE2
 from lnrc.plugin import Learner, Method, Range, Setup

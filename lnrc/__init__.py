@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING
 from lnrc.utils.errors import InputError, LnrcError
 
 _MODULES = {
-    "files": ["check"],
-    "machine": ["benchmark", "doctor"],
-    "models": ["audit", "export", "threshold", "train"],
-    "predictions": ["load", "match", "predict"],
-    "results": ["history", "merge", "report", "results", "status", "trials"],
-    "sweeps": ["dry_run", "sweep"],
+    "api.results": ["history", "merge", "report", "results", "status", "trials"],
+    "api.sweeps": ["dry_run", "sweep"],
+    "auditing.audit": ["audit"],
+    "inference.predict": ["load", "match", "predict"],
+    "loading.inspection": ["check"],
+    "profiling.benchmark": ["benchmark"],
+    "profiling.doctor": ["doctor"],
+    "shipping.export": ["export"],
+    "shipping.from_pairs": ["train"],
+    "shipping.rethreshold": ["threshold"],
 }
 __all__ = [
     "InputError", "LnrcError", "audit", "benchmark", "check", "doctor", "dry_run", "export",
@@ -24,19 +28,22 @@ __all__ = [
 ]  # fmt: skip
 
 if TYPE_CHECKING:
-    from lnrc.api.files import check
-    from lnrc.api.machine import benchmark
-    from lnrc.api.models import audit, export, threshold, train
-    from lnrc.api.predictions import load, match, predict
     from lnrc.api.results import history, merge, report, results, status, trials
     from lnrc.api.sweeps import dry_run, sweep
-    from lnrc.cli.commands import doctor
+    from lnrc.auditing.audit import audit
+    from lnrc.inference.predict import load, match, predict
+    from lnrc.loading.inspection import check
+    from lnrc.profiling.benchmark import benchmark
+    from lnrc.profiling.doctor import doctor
+    from lnrc.shipping.export import export
+    from lnrc.shipping.from_pairs import train
+    from lnrc.shipping.rethreshold import threshold
 
 
 def __getattr__(name: str) -> object:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"lnrc.api.{module}"), name)
+            return getattr(import_module(f"lnrc.{module}"), name)
     raise AttributeError(f"module 'lnrc' has no attribute {name!r}")
 
 

@@ -3,7 +3,7 @@
 # docs/results.md says which columns they have.
 title: One rater's labels of USTS
 sources:
-  usts: {label_column: one_rater, gold_column: other_raters}
+  usts: {label_column: one_rater, gold_column: other_raters, raw_rows: true}
 datasets:
   USTS: {source: usts, dev_size: 2000}
 noise_rates: [given]

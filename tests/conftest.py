@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from lnrc.cli.main import main
 from lnrc.config.dataset import Dataset
-from lnrc.corpus.loading import load_corpora
+from lnrc.loading.datasets import load_corpora
 from tests.browser import open_page
 from tests.support import save_tiny_transformer
 

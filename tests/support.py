@@ -24,10 +24,10 @@ from lnrc.config.spec import Spec
 from lnrc.config.spec_file import load_spec
 from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import Split
-from lnrc.corpus.synthetic import synthetic_pairs
 from lnrc.execution.dispatcher import Dispatcher
 from lnrc.execution.local import LocalExecutor
 from lnrc.execution.worker import train_job
+from lnrc.loading.synthetic import synthetic_pairs
 from lnrc.loggers.events import Failed
 from lnrc.methods import METHODS, Standard
 from lnrc.methods.learner import Setup

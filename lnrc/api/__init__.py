@@ -1,1 +1,1 @@
-"""The public functions: each checks its arguments, and calls the package that does the work."""
+"""The public functions on sweeps, which join several packages. `lnrc` lists all the others."""

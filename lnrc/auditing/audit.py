@@ -1,6 +1,7 @@
 """`lnrc audit`: a file's pairs, the most suspect first, as a table and a page."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,39 +9,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lnrc.auditing.cleaned import write_cleaned
-from lnrc.auditing.findings import Basis, Findings, Reviewing, from_labels, from_votes
+from lnrc.auditing import review
+from lnrc.auditing.cleaned import cleaned_target, write_cleaned
+from lnrc.auditing.findings import Basis, Findings, Reviewing, find_errors
 from lnrc.auditing.given_probabilities import read_probabilities
-from lnrc.auditing.label_scores import LabelScores, score_labels
+from lnrc.auditing.label_scores import score_labels
 from lnrc.auditing.page import may_have_notes, page_beside, render_page
-from lnrc.auditing.review import (
-    COLUMN,
-    OF_VOTES,
-    SOURCE,
-    Review,
-    Verdicts,
-    is_audit_of,
-    is_review,
-    read_review,
-)
-from lnrc.auditing.sample import ReviewOrder
-from lnrc.config.dataset import Dataset
-from lnrc.config.resources import Resources
-from lnrc.corpus.copies import pair_key
-from lnrc.corpus.corpus import Corpus
-from lnrc.corpus.tokenised import tokenise_dataset
+from lnrc.auditing.pair_keys import KEY, PairFinder, written
+from lnrc.auditing.review import Review, Verdicts, read_review
+from lnrc.config.dataset import file_options
+from lnrc.config.spec_file import load_train_spec
 from lnrc.corpus.votes import Votes, VoteSummary
 from lnrc.encoders.encoder import Encoder, encoder_advice
-from lnrc.reading.formats.opening import Readable
+from lnrc.loading.files import load_files
+from lnrc.loading.splits import make_corpus
+from lnrc.plugins.contract import check_model
+from lnrc.reading.destinations import checked_output
+from lnrc.reading.formats.opening import Readable, Source, as_source
 from lnrc.reading.other_columns import with_other_columns
-from lnrc.reading.pairs import TextPairs, read_pairs
-from lnrc.training.run import RunConfig
+from lnrc.reading.text_pairs import TextPairs
+from lnrc.search.space import base_config
+from lnrc.training.in_process import local_resources
 from lnrc.utils import atomic
-from lnrc.utils.arrays import Indices
 from lnrc.utils.errors import InputError
 from lnrc.utils.spreadsheet import as_csv, as_workbook
 
-_FEW_PAIRS = 500
+EPOCHS, _FEW_PAIRS = 4, 500
 _CAVEATS: dict[Basis | None, str] = {
     None: "The words of these pairs do not predict their labels, so no rate can be estimated",
     "random errors": (
@@ -56,21 +50,6 @@ _HOW_TO_NARROW = (
 )
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class AuditRequest:
-    """Which signals `lnrc audit` is to use besides the words, and what it reads and writes."""
-
-    network: RunConfig | None
-    encoder: str | None
-    probabilities: str | None
-    resources: Resources
-    corrections: Readable | None
-    out: Path | None
-    cleaned: Path | None
-    overwrite: bool
-    """Whether `out` may replace anything but an earlier audit of the same pairs."""
 
 
 @dataclass(frozen=True)
@@ -110,84 +89,111 @@ class Audit:
     def describe_rate(self) -> list[str]:
         """Give the rate and its interval in a few sentences, without their last full stops."""
         low, high = self.noise_rate_interval
-        rate = (
-            "unknown" if self.estimated_noise_rate is None else f"{self.estimated_noise_rate:.1%}"
-        )
+        rate = f"{self.estimated_noise_rate:.1%}" if self.noise_rate_basis else "unknown"
         figures = f"Estimated noise rate: {rate} (95% interval: {low:.1%} to {high:.1%})"
         is_narrow = self.noise_rate_basis == "verdicts"
         return [figures, self.caveat, *([] if is_narrow else [_HOW_TO_NARROW])]
 
 
-def audit_file(source: Readable, options: Dataset, request: AuditRequest) -> Audit:
-    """Rank a file's labels. What a reviewer has written in an earlier `out` is kept."""
-    encoder = Encoder.find(request.encoder, request.resources.device) if request.encoder else None
-    if encoder:
-        encoder.load()
-    pairs, out = _read(source, options), request.out
-    if out and out.exists() and not (request.overwrite or is_audit_of(out, pairs)):
-        raise InputError(f"{out} exists, and is no audit of {pairs.name}. Give --out a name.")
-    _verdicts(request, pairs)
-    own = read_probabilities(pairs, request.probabilities) if request.probabilities else None
-    tokenised = tokenise_dataset({"train": pairs}, options)
-    if len(pairs) < _FEW_PAIRS:
+def audit(
+    pairs: Source,
+    *,
+    out: str | Path | None = None,
+    quick: bool = False,
+    encoder: str | None = None,
+    probabilities: str | None = None,
+    corrections: Source | None = None,
+    cleaned: str | Path | None = None,
+    overwrite: bool = True,
+    model: str | Mapping[str, Any] | None = None,
+    epochs: int | None = None,
+    device: str = "auto",
+    engine: str = "auto",
+    **options: Any,
+) -> Audit:
+    """Rank the pairs of a file or a DataFrame by how likely their label is wrong.
+
+    The result's `table` has the rows. With `out`, they are written as CSV or xlsx, with a page
+    beside it, and what a reviewer has written there is kept. `quick` skips the network.
+    `probabilities` names a column with your own model's held-out ones. `cleaned` is where to write
+    the input again, with the labels that were reviewed in `out` or in `corrections`. Without
+    `overwrite`, `out` replaces only an audit of the same pairs. `options` say how the file is read.
+    """
+    source, dataset, resources = (
+        as_source(pairs),
+        file_options(options),
+        local_resources(device, engine),
+    )
+    out = checked_output(out, [source], ".csv", ".xlsx") if out else None
+    corrections = None if corrections is None else as_source(corrections)
+    cleaned = cleaned_target(cleaned, source, out, corrections) if cleaned else None
+    if quick and (model is not None or epochs is not None or engine != "auto"):
+        raise InputError("--quick trains no network. Leave out --model, --epochs and --engine.")
+    asked = {"method": "guided", "model": model, "epochs": EPOCHS if epochs is None else epochs}
+    network = None if quick else replace(base_config(load_train_spec(asked)), selection="labels")
+    if network and network.model.code:
+        check_model(network.model, dataset.vector_size)
+    if pretrained := Encoder.find(str(encoder), resources.device) if encoder else None:
+        pretrained.load()
+
+    loaded = load_files({"train": source}, dataset, with_others=True)
+    file, votes = loaded.source.files["train"], loaded.source.votes["train"]
+    file.others.pop(str(file.layout.columns["label"]), None)
+    finder = PairFinder(file)
+    if out and out.exists() and not (overwrite or review.is_audit_of(out, finder)):
+        raise InputError(f"{out} exists, and is no audit of {file.name}. Give --out a name.")
+    _verdicts(finder, out, corrections)
+    own = read_probabilities(file, probabilities) if probabilities else None
+    if len(file) < _FEW_PAIRS:
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
-    tokenised.group("train", pairs)
-    corpus = replace(tokenised.corpus(tokenised.files, options.max_tokens), is_for_use=True)
+    whole = make_corpus(loaded, dataset, held_out=())[0]
+    # The votes are weighed against the model afterwards, so it must not lean on their agreement.
+    whole = replace(whole, train=replace(whole.train, doubt=None), is_for_use=True)
+    corpus, row_of = whole.without_copies()
+    row_of = row_of[votes.pair_of_row] if votes else row_of
+    given = None if own is None else np.bincount(row_of, own) / np.bincount(row_of)
+    scores = score_labels(corpus, network, pretrained, resources, given)
+    unreviewed = find_errors(scores, corpus.train.labels, row_of, file.required_labels(), votes)
 
-    def score(judged: Corpus, place: Indices) -> LabelScores:
-        given = None if own is None else np.bincount(place, own) / np.bincount(place)
-        return score_labels(judged, request.network, encoder, request.resources, given)
-
-    votes = tokenised.votes("train", pairs)
-    if votes and votes.overlap:
-        unreviewed = from_votes(corpus, votes, score)
-    else:
-        unreviewed = from_labels(corpus, score)
-    keys = np.array([*map(pair_key, pairs.first, pairs.second)])
     # Read once more, since the reviewer may have gone on in the meantime.
-    verdicts, reviewing = _verdicts(request, pairs), Reviewing(unreviewed, keys)
-    found = reviewing.with_verdicts(verdicts)
-    audit = Audit(
-        pairs=len(pairs),
+    verdicts = _verdicts(finder, out, corrections)
+    reviewing = Reviewing(unreviewed, np.array(finder.keys))
+    found, (rank, weight) = reviewing.with_verdicts(verdicts), reviewing.order_of_rows()
+    drawn = {"review_order": rank, "review_weight": weight, KEY: [*map(written, finder.keys)]}
+    result = Audit(
+        pairs=len(file),
         flagged=int(found.flagged.sum()),
         estimated_noise_rate=found.rate.value if found.basis else None,
         noise_rate_interval=(found.rate.low, found.rate.high),
         noise_rate_basis=found.basis,
         estimated_noise_rates=found.rates,
         votes=votes.summary() if votes else None,
-        annotators=_annotators(votes, found),
+        annotators=_annotators(votes, found) if votes else [],
         review=_summary(verdicts, unreviewed),
         page=str(page_beside(out)) if out else None,
-        table=_table(source, pairs, _columns(found, reviewing.order_of_rows(), votes), verdicts),
-        cleaned=str(request.cleaned) if request.cleaned else None,
+        table=_table(source, file, _columns(found, votes) | drawn, verdicts),
+        cleaned=str(cleaned) if cleaned else None,
         advice=None if encoder else encoder_advice(corpus),
         caveat=_CAVEATS[found.basis],
     )
     if out:
-        _write(audit, Path(pairs.name).name, out, has_notes=bool(verdicts.notes))
-    if request.cleaned:
-        write_cleaned(source, options, pairs, verdicts, request.cleaned)
-    return audit
+        _write(result, Path(file.name).name, out, has_notes=bool(verdicts.notes))
+    if cleaned:
+        write_cleaned(source, dataset, file, verdicts, cleaned)
+    return result
 
 
-def _read(source: Readable, options: Dataset) -> TextPairs:
-    """Read the pairs with their other columns, of which the label is not one."""
-    pairs = read_pairs(source, options, with_others=True, with_ties=True)
-    label = pairs.layout.columns["label"]
-    return replace(pairs, others={k: v for k, v in pairs.others.items() if k != label})
-
-
-def _verdicts(request: AuditRequest, pairs: TextPairs) -> Verdicts:
-    """Gather the verdicts of an earlier `out`, and of the corrections."""
-    verdicts, out = Verdicts(), request.out
-    if out and is_review(out):
+def _verdicts(finder: PairFinder, out: Path | None, source: Readable | None) -> Verdicts:
+    """Gather the verdicts of an earlier `out`, and of the corrections in `source`."""
+    verdicts = Verdicts()
+    if out and review.is_review(out):
         try:
-            verdicts = read_review(out, pairs, with_notes=may_have_notes(out))
+            verdicts = read_review(out, finder, with_notes=may_have_notes(out))
         except InputError as error:
             raise InputError(f"{error} To keep what is in it, give another --out.") from None
-    if (source := request.corrections) is None:
+    if source is None:
         return verdicts
-    later = read_review(source, pairs)
+    later = read_review(source, finder)
     if not isinstance(source, Path) or not out:
         return verdicts.updated(later, "")
     if source.resolve() == out.resolve():
@@ -196,27 +202,23 @@ def _verdicts(request: AuditRequest, pairs: TextPairs) -> Verdicts:
         for key, own in verdicts.by_pair.items():
             if own.is_new and later.by_pair.get(key, own).label != own.label:
                 raise InputError(
-                    f"Row {pairs.positions[own.rows[0]]} has a newer verdict in {out} than in "
-                    f"{source}. Make them agree, or leave out --corrections."
+                    f"Row {finder.pairs.positions[own.rows[0]]} has a newer verdict in {out} than "
+                    f"in {source}. Make them agree, or leave out --corrections."
                 )
     return verdicts.updated(later, str(source))
 
 
 def _summary(verdicts: Verdicts, unreviewed: Findings) -> Review | None:
     """Count the verdicts against the flags that the audit raises without them."""
+    labels, flagged = unreviewed.labels.tolist(), unreviewed.flagged.tolist()
     judged = {
-        key: each._replace(
-            given=int(unreviewed.labels[each.rows[0]]),
-            flagged=bool(unreviewed.flagged[each.rows[0]]),
-        )
+        key: each._replace(given=labels[each.rows[0]], flagged=flagged[each.rows[0]])
         for key, each in verdicts.by_pair.items()
     }
     return Verdicts(judged).summary() if judged else None
 
 
-def _annotators(votes: Votes | None, found: Findings) -> list[Annotator]:
-    if votes is None:
-        return []
+def _annotators(votes: Votes, found: Findings) -> list[Annotator]:
     counts, accuracy = np.bincount(votes.annotator), found.accuracy
     if accuracy is None:
         match = abs(found.labels - found.wrong)[votes.first_row][votes.pair]
@@ -226,7 +228,7 @@ def _annotators(votes: Votes | None, found: Findings) -> list[Annotator]:
     return sorted(named, key=lambda one: -one.accuracy)
 
 
-def _columns(found: Findings, order: ReviewOrder, votes: Votes | None) -> dict[str, Any]:
+def _columns(found: Findings, votes: Votes | None) -> dict[str, Any]:
     columns = {
         "given_label": found.labels,
         "predicted_label": found.labels ^ found.flagged,
@@ -238,8 +240,8 @@ def _columns(found: Findings, order: ReviewOrder, votes: Votes | None) -> dict[s
         against, in_favour = votes.counts[votes.pair_of_row].T
         match = abs(found.labels - found.wrong)
         consensus = (match > 0.5).astype(np.int8), np.maximum(match, 1 - match).round(6)
-        columns |= zip(OF_VOTES, (*consensus, in_favour, against), strict=True)
-    return columns | {"review_order": order.place, "review_weight": order.weight}
+        columns |= zip(review.OF_VOTES, (*consensus, in_favour, against), strict=True)
+    return columns
 
 
 def _table(
@@ -247,9 +249,9 @@ def _table(
 ) -> pd.DataFrame:
     filled = {index: each for each in verdicts.by_pair.values() for index in each.rows}
     table = pd.DataFrame(pairs.columns() | columns)
-    table[COLUMN] = pd.Series({n: each.label for n, each in filled.items()}, dtype="Int8")
+    table[review.COLUMN] = pd.Series({n: each.label for n, each in filled.items()}, dtype="Int8")
     if sources := {n: each.source for n, each in filled.items() if each.source}:
-        table[SOURCE] = pd.Series(sources, dtype=object)
+        table[review.SOURCE] = pd.Series(sources, dtype=object)
     table = with_other_columns(table, pairs, source)
     for name, texts in verdicts.notes.items():
         table[name] = pd.Series(dict(enumerate(table.get(name, ()))) | texts, dtype=object)

@@ -15,20 +15,32 @@ import pandas as pd
 from lnrc.auditing.in_place import with_labels_replaced
 from lnrc.auditing.review import Verdicts
 from lnrc.config.dataset import ReadOptions
+from lnrc.reading.destinations import checked_output
 from lnrc.reading.formats.opening import Readable, opened_table
 from lnrc.reading.formats.table import RawRecord
 from lnrc.reading.layouts.records import Answer
-from lnrc.reading.names import label_columns, leaf, unused
-from lnrc.reading.pairs import TextPairs, read_pairs
+from lnrc.reading.names import columns_named, leaf, unused
+from lnrc.reading.pairs import read_pairs
 from lnrc.reading.row_reader import RowReader
+from lnrc.reading.text_pairs import TextPairs
 from lnrc.utils import atomic
 from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError
 from lnrc.utils.spreadsheet import as_workbook
 
-SUFFIXES = ".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet"
+_SUFFIXES = ".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet"
 
 _log = logging.getLogger(__name__)
+
+
+def cleaned_target(out: str | Path, source: Readable, *reviews: Readable | None) -> Path:
+    """Check where the file is to go, which is neither over the input nor over a review."""
+    if Path(out).suffix.lower() not in _SUFFIXES:
+        raise InputError(f"Give --cleaned a name that ends in one of {', '.join(_SUFFIXES)}.")
+    target = checked_output(out, [source], *_SUFFIXES, flag="--cleaned")
+    if any(isinstance(each, Path) and each.resolve() == target.resolve() for each in reviews):
+        raise InputError(f"{target} holds the audit or its review. Give --cleaned another name.")
+    return target
 
 
 def write_cleaned(
@@ -37,13 +49,13 @@ def write_cleaned(
     """Write every record, the rejected and unlabelled too, in the format of `out`'s suffix."""
     if not verdicts.by_pair:
         _log.warning("No row is reviewed yet, so %s has the labels of the input.", out)
-    with opened_table(source, options) as (_, table, damaged):
-        reader = RowReader(table, options, damaged, whole=True)
-        records = [record for record, _, _ in reader.records]
+    with opened_table(source, options) as table:
+        reader = RowReader(table, options, with_others=True)
+        records = [record for record, _ in reader.records]
         objects: dict[int, Any] = dict(reader.table.items()) if reader.table.items else {}
-    columns, extracted = reader.columns, reader.extracted
-    assert columns.label is not None
-    label, path = columns.label, columns.names[columns.label]
+    column, extracted = reader.columns.label, reader.extracted
+    assert column is not None
+    label, path = column.index, column.name
 
     def relabel(record: RawRecord, word: str, value: object) -> None:
         record.fields[label] = word
@@ -55,19 +67,17 @@ def write_cleaned(
 
     # The file's own label of each pair, which is none where votes tie.
     given = np.array([pairs.layout.labels.get(records[n].fields[label], -1) for n in pairs.records])
-    reviewed = verdicts.labels(pairs)
+    reviewed = verdicts.labels(pairs.first, pairs.second)
     # Each class is written as the input first writes it.
     first_of = {each: pairs.records[int(np.argmax(given == each))] for each in {*given.tolist()}}
     changed = np.flatnonzero((reviewed >= 0) & (reviewed != given)).tolist()
     if missing := {*reviewed[changed].tolist()} - first_of.keys():
-        raise InputError(
-            f"No record of {pairs.name} shows how it writes the label {missing.pop()}."
-        )
+        raise InputError(f"No record of {pairs.name} shows how it writes the label {min(missing)}.")
     edits = {pairs.records[index]: first_of[reviewed[index]] for index in changed}
-    is_as_read = not extracted or extracted.only_joins
-    if is_as_read and isinstance(source, Path) and source.suffix.lower() == out.suffix.lower():
+    suffix = out.suffix.lower()
+    if extracted.keeps_records and isinstance(source, Path) and source.suffix.lower() == suffix:
         is_json = "JSON" in table.format
-        content = with_labels_replaced(source, options, records, columns, edits, is_json)
+        content = with_labels_replaced(source, options, records, column, edits, is_json)
         wanted = np.where(reviewed < 0, given, reviewed)
         if content is not None and _reads_as(content, options, pairs, wanted):
             atomic.write(out, content)
@@ -82,33 +92,30 @@ def write_cleaned(
             if not record.fault and record.fields[label] == str(number):
                 relabel(record, name, name)
 
-    if extracted and not extracted.only_joins:
+    if not extracted.keeps_records:
         _log.info("%s has a row for each pair, and not the layout of %s.", out, pairs.name)
     if lost := [str(record.line) for record in records if not record.fields]:
         _log.warning("%s lacks what could not be read: %s %s.", out, table.unit, ", ".join(lost))
-    added = {columns.first, columns.second} if extracted and extracted.only_joins else set()
+    added = [*map(reader.names.index, extracted.texts or ())] if extracted.keeps_records else []
     names, *rows = (
         [cell for index, cell in enumerate(fields) if index not in added or is_faulty]
-        for fields, is_faulty in [(columns.names, ""), *((r.fields, r.fault) for r in records)]
+        for fields, is_faulty in [(reader.names, ""), *((r.fields, r.fault) for r in records)]
         if fields
     )
-    if extracted and extracted.answers:
+    if extracted.answers:
         answers = [extracted.answers.get(r.position or 0, []) for r in records if r.fields]
         names, rows = _with_votes(names, rows, label, answers)
     if ties := int(((given < 0) & (reviewed < 0)).sum()):
-        _log.warning(
-            "%s: pairs with no label, as their votes tie and none judged them: %d.", out, ties
-        )
+        _log.warning("%s: unjudged pairs with no label, as their votes tie: %d.", out, ties)
     sound = [each for each in objects.values() if isinstance(each, dict)]
-    atomic.write(out, _content(names, rows, sound, out.suffix.lower()))
+    atomic.write(out, _content(names, rows, sound, suffix))
 
 
 def _with_votes(
     names: list[str], rows: list[list[str]], label: int, answers: list[list[Answer]]
 ) -> tuple[list[str], list[list[str]]]:
     """Name the verdicts' column so that no other is read in its place, and add the votes."""
-    rivals = label_columns(names)[0]
-    names = [f"input_{leaf(name)}" if n in rivals else name for n, name in enumerate(names)]
+    names = [f"input_{leaf(name)}" if columns_named([name], "label") else name for name in names]
     names[label] = "label"
     if max(map(len, answers)) < 2:
         return names, rows

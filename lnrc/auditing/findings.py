@@ -1,6 +1,5 @@
 """What an audit finds in a file, from one label a pair or from votes, and from any verdicts."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,30 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from lnrc.auditing import sample as sampling
 from lnrc.auditing.label_scores import NO_REASON, LabelScores
 from lnrc.auditing.review import SETTLED, Verdicts
-from lnrc.auditing.sample import (
-    FEWEST_VERDICTS,
-    Rate,
-    ReviewOrder,
-    Sample,
-    calibrate,
-    draw_order,
-    estimate_rate,
-    reviewed_sample,
-    wilson,
-)
-from lnrc.corpus.corpus import Corpus
+from lnrc.auditing.sample import Rate, ReviewOrder, Sample, wilson
 from lnrc.corpus.votes import ENOUGH_PAIRS, Votes
 from lnrc.label_model.consensus import fit_consensus
 from lnrc.label_model.rates import FlipRates
 from lnrc.utils.arrays import Floats, Indices, Labels
 
 Basis = Literal["random errors", "votes", "verdicts"]
-Score = Callable[[Corpus, Indices], LabelScores]
-"""Scores a corpus's training labels. It is also given the corpus's row for each row of the file."""
-
-
 # The rate of random errors is read from about a fifth of the pairs, and hard pairs inflate it.
 _SUREST_SHARE, _INFLATION = 0.2, 1.25
 # Errors that a model has learned are not among its disagreements, so those are no bound.
@@ -59,21 +44,34 @@ class Findings:
     """Each annotator's, if there are votes."""
 
 
-def from_labels(whole: Corpus, score: Score) -> Findings:
-    """Judge a file with one label for each pair."""
-    corpus, place = whole.without_copies()
-    found = score(corpus, place)
-    return Findings(
-        labels=whole.train.labels,
-        wrong=found.wrong[place],
-        doubt=found.without_network[place],
-        flagged=found.wrong[place] > 0.5,
-        reasons=[found.reasons[each] for each in place],
-        counted=1 / np.bincount(place)[place],
-        rate=_rate_of_random_errors(found, corpus.train.labels),
+def find_errors(
+    found: LabelScores, scored: Labels, row_of: Indices, labels: Labels, votes: Votes | None
+) -> Findings:
+    """Judge a file's `labels` by the scores of a corpus's, the `scored` ones.
+
+    `row_of` has the corpus's row for each of the file's, which is a copy, a vote or a majority.
+    """
+    is_other = scored[row_of] != labels
+    is_opposed = votes.counts[votes.pair_of_row, 1 - labels] > 0 if votes else is_other
+    reasons = []
+    for row, other, opposed in zip(row_of.tolist(), is_other, is_opposed, strict=True):
+        against = ["other votes"] if opposed else []
+        if not other and found.reasons[row] != NO_REASON:
+            against.append(found.reasons[row])
+        reasons.append("; ".join(against) or NO_REASON)
+    wrong = abs(found.wrong[row_of] - is_other)
+    by_labels = Findings(
+        labels=labels,
+        wrong=wrong,
+        doubt=abs(found.without_network[row_of] - is_other),
+        flagged=wrong > 0.5,
+        reasons=reasons,
+        counted=1 / np.bincount(row_of)[row_of],
+        rate=_rate_of_random_errors(found, scored),
         basis="random errors" if found.rates else None,
         rates=found.rates,
     )
+    return _with_votes(by_labels, found, votes) if votes and votes.overlap else by_labels
 
 
 def _rate_of_random_errors(found: LabelScores, labels: Labels) -> Rate:
@@ -87,44 +85,28 @@ def _rate_of_random_errors(found: LabelScores, labels: Labels) -> Rate:
     return Rate(rate, low if rate > 0.025 else 0, max(rate, high))
 
 
-def from_votes(whole: Corpus, votes: Votes, score: Score) -> Findings:
-    """Judge a file with several votes on its pairs. A row is one vote, or a pair's majority."""
-    pair, labels = votes.pair_of_row, whole.train.labels
-    by_votes = (fit_consensus(votes).log_odds > 0).astype(np.int8)
-    train = replace(whole.train.take(votes.first_row), labels=by_votes)
-    found = score(replace(whole, train=train, overlap=whole.overlap[votes.first_row]), pair)
+def _with_votes(by_labels: Findings, found: LabelScores, votes: Votes) -> Findings:
+    """Judge again, by every vote and the model together."""
+    pair, labels = votes.pair_of_row, by_labels.labels
     consensus = fit_consensus(votes, found.log_odds)
     # The network has seen the votes' label, which counts for less the more votes it rests on.
     with_network = consensus.log_odds + found.from_network / votes.counts.sum(1)
     wrong, doubt = (abs(expit(x)[pair] - labels) for x in (with_network, consensus.log_odds))
-
-    is_opposed = votes.counts[pair, 1 - labels] > 0
-    reasons = []
-    for own, opposed, label in zip(pair.tolist(), is_opposed, labels, strict=True):
-        against = ["other votes"] if opposed else []
-        if label == by_votes[own] and found.reasons[own] != NO_REASON:
-            against.append(found.reasons[own])
-        reasons.append("; ".join(against) or NO_REASON)
-
-    rate, disagreements = float(wrong.mean()), votes.disagreements
+    rate, disagreements, (_, low, high) = float(wrong.mean()), votes.disagreements, by_labels.rate
     if is_told := len(disagreements) >= ENOUGH_PAIRS:
         # A vote differs from a whole crowd's majority at most as often as from one other vote.
         high = min(0.5, wilson(float(disagreements.mean()), len(disagreements))[1])
         # Annotators who all make one mistake never disagree, but the label model may see it.
         high = max(high, float(found.wrong.mean()) if found.rates else 0)
         low = wilson(rate / 2, len(disagreements))[0]
-    else:
-        _, low, high = _rate_of_random_errors(found, by_votes)
-    return Findings(
-        labels=labels,
+    return replace(
+        by_labels,
         wrong=wrong,
         doubt=doubt,
         flagged=wrong > 0.5,
-        reasons=reasons,
         counted=np.ones(len(labels)),
         rate=Rate(rate, min(low, rate), max(high, rate)),
-        basis="votes" if is_told else "random errors" if found.rates else None,
-        rates=found.rates,
+        basis="votes" if is_told else by_labels.basis,
         accuracy=consensus.accuracy,
     )
 
@@ -135,22 +117,21 @@ class Reviewing:
     def __init__(self, found: Findings, keys: Indices) -> None:
         """`keys` has the `pair_key` of each row."""
         self._found = found
-        self._keys, self._first, self._pair = np.unique(
-            keys, return_index=True, return_inverse=True
-        )
+        self._keys, self._pair = np.unique(keys, return_inverse=True)
+        self._first = np.unique(keys, return_index=True)[1]
         self._luck = (self._keys + 0.5) / 2**52
         # Where a pair's rows disagree, their commoner label stands for it.
         self._rows = np.bincount(self._pair, found.counted)
         self._matches = np.bincount(self._pair, found.counted * found.labels)
         self._labels = (2 * self._matches > self._rows).astype(np.int8)
-        self._order = draw_order(self._by_pair(found.doubt), self._luck)
+        self._order = sampling.draw_order(self._by_pair(found.doubt), self._luck)
 
     def order_of_rows(self) -> ReviewOrder:
-        """Give each pair's first row its place. Its other rows come after all the pairs."""
-        place = np.zeros(len(self._pair), np.int64)
-        place[self._first] = self._order.place
-        place[place == 0] = np.arange(len(self._first), len(place)) + 1
-        return ReviewOrder(place, self._order.weight[self._pair])
+        """Give each pair's first row its rank. Its other rows come after all the pairs."""
+        rank = np.zeros(len(self._pair), np.int64)
+        rank[self._first] = self._order.rank
+        rank[rank == 0] = np.arange(len(self._first), len(rank)) + 1
+        return ReviewOrder(rank, self._order.weight[self._pair])
 
     def with_verdicts(self, verdicts: Verdicts) -> Findings:
         """Settle the reviewed labels. If enough were reviewed in order, recalibrate the rest."""
@@ -160,7 +141,7 @@ class Reviewing:
         truth[judged] = [each.label for each in given]
         sample = self._sample(judged, [each.drawn for each in given])
         is_settled, is_refuted = truth[self._pair] >= 0, truth[self._pair] == 1 - found.labels
-        if is_sampled := len(sample.pairs) >= min(FEWEST_VERDICTS, len(self._keys)):
+        if is_sampled := len(sample.pairs) >= min(sampling.FEWEST_VERDICTS, len(self._keys)):
             found = self._recalibrated(sample, truth[sample.pairs])
         wrong = np.where(is_settled, is_refuted, found.wrong)
         known = float(found.counted @ is_refuted / found.counted.sum())
@@ -181,16 +162,16 @@ class Reviewing:
         """
         stated = np.array([each or (np.inf, 1) for each in as_drawn]).reshape(-1, 2)
         orders = (each[judged] for each in self._order), stated.T
-        samples = (reviewed_sample(judged, ReviewOrder(*each), self._luck) for each in orders)
+        samples = (sampling.reviewed_sample(judged, ReviewOrder(*o), self._luck) for o in orders)
         return max(samples, key=lambda sample: len(sample.pairs))
 
     def _recalibrated(self, sample: Sample, truth: Labels) -> Findings:
         found, labels = self._found, self._labels
         were_wrong = (truth != labels[sample.pairs]).astype(np.int8)
-        chance = calibrate(self._by_pair(found.wrong), labels, sample.pairs, were_wrong)
+        chance = sampling.calibrate(self._by_pair(found.wrong), labels, sample.pairs, were_wrong)
         agreeing = np.where(labels == 1, self._matches, self._rows - self._matches)
         others, at_stake = self._rows - agreeing, 2 * agreeing - self._rows
-        rate = estimate_rate(
+        rate = sampling.estimate_rate(
             expected=others + chance * at_stake,
             variance=chance * (1 - chance) * at_stake**2,
             found=others[sample.pairs] + were_wrong * at_stake[sample.pairs],

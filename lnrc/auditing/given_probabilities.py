@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 
 from lnrc.reading.labels import number
 from lnrc.reading.names import normalise
-from lnrc.reading.pairs import TextPairs
+from lnrc.reading.text_pairs import TextPairs
 from lnrc.utils.arrays import Floats
 from lnrc.utils.errors import InputError, unknown
 
@@ -28,10 +28,8 @@ def read_probabilities(pairs: TextPairs, column: str) -> Floats:
     if labels.min() == labels.max():
         return values
     recalls = [((values[labels == each] >= 0.5) == each).mean() for each in (0, 1)]
-    if (
-        np.mean(recalls) > _TOO_ACCURATE
-        or (area := roc_auc_score(labels, values)) > _TOO_WELL_RANKED
-    ):
+    area = roc_auc_score(labels, values)
+    if np.mean(recalls) > _TOO_ACCURATE or area > _TOO_WELL_RANKED:
         raise InputError(
             f"--probabilities: {name} agrees with nearly every label, so it can show no error. "
             "A model that was trained on these pairs hides their errors. Give held-out "

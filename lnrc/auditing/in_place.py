@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.reading.columns import Columns
+from lnrc.reading.columns import Column
 from lnrc.reading.formats.encoding import decode
 from lnrc.reading.formats.json_files import json_table
 from lnrc.reading.formats.table import RawRecord
@@ -22,7 +22,7 @@ def with_labels_replaced(
     source: Path,
     options: ReadOptions,
     records: list[RawRecord],
-    columns: Columns,
+    label: Column,
     edits: Mapping[int, int],
     is_json: bool,
 ) -> bytes | None:
@@ -36,7 +36,7 @@ def with_labels_replaced(
     encoding = decode(data, options.encoding).encoding
     encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else encoding
     text, numbers = data.decode(encoding, "surrogateescape"), sorted({*edits, *edits.values()})
-    found = [*(_in_json if is_json else _in_lines)(text, records, columns, numbers)]
+    found = [*(_in_json if is_json else _in_lines)(text, records, label, numbers)]
     if len(found) != len(numbers):
         return None
     spans, pieces, done = dict(zip(numbers, found, strict=True)), [], 0
@@ -47,30 +47,28 @@ def with_labels_replaced(
 
 
 def _in_lines(
-    text: str, records: list[RawRecord], columns: Columns, numbers: list[int]
+    text: str, records: list[RawRecord], label: Column, numbers: list[int]
 ) -> Iterator[Span]:
     """Find labels in separated text. Quoting adds no letter or digit, so those can be counted."""
-    assert columns.label is not None
     starts = [0, *(found.end() for found in re.finditer("\n" if "\n" in text else "\r", text))]
     for record in (records[number] for number in numbers):
-        before = len(re.findall(_WORD_CHARACTER, "".join(record.fields[: columns.label])))
-        old = re.escape(record.fields[columns.label])
+        before = len(re.findall(_WORD_CHARACTER, "".join(record.fields[: label.index])))
+        old = re.escape(record.fields[label.index])
         pattern = re.compile(rf"(?:[\W_]*+{_WORD_CHARACTER}){{{before}}}[\W_]*?({old})")
         if found := pattern.match(text, starts[min(record.line, len(starts)) - 1]):
             yield found.span(1)
 
 
 def _in_json(
-    text: str, records: list[RawRecord], columns: Columns, numbers: list[int]
+    text: str, records: list[RawRecord], label: Column, numbers: list[int]
 ) -> Iterator[Span]:
     """Find labels by reading a copy of the JSON in which each value is its place in the text."""
-    assert columns.label is not None
     marked = _JSON_VALUE.sub(lambda v: v[0] if v[2] else f'"{v.start()} {v.end()}"', text)
     table = json_table(decode(marked.encode(errors="replace"), "utf-8"), "")
-    if table is None or (table.names and columns.names[columns.label] not in table.names):
+    if table is None or (table.names and label.name not in table.names):
         return
-    label = table.names.index(columns.names[columns.label]) if table.names else columns.label
-    by_line = {record.line: record.fields for record in table.records(lambda fields: True)}
+    index = table.names.index(label.name) if table.names else label.index
+    by_line = {record.line: record.fields for record in table.body()}
     for fields in (by_line.get(records[number].line, []) for number in numbers):
-        if label < len(fields) and (place := re.fullmatch(r"(\d+) (\d+)", fields[label])):
+        if index < len(fields) and (place := re.fullmatch(r"(\d+) (\d+)", fields[index])):
             yield int(place[1]), int(place[2])

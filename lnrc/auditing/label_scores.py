@@ -1,10 +1,8 @@
 """How likely each label is to be wrong, and why."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
-import torch
 from scipy.special import logit
 
 from lnrc.config.resources import Resources
@@ -15,13 +13,9 @@ from lnrc.label_model.rates import FlipRates
 from lnrc.label_model.related_pairs import count_related
 from lnrc.methods.guided import Guided
 from lnrc.methods.with_label_model import LabelModelLearner
-from lnrc.training.engine import Engine
-from lnrc.training.engine_choice import with_engine
-from lnrc.training.loop import Trainer
+from lnrc.training.in_process import train_run
 from lnrc.training.run import Run, RunConfig
 from lnrc.utils.arrays import Floats
-from lnrc.utils.errors import LnrcError
-from lnrc.utils.progress_bar import progress_bar
 
 NO_REASON = "none"
 _OWN_MODEL = "given probabilities"
@@ -55,17 +49,21 @@ def score_labels(
 ) -> LabelScores:
     """Combine the label model with any of a network, an encoder and a user's `probabilities`."""
     labels = corpus.train.labels
-    signs, against, scores = 2.0 * labels - 1, {}, {}
+    signs, scores = 2.0 * labels - 1, {}
+    related = count_related(corpus.train)
+    against = {
+        "contradictory repeat": np.where(labels, related.repeats_against, related.repeats_for) > 0,
+        "broken triangle": np.where(labels, related.triangles_against, related.triangles_for) > 0,
+    }
     if probabilities is not None:
         scores[_OWN_MODEL] = logit(probabilities.clip(_SUREST, 1 - _SUREST))
     label_model = LabelModel.fit(corpus, encoder, scores) if scores or not network else None
     if network:
         guided = replace(network, method=Guided(encoder=encoder.name if encoder else ""))
-        train = partial(_training_dynamics, Run(corpus, guided, seed=0))
-        guide, margins = with_engine(
-            train, resources.engine, guided, torch.device(resources.device)
-        )
-        label_model = label_model or guide
+        trainer = train_run(Run(corpus, guided, seed=0), resources, keep_margins=True)
+        assert isinstance(trainer.learner, LabelModelLearner)
+        label_model = label_model or trainer.learner.label_model
+        margins = np.nanmean(trainer.loss_table, axis=0)
         against["training dynamics"] = margins < 0
     assert label_model is not None
     lexical = label_model.signals["lexical"].scores
@@ -79,16 +77,7 @@ def score_labels(
     if network:
         dynamics = signs * margins
         added = _DYNAMICS_WEIGHT * (dynamics - lexical) if label_model.informative else dynamics
-
-    related = count_related(corpus.train)
-    facts = {
-        "contradictory repeat": np.where(labels, related.repeats_against, related.repeats_for) > 0,
-        "broken triangle": np.where(labels, related.triangles_against, related.triangles_for) > 0,
-    }
-    names, holds = (
-        np.array([*facts, *against]),
-        np.column_stack([*facts.values(), *against.values()]),
-    )
+    names, holds = np.array([*against]), np.column_stack([*against.values()])
     wrong, plain = (
         abs(label_model.rates.posterior(each, labels) - labels)
         for each in (log_odds + added, log_odds)
@@ -97,14 +86,3 @@ def score_labels(
     reasons = ["; ".join(names[row]) or other for row, other in zip(holds, fallback, strict=True)]
     rates = label_model.rates if label_model.informative else None
     return LabelScores(wrong, reasons, rates, log_odds, added, plain)
-
-
-def _training_dynamics(run: Run, engine: Engine) -> tuple[LabelModel, Floats]:
-    """Train `guided` on every pair. Returns its label model, and each pair's mean margin."""
-    trainer = Trainer(run, engine, keep_margins=True)
-    with progress_bar("Training", run.config.training.epochs * len(run.stages[0].rows)) as show:
-        epochs = list(trainer.epochs(show))
-    if epochs[0].loss is None:
-        raise LnrcError("The training diverged. Lower learning_rate.")
-    assert isinstance(trainer.learner, LabelModelLearner)
-    return trainer.learner.label_model, np.nanmean(trainer.loss_table, axis=0)

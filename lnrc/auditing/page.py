@@ -8,8 +8,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lnrc.auditing.label_scores import NO_REASON
+from lnrc.auditing.pair_keys import KEY
 from lnrc.auditing.review import COLUMN, OF_VOTES, SETTLED, TAKEN_BACK
-from lnrc.corpus.copies import pair_key
 from lnrc.text.tokens import CHARACTER
 from lnrc.utils import atomic
 from lnrc.utils.digests import digest_file
@@ -79,11 +79,10 @@ def render_page(table: pd.DataFrame, table_file: Path, has_notes: bool, **facts:
 
 def _pair(row: dict[Any, Any]) -> dict[str, Any]:
     """Return what `review.js` needs of a row of the table."""
-    key = pair_key(row["text_a"], row["text_b"])
     row |= {side: row[side][:_LONGEST_TEXT] for side in ("text_a", "text_b")}
     first, second = row["text_a"], row["text_b"]
     return {
-        "key": f"{key:x}",
+        "key": row[KEY][1:],
         "row": row["row"],
         "id": str(row.get("id", "")),
         "texts": [_marked(first, second), _marked(second, first)],

@@ -22,9 +22,9 @@ _NO_FLIPS = FlipRates(1e-9, 1e-9)
 
 
 class ReviewOrder(NamedTuple):
-    """Each pair's place in the order, from 1, and the weight that it was drawn with."""
+    """Each pair's rank in the order, from 1, and the weight that it was drawn with."""
 
-    place: Indices
+    rank: Indices
     weight: Floats
 
 
@@ -47,8 +47,8 @@ class Rate(NamedTuple):
 
 def draw_order(doubt: Floats, luck: Floats) -> ReviewOrder:
     """Order the pairs at random, favouring the doubtful. `luck` is uniform between 0 and 1."""
-    rank = np.argsort(np.lexsort([luck, -doubt]))
-    weight = ((rank + 20.0) ** -0.5).round(8)
+    by_doubt = np.argsort(np.lexsort([luck, -doubt]))
+    weight = ((by_doubt + 20.0) ** -0.5).round(8)
     return ReviewOrder(np.argsort(np.argsort(luck / weight, kind="stable")) + 1, weight)
 
 
@@ -57,9 +57,9 @@ def reviewed_sample(judged: Indices, order: ReviewOrder, luck: Floats) -> Sample
 
     A few skipped pairs do no harm. Verdicts further on were not drawn by chance, and are left out.
     """
-    by_place = np.argsort(order.place, kind="stable")
-    surplus = np.arange(1, len(judged) + 1) - _FILLED * order.place[by_place]
-    drawn = by_place[: np.r_[0, surplus].argmax()]
+    by_rank = np.argsort(order.rank, kind="stable")
+    surplus = np.arange(1, len(judged) + 1) - _FILLED * order.rank[by_rank]
+    drawn = by_rank[: np.r_[0, surplus].argmax()]
     pairs, weight = judged[drawn], order.weight[drawn]
     scale = (luck[pairs] / weight).max(initial=0) * (1 + 1 / max(1, len(pairs)))
     scale = np.inf if len(pairs) == len(luck) else scale

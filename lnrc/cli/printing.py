@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 
     from lnrc.auditing.audit import Audit
     from lnrc.auditing.review import Review
-    from lnrc.corpus.inspection import Comparison, FileFacts
     from lnrc.corpus.votes import VoteSummary
     from lnrc.inference.model_folder import Quality
+    from lnrc.loading.inspection import Comparison, FileFacts
     from lnrc.profiling.benchmark import Benchmark
     from lnrc.profiling.doctor import Diagnosis
     from lnrc.profiling.forecast import Forecast
-    from lnrc.shipping.train import Trained
+    from lnrc.shipping.from_pairs import Trained
     from lnrc.store.results import Status
 
 _MOST_REJECTIONS_SHOWN, _ANNOTATORS_SHOWN = 50, 5
@@ -70,6 +70,7 @@ def print_trained(trained: "Trained") -> None:
     for name, found, rival in (
         ("Dev", trained.dev, baseline.dev),
         ("Test", trained.test, baseline.test),
+        ("New texts", trained.new_sentences, baseline.new_sentences),
     ):
         if found and rival:
             share = found.positives

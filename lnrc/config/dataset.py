@@ -1,11 +1,13 @@
 """The options of a data set: its files, how they are read and tokenised, and its splits."""
 
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lnrc.config.settings import Count, Settings, at_most
+from lnrc.utils.errors import InputError, unknown
 
 NAMED_PAIRS = ("synthetic", "qqp", "lcqmc")
 NAMED_VECTORS = ("glove-840b", "sogou")
@@ -73,6 +75,11 @@ class ReadOptions(Settings):
         """A column of labels that must not be taken for the ones to train on."""
         return None
 
+    @property
+    def last_vote_wins(self) -> bool:
+        """Whether a person counts once on a pair, by their last vote."""
+        return True
+
     @model_validator(mode="after")
     def _check_labels(self) -> Self:
         if self.positive_label and self.threshold is not None:
@@ -126,11 +133,40 @@ class Dataset(ReadOptions, TextOptions):
     test_size: Size | None = None
     max_words: Count | None = None
     swap_before_split: bool = False
-    split_by: Literal["pair", "question", "row"] = "pair"
+    raw_rows: bool = False
+    """Take each row as one example and split the rows, as the papers do. Named data does."""
+    split_by: Literal["pair", "question", "row"] | None = None
     split_seed: int = 0
     table: Literal[1, 2] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_papers_on_named_data(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or values.get("source") not in NAMED_PAIRS:
+            return values
+        return {"raw_rows": values["source"] != "synthetic" or not values.get("train")} | values
+
+    @property
+    def last_vote_wins(self) -> bool:
+        """Whether a person counts once on a pair, which among raw rows they do not."""
+        return not self.raw_rows
+
+    @property
+    def splits_rows(self) -> bool:
+        """Whether rows are held out as the papers do it, and not distinct pairs by their class."""
+        return self.raw_rows or self.split_by == "row" or self.swap_before_split
 
     @property
     def trusted_column(self) -> str | None:
         """The gold column, unless it is the one that is being read."""
         return None if self.gold_column == self.label_column else self.gold_column
+
+
+def file_options(options: dict[str, Any], known: Collection[str] = (), **fixed: Any) -> Dataset:
+    """Validate a function's keywords on how to read files. Without `known`, it may have any."""
+    known = known or [*ReadOptions.key_names(), *TextOptions.key_names(), "trust_labels"]
+    for key in options.keys() - known:
+        raise InputError(unknown("option", key, sorted(known)))
+    if options.get("partial_vectors") and not options.get("vectors"):
+        raise InputError("--partial-vectors is about a file of vectors. Give --vectors too.")
+    return Dataset.parse(options | fixed)

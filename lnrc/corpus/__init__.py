@@ -1,1 +1,1 @@
-"""From pairs to the arrays that a run trains on: checks, splits and label flips. See `loading`."""
+"""The arrays that a run trains on, and what is done to them: copies, groups, votes and flips."""

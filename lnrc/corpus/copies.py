@@ -3,30 +3,10 @@
 Pairs are given as the numbers of their two sentences, and (A, B) is the same pair as (B, A).
 """
 
-import hashlib
-import unicodedata
-from collections.abc import Iterable
-
 import numpy as np
 from numpy.typing import NDArray
 
 from lnrc.utils.arrays import Indices, Labels
-
-
-def text_identities(texts: Iterable[str]) -> Indices:
-    """Give one number to all texts that differ only in letter case, spacing or Unicode form."""
-    numbers: dict[str, int] = {}
-    return np.fromiter((numbers.setdefault(_folded(t), len(numbers)) for t in texts), np.int64)
-
-
-def pair_key(first: str, second: str) -> int:
-    """Hash a pair's texts to 52 bits. Its copies get the same, in any file and in either order."""
-    both = "\n".join(sorted(map(_folded, (first, second)))).encode(errors="replace")
-    return int(hashlib.sha256(both).hexdigest()[:13], 16)
-
-
-def _folded(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def first_copies(pairs: Indices) -> Indices:
@@ -64,35 +44,22 @@ def is_shared(pairs: Indices, others: Indices) -> NDArray[np.bool_]:
     return np.isin(_unordered(pairs), _unordered(others))
 
 
+def shares_sentence(pairs: Indices, others: Indices) -> NDArray[np.bool_]:
+    """Mark the rows of `pairs` with a sentence that is also among `others`."""
+    return np.asarray(np.isin(pairs, others).any(axis=1))
+
+
 def count_repeats(pairs: Indices) -> int:
     """Count the rows whose pair occurs in an earlier row."""
     return len(pairs) - len(np.unique(_unordered(pairs)))
 
 
-def count_contradictions(pairs: Indices, labels: Labels) -> int:
-    """Count the distinct pairs that occur with both labels."""
-    return len(_contradictory(_unordered(pairs), labels))
-
-
-def count_shared_sentences(pairs: Indices, others: Indices) -> int:
-    """Count the rows of `pairs` with a sentence that is also among `others`."""
-    return int(np.isin(pairs, others).any(axis=1).sum())
-
-
 def consistent_rows(pairs: Indices, labels: Labels) -> Indices:
     """Return the rows to keep: the first of exact repeats, or none if their labels differ."""
-    keys = _ordered(pairs)
+    keys = pairs @ [2**32, 1]
     distinct, first = np.unique(keys, return_index=True)
-    return np.sort(first[~np.isin(distinct, _contradictory(keys, labels))])
-
-
-def _ordered(pairs: Indices) -> Indices:
-    return pairs[:, 0] << 32 | pairs[:, 1]
+    return np.sort(first[~np.isin(distinct, np.intersect1d(keys[labels == 0], keys[labels == 1]))])
 
 
 def _unordered(pairs: Indices) -> Indices:
-    return _ordered(np.sort(pairs, axis=1))
-
-
-def _contradictory(keys: Indices, labels: Labels) -> Indices:
-    return np.intersect1d(keys[labels == 0], keys[labels == 1])
+    return np.asarray(np.sort(pairs, axis=1) @ [2**32, 1])

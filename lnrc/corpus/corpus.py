@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lnrc.config.noise import Noise
-from lnrc.corpus.copies import text_identities, without_copies
+from lnrc.corpus.copies import shares_sentence, without_copies
 from lnrc.corpus.flips import flip
+from lnrc.text.identity import look_alike, roughly, same_text, text_identities
 from lnrc.text.sentences import Sentences, Strings, jaccard
 from lnrc.utils.arrays import Floats, Indices, Labels
 from lnrc.utils.digests import digest_arrays
@@ -61,10 +63,9 @@ class Texts:
     words: Strings
     vectors: NDArray[np.float32]
 
-    @cached_property
-    def identities(self) -> Indices:
-        """For each sentence, a number that it shares with any that differs in case or spacing."""
-        return text_identities(self.raw)
+    def sides(self, pairs: Indices) -> list[list[str]]:
+        """Return the first texts of some pairs, and their second texts."""
+        return [[self.raw[number] for number in side] for side in pairs.T.tolist()]
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,24 @@ class Corpus(Texts):
     """Whether it is for `train` or `audit`, whose probabilities a user acts on, and no sweep's."""
     clean_dev: bool = False
     """Whether the dev labels are trusted, and so never flipped."""
+    raw_rows: bool = False
+    """Whether its data set has `raw_rows`."""
+
+    @cached_property
+    def identities(self) -> Indices:
+        """For each sentence, a number that it shares with its copies."""
+        return text_identities(self.raw, roughly if self.raw_rows else same_text)
+
+    @cached_property
+    def new_test_rows(self) -> Indices | None:
+        """The test pairs that share no sentence with train or dev. None if that is all of them."""
+        if self.raw_rows or not len(self.test):
+            return None
+        alike = text_identities(self.raw, look_alike)
+        is_seen = shares_sentence(
+            alike[self.test.pairs], alike[np.r_[self.train.pairs, self.dev.pairs]]
+        )
+        return np.flatnonzero(~is_seen) if is_seen.any() else None
 
     @cached_property
     def digest(self) -> str:
@@ -92,12 +111,29 @@ class Corpus(Texts):
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
         extras = [each for s in splits for each in (s.gold, s.doubt, s.group) if each is not None]
         marks = [self.clean_dev, self.is_for_use]
+        # Raw rows keep the digests that they had before there was another kind.
+        marks += [] if self.raw_rows else [True]
         extras += [np.array(marks)] if any(marks) else []
         return digest_arrays(*texts, self.vectors, *arrays, *extras)
 
     def training_part(self) -> Self:
         """Return the corpus without its dev and test pairs: all that a method may see."""
         return replace(self, dev=NO_PAIRS, test=NO_PAIRS)
+
+    def without_test(self) -> Self:
+        """Drop the test pairs, and the sentences and words that only they have. Those come last."""
+        sentences = self.sentences.take(
+            np.arange(np.r_[self.train.pairs, self.dev.pairs].max() + 1)
+        )
+        count = int(sentences.tokens.max()) + 1
+        raw, words = (
+            Strings.of(islice(self.raw, len(sentences))),
+            Strings.of(islice(self.words, count)),
+        )
+        vectors = self.vectors[:count]
+        return replace(
+            self, sentences=sentences, raw=raw, words=words, vectors=vectors, test=NO_PAIRS
+        )
 
     def without_copies(self) -> tuple[Self, Indices]:
         """Drop training rows that merely repeat another. Also gives each old row's new number."""

@@ -17,7 +17,7 @@ from lnrc.utils.arrays import Indices, Labels
 from lnrc.utils.digests import shuffled
 
 # A larger share of the pairs cannot be held out, or left out of a fold's training, as a whole.
-_LARGEST_LINKED, _LARGEST_NAMED = 0.2, 0.6
+_LARGEST_LINKED, LARGEST = 0.2, 0.6
 # A larger group leaves too few other pairs to hold out.
 _LARGEST_KEPT = 0.95
 
@@ -64,19 +64,27 @@ def group_pairs(pairs: Indices, named: Sequence[str] = ()) -> Indices | None:
     return None if group.max() + 1 == len(np.unique(copies)) else group
 
 
-def hold_out_groups(group: Indices, labels: Labels, share: float) -> NDArray[np.bool_] | None:
-    """Mark whole groups that make up about a share of each class, or return None if none do."""
+def hold_out_groups(
+    group: Indices, labels: Labels, share: float, purpose: Sequence[object], most: float = LARGEST
+) -> NDArray[np.bool_] | None:
+    """Mark whole groups that make up about a share of each class, or return None if none do.
+
+    `purpose` seeds the choice. Large groups may overshoot the share, up to the share `most`.
+    """
+    group = np.unique(group, return_inverse=True)[1]
     counts = np.bincount(2 * group + labels, minlength=2 * group.max() + 2).reshape(-1, 2)
     whole, taken = counts.sum(0), np.zeros(len(counts), bool)
-    wanted, held = np.maximum(1, np.round(share * whole)), np.zeros(2)
-    order = shuffled(len(counts), "dev")
+    wanted, held = np.maximum(whole > 1, np.round(share * whole)), np.zeros(2)
+    order = shuffled(len(counts), *purpose)
     for each in order:
+        if (held == wanted).all():
+            return taken[group]
         if (held + counts[each] <= wanted).all():
             taken[each], held = True, held + counts[each]
     # Where groups are large, the smallest that brings a missing class is taken all the same.
     for each in order[np.argsort(counts[order].sum(1), kind="stable")]:
         is_needed = ((held < wanted / 2) & (counts[each] > 0)).any() and not taken[each]
-        if is_needed and (held + counts[each] <= _LARGEST_NAMED * whole).all():
+        if is_needed and (held + counts[each] <= most * whole).all():
             taken[each], held = True, held + counts[each]
     return taken[group] if (held >= wanted / 2).all() else None
 
@@ -86,7 +94,7 @@ def fold_groups(group: Indices, pairs: Indices, folds: int) -> Indices:
 
     A group that would leave its fold too little to train on is split by its sentences.
     """
-    if (is_large := np.bincount(group)[group] > _LARGEST_NAMED * len(group)).any():
+    if (is_large := np.bincount(group)[group] > LARGEST * len(group)).any():
         parts = group_pairs(pairs)
         parts = first_copies(pairs) if parts is None else parts
         group = np.where(is_large, group.max() + 1 + parts, group)

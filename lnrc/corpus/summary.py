@@ -32,6 +32,8 @@ class DatasetSummary(Record):
     wrong_labels: float | None = None
     """The share of the training labels that differ from their gold ones."""
     clean_dev: bool = False
+    raw_rows: bool = True
+    """The data set's key. Every sweep from before it existed took its rows so."""
 
     def differs_from(self, other: "DatasetSummary") -> str:
         """Say what another version of the data set has that this one has not."""

@@ -1,13 +1,15 @@
 """Several labels for one pair: gathering them from a file's rows, and how far they agree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from lnrc.corpus.copies import first_copies, text_identities
-from lnrc.reading.pairs import RowVotes, TextPairs
+from lnrc.corpus.copies import first_copies
+from lnrc.reading.text_pairs import RowVotes, TextPairs
+from lnrc.text.identity import roughly, text_identities
 from lnrc.utils.arrays import Floats, Indices, Labels
 
 # Repeated rows that name no annotator are votes only if these shares of the pairs are repeated,
@@ -40,10 +42,22 @@ class Votes:
     pair_of_row: Indices
     first_row: Indices
 
+    @classmethod
+    def of_rows(cls, identities: Indices, labels: Labels) -> Self:
+        """Take each row as an unnamed vote. `identities` numbers the two texts of each."""
+        first_row, pair = np.unique(first_copies(identities), return_inverse=True)
+        return cls(pair, labels, np.zeros_like(pair), [""], pair, first_row)
+
     @cached_property
     def counts(self) -> Indices:
         """For each pair, its votes for no match and for a match."""
         return _tally(self.pair, self.labels, len(self.first_row))
+
+    @property
+    def majority(self) -> Labels:
+        """Each pair's commoner label, or -1 for a tie."""
+        against, in_favour = self.counts.T
+        return np.where(against == in_favour, -1, in_favour > against).astype(np.int8)
 
     @property
     def disagreements(self) -> Floats:
@@ -64,29 +78,33 @@ class Votes:
         return VoteSummary(len(self.first_row), len(self.labels), named, agreement)
 
 
-def gather_votes(file: TextPairs, identities: Indices) -> Votes | None:
+def gather_votes(file: TextPairs, identities: Indices, last_wins: bool = True) -> Votes | None:
     """Return a file's votes, or None if it has one label a pair and not several annotators.
 
-    `identities` numbers the two texts of each row, as `text_identities` does.
+    `identities` numbers the two texts of each row. A named person counts once on a pair, by their
+    last vote, or without `last_wins`, once for each label that they gave it.
     """
     if file.labels is None or not len(file):
         return None
-    first_row, pair_of_row = np.unique(first_copies(identities), return_inverse=True)
+    unnamed = Votes.of_rows(identities, file.labels)
     rows, labels, people, _ = file.votes or RowVotes(np.arange(len(file)), file.labels, [])
     spelling, spellings = pd.factorize(np.array(people or [""] * len(rows), object))
-    person = text_identities(spellings)
+    person, pair = text_identities(spellings, roughly), unnamed.pair_of_row[rows]
     annotator, names = person[spelling], spellings[np.unique(person, return_index=True)[1]]
     is_named, tallies = (names != "")[annotator], _tally(rows, labels, len(file))
-    # A copy repeats what its annotator has said already, or a whole row of unnamed votes.
-    said = pd.DataFrame({"pair": pair_of_row[rows], "who": annotator, "label": labels})
-    is_repeat = pd.DataFrame(np.column_stack([pair_of_row, tallies])).duplicated().to_numpy()
-    is_copy = np.where(is_named, said.duplicated(), (is_repeat & (tallies.sum(1) > 1))[rows])
-    kept = pair_of_row[rows][~is_copy], labels[~is_copy], annotator[~is_copy]
-    votes = Votes(*kept, names.tolist(), pair_of_row, first_row)
-
-    if len(names) > 1 or tallies.sum(1).max() > 1:
+    said = pd.DataFrame({"pair": pair, "who": annotator} | ({} if last_wins else {"label": labels}))
+    is_outdated = is_named & said.duplicated(keep="last").to_numpy()
+    # A whole row of unnamed votes that comes again is a copy.
+    is_repeat = (
+        pd.DataFrame(np.column_stack([unnamed.pair_of_row, tallies])).duplicated().to_numpy()
+    )
+    kept = ~np.where(is_named, is_outdated, (is_repeat & (tallies.sum(1) > 1))[rows])
+    votes = replace(
+        unnamed, pair=pair[kept], labels=labels[kept], annotator=annotator[kept], names=[*names]
+    )
+    if len(names) > 1 or tallies.sum(1).max() > 1 or (last_wins and is_outdated.any()):
         return votes
-    is_repeated = len(votes.disagreements) >= _FEWEST_REPEATED * len(first_row)
+    is_repeated = len(votes.disagreements) >= _FEWEST_REPEATED * len(votes.first_row)
     return votes if is_repeated and votes.disagreements.mean() >= _FEWEST_DISAGREEING else None
 
 

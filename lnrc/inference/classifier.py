@@ -12,7 +12,6 @@ from typing import Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.special import expit
 from torch import nn
 
 from lnrc.corpus.corpus import Texts
@@ -21,13 +20,13 @@ from lnrc.inference.model_folder import SavedModel
 from lnrc.methods.with_label_model import BlendedPredictor
 from lnrc.models import RE2
 from lnrc.text.cleaning import clean
+from lnrc.text.identity import composed
 from lnrc.text.sentences import Sentences, Strings
-from lnrc.text.tokens import tokenise, tokenise_all
+from lnrc.text.tokens import tokenise_all
 from lnrc.text.vectors import seeded_vectors
 from lnrc.training.evaluator import Evaluator
 from lnrc.utils.arrays import Floats
 
-_DECIMALS = 6
 _log = logging.getLogger(__name__)
 
 
@@ -35,7 +34,7 @@ class Classifier:
     """Scores pairs of texts with a saved model. Several threads may share one."""
 
     def __init__(self, saved: SavedModel, device: torch.device) -> None:
-        self._saved, self._device, self._lock = saved, device, Lock()
+        self.card, self._saved, self._device, self._lock = saved.card, saved, device, Lock()
         self._row = {word: row for row, word in enumerate(saved.words)}
         self._built: nn.Module | None = None
         self._lexical, self._tokens = saved.lexical, dict[str, list[str]]()
@@ -44,22 +43,14 @@ class Classifier:
             self._lexical = replace(saved.lexical, encoder=encoder)
             encoder.load()
 
-    @property
-    def threshold(self) -> float:
-        """The lowest probability that is a match."""
-        return self._saved.card.threshold
-
     def prepared_for(self, texts: list[str]) -> tuple[Self, list[list[str]], Embeddings | None]:
         """Tokenise and embed some texts once, for many pairs of them.
 
         Returns a classifier that remembers them, their tokens, and any encoder's embeddings.
         """
-        card, twin, embeddings = self._saved.card, copy(self), None
-        found = tokenise_all([*map(clean, texts)] if card.clean_text else texts, card.language)
-        tokens = [[*map(sys.intern, each)] for each in found]
-        if cut := sum(len(each) > card.max_tokens for each in tokens):
-            _log.warning("Texts cut at the model's %d tokens: %d.", card.max_tokens, cut)
-        twin._tokens = {t: own[: card.max_tokens] for t, own in zip(texts, tokens, strict=True)}
+        twin, embeddings, texts = copy(self), None, self._spelt(texts)
+        tokens = self._tokenised(texts)
+        twin._tokens = dict(zip(texts, tokens, strict=True))
         if self._lexical and (encoder := self._lexical.encoder) and encoder.has_embeddings:
             embeddings = encoder.embeddings(texts)
             encoder = replace(encoder, remembered=dict(zip(texts, embeddings, strict=True)))
@@ -67,22 +58,12 @@ class Classifier:
         return twin, tokens, embeddings
 
     def probabilities(self, first: Sequence[str], second: Sequence[str]) -> Floats:
-        """Score each pair. Swapping its sides changes nothing.
-
-        A pair with a blank text is never a match: where the model would call it one, it gets 0.
-        """
-        card = self._saved.card
-        found = expit(card.blend.log_odds(*self.parts(first, second)).astype(float)).round(
-            _DECIMALS
-        )
-        return np.where(has_blank(first, second) & (found >= min(card.threshold, 0.5)), 0, found)
-
-    def matches(self, probabilities: Floats) -> NDArray[np.int64]:
-        """Apply the model's threshold. A probability of 0 is never a match."""
-        return ((probabilities >= self._saved.card.threshold) & (probabilities > 0)).astype(int)
+        """Score each pair. Swapping its sides changes nothing."""
+        return self.card.probabilities(self.parts(first, second), has_blank(first, second))
 
     def parts(self, first: Sequence[str], second: Sequence[str]) -> tuple[Floats, Floats]:
         """Return the network's log-odds and the lexical model's, before they are blended."""
+        first, second = self._spelt(first), self._spelt(second)
         number = {text: index for index, text in enumerate(sorted({*first, *second}))}
         sides = np.array([[number[text] for text in side] for side in (first, second)])
         pairs, position = np.unique(np.sort(sides.T, axis=1), axis=0, return_inverse=True)
@@ -94,16 +75,20 @@ class Classifier:
             by_network, lexical = BlendedPredictor(network, self._lexical).parts(both_orders)
         return by_network[position.ravel()], lexical[position.ravel()]
 
-    def _texts(self, raw: list[str]) -> Texts:
-        card = self._saved.card
-        tokens = [
-            self._tokens.get(text)
-            or tokenise(clean(text) if card.clean_text else text, card.language)
-            for text in raw
-        ]
+    def _spelt(self, texts: Sequence[str]) -> list[str]:
+        return [*map(composed, texts)] if self.card.composes else [*texts]
+
+    def _tokenised(self, texts: list[str]) -> list[list[str]]:
+        card = self.card
+        found = tokenise_all([*map(clean, texts)] if card.clean_text else texts, card.language)
+        tokens = [[*map(sys.intern, each)] for each in found]
         if cut := sum(len(each) > card.max_tokens for each in tokens):
             _log.warning("Texts cut at the model's %d tokens: %d.", card.max_tokens, cut)
-        sentences, words = Sentences.number(each[: card.max_tokens] for each in tokens)
+        return [each[: card.max_tokens] for each in tokens]
+
+    def _texts(self, raw: list[str]) -> Texts:
+        tokens = [self._tokens[text] for text in raw] if self._tokens else self._tokenised(raw)
+        (sentences, words), card = Sentences.number(tokens), self.card
         rows = np.array([self._row.get(word, -1) for word in words])
         vectors, unseen = self._saved.vectors[rows], np.flatnonzero(rows < 0)
         seeded = seeded_vectors([words[i] for i in unseen], vectors.shape[1], card.vector_scale)
@@ -115,7 +100,7 @@ class Classifier:
         """Lend the network, with the vectors of these texts' words."""
         model, vectors = self._saved.model, torch.from_numpy(texts.vectors)
         with self._lock:
-            if model is None or not self._saved.card.blend.network:
+            if model is None or not self.card.blend.network:
                 yield None
                 return
             # A built-in network reads the buffer `vectors`. A plug-in may keep them in any way.

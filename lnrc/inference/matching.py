@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lnrc.corpus.copies import text_identities
 from lnrc.inference.candidates import nearest
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.clusters import cluster
 from lnrc.reading.lists import TextList
+from lnrc.text.identity import text_identities
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.errors import InputError
 from lnrc.utils.progress_bar import progress_bar
@@ -35,7 +35,7 @@ def match_lists(
     """Return a row for each pair that reaches the threshold, and is among a text's `top` best."""
     if top is not None and not 1 <= top <= _MOST_MATCHES:
         raise InputError(f"--top must lie from 1 to {_MOST_MATCHES:,}, and is {top}.")
-    lowest = classifier.threshold if threshold is None else threshold
+    lowest = classifier.card.threshold if threshold is None else threshold
     if catalogue is None:
         return _duplicates(classifier, texts, top, lowest)
     return _best_matches(classifier, texts, catalogue, top or CANDIDATES, lowest)

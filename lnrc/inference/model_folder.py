@@ -13,7 +13,8 @@ import numpy as np
 import safetensors.numpy
 import safetensors.torch
 from numpy.typing import NDArray
-from pydantic import Field, ValidationError
+from pydantic import Field
+from scipy.special import expit
 from torch import Tensor
 
 from lnrc.config.dataset import Language
@@ -26,13 +27,14 @@ from lnrc.label_model.lexical import LexicalModel
 from lnrc.models import MODELS, Model
 from lnrc.plugins.registry import make_model
 from lnrc.utils import atomic
+from lnrc.utils.arrays import Floats
 from lnrc.utils.digests import digest_file
 from lnrc.utils.errors import InputError
 
-FORMAT = 3
-"""Format 2 added encoders, and 3 their usage. Fields that an earlier one lacks have defaults."""
+FORMAT = 4
+"""Format 2 added encoders, 3 their usage, and 4 `composes`. The defaults suit earlier formats."""
 CARD = "model.json"
-_ENCODER = "encoder"
+_ENCODER, _DECIMALS = "encoder", 6
 
 
 class Quality(Record):
@@ -66,6 +68,8 @@ class ModelCard(Record):
     threshold: float = 0.5
     language: Language
     clean_text: bool
+    composes: bool = False
+    """Whether texts are put in Unicode's composed form first, as the training texts were."""
     max_tokens: int
     vector_scale: float
     """The standard deviation of the seeded vectors that unseen words get."""
@@ -74,6 +78,18 @@ class ModelCard(Record):
     encoder: EncoderEntry | None = None
     files: dict[str, str] = Field(default_factory=dict)
     """The hash of each other file of the folder."""
+
+    def probabilities(self, parts: tuple[Floats, Floats], is_blank: NDArray[np.bool_]) -> Floats:
+        """Blend the network's log-odds and the lexical model's, for each of some pairs.
+
+        A pair with a blank text is never a match: where the model would call it one, it gets 0.
+        """
+        found = expit(self.blend.log_odds(*parts).astype(float)).round(_DECIMALS)
+        return np.where(is_blank & (found >= min(self.threshold, 0.5)), 0, found)
+
+    def matches(self, probabilities: Floats) -> NDArray[np.int64]:
+        """Apply the threshold. A probability of 0 is never a match."""
+        return ((probabilities >= self.threshold) & (probabilities > 0)).astype(int)
 
 
 @dataclass(frozen=True)
@@ -92,8 +108,9 @@ class SavedModel:
         return replace(self, card=self.card.model_copy(update=changes))
 
 
-def check_model_destination(folder: Path) -> None:
+def model_destination(out: str | Path) -> Path:
     """Refuse, before any training, a place that holds something other than a model."""
+    folder = Path(out).expanduser()
     if (folder / CARD).is_file() and (folder / "vectors.safetensors").is_file():
         _read_card(folder, "Delete the folder, or give --out another.")
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not _files_of(folder)):
@@ -101,15 +118,15 @@ def check_model_destination(folder: Path) -> None:
     if Path.cwd().is_relative_to(folder.resolve()):
         raise InputError("A model replaces its folder, so that cannot be the working directory.")
     atomic.check_writable(folder)
+    return folder
 
 
 def save_model(saved: SavedModel, folder: Path) -> None:
     """Write a model in the place of any earlier one. Other files in the folder stay."""
     with atomic.replacing_folder(folder, outdated=_files_of(folder)) as new:
         (new / "words.json").write_text(json.dumps(saved.words))
-        (new / "vectors.safetensors").write_bytes(
-            safetensors.numpy.save({"vectors": saved.vectors})
-        )
+        vectors = safetensors.numpy.save({"vectors": saved.vectors})
+        (new / "vectors.safetensors").write_bytes(vectors)
         if saved.lexical:
             (new / "terms.json").write_text(json.dumps(saved.lexical.terms))
             numbers = safetensors.numpy.save(saved.lexical.numbers())
@@ -127,9 +144,9 @@ def save_card(card: ModelCard, folder: Path) -> None:
     atomic.write(folder / CARD, card.model_dump_json(indent=1) + "\n")
 
 
-def load_model(folder: Path, plug_in: str | None = None) -> SavedModel:
+def load_model(folder: str | Path, plug_in: str | None = None) -> SavedModel:
     """Read a model. The code of a plug-in is not in the folder, so the caller must name it."""
-    card = _read_card(folder)
+    card = _read_card(folder := Path(folder).expanduser())
     for name, expected in card.files.items():
         if not (folder / name).is_file() or digest_file(folder / name) != expected:
             raise InputError(f"{folder / name} is missing or damaged. Copy the whole folder again.")
@@ -185,9 +202,7 @@ def _model(entry: Params, folder: Path, plug_in: str | None) -> Model:
 
 def _read_card(folder: Path, remedy: str = "Copy the whole folder again.") -> ModelCard:
     if not (folder / CARD).is_file():
-        raise InputError(
-            f"{folder} has no {CARD}. Give the --out of `lnrc train` or `lnrc export`."
-        )
+        raise InputError(f"{folder} has no {CARD}. Give the --out of `lnrc train` or `export`.")
     try:
         values = json.loads((folder / CARD).read_bytes())
         if values["format"] > FORMAT:
@@ -196,7 +211,7 @@ def _read_card(folder: Path, remedy: str = "Copy the whole folder again.") -> Mo
                 "Upgrade lnrc."
             )
         return ModelCard.model_validate(values)
-    except (ValidationError, ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / CARD} is damaged. {remedy}") from None
 
 

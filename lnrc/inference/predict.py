@@ -1,31 +1,100 @@
-"""Predictions for a file, a batch at a time, and for pairs in memory with a model that is kept."""
+"""`lnrc.predict`, `lnrc.match` and `lnrc.load`: scoring pairs with a saved model."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lnrc.auditing.review import is_review
 from lnrc.config.dataset import ListOptions, UnlabelledOptions
 from lnrc.inference.classifier import Classifier, has_blank
 from lnrc.inference.matching import match_lists
+from lnrc.inference.model_folder import load_model
+from lnrc.reading.destinations import checked_output
 from lnrc.reading.formats.nested import as_text
-from lnrc.reading.formats.opening import Readable
+from lnrc.reading.formats.opening import Readable, Source, as_source
 from lnrc.reading.lists import read_lists
 from lnrc.reading.other_columns import with_other_columns
 from lnrc.reading.pairs import stream_pairs
+from lnrc.training.hardware import choose_device
 from lnrc.utils import atomic
 from lnrc.utils.arrays import Floats
 from lnrc.utils.errors import InputError
 from lnrc.utils.spreadsheet import as_csv
 
 Pairs = Iterable[Sequence[str]] | pd.DataFrame
-
-Texts = Iterable[str] | pd.DataFrame | str | Path
+Texts = Iterable[str] | Source
 _AT_ONCE = 10_000
+_log = logging.getLogger(__name__)
+
+
+@overload
+def predict(model: str | Path, pairs: Source, *, out: str | Path, **options: Any) -> int: ...
+@overload
+def predict(model: str | Path, pairs: Source, **options: Any) -> pd.DataFrame: ...
+def predict(
+    model: str | Path,
+    pairs: Source,
+    *,
+    out: str | Path | None = None,
+    threshold: float | None = None,
+    batch_size: int = _AT_ONCE,
+    plug_in: str | None = None,
+    device: str = "auto",
+    **options: Any,
+) -> pd.DataFrame | int:
+    """Score the pairs of a file or a DataFrame with the model in a folder.
+
+    Returns a row for each record, under the DataFrame's index if one was given. With `out`, the
+    rows are streamed to that CSV file, and their number is returned. A probability at or above
+    `threshold`, or else the model's own, is a match.
+    """
+    if "positive_label" in options:
+        raise InputError("Labels play no part in a prediction. Leave out --positive-label.")
+    if batch_size < 1:
+        raise InputError("The batch size must be at least 1.")
+    _check_threshold(threshold)
+    source, reading = as_source(pairs), UnlabelledOptions.parse(options)
+    target, saved = _target(out, source) if out else None, load_model(model, plug_in)
+    saved = saved if threshold is None else saved.with_card(threshold=threshold)
+    batches = _predictions(Classifier(saved, choose_device(device)), source, reading, batch_size)
+    if not target:
+        frame = pd.concat(batches, ignore_index=True)
+        return frame if isinstance(source, Path) else frame.set_axis(source.index[frame.row])
+    count = 0
+    with atomic.replacing(target) as file:
+        for batch in batches:
+            file.write(as_csv(batch, header=not count).encode())
+            count += len(batch)
+            _log.info("Scored %s pairs.", f"{count:,}")
+    return count
+
+
+def match(
+    model: str | Path,
+    texts: Texts,
+    catalogue: Texts | None = None,
+    *,
+    out: str | Path | None = None,
+    plug_in: str | None = None,
+    device: str = "auto",
+    **options: Any,
+) -> pd.DataFrame:
+    """Call `match` of the model in a folder. With `out`, the rows are also written as CSV."""
+    target = _target(out, texts, catalogue) if out else None
+    found = load(model, plug_in=plug_in, device=device).match(texts, catalogue, **options)
+    if target:
+        atomic.write(target, as_csv(found))
+    return found
+
+
+def load(model: str | Path, *, plug_in: str | None = None, device: str = "auto") -> "LoadedModel":
+    """Read the model in a folder once, for many calls of its `predict` and `predict_proba`."""
+    return LoadedModel(Classifier(load_model(model, plug_in), choose_device(device)))
 
 
 class LoadedModel:
@@ -46,7 +115,7 @@ class LoadedModel:
         self, pairs: Pairs, *, text_columns: Sequence[str] | None = None
     ) -> NDArray[np.int64]:
         """Return 1 for each pair that reaches the model's threshold, and 0 for any other."""
-        return self._classifier.matches(self._probabilities(pairs, text_columns))
+        return self._classifier.card.matches(self._probabilities(pairs, text_columns))
 
     def match(
         self,
@@ -62,33 +131,30 @@ class LoadedModel:
         Each is a list, a Series, a DataFrame or a file. `options` say how it is read, as
         `text_column` does. Only each text's ten nearest, or its `top` nearest, are scored.
         """
-        check_threshold(threshold)
-        sources = [_readable(each) for each in (texts, catalogue) if each is not None]
+        _check_threshold(threshold)
+        given = [each for each in (texts, catalogue) if each is not None]
+        sources = [s if isinstance(s, Source) else pd.DataFrame({"text": [*s]}) for s in given]
         asked, *known = read_lists(sources, ListOptions.parse(options))
         return match_lists(self._classifier, asked, known[0] if known else None, top, threshold)
 
     def _probabilities(self, pairs: Pairs, text_columns: Sequence[str] | None) -> Floats:
         both = _of_frame(pairs, text_columns) if isinstance(pairs, pd.DataFrame) else _listed(pairs)
-        found: list[Floats] = [np.empty(0)]
-        blanks = 0
-        for start in range(0, len(both), _AT_ONCE):
-            first, second = zip(*both[start : start + _AT_ONCE], strict=True)
-            found.append(self._classifier.probabilities(first, second))
-            blanks += int(has_blank(first, second).sum())
-        warn_of_blanks(blanks)
-        return np.concatenate(found)
+        first, second = [a for a, _ in both], [b for _, b in both]
+        parts = (slice(start, start + _AT_ONCE) for start in range(0, len(both), _AT_ONCE))
+        found = [self._classifier.probabilities(first[part], second[part]) for part in parts]
+        _warn_of_blanks(int(has_blank(first, second).sum()))
+        return np.concatenate([np.empty(0), *found])
 
 
-def check_threshold(threshold: float | None) -> None:
-    """Refuse a threshold that is no probability."""
+def _check_threshold(threshold: float | None) -> None:
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"--threshold is a probability, from 0 to 1, and not {threshold:g}.")
 
 
-def _readable(texts: Texts) -> Readable:
-    if isinstance(texts, str | Path):
-        return Path(texts).expanduser()
-    return texts if isinstance(texts, pd.DataFrame) else pd.DataFrame({"text": [*texts]})
+def _target(out: str | Path, *inputs: object) -> Path:
+    if is_review(target := checked_output(out, [*inputs], ".csv")):
+        raise InputError(f"{target} is an audit, which may hold a review. Give --out another name.")
+    return target
 
 
 def _listed(pairs: Iterable[Any]) -> list[tuple[str, str]]:
@@ -118,48 +184,27 @@ def _of_frame(frame: pd.DataFrame, text_columns: Sequence[str] | None) -> list[t
     return both
 
 
-_log = logging.getLogger(__name__)
-
-
-def predictions(
-    classifier: Classifier,
-    source: Readable,
-    options: UnlabelledOptions,
-    batch_size: int,
+def _predictions(
+    classifier: Classifier, source: Readable, options: UnlabelledOptions, batch_size: int
 ) -> Iterator[pd.DataFrame]:
     """Score a file's pairs. A record that is not a pair gets no probability, and a reason."""
-    if batch_size < 1:
-        raise InputError("The batch size must be at least 1.")
     blanks = 0
     for pairs in stream_pairs(source, options, batch_size, with_others=True):
         is_faulty = np.array([bool(fault) for fault in pairs.faults])
         is_blank = has_blank(pairs.first, pairs.second) & ~is_faulty
         probabilities = classifier.probabilities(pairs.first, pairs.second)
-        matches = pd.Series(classifier.matches(probabilities))
+        matches = pd.Series(classifier.card.matches(probabilities))
+        matches = matches.astype("Int64").mask(is_faulty) if is_faulty.any() else matches
         found = {
             "probability": np.where(is_faulty, np.nan, probabilities),
-            "predicted_label": matches.astype("Int64").mask(is_faulty)
-            if is_faulty.any()
-            else matches,
+            "predicted_label": matches,
             "reason": np.where(is_blank, "a blank text", pairs.faults),
         }
         blanks += int(is_blank.sum())
         yield with_other_columns(pd.DataFrame(pairs.columns() | found), pairs, source)
-    warn_of_blanks(blanks)
+    _warn_of_blanks(blanks)
 
 
-def warn_of_blanks(count: int) -> None:
-    """Say how many pairs had a blank text, if any had."""
+def _warn_of_blanks(count: int) -> None:
     if count:
         _log.warning("Pairs with a blank text, which are never a match: %s.", f"{count:,}")
-
-
-def write_predictions(batches: Iterable[pd.DataFrame], out: Path) -> int:
-    """Write a CSV file, which appears only once it is whole. Returns the number of pairs."""
-    count = 0
-    with atomic.replacing(out) as file:
-        for batch in batches:
-            file.write(as_csv(batch, header=not count).encode())
-            count += len(batch)
-            _log.info("Scored %s pairs.", f"{count:,}")
-    return count

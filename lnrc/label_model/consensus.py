@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from lnrc.corpus.votes import Votes
 from lnrc.label_model.rates import FlipRates, combine
-from lnrc.utils.arrays import Floats, Indices
+from lnrc.utils.arrays import Floats, Indices, Labels
 
 _ROUNDS, _SUREST = 30, 0.005
 # An annotator's prior is worth at least this many votes, and at most that many.
@@ -25,6 +25,11 @@ class Consensus(NamedTuple):
 
     log_odds: Floats
     accuracy: Floats
+
+    @property
+    def labels(self) -> Labels:
+        """Each pair's likelier label."""
+        return (self.log_odds > 0).astype(np.int8)
 
 
 def fit_consensus(votes: Votes, model: Floats | None = None) -> Consensus:

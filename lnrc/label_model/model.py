@@ -63,8 +63,8 @@ class LabelModel:
     signals: dict[str, Signal]
     external: dict[str, Floats]
     """The scores that the `lexical` signal was fitted with, such as the encoder's."""
-    place: Indices
-    """Each training row's place in the arrays above, which hold the copies of a pair once."""
+    row_of: Indices
+    """Each training row's index in the arrays above, which hold the copies of a pair once."""
 
     @classmethod
     def fit(
@@ -81,12 +81,12 @@ class LabelModel:
         `as_first_released` counts copies as votes and spares no rare class: that is how the
         lexical model of a sweep that did not store it is got back.
         """
-        place = np.arange(len(corpus.train))
+        row_of = np.arange(len(corpus.train))
         if not as_first_released:
-            corpus, place = corpus.without_copies()
+            corpus, row_of = corpus.without_copies()
         split, review = corpus.train, corpus.reviewed
         external = {ENCODER: encoder.scores(corpus, split.pairs)} if encoder else {}
-        kept = np.unique(place, return_index=True)[1]
+        kept = np.unique(row_of, return_index=True)[1]
         external |= {name: each[kept] for name, each in (scores or {}).items()}
         folds = _folds(corpus)
         model, design = LexicalModel.prepare(corpus, split.pairs)
@@ -129,7 +129,7 @@ class LabelModel:
         model = replace(
             model, weights=weights, encoder=encoder, curve=curves[0] if encoder else None
         )
-        return cls(model, informative, rates, labels, each_label, signals, external, place)
+        return cls(model, informative, rates, labels, each_label, signals, external, row_of)
 
     def log_odds(self) -> Floats:
         """Return each pair's log-odds of a true positive, from a weighted sum of the signals."""
@@ -140,7 +140,7 @@ class LabelModel:
 
     def posterior(self) -> Floats:
         """Return each training row's chance of being a true positive, given its own label too."""
-        return self.label_rates.posterior(self.log_odds(), self.labels)[self.place]
+        return self.label_rates.posterior(self.log_odds(), self.labels)[self.row_of]
 
 
 def _by_label(rates: FlipRates, corpus: Corpus) -> FlipRates:

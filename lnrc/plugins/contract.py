@@ -11,7 +11,7 @@ import torch
 from lnrc.config.noise import Noise
 from lnrc.config.settings import Component
 from lnrc.config.training import TrainConfig
-from lnrc.corpus.loading import synthetic_corpus
+from lnrc.loading.datasets import synthetic_corpus
 from lnrc.methods import METHODS, Method, Standard
 from lnrc.models import RE2, Model
 from lnrc.store.folder import RunResult

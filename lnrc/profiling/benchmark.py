@@ -8,23 +8,23 @@ import math
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 import torch
 
-from lnrc.config.dataset import Dataset
+from lnrc.config.dataset import ReadOptions, file_options
 from lnrc.config.resources import EngineName
 from lnrc.config.settings import Count, Settings
 from lnrc.config.training import Precision, TrainConfig
-from lnrc.corpus.tokenised import tokenise_dataset
+from lnrc.loading.files import load_files
+from lnrc.loading.splits import make_corpus
 from lnrc.methods.learner import Learner
 from lnrc.methods.standard import Standard
 from lnrc.models.ops.products import product
 from lnrc.models.re2 import RE2, Network
 from lnrc.models.re2_padded import PaddedNetwork
 from lnrc.profiling.timing import seconds_of
-from lnrc.reading.pairs import read_pairs
 from lnrc.training.engine import Engine
 from lnrc.training.engine_choice import with_engine
 from lnrc.training.epochs import PlannedStep
@@ -72,11 +72,18 @@ class Benchmark:
     speedup_over_eager: float
 
 
-def run_benchmark(file: Path, options: Dataset, bench: BenchOptions) -> Benchmark:
-    """Time whole steps, with batching and the optimiser, on random batches of a file's pairs."""
+def benchmark(file: str | Path, **options: Any) -> Benchmark:
+    """Time RE2's training step, with batching and the optimiser, on the pairs of a file.
+
+    `options` are `threads`, `steps`, `device`, `precision`, `engine`, and how to read the file.
+    """
+    bench = BenchOptions.parse(
+        {k: options.pop(k) for k in BenchOptions.key_names() if k in options}
+    )
+    known = [*ReadOptions.key_names(), "language"]
+    dataset = file_options(options, known, trust_labels=True, raw_rows=True)
     device = choose_device(bench.device)
-    pairs_read = tokenise_dataset({"train": read_pairs(file, options)}, options)
-    corpus = pairs_read.corpus(pairs_read.files, options.max_tokens)
+    corpus, _ = make_corpus(load_files({"train": file}, dataset), dataset, held_out=())
     run = Run(corpus, RunConfig(Standard(), RE2(), TrainConfig(precision=bench.precision)), seed=0)
     with using_threads(bench.threads):
         return with_engine(partial(_measure, run, bench), bench.engine, run.config, device)

@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 import torch
 
-from lnrc.corpus.loading import synthetic_corpus
+from lnrc.loading.datasets import synthetic_corpus
 from lnrc.methods import Standard
 from lnrc.models import RE2
 from lnrc.profiling.timing import Probe, probe
@@ -51,7 +51,7 @@ class Diagnosis:
     """Each with its remedy."""
 
 
-def diagnose() -> Diagnosis:
+def doctor() -> Diagnosis:
     """Look at the machine, run the static engine's self-check afresh, and time both engines."""
     device, driver, ray = choose_device("auto"), driver_version(), _version("ray")
     faults = []

@@ -4,122 +4,115 @@ Names decide where they are known, and content where they are not. Anything ambi
 that names the option which settles it.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading import labels, names
-from lnrc.reading.formats.table import RawRecord, has_width, usual_width
-from lnrc.reading.header import find_header, header_names
+from lnrc.reading.formats.table import Table, has_width
 from lnrc.reading.labels import is_label
+from lnrc.reading.names import ANY_ID, columns_named
 from lnrc.reading.values import are_categories, are_serial, is_coded, is_number, is_prose, mostly
 from lnrc.utils.errors import InputError, option, unknown
 
 
+class UnknownColumnError(InputError):
+    """The option `key` names a column that a file lacks."""
+
+    def __init__(self, key: str, name: str, known: Iterable[str]) -> None:
+        super().__init__(f"{option(key)}: {unknown('column', name, known)}")
+        self.key = key
+
+
+class Column:
+    """A column's position from 0, its first values, and what kind of thing those are."""
+
+    def __init__(self, index: int, name: str, values: list[str]) -> None:
+        self.index, self.name, self.values = index, name, values
+        self.title = name or f"column {index + 1}"
+        self.is_coded, self.is_serial = mostly(values, is_coded), are_serial(values)
+        self.is_category = are_categories(values)
+        self.has_words = any(values) and not self.is_coded
+        self.is_varied = self.has_words and not self.is_category
+        self.is_prose = self.is_varied and mostly(values, is_prose)
+
+    def is_named(self, *roles: str) -> bool:
+        """Whether its name is a usual one for any of some roles."""
+        return bool(columns_named([self.name], *roles))
+
+
 @dataclass(frozen=True)
 class Columns:
-    """A table's header, and the positions of its texts, label and id, counted from 0."""
+    """The column that plays each role."""
 
-    header: RawRecord | None
-    names: list[str]
-    first: int
-    second: int
-    label: int | None
-    id: int | None
-    annotator: int | None
-    group: int | None
-    seen_labels: frozenset[str]
-    ragged: bool
+    first: Column
+    second: Column
+    label: Column | None
+    id: Column | None
+    annotator: Column | None
+    group: Column | None
     other_verdicts: list[str]
     """The other columns that hold both yes and no."""
 
-    def fit(self, fields: list[str]) -> bool:
-        """Whether a record has the right number of fields."""
-        if self.ragged:
-            return len(fields) > max(self.first, self.second, self.label or 0, self.id or 0)
-        return has_width(fields, len(self.names))
-
-    def plausible(self, fields: list[str]) -> bool:
-        """Whether a full record has something like a label in the label's place."""
-        if self.label is None:
-            return True
-        value = fields[self.label]
-        return value in self.seen_labels or is_label(value) or is_number(value)
-
-    def roles(self) -> dict[str, str | None]:
-        """Name the column that plays each role."""
-        roles = {"first": self.first, "second": self.second, "label": self.label, "id": self.id}
-        more = {"annotator": self.annotator, "group": self.group}
-        roles |= {role: index for role, index in more.items() if index is not None}
-        return {k: None if v is None else _title(self.names, v) for k, v in roles.items()}
-
-    def others(self) -> dict[int, str]:
-        """Name each column that is neither a text nor the id, by its position."""
-        found: dict[int, str] = {}
-        for index in range(len(self.names)):
-            if index not in (self.first, self.second, self.id):
-                found[index] = names.unused(_title(self.names, index), found.values(), "other_")
-        return found
+    def roles(self) -> dict[str, Column]:
+        """Return the columns of the roles that are played."""
+        return {role: each for role, each in vars(self).items() if isinstance(each, Column)}
 
 
-def find_columns(
-    head: list[RawRecord], given_names: list[str] | None, options: ReadOptions
-) -> Columns:
-    """Judge the columns from the first records."""
-    width = len(given_names) if given_names else usual_width(record.fields for record in head)
-    header = None if given_names else find_header(head, options)
-    column_names = given_names or [""] * width
-    if header:
-        head = [record for record in head if record.line > header.line]
-        column_names = header_names(header.fields, [record.fields for record in head])
-    rows = [record.fields for record in head if has_width(record.fields, len(column_names))]
-    if not rows:
+def find_columns(table: Table, options: ReadOptions) -> Columns:
+    """Judge a table of pairs by its first records."""
+    if not (every := _columns_of(table)):
+        width, head = len(table.names or ()), table.head
         found = f", and line {head[0].line} has {len(head[0].fields)}" if head else ""
-        raise InputError(
-            f"It holds no pair: a record should have {len(column_names)} fields{found}."
-        )
-    sample = _Sample(column_names, [list(column) for column in zip(*rows, strict=False)])
-    label = sample.named(options.label_column, "label_column")
-    identity = sample.named(options.id_column, "id_column")
-    annotator = sample.named(options.annotator_column, "annotator_column")
-    if annotator is None:
-        annotator = next((i for i in names.annotator_columns(column_names) if i != label), None)
-    aside = {find_column(column_names, options.trusted_column or "")}
-    if (group := sample.named(options.group_column, "group_column")) is not None:
-        aside.add(group)
-    first, second = sample.texts(options, taken={label, identity, annotator, *aside})
-    if label is None:
-        label = sample.label(options, taken={first, second, identity, annotator, *aside})
-    if identity is None:
-        identity = sample.identity(taken={first, second, label})
+        expected = f": a record should have {width} fields{found}" if width else ""
+        raise InputError(f"It holds no pair{expected}.")
+    label, identity, annotator, group = (
+        _told(every, getattr(options, key), key)
+        for key in ("label_column", "id_column", "annotator_column", "group_column")
+    )
+    people = (each for each in every if each.is_named("annotator") and each is not label)
+    annotator = annotator or next(people, None)
+    gold = find_column([each.name for each in every], options.trusted_column or "")
+    free = [c for c in every if c not in (label, identity, annotator, group) and c.index != gold]
+    first, second = _texts(every, free, options)
+    label = label or _label(every, [c for c in free if c not in (first, second)], options)
+    identity = identity or _identity([c for c in every if c not in (first, second, label)])
     if len({first, second, label}) < 3:
         raise InputError("The two texts and the label must be three different columns.")
-    is_negated = label is not None and names.is_negated(column_names[label])
-    if is_negated and options.needs_labels and not options.positive_label:
+    is_negated = label and label.is_named("negated label")
+    if label and is_negated and options.needs_labels and not options.positive_label:
         raise InputError(
-            f"Its label is {column_names[label or 0]}, so 1 may not be a match. "
+            f"Its label is {label.name}, so 1 may not be a match. "
             f"Name the value that is with {option('positive_label')}."
         )
-    seen = frozenset(() if label is None else sample.columns[label])
-    verdicts = [
-        _title(column_names, index)
-        for index, values in enumerate(sample.columns)
-        if index not in (label, identity, annotator, *aside) and labels.are_verdicts(values)
-    ]
-    roles = first, second, label, identity, annotator, group
-    return Columns(header, column_names, *roles, seen, options.ragged, verdicts)
+    others = (each for each in free if each not in (label, identity))
+    verdicts = [each.title for each in others if labels.are_verdicts(each.values)]
+    return Columns(first, second, label, identity, annotator, group, verdicts)
 
 
 def find_list_columns(
-    column_names: list[str], rows: list[list[str]], text_column: str | None, id_column: str | None
-) -> tuple[int, int | None]:
-    """Find the text and any id of a list, from its first rows."""
-    sample = _Sample(column_names, [list(column) for column in zip(*rows, strict=False)])
-    text, identity = sample.named(text_column, "text_column"), sample.named(id_column, "id_column")
-    if identity is None and len(column_names) > 1:
-        identity = sample.identity(taken={text})
-    return sample.only_text(taken={identity}) if text is None else text, identity
+    table: Table, text_column: str | None, id_column: str | None
+) -> tuple[Column, Column | None]:
+    """Find the text and any id of a list, from its first records."""
+    if not (every := _columns_of(table)):
+        raise InputError("It holds no text.")
+    text, identity = _told(every, text_column, "text_column"), _told(every, id_column, "id_column")
+    if len(every) == 1:
+        return every[0], identity
+    identity = identity or _identity([each for each in every if each is not text])
+    free = [each for each in every if each is not identity]
+    wordy, prose = [c for c in free if c.has_words], [c for c in free if c.is_prose]
+    named = [each for each in wordy if names.names_a_text(each.name)]
+    if all(names.normalise(each.name).endswith("name") for each in named):
+        # A product's name is its text, but a customer's name is not that of a complaint.
+        named = [*{*named, *prose}]
+    for found in ([text] if text else [], wordy, named, [c for c in free if c.is_varied], prose):
+        if len(found) == 1:
+            return found[0], identity
+    raise InputError(
+        f"Cannot tell which column has the texts, among {_show(free)}. Name it with --text-column."
+    )
 
 
 def find_column(column_names: list[str], name: str) -> int | None:
@@ -133,129 +126,85 @@ def find_column(column_names: list[str], name: str) -> int | None:
     return leaves.index(name) if name and leaves.count(name) == 1 else None
 
 
-@dataclass(frozen=True)
-class _Sample:
-    """The first values of each column."""
+def _columns_of(table: Table) -> list[Column]:
+    """Classify a table's columns. There are none if no record has a field for each."""
+    titles = table.names or []
+    rows = [record.fields for record in table.head if has_width(record.fields, len(titles))]
+    return [Column(n, name, [row[n] for row in rows]) for n, name in enumerate(titles) if rows]
 
-    names: list[str]
-    columns: list[list[str]]
 
-    def named(self, name: str | None, key: str) -> int | None:
-        """Find the column that an option names, or numbers from 1."""
-        if name is None:
-            return None
-        if (found := find_column(self.names, name)) is not None:
-            return found
-        known = [each or str(number) for number, each in enumerate(self.names, 1)]
-        raise InputError(f"{option(key)}: {unknown('column', name, known)}")
-
-    def texts(self, options: ReadOptions, taken: set[int | None]) -> tuple[int, int]:
-        """Find the two texts."""
-        if options.text_columns:
-            first, second = (self.named(name, "text_columns") for name in options.text_columns)
-            assert first is not None
-            assert second is not None
-            return first, second
-        taken = taken | set(names.label_columns(self.names)[0])
-        free = [index for index in range(len(self.names)) if index not in taken]
-        wordy = [
-            index for index in free if not self._is(index, is_coded) and any(self.columns[index])
-        ]
-        possible = {index for index in free if not self._is(index, is_label) or not wordy}
-        couples = [c for c in names.text_couples(self.names) if {*c[:2]} <= possible]
-        varied = [index for index in wordy if not self._is_category(index)]
-        prose = [index for index in varied if self._is(index, is_prose)]
-        for found in (
-            [(a, b) for a, b, usual in couples if usual and {a, b} & {*varied}],
-            [(a, b) for a, b, _ in couples if {a, b} <= {*varied}],
-            *(list(combinations(indices, 2)) for indices in (wordy, varied, prose)),
-            [(a, b) for a, b, usual in couples if usual],
-        ):
-            if len(found) == 1:
-                return found[0]
-        raise InputError(
-            f"Cannot tell which two columns are the texts, among {self._show(free)}. "
-            f"Name them with {option('text_columns')}."
-        )
-
-    def only_text(self, taken: set[int | None]) -> int:
-        """Find the one column of texts."""
-        free = [index for index in range(len(self.names)) if index not in taken]
-        wordy = [i for i in free if any(self.columns[i]) and not self._is(i, is_coded)]
-        named = [i for i in wordy if names.names_a_text(self.names[i])]
-        varied = [index for index in wordy if not self._is_category(index)]
-        prose = [index for index in varied if self._is(index, is_prose)]
-        if all(names.normalise(self.names[i]).endswith("name") for i in named):
-            # A product's name is its text, but a customer's name is not that of a complaint.
-            named = [*{*named, *prose}]
-        only = free if len(self.names) == 1 else wordy
-        for found in (only, named, varied, prose):
-            if len(found) == 1:
-                return found[0]
-        raise InputError(
-            f"Cannot tell which column has the texts, among {self._show(free)}. "
-            "Name it with --text-column."
-        )
-
-    def label(self, options: ReadOptions, taken: set[int | None]) -> int | None:
-        """Find the label, if there is one. An option that describes labels narrows the choice."""
-        ids = [i for i in names.id_columns(self.names) if self.names[i] or any(self.names)]
-        # What `predict` wrote is no one's verdict.
-        taken = taken | {i for i, name in enumerate(self.names) if name == "predicted_label"}
-        free = [i for i in range(len(self.names)) if i not in taken]
-        described = [
-            i
-            for i in free
-            if i not in ids and labels.fit(self.columns[i], options) and not self._is_serial(i)
-        ]
-        free = described or free
-        sure, maybe = ([i for i in found if i in free] for found in names.label_columns(self.names))
-        # In `source` and `target`, the target is not a label.
-        maybe = [i for i in maybe if self._is(i, is_coded) or not self._is_coupled(i)]
-        unnamed = [i for i in free if not self.names[i] and any(self.columns[i])]
-        binary = [i for i in free if i not in ids and self._is(i, labels.is_label_or_sign)]
-        others = [i for i in unnamed if i not in ids and not self._is_serial(i)]
-        for found in (
-            sure,
-            [i for i in maybe if i in binary],
-            maybe,
-            described,
-            [i for i in binary if not self._is_serial(i)],
-            [i for i in binary if all(map(is_label, self.columns[i]))],
-            [i for i in others if self._is(i, is_number) or self._is_category(i)],
-        ):
-            if len({tuple(self.columns[i]) for i in found}) > 1 and options.needs_labels:
-                raise InputError(
-                    f"Cannot tell which column is the label, among {self._show(found)}. "
-                    f"Name it with {option('label_column')}."
-                )
-            if found:
-                return found[0]
+def _told(every: list[Column], name: str | None, key: str) -> Column | None:
+    """Find the column that an option names, or numbers from 1."""
+    if name is None:
         return None
-
-    def identity(self, taken: set[int | None]) -> int | None:
-        """Find the column that names each pair, if there is one."""
-        for index in names.id_columns(self.names):
-            if index not in taken and (self.names[index] or self._is_serial(index)):
-                return index
-        return None
-
-    def _is(self, index: int, kind: Callable[[str], bool]) -> bool:
-        return mostly(self.columns[index], kind)
-
-    def _is_coupled(self, index: int) -> bool:
-        return any(index in couple[:2] for couple in names.text_couples(self.names))
-
-    def _is_category(self, index: int) -> bool:
-        return are_categories(self.columns[index])
-
-    def _is_serial(self, index: int) -> bool:
-        return are_serial(self.columns[index])
-
-    def _show(self, indices: list[int]) -> str:
-        shown = (f"{_title(self.names, i)} ({self.columns[i][0][:25]!r})" for i in indices[:12])
-        return ", ".join(shown) or "none"
+    if (found := find_column([each.name for each in every], name)) is None:
+        raise UnknownColumnError(key, name, (each.name or str(each.index + 1) for each in every))
+    return every[found]
 
 
-def _title(column_names: list[str], index: int) -> str:
-    return column_names[index] or f"column {index + 1}"
+def _texts(every: list[Column], free: list[Column], options: ReadOptions) -> tuple[Column, ...]:
+    if options.text_columns:
+        return (*filter(None, (_told(every, n, "text_columns") for n in options.text_columns)),)
+    free = [each for each in free if not each.is_named("label")]
+    wordy, varied = [c for c in free if c.has_words], [c for c in free if c.is_varied]
+    possible = {each for each in free if not (wordy and mostly(each.values, is_label))}
+    couples = [(a, b, usual) for a, b, usual in _couples(every) if {a, b} <= possible]
+    for found in (
+        [(a, b) for a, b, usual in couples if usual and (a.is_varied or b.is_varied)],
+        [(a, b) for a, b, _ in couples if a.is_varied and b.is_varied],
+        *([*combinations(own, 2)] for own in (wordy, varied, [c for c in free if c.is_prose])),
+        [(a, b) for a, b, usual in couples if usual],
+    ):
+        if len(found) == 1:
+            return found[0]
+    raise InputError(
+        f"Cannot tell which two columns are the texts, among {_show(free)}. "
+        f"Name them with {option('text_columns')}."
+    )
+
+
+def _label(every: list[Column], free: list[Column], options: ReadOptions) -> Column | None:
+    """Find the label, if there is one. An option that describes labels narrows the choice."""
+    has_names = any(each.name for each in every)
+    ids = [each for each in every if has_names and each.is_named(*ANY_ID)]
+    # What `predict` wrote is no one's verdict.
+    free = [each for each in free if each.name != "predicted_label"]
+    described = [c for c in free if not (c in ids or c.is_serial) and labels.fit(c.values, options)]
+    free = described or free
+    # In `source` and `target`, the target is not a label.
+    texts = {each for a, b, _ in _couples(every) for each in (a, b) if not each.is_coded}
+    maybe = [each for each in free if each.is_named("possible label") and each not in texts]
+    binary = [c for c in free if c not in ids and mostly(c.values, labels.is_label_or_sign)]
+    unnamed = [c for c in free if any(c.values) and not (has_names or c.is_serial)]
+    for found in (
+        [each for each in free if each.is_named("label")],
+        [each for each in maybe if each in binary],
+        maybe,
+        described,
+        [each for each in binary if not each.is_serial],
+        [each for each in binary if all(map(is_label, each.values))],
+        [each for each in unnamed if each.is_category or mostly(each.values, is_number)],
+    ):
+        if len({tuple(each.values) for each in found}) > 1 and options.needs_labels:
+            raise InputError(
+                f"Cannot tell which column is the label, among {_show(found)}. "
+                f"Name it with {option('label_column')}."
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def _identity(free: list[Column]) -> Column | None:
+    """Find the column that names each record, if there is one."""
+    named = (each for role in ANY_ID for each in free if each.is_named(role))
+    return next((each for each in named if each.name or each.is_serial), None)
+
+
+def _couples(every: list[Column]) -> list[tuple[Column, Column, bool]]:
+    couples = names.text_couples([each.name for each in every])
+    return [(every[a], every[b], usual) for a, b, usual in couples]
+
+
+def _show(columns: list[Column]) -> str:
+    return ", ".join(f"{each.title} ({each.values[0][:25]!r})" for each in columns[:12]) or "none"

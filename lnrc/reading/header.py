@@ -1,25 +1,41 @@
 """Which row of a table, if any, names its columns."""
 
 import re
+from dataclasses import replace
 from statistics import median
 
-from lnrc.config.dataset import ReadOptions
+from lnrc.config.dataset import ListOptions, ReadOptions
 from lnrc.reading import names
-from lnrc.reading.formats.table import RawRecord, has_width, usual_width
+from lnrc.reading.formats.plain_lines import PLAIN_LINES
+from lnrc.reading.formats.table import RawRecord, Table, has_width, usual_width
 from lnrc.reading.labels import is_label
+from lnrc.reading.names import ANY_ID, ANY_LABEL, columns_named
 from lnrc.reading.values import is_coded, is_number, is_prose, mostly
 
-_MOST_TITLE_ROWS = 30
+_MOST_TITLE_ROWS, _MOST_TITLE_ROWS_OF_A_LIST = 30, 5
 _NAME = re.compile(r"#?[^\W\d]\w{0,24}(?:[ .:-]+\w{1,15}){0,2}|")
 
 
-def find_header(head: list[RawRecord], options: ReadOptions) -> RawRecord | None:
+def with_header(table: Table, options: ReadOptions) -> Table:
+    """Give a table its header, if it has one, and a name for each column, which may be empty."""
+    if table.names:
+        return table
+    header, width = None, usual_width(record.fields for record in table.head)
+    if options.header is not False and isinstance(options, ListOptions):
+        header = _header_of_list(table, width, options)
+    if options.header is not False and header is None and width > 1:
+        header = _header_of_pairs(table.head, width, options)
+    if header is None:
+        return replace(table, names=[""] * width)
+    rows = [record.fields for record in table.head if record.line > header.line]
+    return replace(table, header=header, names=_names_in(header.fields, rows))
+
+
+def _header_of_pairs(head: list[RawRecord], width: int, options: ReadOptions) -> RawRecord | None:
     """Find a row with known names, or else judge the first full row against those below it."""
-    if options.header is False:
-        return None
     wanted = [*(options.text_columns or ()), options.label_column or "", options.id_column or ""]
     named = {names.normalise(name) for name in wanted if name and not name.isdigit()}
-    top, width = head[:_MOST_TITLE_ROWS], usual_width(record.fields for record in head)
+    top = head[:_MOST_TITLE_ROWS]
     for record in top:
         usual = any(usual for *_, usual in names.text_couples(record.fields))
         labelled = any(is_label(field) for field in record.fields)
@@ -35,14 +51,39 @@ def find_header(head: list[RawRecord], options: ReadOptions) -> RawRecord | None
     return None
 
 
-def header_names(header: list[str], rows: list[list[str]]) -> list[str]:
+def _header_of_list(table: Table, width: int, options: ListOptions) -> RawRecord | None:
+    """Find the top row that is most like the names of a list's columns, if any is like them."""
+    top = [r for r in table.head[:_MOST_TITLE_ROWS_OF_A_LIST] if has_width(r.fields, width)]
+    full = [each for each in top if sum(map(bool, each.fields)) >= min(2, width)]
+    given = f"{options.text_column or ''},{options.id_column or ''}".split(",")
+    wanted = {names.normalise(name) for name in given if name and not name.isdigit()}
+    is_plain = table.format.startswith(PLAIN_LINES)
+
+    def likeness(record: RawRecord) -> int:
+        filled = [name for name in record.fields if name]
+        if wanted & {*map(names.normalise, filled)}:
+            return 100
+        if any(is_number(name) or len(name.split()) > 3 for name in filled):
+            return 0
+        # Two words, such as "Change name", may be a text. They are a name only at a table's top.
+        of_two_words = 1 if record is full[0] and not is_plain else 0
+        texts = sum(
+            of_two_words if " " in name else 2 for name in filter(names.names_a_text, filled)
+        )
+        return texts + (2 * len(columns_named(filled, *ANY_ID)) if width > 1 else 0)
+
+    best = max(full[:1] if is_plain else full, key=likeness, default=None)
+    return best if best and (options.header or likeness(best)) else None
+
+
+def _names_in(header: list[str], rows: list[list[str]]) -> list[str]:
     """Give a name, which may be empty, to each column of the rows below a header."""
     width = usual_width(rows)
     filled = usual_width([header])
     # R writes no name above its row names.
     if width == len(header) + 1 and mostly([row[0] for row in rows], str.isdigit):
         firsts = [row[0] for row in rows]
-        if len(set(firsts)) == len(firsts) and not names.id_columns(header[:1]):
+        if len(set(firsts)) == len(firsts) and not columns_named(header[:1], *ANY_ID):
             return ["", *header]
     return header[: max(filled, min(width, len(header)))]
 
@@ -59,7 +100,7 @@ def _differs(fields: list[str], below: list[list[str]]) -> bool:
         named = [names.looks_like_name(name) or names.mentions_text(name) for name, _ in columns]
         is_short = all(_NAME.fullmatch(field) for field in fields)
         return is_short and (all(named) or bool(names.text_couples(fields)))
-    if names.label_columns(fields)[0] and not all(map(is_label, filter(None, fields))):
+    if columns_named(fields, "label") and not all(map(is_label, filter(None, fields))):
         return True
     if not below or not all(_NAME.fullmatch(field) for field in fields):
         return False
@@ -79,5 +120,5 @@ def _is_own_label(field: str, below: list[str]) -> bool:
         return False
     if is_number(field) or len(below) < 2 or field.lower() in map(str.lower, below):
         return True
-    is_name = any(names.label_columns([field]))
+    is_name = columns_named([field], *ANY_LABEL)
     return mostly(below, is_label) and not mostly(below, is_number) and not is_name

@@ -18,35 +18,30 @@ _COUPLES = (
     ("question", "answer"), ("question", "sentence"), ("anchor", "target"),
     ("removed", "added"),
 )  # fmt: skip
-_LABEL = re.compile(
-    r"(gold|true)?labels?|is(dup|duplicated?|paraphrase|similar|match|same)|duplicate|"
-    r"标签|是否(匹配|相似|相同|重复|一致|同义|等价)"
-)
-_WEAK_LABEL = re.compile(
-    r"target|class|y|gold|match|same|similar|paraphrase|dup|sim|similarity|(\w*)score|quality|"
-    r"relation|\w*judge?ment|类别|相似度?|匹配|重复|结果"
-)
-_NEGATED = re.compile(
-    r"(is)?(different|distinct|dissimilar|mismatch|(not|non)(dup|para|sim|same|match).*)|是否不.+"
-)
-_ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
-_ID = re.compile(r"(pair|test|row|example|gu|uu?)?id|编号|序号")
-_WEAK_ID = re.compile(r"idx|index|row|no|unnamed0|indexlevel0|")
 _PERSON = "annotator|rater|worker|judge|labell?er|coder|标注员|标注者"
-_ANNOTATOR = re.compile(rf"({_PERSON})(id|name|email)?")
-_VOTE = re.compile(
-    rf"({_PERSON}|vote|label|judge?ment|rating|annotation|ann|a|r)(\d+|[a-h])(label|vote)?|"
-    rf"({_PERSON}|vote)(?!ids?$|s$|names?$|count|agree|conf)\w+"
-)
-_VOTE_LIST = re.compile(r"(all|raw)?(vote|label|annotation|judge?ment|rating|grade|answer)s")
+_ROLES = {
+    "label": r"(gold|true)?labels?|is(dup|duplicated?|paraphrase|similar|match|same)|duplicate|"
+    r"标签|是否(匹配|相似|相同|重复|一致|同义|等价)",
+    "possible label": r"target|class|y|gold|match|same|similar|paraphrase|dup|sim|similarity|"
+    r"(\w*)score|quality|relation|\w*judge?ment|类别|相似度?|匹配|重复|结果",
+    "negated label": r"(is)?(different|distinct|dissimilar|mismatch|"
+    r"(not|non)(dup|para|sim|same|match).*)|是否不.+",
+    "id": r"(pair|test|row|example|gu|uu?)?id|编号|序号",
+    "possible id": r"idx|index|row|no|unnamed0|indexlevel0|",
+    "annotator": rf"({_PERSON})(id|name|email)?",
+    "annotators": r"(annotator|rater|worker|judge|labell?er)(s|ids)",
+    "vote": rf"({_PERSON}|vote|label|judge?ment|rating|annotation|ann|a|r)(\d+|[a-h])(label|vote)?|"
+    rf"({_PERSON}|vote)(?!ids?$|s$|names?$|count|agree|conf)\w+",
+    "votes": r"(all|raw)?(vote|label|annotation|judge?ment|rating|grade|answer)s",
+}
+ANY_LABEL, ANY_ID = ("label", "possible label"), ("id", "possible id")
+_ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
 _CANDIDATE = r"(text|passage|ctx|context|doc|document|sentence|question|example|sample)?s?\d*"
 _QUERY_ROLES = {
     "query": re.compile(r"(anchor|query|question|q|sentence|text|premise)(text|sentence)?|sent0"),
     "match": re.compile(rf"{_CANDIDATE}pos(itive)?{_CANDIDATE}|sent1"),
     "non-match": re.compile(rf"{_CANDIDATE}(hard)?neg(ative)?{_CANDIDATE}"),
 }
-
-
 _USUAL_WORD = re.compile(
     r"(?i).*(_|\d$)|(left|right|first|second|source|target|original|candidate|reference|anchor|"
     r"positive|negative|input|output|title|name|string|phrase|headline|description|new|old|"
@@ -110,29 +105,10 @@ def unused(name: str, taken: Iterable[str], prefix: str) -> str:
     return name
 
 
-def label_columns(names: list[str]) -> tuple[list[int], list[int]]:
-    """Find the columns that are surely labels, and those that may be."""
-    return _matching(_LABEL, names), _matching(_WEAK_LABEL, names)
-
-
-def annotator_columns(names: list[str]) -> list[int]:
-    """Find the columns that may say who gave each label."""
-    return _matching(_ANNOTATOR, names)
-
-
-def vote_columns(names: list[str]) -> list[int]:
-    """Find the columns that are named as one annotator's labels, as `rater_2` is."""
-    return _matching(_VOTE, names)
-
-
-def vote_list_columns(names: list[str]) -> list[int]:
-    """Find the columns that are named as several labels, as `votes` is."""
-    return _matching(_VOTE_LIST, names)
-
-
-def is_negated(name: str) -> bool:
-    """Whether a label's name says that yes means no match."""
-    return bool(_NEGATED.fullmatch(normalise(leaf(name))))
+def columns_named(names: Iterable[str], *roles: str) -> list[str]:
+    """Pick the names that are usual for any of some `_ROLES`, such as `rater_2` for a `vote`."""
+    pattern = "|".join(_ROLES[role] for role in roles)
+    return [name for name in names if re.fullmatch(pattern, normalise(leaf(name)))]
 
 
 def mentions_text(name: str) -> bool:
@@ -147,15 +123,6 @@ def are_numbered(names: list[str]) -> bool:
         filled == [f"{stem}{start + index}" for index in range(len(filled))]
         for stem, start in (("", 0), ("V", 1), ("X", 1), ("Column", 1))
     )
-
-
-def id_columns(names: list[str]) -> list[int]:
-    """Find the columns that may name each pair, the likeliest first."""
-    return _matching(_ID, names) + _matching(_WEAK_ID, names)
-
-
-def _matching(pattern: re.Pattern[str], names: list[str]) -> list[int]:
-    return [index for index, name in enumerate(names) if pattern.fullmatch(normalise(leaf(name)))]
 
 
 def leaf(name: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from lnrc.reading.formats.opening import Readable
 from lnrc.reading.layouts.detection import PLAIN
 from lnrc.reading.names import unused
-from lnrc.reading.pairs import TextPairs
+from lnrc.reading.text_pairs import TextPairs
 
 
 def with_other_columns(table: pd.DataFrame, pairs: TextPairs, source: Readable) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from lnrc.config.settings import Params
 from lnrc.config.space import Domain
 from lnrc.config.spec import CommonSettings, Spec, TrainSpec
 from lnrc.corpus.corpus import Corpus
-from lnrc.corpus.loading import load_corpora
+from lnrc.loading.datasets import load_corpora
 from lnrc.plugins.contract import check_method, check_model
 from lnrc.plugins.registry import find_method
 from lnrc.search.axes import LARGEST_GRID, grid
@@ -27,13 +27,13 @@ from lnrc.utils.digests import digest, digest_arrays
 from lnrc.utils.errors import InputError
 
 _log = logging.getLogger(__name__)
+_ALONE = TableCell(dataset="pairs", noise=Noise(kind="given"), model="", method="search", title="")
 
 
 @dataclass(frozen=True)
 class Cell:
     """One search: a method on a data set under one noise, with its trials and its seeds."""
 
-    place: TableCell
     corpus: Corpus
     space: SearchSpace
     trials: int
@@ -46,6 +46,7 @@ class Cell:
     """What such a row sets itself, and so does not take over, as `locate` names it."""
     shared_warm_up: RunConfig | None = None
     """The warm-up of the search that the cell's values come from, unless it trains differently."""
+    place: TableCell = _ALONE
 
     @property
     def warm_up(self) -> RunConfig:
@@ -118,7 +119,8 @@ def make_plan(spec: Spec) -> Plan:
     @cache
     def as_searched(draft: Draft) -> Cell:
         corpus = loaded[draft.place.dataset][0]
-        cell = Cell(draft.place, corpus, spaces[draft], spec.trials, spec.seed_list, spec.search)
+        space, seeds = spaces[draft], spec.seed_list
+        cell = Cell(corpus, space, spec.trials, seeds, spec.search, place=draft.place)
         if draft.origin is None:
             return cell
         return _linked(cell, draft, as_searched(draft.origin), str(placed(draft.origin).cell))

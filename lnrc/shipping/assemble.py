@@ -1,6 +1,8 @@
 """From a finished run to a model, for both `train` and `export`: assemble it, then calibrate it."""
 
 import logging
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import safetensors.torch
@@ -8,17 +10,18 @@ import torch
 from scipy.special import expit, logit
 
 from lnrc.config.dataset import TextOptions
-from lnrc.corpus.corpus import Corpus, Split
-from lnrc.corpus.vocabulary import load_vectors, locate_vectors
+from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import Encoder
-from lnrc.inference.classifier import Classifier
+from lnrc.inference.classifier import Classifier, has_blank
 from lnrc.inference.model_folder import ModelCard, SavedModel
 from lnrc.label_model.blend import CAUTIOUS_PRIOR, LEXICAL_ALONE, Blend, fit_blend
 from lnrc.label_model.dev_prior import fit_dev_prior
 from lnrc.label_model.rates import FlipRates
+from lnrc.loading.vocabulary import load_vectors, locate_vectors
 from lnrc.methods.with_label_model import split_export
 from lnrc.shipping.thresholds import Aim, Threshold, measure, threshold_for
 from lnrc.store.records import RunRecord
+from lnrc.text.identity import composed
 from lnrc.text.sentences import EMPTY
 from lnrc.text.vectors import first_words
 from lnrc.training.run import RunConfig
@@ -28,14 +31,19 @@ from lnrc.utils.digests import shuffled
 from lnrc.utils.errors import LnrcError
 from lnrc.utils.metrics import METRICS
 
-COMMON_WORDS = 100_000
-AGAINST = {"posterior": "the posterior of each dev label", "labels": "the dev labels as given"}
-"""What stands for the true labels under each selection rule."""
-_TRIED_PAIRS = 1000
+COMMON_WORDS, _TRIED_PAIRS = 100_000, 1000
+_AGAINST = {"posterior": "the posterior of each dev label", "labels": "the dev labels as given"}
 # A model's errors on its surest pairs look like flips, so the posterior overstates a precision. Its
 # log-odds are shrunk for that aim. On five data sets, this takes a target of 0.9 from 0.84 to 0.88.
 _TRUST_FOR_PRECISION = 0.8
 _log = logging.getLogger(__name__)
+
+
+class Truth(NamedTuple):
+    """Each dev pair's chance of being a true match, and in words, where that is from."""
+
+    chances: Floats
+    source: str
 
 
 def assemble(
@@ -47,96 +55,110 @@ def assemble(
     encoder: Encoder | None,
 ) -> SavedModel:
     """Make a model from a run's weights. It has the words of train and dev, and none of test's."""
-    assert text_options.language is not None
-    path = locate_vectors(text_options)
-    seen = corpus.sentences.take(np.unique(np.concatenate([corpus.train.pairs, corpus.dev.pairs])))
-    own = [corpus.words[number] for number in np.union1d(seen.tokens, [EMPTY]).tolist()]
+    path, seen = (
+        locate_vectors(text_options),
+        np.unique(np.r_[corpus.train.pairs, corpus.dev.pairs]),
+    )
+    own = [
+        corpus.words[n] for n in np.union1d(corpus.sentences.take(seen).tokens, [EMPTY]).tolist()
+    ]
     words = list(dict.fromkeys([*own, *(first_words(path, COMMON_WORDS) if path else ())]))
     table = load_vectors(words, text_options)
     card = ModelCard(
         method=config.method.name,
         blend=record.blend,
-        language=text_options.language,
-        clean_text=text_options.clean_text,
-        max_tokens=text_options.max_tokens,
+        # Raw rows are not composed, and a model that has learnt such words must still find them.
+        composes=sum(word != composed(word) for word in own) < 0.01 * len(own),
         vector_scale=table.scale,
+        **text_options.model_dump(include={"language", "clean_text", "max_tokens"}),
     )
     weights, lexical = split_export(safetensors.torch.load(exported), record.blend, corpus, encoder)
     model = config.model if config.method.networks else None
     return SavedModel(card, words, table.values, model, weights, lexical)
 
 
-def calibrate(
-    saved: SavedModel,
-    corpus: Corpus,
-    config: RunConfig,
-    record: RunRecord,
-    device: torch.device,
-) -> tuple[SavedModel, Floats]:
-    """Fit the blend on dev. Also returns each dev pair's chance of being a true match."""
-    dev, labels = sides(corpus, corpus.dev), corpus.dev.labels
-    rule = SELECTIONS[config.selection]
-    prior = fit_dev_prior(corpus, config.dev_encoder) if rule.needs_prior else None
-    # The run scored each pair in one order, and the saved model averages both.
-    parts, blends = Classifier(saved, device).parts(*dev), [saved.card.blend]
-    # Where words say nothing of the labels, there is no label model to hold the network to.
-    if saved.model and saved.lexical and record.estimated_rates:
-        cautious = fit_blend(*parts, labels, FlipRates(*record.estimated_rates), CAUTIOUS_PRIOR)
-        blends = [cautious, LEXICAL_ALONE] if cautious.network > 0 else [LEXICAL_ALONE]
-    if not saved.model and METRICS[config.metric].moves_threshold:
-        blends = [LEXICAL_ALONE]
-    is_calibrated = bool(saved.lexical)
-    blend = _choose_blend(blends, parts, rule(labels, config.metric, prior), is_calibrated)
-    if saved.model and not blend.network:
-        _log.info("The network adds nothing on the dev pairs, so the label model answers alone.")
-    # Judged for accuracy, a probability keeps its meaning, whatever the threshold will be.
-    judged = rule(labels, "accuracy", prior).judge(blend.log_odds(*parts), is_calibrated)
-    return saved.with_card(blend=blend.rescaled(judged.scale, judged.cut)), judged.truth
+@dataclass(frozen=True)
+class Draft:
+    """A model whose blend and threshold are still to be set. It scores the dev pairs only once."""
 
+    saved: SavedModel
+    corpus: Corpus
+    device: torch.device
+    parts: tuple[Floats, Floats]
 
-def set_threshold(
-    saved: SavedModel, corpus: Corpus, truth: Floats, against: str, aim: Aim, device: torch.device
-) -> tuple[SavedModel, Threshold]:
-    """Choose the threshold on dev, and score the model there. Refuses one that gives one class."""
-    found = Classifier(saved, device).probabilities(*sides(corpus, corpus.dev))
-    is_plain = aim in (Aim(), Aim(metric="accuracy"))
-    if aim.target_precision:
-        truth = expit(_TRUST_FOR_PRECISION * logit(truth))
-    try:
-        value = saved.card.threshold if is_plain else threshold_for(found, truth, aim)
-    except LnrcError as unmet:
-        # A weak model overstates the noise. A precision that the labels show holds all the more.
-        truth, against = corpus.dev.labels.astype(float), AGAINST["labels"]
+    @classmethod
+    def of(cls, saved: SavedModel, corpus: Corpus, device: torch.device) -> Self:
+        """Score dev. The run scored each pair in one order, and a saved model averages both."""
+        parts = Classifier(saved, device).parts(*corpus.sides(corpus.dev.pairs))
+        return cls(saved, corpus, device, parts)
+
+    @property
+    def on_dev(self) -> Floats:
+        """The probability of each dev pair."""
+        is_blank = has_blank(*self.corpus.sides(self.corpus.dev.pairs))
+        return self.saved.card.probabilities(self.parts, is_blank)
+
+    def calibrated(self, config: RunConfig, record: RunRecord) -> tuple[Self, Truth]:
+        """Fit the blend on dev. Also returns what the selection rule takes for the truth there."""
+        saved, labels, rule = self.saved, self.corpus.dev.labels, SELECTIONS[config.selection]
+        encoder = config.dev_encoder if record.recipe.get("selects_with_encoder") else None
+        encoder = encoder and replace(encoder, device=self.device.type)
+        prior = fit_dev_prior(self.corpus, encoder) if rule.needs_prior else None
+        blends, is_calibrated = [saved.card.blend], bool(saved.lexical)
+        # Where words say nothing of the labels, there is no label model to hold the network to.
+        if saved.model and saved.lexical and (rates := record.estimated_rates):
+            cautious = fit_blend(*self.parts, labels, FlipRates(*rates), CAUTIOUS_PRIOR)
+            blends = [cautious, LEXICAL_ALONE] if cautious.network > 0 else [LEXICAL_ALONE]
+        if not saved.model and METRICS[config.metric].moves_threshold:
+            blends = [LEXICAL_ALONE]
+        blend = _choose_blend(blends, self.parts, rule(labels, config.metric, prior), is_calibrated)
+        if saved.model and not blend.network:
+            _log.info(
+                "The network adds nothing on the dev pairs, so the label model answers alone."
+            )
+        # Judged for accuracy, a probability keeps its meaning, whatever the threshold will be.
+        judged = rule(labels, "accuracy", prior).judge(blend.log_odds(*self.parts), is_calibrated)
+        saved = saved.with_card(blend=blend.rescaled(judged.scale, judged.cut))
+        return replace(self, saved=saved), Truth(judged.truth, _AGAINST[config.selection])
+
+    def at(self, threshold: float) -> SavedModel:
+        """Return the model with a threshold, and with its scores on dev."""
+        quality = {"dev": measure(self.on_dev, self.corpus.dev.labels, threshold)}
+        return self.saved.with_card(threshold=threshold, quality=quality)
+
+    def finished(self, truth: Truth, aim: Aim) -> tuple[SavedModel, Threshold]:
+        """Choose the threshold for an aim. Refuses a model that gives one class."""
+        found, (chances, against), value = self.on_dev, truth, self.saved.card.threshold
+        if aim.target_precision:
+            chances = expit(_TRUST_FOR_PRECISION * logit(chances))
         try:
-            value = threshold_for(found, truth, aim)
-        except LnrcError:
-            raise unmet from None
-    quality = {"dev": measure(found, corpus.dev.labels, value)}
-    saved = saved.with_card(threshold=value, quality=quality)
-    _refuse_one_class(Classifier(saved, device), corpus, found)
-    return saved, Threshold.at(value, aim, against, found, truth)
+            if aim not in (Aim(), Aim(metric="accuracy")):
+                value = threshold_for(found, chances, aim)
+        except LnrcError as unmet:
+            # A weak model overstates the noise. A precision on the labels holds all the more.
+            chances, against = self.corpus.dev.labels.astype(float), _AGAINST["labels"]
+            try:
+                value = threshold_for(found, chances, aim)
+            except LnrcError:
+                raise unmet from None
+        self._refuse_one_class(saved := self.at(value))
+        return saved, Threshold.at(value, aim, against, found, chances)
 
-
-def _refuse_one_class(classifier: Classifier, corpus: Corpus, on_dev: Floats) -> None:
-    """Raise if a model gives all dev pairs one label, and nearly all of some training pairs too."""
-    dev = classifier.matches(on_dev)
-    if dev.min() < dev.max():
-        return
-    train = corpus.train.take(shuffled(len(corpus.train), "tried")[:_TRIED_PAIRS])
-    found = classifier.matches(classifier.probabilities(*sides(corpus, train)))
-    if (found != dev[0]).sum() <= (train.labels != dev[0]).sum() / 10:
-        accuracy = (corpus.dev.labels == dev[0]).mean()
-        raise LnrcError(
-            f"The model gives one class, {'a match' if dev[0] else 'no match'}, for every dev "
-            f"pair, so it is not saved. Its accuracy, {accuracy:.1%}, is the best that this "
-            "training has. Give more pairs or epochs, --vectors, or an --encoder. If one class is "
-            "rare, give --metric f1."
-        )
-
-
-def sides(corpus: Corpus, split: Split) -> list[list[str]]:
-    """Return the first texts of some pairs, and their second texts."""
-    return [[corpus.raw[number] for number in side] for side in split.pairs.T.tolist()]
+    def _refuse_one_class(self, saved: SavedModel) -> None:
+        """Raise if a model gives all dev pairs one label, and nearly all training pairs too."""
+        corpus, dev = self.corpus, saved.card.matches(self.on_dev)
+        if dev.min() < dev.max():
+            return
+        train = corpus.train.take(shuffled(len(corpus.train), "tried")[:_TRIED_PAIRS])
+        found = Classifier(saved, self.device).probabilities(*corpus.sides(train.pairs))
+        if (saved.card.matches(found) != dev[0]).sum() <= (train.labels != dev[0]).sum() / 10:
+            accuracy = saved.card.quality["dev"].accuracy
+            raise LnrcError(
+                f"The model gives one class, {'a match' if dev[0] else 'no match'}, for every dev "
+                f"pair, so it is not saved. Its accuracy, {accuracy:.1%}, is the best that this "
+                "training has. Give more pairs or epochs, --vectors, or an --encoder. If one class "
+                "is rare, give --metric f1."
+            )
 
 
 def _choose_blend(

@@ -25,16 +25,14 @@ def cosine_model(trained: SavedModel, corpus: Corpus, encoder: Encoder | None) -
     curve = Curve.over(scores)
     columns = np.column_stack([curve.columns(scores)[:, 0], np.ones(len(scores))])
     # One weak score would pass its own errors off as noise, so take half of what it finds.
-    rates = FlipRates(
-        *(rate / 2 for rate in estimate_rates(scores, labels, enough_gain=CAUTIOUS_GAIN))
-    )
+    found = estimate_rates(scores, labels, enough_gain=CAUTIOUS_GAIN)
+    rates = FlipRates(found.negative / 2, found.positive / 2)
     slope, bias = combine(columns, labels, rates, (1, 0), (2, 3)).tolist()
     lexical = replace(lexical, curve=curve._replace(slope=max(slope, 0.01)))
     blend = LEXICAL_ALONE.model_copy(update={"bias": bias})
     name = "the encoder's score" if encoder else "the TF-IDF cosine"
-    return replace(
-        trained.with_card(method=name, blend=blend), model=None, weights={}, lexical=lexical
-    )
+    named = trained.with_card(method=name, blend=blend)
+    return replace(named, model=None, weights={}, lexical=lexical)
 
 
 def is_clearly_behind(model: Floats, rival: Floats, labels: Labels) -> bool:

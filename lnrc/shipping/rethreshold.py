@@ -1,41 +1,62 @@
 """`lnrc threshold`: set a saved model's threshold again, on pairs whose labels are checked."""
 
-import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
 from sklearn.metrics import roc_auc_score
 
-from lnrc.corpus.copies import first_copies, text_identities
-from lnrc.corpus.votes import gather_votes
+from lnrc.config.dataset import ReadOptions, file_options
 from lnrc.inference.classifier import Classifier
-from lnrc.inference.model_folder import SavedModel, save_card
-from lnrc.reading.pairs import TextPairs
+from lnrc.inference.model_folder import load_model, save_card
+from lnrc.loading.files import load_files
+from lnrc.reading.formats.opening import Source
 from lnrc.shipping.thresholds import Aim, Threshold, measure, threshold_for
-from lnrc.utils.arrays import Floats, Indices, Labels
+from lnrc.training.hardware import choose_device
 from lnrc.utils.errors import InputError, LnrcError, option
 
-_log = logging.getLogger(__name__)
 
-
-def rethreshold(
-    saved: SavedModel, checked: TextPairs, aim: Aim, device: torch.device, folder: Path
+def threshold(
+    model: str | Path,
+    checked: Source,
+    *,
+    metric: str | None = None,
+    target_precision: float | None = None,
+    target_recall: float | None = None,
+    plug_in: str | None = None,
+    device: str = "auto",
+    **options: Any,
 ) -> Threshold:
-    """Take the labels as right. The card's earlier scores go, as they had the old threshold."""
-    rows, labels = _one_label_a_pair(checked)
-    found = Classifier(saved, device).probabilities(checked.first, checked.second)[rows]
-    truth, against = labels.astype(float), f"{len(rows):,} checked pairs"
+    """Set the threshold of the model in a folder again, on pairs whose labels are right.
+
+    The scores on its card go, as they had the old threshold.
+    """
+    aim, known = Aim.of(metric, target_precision, target_recall), {*ReadOptions.key_names()}
+    dataset, saved = file_options(options, known - {"group_column"}), load_model(model, plug_in)
+    source, labelled = load_files({"checked": checked}, dataset, with_others=True)
+    file, pairs, labels = (
+        source.files["checked"],
+        labelled["checked"].pairs,
+        labelled["checked"].labels,
+    )
+    # The model is given each text as the file spells it, as it is by `predict`.
+    spelt = np.empty(len(source.texts), object)
+    spelt[source.pairs["checked"].T] = file.first, file.second
+    found = Classifier(saved, choose_device(device)).probabilities(*spelt[pairs.T].tolist())
+    truth, against = labels.astype(float), f"{len(labels):,} checked pairs"
     # Rounding may have moved a probability since `match` wrote it.
-    if is_listed := "row_a" in checked.others and found.min() > saved.card.threshold - 1e-4:
+    if is_listed := "row_a" in file.others and found.min() > saved.card.threshold - 1e-4:
         if not aim.target_precision:
             raise InputError(
-                f"{checked.name} holds only pairs that `match` found, so it cannot show what a "
+                f"{file.name} holds only pairs that `match` found, so it cannot show what a "
                 "threshold misses. Give --target-precision, or check rows of `match --threshold 0`."
             )
         against += " that `match` found, so recall is a share of those"
-    elif 0 < truth.mean() < 1:
-        _refuse_reversed(checked.name, found, labels)
+    elif 0 < truth.mean() < 1 and roc_auc_score(labels, found) < 0.5:
+        raise InputError(
+            f"The model scores the matches of {file.name} below its other pairs, so the labels "
+            f"look reversed. Name a match's label with {option('positive_label')}."
+        )
     value = threshold_for(found, truth, aim)
     if not is_listed and np.ptp((found >= value).astype(int)) == 0:
         raise LnrcError(
@@ -43,28 +64,5 @@ def rethreshold(
             "saved. Give another aim, such as --metric balanced_accuracy."
         )
     quality = {"checked": measure(found, labels, value)}
-    save_card(saved.with_card(threshold=value, quality=quality).card, folder)
+    save_card(saved.with_card(threshold=value, quality=quality).card, Path(model).expanduser())
     return Threshold.at(value, aim, against, found, truth)
-
-
-def _one_label_a_pair(file: TextPairs) -> tuple[Indices, Labels]:
-    """Return each distinct pair's first row, and the majority of its labels. Ties are left out."""
-    texts = (text for pair in zip(file.first, file.second, strict=True) for text in pair)
-    identities = text_identities(texts).reshape(-1, 2)
-    rows, pair = np.unique(first_copies(identities), return_inverse=True)
-    votes = gather_votes(file, identities)
-    pair, labels = (votes.pair, votes.labels) if votes else (pair, file.required_labels())
-    lead = np.bincount(pair, 2 * labels - 1, len(rows))
-    if ties := int((lead == 0).sum()):
-        _log.warning("%s: pairs that are left out because their labels tie: %d.", file.name, ties)
-    if ties == len(rows):
-        raise InputError(f"No pair of {file.name} has a majority for one label.")
-    return rows[lead != 0], (lead > 0)[lead != 0].astype(np.int8)
-
-
-def _refuse_reversed(name: str, probabilities: Floats, labels: Labels) -> None:
-    if roc_auc_score(labels, probabilities) < 0.5:
-        raise InputError(
-            f"The model scores the matches of {name} below its other pairs, so the labels look "
-            f"reversed. Name a match's label with {option('positive_label')}."
-        )

@@ -6,10 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 from scipy.special import expit, logit
-from sklearn.metrics import (
-    average_precision_score,
-    precision_recall_fscore_support,
-)
+from sklearn.metrics import average_precision_score, precision_recall_fscore_support
 
 from lnrc.config.settings import Settings
 from lnrc.inference.model_folder import Quality
@@ -36,6 +33,16 @@ class Aim(Settings):
         if any(isinstance(value, float) and not 0 < value <= 1 for value in given.values()):
             raise ValueError("A target must lie above 0 and not above 1. Write 90% as 0.9.")
         return self
+
+    @classmethod
+    def of(cls, metric: str | None, precision: float | None, recall: float | None) -> Self:
+        """Check a function's three keywords."""
+        return cls.parse({"metric": metric, "target_precision": precision, "target_recall": recall})
+
+    def or_for(self, metric: str) -> Self:
+        """Return this aim, or if none is set, that of a search's metric."""
+        is_open = self == Aim() and METRICS[metric].moves_threshold
+        return self.of(metric, None, None) if is_open else self
 
     def describe(self) -> str:
         """Return the words that follow "chosen for"."""
@@ -104,9 +111,7 @@ def measure(probabilities: Floats, labels: Labels, threshold: float) -> Quality:
 def threshold_for(probabilities: Floats, truth: Floats, aim: Aim) -> float:
     """Find the threshold for an aim. `truth` has each pair's chance of being a match."""
     if not 0 < truth.mean() < 1:
-        raise LnrcError(
-            "A threshold needs matches and non-matches, and these pairs have one class."
-        )
+        raise LnrcError("A threshold needs matches and non-matches, and these have one class.")
     if not (aim.target_precision or aim.target_recall):
         return _best_for(probabilities, truth, aim.metric or "accuracy")
     thresholds, place = np.unique(-probabilities, return_inverse=True)

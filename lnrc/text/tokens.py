@@ -21,7 +21,8 @@ HAN = re.compile(r"[\u3400-\u9fff]")
 # Thai, Lao, Tibetan, Burmese, Khmer and Japanese kana, which put no spaces between words.
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 _MARKS = "".join(c for c in map(chr, range(0xE00, 0x3100)) if unicodedata.category(c)[0] == "M")
-CHARACTER = re.compile(f"[{_UNSPACED}\u3001-\u303f\u3400-\u9fff\uff01-\uff0f\uff1f][{_MARKS}]*")
+NEEDS_NO_SPACE = f"[{_UNSPACED}\u3001-\u303f\u3400-\u9fff\uff01-\uff0f\uff1f]"
+CHARACTER = re.compile(f"{NEEDS_NO_SPACE}[{_MARKS}]*")
 """One character of a script without spaces, with the vowel signs and tone marks that it bears."""
 _WORD_WITH_STOP = re.compile(r"[^.]*\w\w\.")
 
@@ -37,6 +38,9 @@ def tokenise(text: str, language: Language) -> list[str]:
 
 def tokenise_all(texts: Sequence[str], language: Language) -> Iterator[list[str]]:
     """Tokenise many texts in order, on all cores."""
+    if len(texts) <= _CHUNK:
+        yield from _tokenise_chunk(language, texts)
+        return
     chunks = [texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK)]
     processes = min(cpu_count(), len(texts) // _SENTENCES_PER_PROCESS)
     with ExitStack() as stack:

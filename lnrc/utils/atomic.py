@@ -1,14 +1,16 @@
 """Replacing files safely: only lnrc's own, and so that no reader ever finds a part of one."""
 
+import errno
 import os
 import re
 import shutil
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from lnrc.utils.digests import digest
 from lnrc.utils.errors import InputError
 
 PARTIAL = ".partial"
@@ -17,16 +19,17 @@ PARTIAL = ".partial"
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a temporary file that takes the place of `path` once it is whole and on the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid4().hex}{PARTIAL}")
-    try:
-        with temporary.open("wb") as file:
+    with _draft_of(path) as draft:
+        with draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        try:
+            draft.replace(path)
+        except FileNotFoundError:
+            # Another process has written the same path meanwhile, and has cleared up after it.
+            if not path.exists():
+                raise
 
 
 @contextmanager
@@ -36,21 +39,37 @@ def replacing_folder(folder: Path, outdated: Container[str]) -> Iterator[Path]:
     Whatever the old one holds, other than the `outdated` names, is moved over.
     """
     folder = folder.resolve()
-    new, old = (folder.with_name(f".{folder.name}.{uuid4().hex}{PARTIAL}") for _ in range(2))
-    new.mkdir(parents=True)
-    try:
-        yield new
-    except BaseException:
-        shutil.rmtree(new)
-        raise
-    if folder.exists():
-        folder.rename(old)
-    new.rename(folder)
+    old = folder.with_name(f".{folder.name}.{uuid4().hex}.old")
+    with _draft_of(folder) as draft:
+        draft.mkdir()
+        yield draft
+        if folder.exists():
+            folder.rename(old)
+        draft.rename(folder)
     if old.exists():
         for path in old.iterdir():
             if path.name not in outdated and not (folder / path.name).exists():
                 path.rename(folder / path.name)
         shutil.rmtree(old)
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Yield a name to write under. Once that succeeds, the drafts of killed commands go too."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    stem = f".{digest(path.name)}."
+    drafts = [path.with_name(stem + uuid4().hex + PARTIAL)]
+    try:
+        yield drafts[0]
+        drafts += path.parent.glob(f"{stem}*{PARTIAL}")
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    finally:
+        for draft in drafts:
+            with suppress(OSError):
+                (shutil.rmtree if draft.is_dir() else os.unlink)(draft)
 
 
 def starts_with(path: Path, pattern: bytes) -> bool:

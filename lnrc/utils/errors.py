@@ -2,7 +2,8 @@
 
 import traceback
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -20,6 +21,16 @@ class InputError(LnrcError):
 
 class DamagedRecordError(LnrcError):
     """A file of a sweep folder cannot be read back."""
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Put a file's or an option's name before the message of any `InputError` of a block."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{subject}: {str(error).removeprefix(f'{subject}/')}",)
+        raise
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:

@@ -27,7 +27,7 @@ def test_planted_flips_come_first_and_their_rate_is_estimated(audited):
     table = audit.table
     assert " ".join(table.columns) == (
         "row text_a text_b given_label predicted_label label_quality is_label_issue reason "
-        "review_order review_weight corrected_label"
+        "review_order review_weight pair_key corrected_label"
     )
     assert table.label_quality.is_monotonic_increasing
     assert table.sort_values("row")[["text_a", "text_b", "given_label"]].to_numpy().tolist() == [
@@ -219,7 +219,7 @@ def test_a_second_audit_keeps_the_reviewers_work_and_reports_its_precision(audit
     [
         (lambda table: table.assign(corrected_label="wrong"), "'wrong' is not a label"),
         (
-            lambda table: table.assign(text_a=table.text_a + " and more"),
+            lambda table: table.assign(text_a=table.text_a + " and more").drop(columns="pair_key"),
             "Give the file that was audited",
         ),
         (lambda table: table.drop(columns="row"), "no column row"),

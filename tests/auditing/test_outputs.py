@@ -185,3 +185,24 @@ def test_a_cleared_cell_takes_back_its_own_files_verdict_and_no_other_reviewers(
 def test_a_second_value_of_an_option_is_refused(call):
     code, _, errors = call("audit", "a.csv", "--corrections", "b.csv", "--corrections", "c.csv")
     assert (code, "--corrections takes one value" in errors) == (2, True)
+
+
+def test_a_verdict_finds_its_pair_by_the_key_if_a_spreadsheet_has_changed_the_texts():
+    review = flipping(FRAME, 3, 7).assign(text_a="#NAME?", text_b="???")
+    table = lnrc.audit(FRAME[2:], corrections=review, **QUICK).table
+    assert table.pair_key.str.match("p[0-9a-f]+$").all()
+    assert table.corrected_label.dropna().to_dict() == (1 - FRAME.label[[3, 7]]).to_dict()
+
+
+def test_a_table_without_keys_finds_damaged_texts_by_their_rows():
+    frame = pd.concat(
+        [
+            pd.DataFrame([("0044 20", "why", 0), ("怎么 now", "how", 1)], columns=FRAME.columns),
+            FRAME,
+        ]
+    )
+    review = flipping(frame, 0, 1).sort_values("row").drop(columns="pair_key")
+    table = lnrc.audit(
+        frame, corrections=review.assign(text_a=["4.42E+03", "?? now"]), **QUICK
+    ).table
+    assert table.set_index("row").corrected_label.dropna().to_dict() == {0: 1, 1: 0}

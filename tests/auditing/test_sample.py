@@ -37,7 +37,7 @@ def simulated(seed, shift, judge):
     reviewing = Reviewing(found, keys := random.randint(2**52, size=4000))
     verdicts = {
         keys[row]: Verdict(labels[row] ^ is_wrong[row], labels[row], False, None, (row,))
-        for row in np.flatnonzero(judge(reviewing.order_of_rows().place, is_wrong))
+        for row in np.flatnonzero(judge(reviewing.order_of_rows().rank, is_wrong))
     }
     return reviewing.with_verdicts(Verdicts(verdicts)), is_wrong.mean()
 

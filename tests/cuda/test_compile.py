@@ -26,7 +26,7 @@ from torch.fx.passes.fake_tensor_prop import FakeTensorProp
 from torch.utils import _triton
 
 from lnrc.config.training import TrainConfig
-from lnrc.corpus.loading import synthetic_corpus
+from lnrc.loading.datasets import synthetic_corpus
 from lnrc.methods import Standard
 from lnrc.models import RE2, re2, re2_static
 from lnrc.training.epochs import PlannedStep

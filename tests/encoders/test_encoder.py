@@ -91,7 +91,7 @@ def test_a_model_holds_its_encoder_and_scores_as_it_was_measured(tiny_encoder, t
     shutil.rmtree(encoder)
     assert (lnrc.load(tmp_path / "m").predict(test) == test.label).mean() == done.test.accuracy
     card = json.loads((tmp_path / "m/model.json").read_text())
-    assert (card["format"], card["encoder"]["name"], done.advice) == (3, None, None)
+    assert (card["format"], card["encoder"]["name"], done.advice) == (4, None, None)
 
 
 def test_a_missing_encoder_is_named_before_the_pairs_are_read(tiny_encoder, tmp_path, monkeypatch):

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from lnrc.config.dataset import Dataset
 from lnrc.corpus.corpus import Split
-from lnrc.corpus.loading import load_corpora
 from lnrc.label_model.lexical import LexicalModel
 from lnrc.label_model.model import LabelModel
 from lnrc.label_model.rates import FlipRates, regress
 from lnrc.label_model.related_pairs import count_related
 from lnrc.label_model.similarities import similarities
+from lnrc.loading.datasets import load_corpora
 from tests.support import write_pairs
 
 
@@ -67,7 +67,7 @@ def test_held_out_scores_know_nothing_of_random_labels_even_when_pairs_repeat(tm
     guide, given = LabelModel.fit(corpus), corpus.train.labels
     _, design = LexicalModel.prepare(corpus, corpus.train.pairs)
     assert ((design @ regress(design, given, FlipRates(0.01, 0.01)) > 0) == given).mean() > 0.9
-    assert ((guide.signals["lexical"].scores[guide.place] > 0) == given).mean() < 0.58
+    assert ((guide.signals["lexical"].scores[guide.row_of] > 0) == given).mean() < 0.58
     assert not guide.informative
 
 

@@ -8,8 +8,8 @@ from torch import nn
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise
 from lnrc.config.training import TrainConfig
-from lnrc.corpus.loading import load_corpora
 from lnrc.label_model.model import LabelModel
+from lnrc.loading.datasets import load_corpora
 from lnrc.methods.predictor import Predictor
 from lnrc.methods.with_label_model import split_export
 from lnrc.models import RE2

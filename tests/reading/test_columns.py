@@ -78,7 +78,7 @@ def test_a_pair_above_the_header_is_not_taken_for_a_title(tmp_path):
 
 def test_an_index_is_not_taken_for_a_label(tmp_path):
     pairs = read_content(tmp_path, table("test_id,question1,question2", "{i},{a},{b}"))
-    assert (pairs.labels, pairs.ids) == (None, ["0", "1", "2"])
+    assert (pairs.labels, pairs.cells["id"]) == (None, ["0", "1", "2"])
     assert read_content(tmp_path, table("", "{i},{a},{b}")).labels is None
 
 

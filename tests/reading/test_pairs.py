@@ -122,14 +122,14 @@ def test_a_file_typed_by_hand(tmp_path):
     )
     pairs = read_content(tmp_path, text)
     assert rows_of(pairs) == [("Well, is it?", "Is it?", 1), ('A 5" nail', '"Big" nails', 0)]
-    assert (pairs.ids, pairs.layout.title_rows, pairs.rejected) == (["a-1", "a-2"], 1, [])
+    assert (pairs.cells["id"], pairs.layout.title_rows, pairs.rejected) == (["a-1", "a-2"], 1, [])
 
 
 def test_rows_read_are_rows_kept_plus_rows_rejected(tmp_path):
     good = [f"{i},one {i},two {i},{i % 2}" for i in range(20)]
     bad = ["20,few,1", "21,too,many,fields,1", "22,a,b,maybe", "23,a,b,", "id,q1,q2,label"]
     pairs = read_content(tmp_path, "\n".join(["id,q1,q2,label", *good[:10], *bad, *good[10:]]))
-    assert pairs.ids == [str(i) for i in range(20)]
+    assert pairs.cells["id"] == [str(i) for i in range(20)]
     assert [(each.line, each.reason) for each in pairs.rejected] == [
         (12, "3 fields where 4 are expected"),
         (13, "5 fields where 4 are expected"),
@@ -143,7 +143,10 @@ def test_faulty_json_lines_are_rejected_by_line(tmp_path):
     good = '{"id": 12345678901234567890, "pair": {"text": ["a b", "c d"]}, "label": 1}'
     text = "\n".join([good, "", '{"id": 2', good, "7", '{"id": 3, "label": 0}', good])
     pairs = read_content(tmp_path, text)
-    assert (rows_of(pairs), pairs.ids[0]) == ([("a b", "c d", 1)] * 3, "12345678901234567890")
+    assert (rows_of(pairs), pairs.cells["id"][0]) == (
+        [("a b", "c d", 1)] * 3,
+        "12345678901234567890",
+    )
     assert [each.line for each in pairs.rejected] == [3, 5, 6]
 
 

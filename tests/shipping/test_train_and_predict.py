@@ -148,6 +148,7 @@ def test_the_threshold_is_fitted_on_dev_and_not_on_test(file, tmp_path):
     options = {
         "method": "lexical",
         "target_precision": 0.8,
+        "trust_labels": True,
         "vector_size": 8,
         "out": tmp_path / "m",
     }
@@ -212,7 +213,7 @@ def test_bad_input_is_refused_before_any_training(file, tmp_path, options, messa
 @pytest.mark.slow
 def test_a_sweeps_winner_is_exported(file, tmp_path):
     test = write_pairs(tmp_path / "test.csv", NEW.to_numpy().tolist())
-    data = {"mine": {"train": file, "test": test, "vector_size": 8}}
+    data = {"mine": {"train": file, "test": test, "vector_size": 8, "raw_rows": True}}
     spec = tiny_spec(datasets=data, methods=["standard", "guided", "lexical"], noise_rates=[0, 0.2])
     sweep_inline(spec, tmp_path / "runs")
     lnrc.report(tmp_path / "runs")

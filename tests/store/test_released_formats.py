@@ -95,7 +95,7 @@ def test_none_of_its_runs_is_served_under_the_new_defaults(tmp_path):
 
 
 def test_with_the_old_settings_only_the_label_model_is_trained_again(tmp_path):
-    folder, spec = second_release(tmp_path, max_tokens=64, split_by="row")
+    folder, spec = second_release(tmp_path, max_tokens=64, split_by="row", raw_rows=True)
     jobs = sweep_inline(spec | AS_BEFORE, folder)
     # Standard's trials tie, and the one that now wins by its log-loss had lost its weights.
     assert [job.label for job in jobs if not job.for_weights] == ["guided"] * 2

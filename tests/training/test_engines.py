@@ -129,7 +129,7 @@ def test_doctor_checks_every_precision_afresh(card, monkeypatch):
     monkeypatch.setattr(doctor, "has_bfloat16", lambda device: True)
     monkeypatch.setattr(doctor, "_time_steps", lambda engine: Probe(1, 1, 1))
     for _ in range(2):
-        doctor.diagnose()
+        doctor.doctor()
     assert [precision for _, precision in card.checks] == ["float32", "bfloat16"] * 2
 
 

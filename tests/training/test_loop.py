@@ -8,8 +8,8 @@ import torch
 
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise
-from lnrc.corpus.loading import load_corpora
 from lnrc.label_model.noise_metric import loss_score
+from lnrc.loading.datasets import load_corpora
 from lnrc.methods import METHODS
 from lnrc.training.evaluator import Evaluator
 from lnrc.training.loop import Trainer

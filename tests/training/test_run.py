@@ -61,7 +61,7 @@ def test_a_new_setting_moves_no_key_until_it_is_set(corpus, part):
     later.left_out_at = own.left_out_at | {"novel": 1.5}
 
     def keys(config):
-        cell = Cell(None, corpus, SearchSpace(config, {}), 1, [0], SearchConfig())
+        cell = Cell(corpus, SearchSpace(config, {}), 1, [0], SearchConfig())
         return Run(corpus, config, 0).key, digest(cell.recipe())
 
     assert keys(replace(before, **{part: later(**own.model_dump())})) == keys(before)

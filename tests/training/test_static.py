@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from lnrc.config.dataset import Dataset
-from lnrc.corpus.loading import load_corpora
+from lnrc.loading.datasets import load_corpora
 from lnrc.methods.learner import Learner
 from lnrc.methods.standard import Standard
 from lnrc.models import re2

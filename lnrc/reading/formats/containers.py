@@ -19,7 +19,7 @@ from typing import IO, Any
 import fsspec
 
 from lnrc.reading.formats import limits
-from lnrc.utils.errors import InputError
+from lnrc.utils.errors import InputError, about
 
 # The first bytes of each compression and archive, by its name in fsspec.
 _PACKINGS = {
@@ -29,13 +29,16 @@ _PACKINGS = {
     "zip": rb"PK\x03\x04|PK\x05\x06",
     "tar": rb"(?s)(?=.{0,99}\0).{257}ustar[\0 ]",
 }
+# An element with an attribute or a child, unless it is markup that a text may well start with.
+_ELEMENT = rb'(?!(p|div|span|[abiu]|h\d|em|strong|img)\b)[a-z][^<>]*(="|>\s*<)'
+_XML = rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!--|!doctype|" + _ELEMENT + b")"
 _UNREADABLE = {
     rb"\xd0\xcf\x11\xe0": "an .xls or an encrypted workbook. Save it as .xlsx or CSV",
     rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "a 7z, RAR or Zstandard file. Unpack it first",
     rb"\xba\x16\x4f\x2f": "a fastText model. Give the .vec file that comes with it",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`",
     rb"(?is)\s*(<\?xml.*)?<(!doctype html|html)": "HTML. If it was downloaded, fetch the raw file",
-    rb"(?i)(\xef\xbb\xbf)?\s*<\?xml": "XML. Convert it to CSV, with two texts and a label in a row",
+    _XML: "XML. Convert it to CSV, with two texts and a label in a row",
     rb"%PDF-": "a PDF. Give the data as CSV",
 }
 _LARGE = 64 * 2**20
@@ -81,8 +84,7 @@ def unpacked(path: Path, limit: int) -> Iterator[Unpacked]:
     """Open a file as a stream. Any `InputError` raised while it is read gets the path in front."""
     (file, member), is_held = split_path(path), limit == limits.PAIR_BYTES
     try:
-        with ExitStack() as stack:
-            raw = stack.enter_context(file.open("rb"))
+        with about(path), file.open("rb") as raw, ExitStack() as stack:
             size = file.stat().st_size
             stream, layers, part = _unwrap(raw, file, member, stack)
             if not layers:
@@ -91,9 +93,6 @@ def unpacked(path: Path, limit: int) -> Iterator[Unpacked]:
             measure = partial(_measure, file, member, limit) if layers and is_held else None
             limited = io.BufferedReader(_Limited(stream, raw.tell, limit, measure), 2**20)
             yield Unpacked(limited, layers, part, size, raw.tell)
-    except InputError as error:
-        error.args = (f"{path}: {error}",)
-        raise
     except PermissionError:
         raise InputError(f"{path}: You have no permission to read it.") from None
     except _DAMAGE as error:
@@ -102,8 +101,7 @@ def unpacked(path: Path, limit: int) -> Iterator[Unpacked]:
 
 def _measure(file: Path, member: str, limit: int) -> None:
     """Unpack a file to its end and keep nothing, to refuse it if it is past a limit."""
-    with ExitStack() as stack:
-        raw = stack.enter_context(file.open("rb"))
+    with file.open("rb") as raw, ExitStack() as stack:
         stream = _Limited(_unwrap(raw, file, member, stack)[0], raw.tell, limit)
         while stream.read(2**20):
             pass

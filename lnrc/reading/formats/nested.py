@@ -9,7 +9,7 @@ import numpy as np
 
 from lnrc.reading.formats.limits import JSON_DEPTH
 from lnrc.reading.formats.table import ABSENT, HEAD, Items, RawRecord, Table
-from lnrc.reading.names import label_columns
+from lnrc.reading.names import ANY_LABEL, columns_named
 from lnrc.utils.errors import InputError
 
 TOO_DEEP = f"It is nested deeper than the limit of {JSON_DEPTH} levels."
@@ -24,7 +24,7 @@ def nested_table(format_name: str, items: Items, unit: str) -> Table:
         return nested_table(format_name, _transposed(head[0]), "record")
     named = sum(isinstance(item, dict) for item in head) >= len(head) / 2
     names = _names(head)
-    if named and len(head) == HEAD and not any(label_columns(names)):
+    if named and len(head) == HEAD and not columns_named(names, *ANY_LABEL):
         names = _names(item for _, item in items())
     return _table(format_name, items, unit, names if named else None)
 
@@ -101,7 +101,6 @@ def frame_table(frame: Any) -> Table:
             f"Give the path of a file or a pandas DataFrame, not {type(frame).__name__}."
         )
     filled = frame.astype(object).where(frame.notna(), None)
-
     names = [name if isinstance(name, str) else "" for name in frame.columns]
 
     def rows() -> Iterator[tuple[int, list[object]]]:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,32 +21,37 @@ from lnrc.reading.formats.parts import find_parts, joined
 from lnrc.reading.formats.plain_lines import plain_table
 from lnrc.reading.formats.separated import separated_table
 from lnrc.reading.formats.table import Table
+from lnrc.reading.header import with_header
 from lnrc.reading.names import DOCCANO_COLUMNS
-from lnrc.utils.errors import InputError
+from lnrc.utils.errors import InputError, about
 
 Readable = Path | pd.DataFrame
+Source = str | Readable
 
 _log = logging.getLogger(__name__)
 
 
+def as_source(source: Source) -> Readable:
+    """Return a DataFrame as it is, and a file's name as a path."""
+    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else source
+
+
 @contextmanager
-def opened_table(source: Readable, options: ReadOptions) -> Iterator[tuple[str, Table, int]]:
-    """Yield a source's name, its table and its number of damaged bytes. Errors name the file."""
-    if not isinstance(source, Path):
-        yield "The DataFrame", frame_table(source), 0
+def opened_table(source: Source, options: ReadOptions) -> Iterator[Table]:
+    """Yield a source's table, with its header found. Errors of the block name the file."""
+    if not isinstance(source := as_source(source), Path):
+        yield frame_table(source)
         return
     if (paths := find_parts(source)) == [source]:
         paths = _doccano_members(source) or paths
     if paths == [source]:
         with unpacked(source, limits.PAIR_BYTES) as content:
-            table, damaged = _table_of(content, options, source)
+            table = with_header(_table_of(content, options, source), options)
             described = ", in ".join([table.format, *reversed(content.layers)])
-            yield str(source), replace(table, format=described), damaged
-        return
-    try:
-        yield str(source), *_table_in_parts(source, paths, options)
-    except InputError as error:
-        raise InputError(f"{source}: {str(error).removeprefix(f'{source}/')}") from None
+            yield replace(table, name=str(source), format=described)
+    else:
+        with about(source):
+            yield replace(_table_in_parts(source, paths, options), name=str(source))
 
 
 def _doccano_members(source: Path) -> list[Path]:
@@ -64,14 +70,14 @@ def _doccano_members(source: Path) -> list[Path]:
         return [source / name for name in error.names]
 
 
-def _table_in_parts(source: Path, paths: list[Path], options: ReadOptions) -> tuple[Table, int]:
+def _table_in_parts(source: Path, paths: list[Path], options: ReadOptions) -> Table:
     sizes = {path: path.stat().st_size if path.is_file() else 1 for path in paths}
     limits.check_size(sum(sizes.values()), sum(sizes.values()), limits.PAIR_BYTES)
-    parts, damaged, size = {}, 0, 0
+    parts, size = {}, 0
     for path in filter(sizes.get, paths):
         with unpacked(path, limits.PAIR_BYTES) as content:
-            parts[str(path)], count = _table_of(content, options, path)
-            damaged, size = damaged + count, size + content.stream.tell()
+            parts[str(path)] = _table_of(content, options, path)
+            size += content.stream.tell()
         limits.check_size(size, size, limits.PAIR_BYTES)
     if not parts:
         raise InputError("It is empty.")
@@ -83,7 +89,7 @@ def _table_in_parts(source: Path, paths: list[Path], options: ReadOptions) -> tu
             table = replace(table, class_names=class_names(json.loads(info.read_bytes())))
         except ValueError:
             raise InputError(f"{info} is damaged. Save the data set again.") from None
-    return table, damaged
+    return table
 
 
 def _read_whole(content: Unpacked) -> bytes:
@@ -99,27 +105,22 @@ def _read_whole(content: Unpacked) -> bytes:
     return b"".join(chunks)
 
 
-def _table_of(content: Unpacked, options: ReadOptions, path: Path) -> tuple[Table, int]:
+def _table_of(content: Unpacked, options: ReadOptions, path: Path) -> Table:
     data = _read_whole(content)
-    if data.startswith(b"PAR1\x15"):
-        from lnrc.reading.formats.arrow import parquet_table
+    if data.startswith((b"PAR1\x15", b"\xff\xff\xff\xff")):
+        from lnrc.reading.formats.arrow import arrow_table, parquet_table
 
-        return parquet_table(data), 0
-    if data.startswith(b"\xff\xff\xff\xff"):
-        from lnrc.reading.formats.arrow import arrow_table
-
-        return arrow_table(data), 0
+        return parquet_table(data) if data.startswith(b"PAR1") else arrow_table(data)
     if data.startswith(b"PK\x03\x04"):
         from lnrc.reading.formats.workbook import workbook_table
 
-        return workbook_table(data, content.part, options.holds_pairs), 0
+        return workbook_table(data, content.part, options.holds_pairs)
     text = decode(data, options.encoding)
     if text.doubt:
         _log.warning("%s: %s", path, text.doubt)
     may_be_lines = not (options.holds_pairs or options.separator or content.part)
-    if may_be_lines and (lines := plain_table(text, [each.lower() for each in path.suffixes])):
-        return lines, text.damaged
-    table = None if options.separator else json_table(text, content.part)
+    table = plain_table(text, [each.lower() for each in path.suffixes]) if may_be_lines else None
+    table = table or (None if options.separator else json_table(text, content.part))
     if content.part and table is None:
         raise InputError(f"It is not JSON, so it holds no {content.part}.")
-    return table or separated_table(text, options.separator), text.damaged
+    return replace(table or separated_table(text, options.separator), damaged_bytes=text.damaged)

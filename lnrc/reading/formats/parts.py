@@ -4,7 +4,7 @@ import glob
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +13,7 @@ from lnrc.config.dataset import ReadOptions
 from lnrc.reading.formats.containers import split_path
 from lnrc.reading.formats.nested import nested_table
 from lnrc.reading.formats.table import Plausible, RawRecord, Table
-from lnrc.reading.header import find_header
+from lnrc.reading.header import with_header
 from lnrc.utils.errors import InputError
 
 T = TypeVar("T")
@@ -51,6 +51,7 @@ def joined(parts: dict[str, Table], options: ReadOptions) -> Table:
         whole,
         format=f"{first.format}, in {len(parts)} part{'s' * (len(parts) > 1)}",
         class_names=first.class_names,
+        damaged_bytes=sum(table.damaged_bytes for table in parts.values()),
         locate=lambda line: lines.locate(line, first.unit),
     )
 
@@ -128,40 +129,37 @@ def _of_objects(parts: dict[str, Table], lines: _Lines) -> Table:
 
 def _of_rows(parts: dict[str, Table], lines: _Lines, options: ReadOptions) -> Table:
     (first, top), *later = parts.items()
-    header = find_header(top.head(), options)
-    readers = [top.records]
+    top = with_header(top, options)
+    titles, tables = top.header.fields if top.header else [], []
     for name, table in later:
         # Tools write the header in every part, or in the first alone.
-        head = table.head()
-        own = find_header(head, options.model_copy(update={"header": options.header and None}))
-        own = head[0] if header and head and head[0].fields == header.fields else own
-        if own and (not header or sorted(own.fields) != sorted(header.fields)):
+        own = with_header(
+            table, options.model_copy(update={"header": options.header and None})
+        ).header
+        own = next((each for each in table.head[:1] if each.fields == titles), own)
+        if own and sorted(own.fields) != sorted(titles):
             raise _other_columns(name, first)
-        readers.append(_below(table, own, header) if own and header else table.records)
+        tables.append(replace(table, header=own))
 
     def records(plausible: Plausible) -> Iterator[RawRecord]:
-        numbered = (((record.line, record) for record in read(plausible)) for read in readers)
+        each = top.records(plausible), *(_in_order(table, titles, plausible) for table in tables)
+        numbered = (((record.line, record) for record in part) for part in each)
         return (record._replace(line=line) for line, record in lines.through(numbered))
 
-    return Table("", records, unit=top.unit)
+    return replace(top, records=records)
 
 
-def _below(
-    table: Table, own: RawRecord, header: RawRecord
-) -> Callable[[Plausible], Iterator[RawRecord]]:
-    """Read a part without its header, and with its columns in the order of the first part's."""
-    order = [own.fields.index(name) for name in header.fields]
+def _in_order(part: Table, titles: list[str], plausible: Plausible) -> Iterator[RawRecord]:
+    """Read a part without its header, and with its columns in the order of `titles`."""
+    own = part.header.fields if part.header else titles
 
     def ordered(fields: list[str]) -> list[str]:
-        is_moved = own.fields != header.fields and len(fields) == len(order)
-        return [fields[index] for index in order] if is_moved else fields
+        is_moved = own != titles and len(fields) == len(titles)
+        return [fields[own.index(name)] for name in titles] if is_moved else fields
 
-    def records(plausible: Plausible) -> Iterator[RawRecord]:
-        for record in table.records(lambda fields: plausible(ordered(fields))):
-            if record.line != own.line:
-                yield record._replace(fields=ordered(record.fields))
-
-    return records
+    for record in part.records(lambda fields: plausible(ordered(fields))):
+        if not part.header or record.line != part.header.line:
+            yield record._replace(fields=ordered(record.fields))
 
 
 def _other_columns(name: str, first: str) -> InputError:

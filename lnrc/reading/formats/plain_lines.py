@@ -11,7 +11,7 @@ from lnrc.reading.formats.encoding import Text
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.formats.separated import single_column
 from lnrc.reading.formats.table import HEAD, RawRecord, Table
-from lnrc.reading.names import id_columns, names_a_text
+from lnrc.reading.names import ANY_ID, columns_named, names_a_text
 from lnrc.reading.values import is_number, mostly
 
 PLAIN_LINES = "plain lines"
@@ -47,8 +47,9 @@ def _cuts_into_columns(head: list[str], separator: str, is_csv: bool) -> bool:
     with suppress(csv.Error):
         rows = [row for row in csv.reader(head, delimiter=separator) if any(row)]
         width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-        top = [row for row in rows[:5] if len(row) == width > 1 and all(map(_is_short, row))]
-        if any(any(map(names_a_text, row)) or id_columns([*filter(None, row)]) for row in top):
+        short = (row for row in rows[:5] if all(len(cell.split()) < 4 for cell in row))
+        cells = [cell for row in short if len(row) == width > 1 for cell in row if cell]
+        if any(map(names_a_text, cells)) or columns_named(cells, *ANY_ID):
             return True
         if width < 2 or (len(rows[0]) == 1 and names_a_text(rows[0][0])):
             return False
@@ -60,7 +61,3 @@ def _cuts_into_columns(head: list[str], separator: str, is_csv: bool) -> bool:
         titles = min(rows.index(even[0]), 5) if count > 2 else 0
         return count >= 0.9 * (len(rows) - titles) and (is_csv or separator == "\t" or count > 2)
     return False
-
-
-def _is_short(field: str) -> bool:
-    return len(field.split()) < 4

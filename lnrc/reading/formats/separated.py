@@ -18,7 +18,7 @@ from lnrc.reading.formats.encoding import Text
 from lnrc.reading.formats.limits import LINE_LENGTH
 from lnrc.reading.formats.table import HEAD, Plausible, RawRecord, Table, has_width, usual_width
 from lnrc.reading.labels import is_label
-from lnrc.reading.names import label_columns, vote_list_columns
+from lnrc.reading.names import columns_named
 from lnrc.utils.errors import InputError, option
 
 _NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
@@ -224,7 +224,7 @@ def _guess(separator: str, head: list[str]) -> _Guess:
             columns = zip(*(fields[:width] for fields in fitting), strict=True)
             labelled = any(2 * sum(map(is_label, column)) > len(column) for column in columns)
             # A list of votes in a cell would also give columns of labels, but no header for them.
-            named = any(label_columns(row)[0] or vote_list_columns(row) for row in fitting[:5])
+            named = any(columns_named(row, "label", "votes") for row in fitting[:5])
             evidence = share + (0.32 if named else 0.3 * labelled) + 0.05 * (width > 2)
             evidence -= _HANDICAPS.get(separator, 0)
             guesses.append(_Guess(dialect, width, (evidence, -width)))

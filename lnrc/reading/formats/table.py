@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Table:
     records: Callable[[Plausible], Iterator[RawRecord]]
     """Iterates over the records. Its argument tells whether some fields look like a pair."""
     names: list[str] | None = None
-    """The names of the columns, where the format holds them apart from the records."""
+    """The names of the columns. A format that holds them among the records leaves this out."""
     unit: str = "line"
     items: Items | None = None
     """The records as objects, with their types and nesting, if the format has those."""
@@ -49,14 +50,24 @@ class Table:
     """What 0, 1, … stand for in a column, by Hugging Face's metadata."""
     locate: Callable[[int], str] | None = None
     """For a table in parts, whose lines are counted through: the part and the line within it."""
+    header: RawRecord | None = None
+    """The record that `names` come from, if they come from one."""
+    name: str = "The DataFrame"
+    damaged_bytes: int = 0
 
     def part_of(self, line: int) -> str:
         """Return the name of the file that a line is in, or nothing if there is only one."""
         return PurePath(self.locate(line).partition(" of ")[2]).stem if self.locate else ""
 
+    def body(self, plausible: Plausible = lambda fields: True) -> Iterator[RawRecord]:
+        """Iterate over the records below the header."""
+        below = self.header.line if self.header else 0
+        return (record for record in self.records(plausible) if record.line > below)
+
+    @cached_property
     def head(self) -> list[RawRecord]:
-        """Return the first records that could be read, from which the rest is judged."""
-        return [each for each in islice(self.records(lambda fields: False), HEAD) if not each.fault]
+        """The first records of the body that could be read, from which the rest is judged."""
+        return [each for each in islice(self.body(lambda fields: False), HEAD) if not each.fault]
 
 
 def usual_width(records: Iterable[list[str]]) -> int:
@@ -72,3 +83,8 @@ def usual_width(records: Iterable[list[str]]) -> int:
 def has_width(fields: list[str], width: int) -> bool:
     """Whether a record has all its fields, and no more that are filled."""
     return len(fields) == width or (len(fields) > width and not any(fields[width:]))
+
+
+def width_fault(fields: list[str], width: int) -> str:
+    """Say that a record has the wrong number of fields."""
+    return f"{len(fields)} field{'' if len(fields) == 1 else 's'} where {width} are expected"

@@ -7,56 +7,46 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from lnrc.config.dataset import ReadOptions
 from lnrc.reading.layouts.records import (
     Cells,
     ExtractedPairs,
     NamedRecord,
+    Records,
     listed,
     objects,
-    without,
 )
 from lnrc.reading.layouts.votes import LabellingTask, by_majority
 
-NAME = "Argilla"
 _FLATTENED = re.compile(r"(.+?)(\.responses|[.-]suggestion)([.-].+)?")
 _SURE_SIGN = re.compile(r"\.responses$|[.-]suggestion[.-](agent|score|metadata)$")
 _BOOKKEEPING = {
     "responses", "suggestions", "status", "vectors", "_server_id", "inserted_at", "updated_at",
 }  # fmt: skip
+# The columns of a `TextClassificationRecord`, which has one annotation.
+_OF_CLASSIFICATION = {"inputs", "prediction", "annotation"}
 
 
-def fits(head: list[Cells], options: ReadOptions) -> bool:
+def extract_pairs(records: Records) -> ExtractedPairs | None:
     """Look for `fields` beside responses or suggestions, or for columns named after those."""
-    if any(map(_SURE_SIGN.search, head[0])) or _is_legacy(head[0]):
-        return True
-    return any(
-        isinstance(record.get("fields"), dict) and {"responses", "suggestions"} & record.keys()
-        for record in head
+    is_nested = any(
+        isinstance(row.get("fields"), dict) and {"responses", "suggestions"} & row.keys()
+        for row in records.head
     )
-
-
-def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> ExtractedPairs | None:
-    """Give each record the majority of its submitted responses."""
-    return by_majority(map(_task, records), options)
-
-
-def _is_legacy(values: Cells) -> bool:
-    """Whether a record is a `TextClassificationRecord`, which has one annotation."""
-    return {"inputs", "prediction", "annotation"} <= values.keys()
+    first = records.head[0].keys()
+    fits = is_nested or any(map(_SURE_SIGN.search, first)) or first >= _OF_CLASSIFICATION
+    return by_majority(map(_task, records.all), records.options) if fits else None
 
 
 def _task(record: NamedRecord) -> LabellingTask:
     values = record.values
-    if _is_legacy(values):
-        task = LabellingTask(without(record, lambda name: name not in ("id", "inputs", "metadata")))
-        task.add(
-            "annotation", values["annotation"] if values.get("status") != "Discarded" else None
-        )
+    if values.keys() >= _OF_CLASSIFICATION:
+        task = LabellingTask(record.without(lambda name: name not in ("id", "inputs", "metadata")))
+        is_discarded = values.get("status") == "Discarded"
+        task.add("annotation", None if is_discarded else values["annotation"])
         return task
     questions = {found[1] for name in values if (found := _FLATTENED.fullmatch(name))}
     hidden = _BOOKKEEPING | questions
-    task = LabellingTask(without(record, lambda name: name in hidden or _FLATTENED.fullmatch(name)))
+    task = LabellingTask(record.without(lambda name: name in hidden or _FLATTENED.fullmatch(name)))
     # Where a response has no status of its own, only a record that is done vouches for it.
     assumed = "draft" if values.get("status") in ("pending", "discarded") else "submitted"
     for question, answer, status, user in _responses(values, sorted(questions)):

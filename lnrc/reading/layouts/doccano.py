@@ -9,40 +9,33 @@ import json
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.labels import is_among, is_label
-from lnrc.reading.layouts.records import Cells, ExtractedPairs, NamedRecord, listed, without
+from lnrc.reading.layouts.records import Cells, ExtractedPairs, Records, listed
 from lnrc.reading.layouts.votes import LabellingTask, by_majority, may_be_verdicts
-from lnrc.reading.names import DOCCANO_COLUMNS, label_columns
+from lnrc.reading.names import DOCCANO_COLUMNS, columns_named
 
-NAME = "doccano"
 _LABELS = "label", "labels", "cats"
 
 
-def fits(head: list[Cells], options: ReadOptions) -> bool:
+def extract_pairs(records: Records) -> ExtractedPairs | None:
     """Look for doccano's own columns, or for labels that are lists of words."""
-    keys = _keys_of_lists(head)
-    words = [word for record in head for key in keys for word in listed(record.get(key))]
+    keys, first = _keys_of_lists(records.head), records.head[0].keys()
+    words = [word for row in records.head for key in keys for word in listed(row.get(key))]
     if not all(isinstance(word, str) for word in words):
-        return False
-    if head[0].keys() >= DOCCANO_COLUMNS or (keys and "Comments" in head[0]):
-        return True
+        return None
     # Beside a column of labels, a list of words may be mere tags.
-    has_other_label = label_columns([name for name in head[0] if name not in keys])[0]
-    return bool(words) and (not has_other_label or any(may_be_verdicts([each]) for each in words))
-
-
-def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> ExtractedPairs | None:
-    """Give each record the majority of the labels that its members chose."""
-    keys = _keys_of_lists([record.values for record in records]) or ["label"]
-    tasks: dict[str, LabellingTask] = {}
-    for record in records:
-        shown = without(record, keys.__contains__)
-        content = {"id": record.line} | without(shown, "Comments".__eq__).values
-        task = tasks.setdefault(
-            json.dumps(content, sort_keys=True, default=str), LabellingTask(shown)
-        )
-        for key in keys:
-            task.add(key, _verdicts(record.values.get(key), options), record.part)
-    return by_majority(tasks.values(), options)
+    are_tags = columns_named(first - keys, "label") and not any(may_be_verdicts([w]) for w in words)
+    has_own_columns = first >= DOCCANO_COLUMNS or (keys and "Comments" in first)
+    if not has_own_columns and (are_tags or not words):
+        return None
+    keys, tasks = _keys_of_lists(records.rows) or ["label"], dict[str, LabellingTask]()
+    for record in records.all:
+        shown = record.without(keys.__contains__)
+        content = {"id": record.line} | shown.without("Comments".__eq__).values
+        key = json.dumps(content, sort_keys=True, default=str)
+        task = tasks.setdefault(key, LabellingTask(shown))
+        for name in keys:
+            task.add(name, _verdicts(record.values.get(name), records.options), record.part)
+    return by_majority(tasks.values(), records.options)
 
 
 def _keys_of_lists(rows: list[Cells]) -> list[str]:

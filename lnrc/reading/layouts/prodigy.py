@@ -11,26 +11,43 @@ from lnrc.reading.labels import is_among, is_label, meaning
 from lnrc.reading.layouts.records import (
     Cells,
     ExtractedPairs,
-    NamedRecord,
+    Records,
     column_names,
     listed,
     objects,
-    without,
 )
 from lnrc.reading.layouts.votes import LabellingTask, by_majority
 from lnrc.utils.errors import InputError, option
 
-NAME = "Prodigy"
 _OF_ANSWER = {"answer", "accept", "options", "config", "label", "score", "flagged", "versions"}
+_HASHES, _ANSWERS = {"_task_hash", "_input_hash"}, {"accept", "reject", "ignore"}
 
 
-_ANSWERS = {"accept", "reject", "ignore"}
-
-
-def fits(head: list[Cells], options: ReadOptions) -> bool:
-    """Look for an answer beside one of Prodigy's hashes, or for a column of its answers."""
-    hashed = any("answer" in task and {"_task_hash", "_input_hash"} & task.keys() for task in head)
-    return hashed or _answer_column(head) is not None
+def extract_pairs(records: Records) -> ExtractedPairs | None:
+    """Look for an answer beside a hash, or for a column of answers. Merge those of each task."""
+    is_hashed = any("answer" in row and _HASHES & row.keys() for row in records.head)
+    if not is_hashed and _answer_column(records.head) is None:
+        return None
+    column, options = _answer_column(records.rows) or "answer", records.options
+    asked = {as_text(row.get("label")) for row in records.rows if column != "label"} - {""}
+    unknown = sorted(label for label in asked if meaning(label) is None)
+    is_told = options.positive_label or options.label_column or not options.needs_labels
+    if len(unknown) > 1 and not is_told:
+        raise InputError(
+            f"Its tasks ask about {', '.join(unknown[:6])}. "
+            f"Name the one that means a match with {option('positive_label')}."
+        )
+    tasks: dict[str, LabellingTask] = {}
+    for record in records.all:
+        row = _as_task(record.values, column)
+        shown = record._replace(values=row).without(lambda n: n in _OF_ANSWER or n.startswith("_"))
+        content = row.get("_task_hash"), shown.without("meta".__eq__).values
+        key = json.dumps(content, sort_keys=True, default=str)
+        task = tasks.setdefault(key, LabellingTask(shown))
+        task.add("answer", _vote(row, options), row.get("_annotator_id") or row.get("_session_id"))
+    return by_majority(
+        tasks.values(), options, "answer" if options.label_column == column else None
+    )
 
 
 def _answer_column(rows: list[Cells]) -> str | None:
@@ -43,49 +60,22 @@ def _answer_column(rows: list[Cells]) -> str | None:
     return None
 
 
-def _as_task(record: NamedRecord, column: str) -> NamedRecord:
+def _as_task(row: Cells, column: str) -> Cells:
     """Put the answer under `answer`. A diff task has its two texts under `accept` and `reject`."""
-    values = dict(record.values)
-    values["answer"] = as_text(values.pop(column, "")).lower()
-    if isinstance(values.get("accept"), dict) and isinstance(values.get("reject"), dict):
-        values |= {"text_a": values.pop("accept").get("text")}
-        values |= {"text_b": values.pop("reject").get("text")}
-    return record._replace(values=values)
+    task = dict(row)
+    task["answer"] = as_text(task.pop(column, "")).lower()
+    if isinstance(task.get("accept"), dict) and isinstance(task.get("reject"), dict):
+        task |= {"text_a": task.pop("accept").get("text"), "text_b": task.pop("reject").get("text")}
+    return task
 
 
-def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> ExtractedPairs | None:
-    """Merge the answers that several sessions gave to one task."""
-    column = _answer_column([record.values for record in records]) or "answer"
-    records = [_as_task(record, column) for record in records]
-    if options.label_column == column:
-        options = options.model_copy(update={"label_column": "answer"})
-    asked = {as_text(record.values.get("label")) for record in records} - {""}
-    unknown = sorted(label for label in asked if meaning(label) is None)
-    is_told = options.positive_label or options.label_column or not options.needs_labels
-    if len(unknown) > 1 and not is_told:
-        raise InputError(
-            f"Its tasks ask about {', '.join(unknown[:6])}. "
-            f"Name the one that means a match with {option('positive_label')}."
-        )
-    tasks: dict[str, LabellingTask] = {}
-    for record in records:
-        shown = without(record, lambda name: name in _OF_ANSWER or name.startswith("_"))
-        content = without(shown, lambda name: name == "meta").values
-        key = json.dumps([record.values.get("_task_hash"), content], sort_keys=True, default=str)
-        annotator = record.values.get("_annotator_id") or record.values.get("_session_id")
-        task = tasks.setdefault(key, LabellingTask(shown))
-        task.add("answer", _vote(record.values, options), annotator)
-    return by_majority(tasks.values(), options)
-
-
-def _chosen(task: Cells, options: ReadOptions) -> list[object]:
+def _chosen(task: Cells, options: ReadOptions) -> list[str]:
     """List the accepted options, by their texts where those say yes or no, or else their ids."""
-    texts = {
-        as_text(each.get("id")): as_text(each.get("text")) for each in objects(task.get("options"))
-    }
+    offered = objects(task.get("options"))
+    texts = {as_text(each.get("id")): as_text(each.get("text")) for each in offered}
     ids = [*map(as_text, listed(task.get("accept")))]
     if texts.keys() & options.positive_label or options.threshold is not None:
-        return [*ids]
+        return ids
     is_told = any(is_label(text) or text in options.positive_label for text in texts.values())
     return [texts.get(each, each) if is_told else each for each in ids]
 

@@ -4,37 +4,47 @@ As in `anchor, positive, negative`, in `query, pos, neg`, or in `query, answer, 
 """
 
 import json
+from dataclasses import replace
 
-from lnrc.config.dataset import ReadOptions
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.labels import is_label
-from lnrc.reading.layouts.records import Cells, ExtractedPairs, NamedRecord, column_names, listed
-from lnrc.reading.names import label_columns, query_role, unused
+from lnrc.reading.layouts.records import Cells, ExtractedPairs, Records, column_names, listed
+from lnrc.reading.names import ANY_LABEL, columns_named, query_role, text_couples, unused
 from lnrc.reading.values import are_categories, is_coded, is_number, is_prose, mostly
 from lnrc.utils.errors import InputError, option
 
-NAME = "a query with matches and non-matches"
 _TEXT, _LABEL = "candidate", "label"
 
 
-def fits(head: list[Cells], options: ReadOptions) -> bool:
+def with_non_matches(records: Records) -> ExtractedPairs | None:
     """Look for texts under a name for non-matches, unless the options name the columns."""
-    if options.text_columns or options.label_column:
-        return False
-    has_negatives = any(texts_under(name, head) for name in with_role("non-match", head))
-    return has_negatives and bool(with_role("match", head) or not is_labelled(head))
+    head, is_told = records.head, records.options.text_columns or records.options.label_column
+    if is_told or not any(_texts_under(name, head) for name in _with_role("non-match", head)):
+        return None
+    return _pairs(records) if _with_role("match", head) or not _is_labelled(head) else None
 
 
-def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> ExtractedPairs:
+def matches_alone(records: Records) -> ExtractedPairs | None:
+    """Look for a query with its matches and nothing that could label them. They get no label."""
+    head, is_told = records.head, records.options.text_columns or records.options.label_column
+    has_texts = any(usual for *_, usual in text_couples(records.names))
+    is_plain = is_told or has_texts or columns_named(records.names, *ANY_LABEL)
+    if is_plain or not _with_role("match", head) or _is_labelled(head):
+        return None
+    pairs = _pairs(records)
+    return replace(pairs, records=[r.without(_LABEL.__eq__) for r in pairs.records], label=None)
+
+
+def _pairs(records: Records) -> ExtractedPairs:
     """Pair the query with each match, and then with each non-match."""
-    rows = [record.values for record in records]
-    matches, non_matches = with_role("match", rows), with_role("non-match", rows)
+    rows = records.rows
+    matches, non_matches = _with_role("match", rows), _with_role("non-match", rows)
     names = [name for name in column_names(rows) if name not in matches + non_matches]
     query, *unnamed_match = _leading_texts(names, rows, 1 if matches else 2)
     label_of = dict.fromkeys(matches or unnamed_match, 1) | dict.fromkeys(non_matches, 0)
     kept = {name: unused(name, (_TEXT, _LABEL), "input_") for name in names if name not in label_of}
     pairs = []
-    for record in records:
+    for record in records.all:
         values = record.values
         shared = {title: _as_cell(values[name]) for name, title in kept.items() if name in values}
         found: list[tuple[str, int | None]] = [
@@ -46,32 +56,32 @@ def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> Extracted
     return ExtractedPairs(pairs, _LABEL, (kept[query], _TEXT), by_query=True)
 
 
-def with_role(role: str, rows: list[Cells]) -> list[str]:
+def _with_role(role: str, rows: list[Cells]) -> list[str]:
     """Name the columns of matches, or of non-matches. Counts and flags are not texts."""
     named = (name for name in column_names(rows) if query_role(name) == role)
+    columns = {name: _texts_under(name, rows) for name in named}
     return [
-        n for n in named if not mostly(texts_under(n, rows), lambda v: is_number(v) or is_label(v))
+        n for n, own in columns.items() if not mostly(own, lambda v: is_number(v) or is_label(v))
     ]
 
 
-def is_labelled(rows: list[Cells]) -> bool:
+def _is_labelled(rows: list[Cells]) -> bool:
     """Whether some column is named as a label is, or holds yes and no."""
     names = column_names(rows)
-    columns = (texts_under(name, rows) for name in names)
-    return bool(label_columns(names)[0]) or any(
-        mostly(own, is_label) and are_categories(own) for own in columns
-    )
+    columns = (_texts_under(name, rows) for name in names)
+    has_verdicts = any(mostly(own, is_label) and are_categories(own) for own in columns)
+    return has_verdicts or bool(columns_named(names, "label"))
 
 
-def texts_under(name: str, rows: list[Cells]) -> list[str]:
+def _texts_under(name: str, rows: list[Cells]) -> list[str]:
     """List the first texts of a column."""
     return [text for row in rows[:200] for text in _texts(row.get(name))]
 
 
 def _leading_texts(names: list[str], rows: list[Cells], count: int) -> list[str]:
     """Find the query, and after it the match if no column is named for that."""
-    texts = [n for n in names if (own := texts_under(n, rows)) and not mostly(own, is_coded)]
-    prose = [name for name in texts if mostly(texts_under(name, rows), is_prose)]
+    texts = [n for n in names if (own := _texts_under(n, rows)) and not mostly(own, is_coded)]
+    prose = [name for name in texts if mostly(_texts_under(name, rows), is_prose)]
     for found in ([name for name in texts if query_role(name) == "query"], prose, texts):
         if len(found) == count:
             return sorted(found, key=lambda name: query_role(name) != "query")

@@ -6,10 +6,14 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading.columns import find_column
+from lnrc.reading.formats.nested import as_text
+from lnrc.reading.formats.table import HEAD
 
 Cells = dict[str, Any]
 
@@ -26,12 +30,41 @@ class NamedRecord(NamedTuple):
     part: str = ""
     """The name of its file, in a table of several."""
 
+    def without(self, dropped: Callable[[str], object]) -> "NamedRecord":
+        """Copy the record without some of its columns."""
+        return self._replace(values={k: v for k, v in self.values.items() if not dropped(k)})
+
+    def updated(self, values: Cells) -> "NamedRecord":
+        """Copy the record with some more or other values."""
+        return self._replace(values=self.values | values)
+
+
+class Records:
+    """A file's sound records. A layout is judged by the `head`, and the rest are read on demand."""
+
+    def __init__(self, read: Callable[[], Iterable[NamedRecord]], options: ReadOptions) -> None:
+        self._read, self.options = read, options
+        self.head = [record.values for record in islice(read(), HEAD)]
+        self.names = column_names(self.head)
+
+    @cached_property
+    def all(self) -> list[NamedRecord]:
+        """Every record."""
+        return [*self._read()]
+
+    @property
+    def rows(self) -> list[Cells]:
+        """Every record's values."""
+        return [record.values for record in self.all]
+
 
 class Answer(NamedTuple):
     """One person's answer to a question. `annotator` is empty if the file does not say who."""
 
     value: str
     annotator: str
+    turn: tuple[str, int] = "", 0
+    """Orders a person's answers: by their time if it is known, and else by their place."""
 
 
 @dataclass(frozen=True)
@@ -43,29 +76,20 @@ class ExtractedPairs:
     texts: tuple[str, str] | None = None
     by_query: bool = False
     """Whether the pairs of one first text belong together, and so in one split."""
-    only_joins: bool = False
-    """Whether the records are the file's own, with nothing but the two texts added."""
+    keeps_records: bool = False
+    """Whether the records are the file's own, with nothing but any `texts` added."""
     answers: dict[int, list[Answer]] | None = None
     """The votes behind each record's label, by the record's position."""
-
-
-class FileLayout(Protocol):
-    """The names that a layout's module has."""
-
-    NAME: str
-
-    def fits(self, head: list[Cells], options: ReadOptions) -> bool:
-        """Judge by the first records whether a file has this layout."""
-
-    def extract_pairs(
-        self, records: list[NamedRecord], options: ReadOptions
-    ) -> ExtractedPairs | None:
-        """Make the pairs. Returns None if the options ask for the file as it stands."""
 
 
 def column_names(rows: Iterable[Cells]) -> list[str]:
     """List every name that some record has, in the order in which they first occur."""
     return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def texts_by_column(rows: list[Cells]) -> dict[str, list[str]]:
+    """Return each column's cells as texts."""
+    return {name: [as_text(row.get(name)) for row in rows] for name in column_names(rows)}
 
 
 def noisy_columns(rows: Iterable[Cells], options: ReadOptions) -> list[str]:
@@ -78,11 +102,6 @@ def noisy_columns(rows: Iterable[Cells], options: ReadOptions) -> list[str]:
 def objects(value: object) -> list[Cells]:
     """Return the objects of a list, and none for anything else."""
     return [each for each in listed(value) if isinstance(each, dict)]
-
-
-def without(record: NamedRecord, dropped: Callable[[str], object]) -> NamedRecord:
-    """Copy a record without some of its columns."""
-    return record._replace(values={k: v for k, v in record.values.items() if not dropped(k)})
 
 
 def listed(value: object) -> list[Any]:

@@ -8,12 +8,11 @@ import re
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading import names
+from lnrc.reading.columns import UnknownColumnError
 from lnrc.reading.formats.nested import flatten
-from lnrc.reading.layouts.records import Cells, ExtractedPairs, NamedRecord, column_names
+from lnrc.reading.layouts.records import ExtractedPairs, Records, column_names
 from lnrc.reading.values import is_coded, is_prose, mostly
-from lnrc.utils.errors import InputError, option, unknown
 
-NAME = "two records with several fields each"
 _SURE_SIDES = ("left", "right"), ("ltable", "rtable"), ("l", "r")
 _OTHER_SIDES = ("1", "2"), ("a", "b"), ("x", "y"), ("first", "second")
 _NOT_CONTENT = re.compile(
@@ -25,47 +24,42 @@ _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 Sides = tuple[list[str], list[str]]
 
 
-def fits(head: list[Cells], options: ReadOptions) -> bool:
-    """Look for two or more fields that both sides have, or for a + in `text_columns`."""
-    return _sides([flatten(row) for row in head[:200]], options) is not None
+def extract_pairs(records: Records) -> ExtractedPairs | None:
+    """Look for two or more fields that both sides have, or for a + in `text_columns`.
 
-
-def extract_pairs(records: list[NamedRecord], options: ReadOptions) -> ExtractedPairs | None:
-    """Add each side's text to the records, under its fields' names joined by +."""
-    rows = [flatten(record.values) for record in records]
-    if (sides := _sides(rows[:200], options, column_names(rows))) is None:
+    Each side's text is added to the records, under its fields' names joined by +.
+    """
+    head = [flatten(row) for row in records.head[:200]]
+    if _sides(head, column_names(head), records.options) is None:
+        return None
+    rows = [*map(flatten, records.rows)]
+    if (sides := _sides(head, column_names(rows), records.options)) is None:
         return None
     first, second = ("+".join(side) if len(side) > 1 else f"{side[0]}+" for side in sides)
     joined = []
-    for record, row in zip(records, rows, strict=True):
+    for record, row in zip(records.all, rows, strict=True):
         left, right = (" ".join(filter(None, map(row.get, side))) for side in sides)
         joined.append(record._replace(values=row | {first: left, second: right}))
-    return ExtractedPairs(joined, texts=(first, second), only_joins=True)
+    return ExtractedPairs(joined, texts=(first, second), keeps_records=True)
 
 
-def _sides(
-    rows: list[dict[str, str]], options: ReadOptions, columns: list[str] | None = None
-) -> Sides | None:
-    columns = columns or column_names(rows)
+def _sides(rows: list[dict[str, str]], columns: list[str], options: ReadOptions) -> Sides | None:
     if options.text_columns:
         return _as_told(options.text_columns, columns)
     told = {names.normalise(name or "") for name in (options.label_column, options.id_column)}
-    values = {
-        c: [row.get(c, "") for row in rows] for c in columns if names.normalise(c) not in told
-    }
+    free = [name for name in columns if names.normalise(name) not in told]
     sentences = {columns[i] for *both, usual in names.text_couples(columns) if usual for i in both}
     for marks in (*_SURE_SIDES, *_OTHER_SIDES):
-        left, right = (_fields([*values], mark) for mark in marks)
+        left, right = (_fields(free, mark) for mark in marks)
         shared = [stem for stem in left if stem in right]
         # A field that one side lacks counts only where its name leaves no doubt.
         stems = dict.fromkeys([*shared, *left, *right] if marks in _SURE_SIDES else shared)
         first, second = ([side[stem] for stem in stems if stem in side] for side in (left, right))
         rest = [stem for stem in shared if not names.is_sentence(names.leaf(stem))]
-        has_more = marks in _SURE_SIDES and any(
-            mostly(values[left[stem]], is_prose) for stem in rest
-        )
+        values = {stem: [row.get(left[stem], "") for row in rows] for stem in shared}
+        has_more = marks in _SURE_SIDES and any(mostly(values[stem], is_prose) for stem in rest)
         is_record = rest == shared or has_more
-        has_words = any(not mostly(values[left[stem]], is_coded) for stem in shared)
+        has_words = not all(mostly(own, is_coded) for own in values.values())
         if len(shared) > 1 and is_record and has_words and sentences <= {*first, *second}:
             return first, second
     return None
@@ -79,7 +73,8 @@ def _fields(columns: list[str], mark: str) -> dict[str, str]:
     for name in columns:
         if match := marked.fullmatch(_CAMEL_CASE.sub("_", name)):
             stem = (match[1] or match[2]).lower()
-            if not (names.label_columns([stem])[0] or _NOT_CONTENT.fullmatch(names.leaf(stem))):
+            is_label = names.columns_named([stem], "label")
+            if not (is_label or _NOT_CONTENT.fullmatch(names.leaf(stem))):
                 found[stem] = name
     return found
 
@@ -91,7 +86,7 @@ def _as_told(wanted: tuple[str, str], columns: list[str]) -> Sides | None:
 
     def column(name: str) -> str:
         if names.normalise(name) not in spelt:
-            raise InputError(f"{option('text_columns')}: {unknown('column', name, columns)}")
+            raise UnknownColumnError("text_columns", name, columns)
         return spelt[names.normalise(name)]
 
     first, second = ([*map(column, side.split("+"))] for side in wanted)

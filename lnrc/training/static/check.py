@@ -14,9 +14,9 @@ import torch
 
 from lnrc.config.noise import Noise
 from lnrc.config.training import Precision, TrainConfig
-from lnrc.corpus.loading import synthetic_corpus
 from lnrc.label_model.dev_prior import DevPrior
 from lnrc.label_model.rates import FlipRates
+from lnrc.loading.datasets import synthetic_corpus
 from lnrc.methods import METHODS, Method, Standard
 from lnrc.models import RE2
 from lnrc.training.engine import Engine

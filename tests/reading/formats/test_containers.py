@@ -87,3 +87,22 @@ def test_an_archive_past_the_limit_is_refused_before_most_of_it_is_held(tmp_path
         assert tracemalloc.get_traced_memory()[1] < 10 * 2**20
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '<pairs>\n  <pair label="1"><a>one, two</a><b>three</b></pair>\n</pairs>',
+        '\ufeff<!-- May -->\n<corpus lang="en"><pair a="b" c="d"/></corpus>',
+        '<!DOCTYPE corpus SYSTEM "a.dtd">\n<corpus/>',
+        '<pair id="1">one\ttwo</pair>\n<pair id="2">three\tfour</pair>',
+    ],
+)
+def test_xml_without_a_declaration_is_named(tmp_path, content):
+    with pytest.raises(InputError, match=r"It is XML\. Convert it to CSV"):
+        read_content(tmp_path, content)
+
+
+@pytest.mark.parametrize("first", ["<p>How much?</p>", "<div><span>How much?</span></div>", "<3"])
+def test_a_text_may_start_with_markup(tmp_path, first):
+    assert read_content(tmp_path, f"{first}\tWhat price?\t1\na b\tc d\t0\n").first == [first, "a b"]

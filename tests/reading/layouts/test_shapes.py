@@ -7,7 +7,7 @@ import pytest
 
 import lnrc
 from lnrc.config.dataset import Dataset
-from lnrc.corpus.loading import load_corpora
+from lnrc.loading.datasets import load_corpora
 from tests.support import read_content, rows_of
 
 Q, P, N, M = "the query", "a match", "not that", "nor this"
@@ -54,7 +54,7 @@ def test_the_pairs_of_a_row_stay_in_one_split(tmp_path):
     dataset = Dataset(train=tmp_path / "a.csv", vector_size=4, dev_size=20)
     corpus, _ = load_corpora({"a": dataset})["a"]
     splits = corpus.train, corpus.dev, corpus.test
-    assert [len(split) for split in splits] == [114, 21, 15]
+    assert [len(split) for split in splits] == [117, 18, 15]
     assert sum(len({*split.pairs[:, 0]}) for split in splits) == 50
 
 

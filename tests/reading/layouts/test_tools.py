@@ -130,7 +130,7 @@ def test_the_label_is_the_majority_of_what_people_answered(tmp_path, export, wri
 
 def test_a_frame_is_read_as_its_file_is_and_merged_rows_keep_the_first_place():
     (pairs,) = stream_pairs(pd.DataFrame(label_studio_flat()), ReadOptions(), 10)
-    assert (pairs.positions, pairs.ids) == ([0, 1, 4, 6], [*"0123"])
+    assert (pairs.positions, pairs.cells["id"]) == ([0, 1, 4, 6], [*"0123"])
     assert read_pairs(pd.DataFrame(argilla_flat()), ReadOptions()).labels.tolist() == [1, 0]
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from lnrc.config.dataset import Dataset
 from lnrc.corpus.groups import fold_groups, group_pairs, hold_out_groups
-from lnrc.reading.pairs import read_pairs
-from lnrc.shipping.training_data import load_training_data
+from lnrc.loading.files import load_files
+from lnrc.loading.splits import make_corpus
 
 # Each of 60 questions is in five pairs, and belongs to one of four topics.
 FRAME = pd.DataFrame(
@@ -18,8 +18,7 @@ FRAME = pd.DataFrame(
 
 def split(frames, **keys):
     options = Dataset(vector_size=4, **keys)
-    files = {name: read_pairs(frame, options) for name, frame in frames.items()}
-    corpus = load_training_data(files, options, None).corpus
+    corpus, _ = make_corpus(load_files(frames, options), options, held_out=["dev"])
     return [{corpus.raw[n] for n in each.pairs.ravel()} for each in (corpus.train, corpus.dev)]
 
 
@@ -55,6 +54,6 @@ def test_pairs_that_share_nothing_have_no_groups():
 def test_a_topic_with_most_pairs_stays_out_of_dev_and_is_spread_over_the_folds():
     pairs, topics = np.arange(800).reshape(-1, 2), np.r_[[0] * 260, 1 + np.arange(140) // 20]
     group = group_pairs(pairs, topics.astype(str))
-    held = hold_out_groups(group, np.arange(400) % 2, 0.1)
+    held = hold_out_groups(group, np.arange(400) % 2, 0.1, ["dev"])
     assert (held.sum(), {*topics[held]} & {*topics[~held]}) == (40, set())
     assert np.bincount(fold_groups(group, pairs, 5)).tolist() == [80] * 5

@@ -2,28 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from lnrc.config.dataset import Dataset
 from lnrc.corpus.corpus import Split
-from lnrc.reading.pairs import TextPairs, read_pairs
+from lnrc.reading.columns import UnknownColumnError
+from lnrc.reading.pairs import read_pairs
+from lnrc.reading.text_pairs import TextPairs
 from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError, option
 
 
-def reading_gold(dataset: Dataset) -> Dataset:
-    """Return the options that read a file's gold column as its labels."""
-    return dataset.model_copy(update={"label_column": dataset.gold_column})
-
-
-def read_gold(path: Path, noisy: TextPairs, dataset: Dataset) -> Labels | None:
+def read_gold(role: str, noisy: TextPairs, dataset: Dataset) -> Labels | None:
     """Return the gold label of each pair that was read, or -1. A file may lack the column."""
+    if role == "test":
+        return noisy.required_labels().copy()
+    if not (path := getattr(dataset, role)):
+        return None
     try:
-        trusted = read_pairs(path, reading_gold(dataset))
+        trusted = read_pairs(path, dataset.model_copy(update={"label_column": dataset.gold_column}))
     except InputError as error:
-        if "Unknown column" in str(error) and dataset.test:
+        if isinstance(error, UnknownColumnError) and dataset.test:
             return None
         raise InputError(str(error).replace(option("label_column"), "gold_column")) from None
     if trusted.labels is None:

@@ -1,28 +1,20 @@
-"""What was understood of files of pairs: in full for `lnrc check`, and in a line for the rest."""
+"""`lnrc check`: what was understood of files of pairs. Other commands say it in a line."""
 
-from collections.abc import Sequence
+import logging
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
-import numpy as np
-
-from lnrc.config.dataset import Dataset
-from lnrc.corpus.copies import (
-    count_contradictions,
-    count_repeats,
-    count_shared_sentences,
-    is_shared,
-)
-from lnrc.corpus.label_checks import check_positive_labels, label_doubts
-from lnrc.corpus.vocabulary import TokenisedFiles
-from lnrc.corpus.votes import VoteSummary, gather_votes
+from lnrc.config.dataset import file_options
+from lnrc.corpus.copies import count_repeats, is_shared, shares_sentence
+from lnrc.corpus.votes import Votes, VoteSummary
+from lnrc.loading.label_checks import check_positive_labels, label_doubts
+from lnrc.loading.tokenised import TokenisedFiles
+from lnrc.reading.formats.opening import Source
 from lnrc.reading.layouts.detection import PLAIN
-from lnrc.reading.pairs import TextPairs
-from lnrc.reading.row_reader import Layout, Rejection
+from lnrc.reading.text_pairs import Layout, Rejection
 from lnrc.text.sentences import EMPTY
 from lnrc.text.tokens import detect_language
-from lnrc.text.vectors import VectorTable
-from lnrc.utils.arrays import Indices
 from lnrc.utils.errors import option
 
 
@@ -49,7 +41,6 @@ class FileFacts:
     warnings: list[str]
     label_doubts: list[str]
     """Those of the warnings for which a training would refuse the file."""
-
     undecodable_vectors: int
     votes: VoteSummary | None
 
@@ -102,37 +93,39 @@ class Comparison:
         return next((facts.error for facts in self.files if facts.error), None)
 
 
-def inspect_files(
-    files: Sequence[TextPairs], source: TokenisedFiles, table: VectorTable | None, options: Dataset
-) -> list[FileFacts]:
-    """Gather the facts of files that were tokenised together."""
-    check_positive_labels(files, options)
-    both = zip(files, source.pairs, strict=True)
-    return [_facts(file, pairs, source, table, options) for file, pairs in both]
+def check(file: Source, *others: Source, **options: Any) -> FileFacts | Comparison:
+    """Say how a file of pairs is read. For several files, also say which pairs they share.
 
-
-def find_overlaps(files: Sequence[TextPairs], source: TokenisedFiles) -> list[Overlap]:
-    """Count the pairs and the sentences that each file shares with each earlier one."""
-    named = [(f.name, source.identities[p]) for f, p in zip(files, source.pairs, strict=True)]
-    return [
-        Overlap(name, other, int(is_shared(own, theirs).sum()), count_shared_sentences(own, theirs))
-        for (other, theirs), (name, own) in combinations(named, 2)
+    `options` are a data set's keys. Too many rejected rows do not raise here, so that they can be
+    seen: see the result's `error`.
+    """
+    by_number = {str(number): each for number, each in enumerate([file, *others])}
+    check_positive_labels(source := TokenisedFiles(by_number, file_options(options)))
+    found = [inspect_file(source, number) for number in by_number]
+    for facts in found:
+        for warning in facts.warnings:
+            logging.getLogger(__name__).warning("%s: %s", facts.file, warning)
+    if not others:
+        return found[0]
+    named = [(f.name, source.look_alikes[source.pairs[n]]) for n, f in source.files.items()]
+    overlaps = [
+        Overlap(name, other, int(is_shared(own, its).sum()), int(shares_sentence(own, its).sum()))
+        for (other, its), (name, own) in combinations(named, 2)
     ]
+    return Comparison(found, overlaps)
 
 
-def _facts(
-    file: TextPairs,
-    pairs: Indices,
-    source: TokenisedFiles,
-    table: VectorTable | None,
-    options: Dataset,
-) -> FileFacts:
+def inspect_file(source: TokenisedFiles, role: str) -> FileFacts:
+    """Gather the facts of one of some files."""
+    file, pairs, votes = source.files[role], source.pairs[role], source.votes[role]
     sentences, labels, identities = source.sentences, file.labels, source.identities[pairs]
-    coverage = None
-    if table and options.vectors:
+    options, coverage, contradictory = source.options, None, None
+    if options.vectors:
         tokens = sentences.take(pairs.ravel()).tokens
-        coverage = float(table.found[tokens].sum() / max(1, np.count_nonzero(tokens != EMPTY)))
-    doubts, warnings = label_doubts(file, pairs, sentences, options), []
+        coverage = float(source.vectors.found[tokens].sum() / max(1, (tokens != EMPTY).sum()))
+    if labels is not None:
+        contradictory = int(Votes.of_rows(identities, labels).counts.all(axis=1).sum())
+    doubts, warnings = label_doubts(source, role), []
     if file.no_verdict:
         marks = ", ".join(repr(value) for value in file.layout.no_verdict if value)
         marked = f", among them those labelled {marks}" if marks else ""
@@ -144,8 +137,6 @@ def _facts(
             "Some texts are in a script without spaces, and their sentences become one token. "
             f"Set {option('language')} to characters."
         )
-    contradictory = None if labels is None else count_contradictions(identities, labels)
-    votes = gather_votes(file, identities)
     return FileFacts(
         file=file.name,
         rows=file.rows,
@@ -163,6 +154,6 @@ def _facts(
         no_verdict=file.no_verdict,
         warnings=warnings + doubts,
         label_doubts=doubts,
-        undecodable_vectors=table.undecodable if table else 0,
+        undecodable_vectors=source.vectors.undecodable if options.vectors else 0,
         votes=votes.summary() if votes else None,
     )

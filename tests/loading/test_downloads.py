@@ -12,8 +12,8 @@ import pytest
 from lnrc import InputError, LnrcError
 from lnrc.config.dataset import NAMED_PAIRS, NAMED_VECTORS
 from lnrc.config.spec_file import load_spec
-from lnrc.corpus.downloads import NAMED, fetch
-from lnrc.corpus.loading import load_corpora
+from lnrc.loading.datasets import load_corpora
+from lnrc.loading.downloads import NAMED, fetch
 from tests.support import sample_rows, zipped
 
 QUORA = "id\tqid1\tqid2\tquestion1\tquestion2\tis_duplicate\n" + "".join(

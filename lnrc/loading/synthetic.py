@@ -9,8 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from lnrc.reading.pairs import TextPairs
-from lnrc.reading.row_reader import Layout
+from lnrc.reading.text_pairs import Layout, TextPairs
 
 _SIZE = 5000
 _INTENTS = (
@@ -52,12 +51,7 @@ def synthetic_pairs() -> TextPairs:
             pairs.setdefault(frozenset((first, second)), (first, second, label))
     firsts, seconds, labels = zip(*pairs.values(), strict=True)
     return TextPairs(
-        "synthetic",
-        list(firsts),
-        list(seconds),
-        np.array(labels, np.int8),
-        Layout("generated"),
-        range(_SIZE),
+        "synthetic", Layout("generated"), firsts, seconds, labels=np.array(labels, np.int8)
     )
 
 

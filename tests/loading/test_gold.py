@@ -41,8 +41,8 @@ def test_gold_labels_score_the_test_and_reach_no_training_and_no_choice(tmp_path
 
 
 def test_a_clean_dev_has_the_gold_labels_with_no_flips_and_is_marked(tmp_path):
-    clean, _ = swept(tmp_path / "a", noise=0.3, clean_dev=True)
-    of_gold, _ = swept(tmp_path / "b", FRAME.assign(crowd=FRAME.gold))
+    clean, _ = swept(tmp_path / "a", noise=0.3, clean_dev=True, split_by="row")
+    of_gold, _ = swept(tmp_path / "b", FRAME.assign(crowd=FRAME.gold), split_by="row")
     assert np.array_equal(clean["dev_labels"], of_gold["dev_labels"])
     assert "chosen on clean dev labels" in (tmp_path / "a/report/table1.md").read_text()
 

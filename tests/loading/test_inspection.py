@@ -1,7 +1,7 @@
 import pytest
 
 import lnrc
-from lnrc.corpus import vocabulary
+from lnrc.loading import vocabulary
 from tests.support import write_pairs
 
 

@@ -1,0 +1,228 @@
+"""`lnrc train`: from a file of pairs to a model's folder."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from lnrc.auditing.pair_keys import PairFinder
+from lnrc.auditing.review import COLUMN, Review, Verdicts, read_review
+from lnrc.config.dataset import file_options
+from lnrc.config.noise import Noise
+from lnrc.config.resources import Resources
+from lnrc.config.settings import Params
+from lnrc.config.spec_file import load_train_spec
+from lnrc.corpus.corpus import Corpus, Reviewed
+from lnrc.encoders.encoder import encoder_advice
+from lnrc.execution.sweep import run_cell
+from lnrc.inference.classifier import Classifier
+from lnrc.inference.model_folder import Quality, SavedModel, model_destination, save_model
+from lnrc.loading.files import load_files
+from lnrc.loading.splits import make_corpus
+from lnrc.methods import METHODS
+from lnrc.methods.with_label_model import encoder_of
+from lnrc.plugins.registry import find_method
+from lnrc.reading.formats.opening import Source
+from lnrc.search.plan import Cell, plan_one_method
+from lnrc.shipping.assemble import Draft, Truth, assemble
+from lnrc.shipping.baseline import cosine_model, is_clearly_behind
+from lnrc.shipping.thresholds import Aim, Threshold, measure, threshold_for
+from lnrc.training.in_process import local_resources, train_run
+from lnrc.training.run import Run
+from lnrc.utils.arrays import Labels
+from lnrc.utils.errors import InputError, LnrcError
+
+Entry = str | Mapping[str, Any]
+_FEW_OF_A_CLASS = 20
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Scores:
+    dev: Quality
+    test: Quality | None = None
+    new_sentences: Quality | None = None
+    """On the test pairs that share no sentence with train or dev, if some others do."""
+
+
+@dataclass(frozen=True)
+class Baseline(_Scores):
+    """The scores of the plainest rival, whose threshold has the same aim as the model's."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Trained(_Scores):
+    """What `lnrc train` reports. Scores are against the labels as given, which are unverified."""
+
+    folder: str
+    method: str
+    train_pairs: int
+    best_epoch: int | None
+    threshold: float
+    baseline: Baseline
+    choice: Threshold
+    """What the threshold was chosen for, and what others would give."""
+    estimated_noise_rates: tuple[float, float] | None
+    """For negatives and for positives."""
+    review: Review | None
+    searched: Params
+    """What a search chose, if there was one."""
+    advice: str | None
+    """What a pretrained encoder would add, if the method could have used one."""
+
+
+def train(
+    pairs: Source,
+    overrides: Iterable[str] = (),
+    *,
+    out: str | Path,
+    dev: Source | None = None,
+    test: Source | None = None,
+    method: Entry = "guided",
+    encoder: str | None = None,
+    model: Entry | None = None,
+    epochs: int | None = None,
+    trials: int | None = None,
+    noise_rate: float | None = None,
+    corrections: Source | None = None,
+    metric: str | None = None,
+    target_precision: float | None = None,
+    target_recall: float | None = None,
+    split_by: str | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    engine: str = "auto",
+    **options: Any,
+) -> Trained:
+    """Train on a file or a DataFrame, and write the model to the folder `out`.
+
+    `method` and `model` are written as in a spec, and `overrides` are KEY=VALUE strings for the
+    model, the training and the search. `noise_rate` is for methods that must be told one. With
+    `trials`, the learning rate, the dropout and the method's parameters are searched by halving.
+    `encoder` adds a pretrained one to the label model of `guided` or `lexical`. The threshold is
+    set for a `metric`, a `target_precision` or a `target_recall`, on the estimated true labels.
+    """
+    aim, dataset = (
+        Aim.of(metric, target_precision, target_recall),
+        file_options(options, split_by=split_by),
+    )
+    method = _with_encoder(method, encoder) if encoder else method
+    asked = {"method": method, "model": model, "epochs": epochs, "trials": trials}
+    search = {"pruner": "halving", "metric": aim.metric or "accuracy"}
+    noise = Noise.parse({"kind": "given", "assumed": noise_rate}, "--noise-rate")
+    space = plan_one_method(spec := load_train_spec(asked | {"search": search}, overrides), noise)
+    folder, resources = model_destination(out), local_resources(device, engine)
+
+    given = {"train": pairs, "dev": dev, "test": test}
+    loaded = load_files({role: each for role, each in given.items() if each is not None}, dataset)
+    verdicts = Verdicts()
+    if corrections is not None:
+        verdicts = read_review(corrections, PairFinder(loaded.source.files["train"]))
+        if not verdicts.by_pair:
+            _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
+    # The labels as given are split, so that a correction moves no pair.
+    whole, summary = make_corpus(loaded, dataset, held_out=["dev"])
+    corpus, dev_verdicts = _with_verdicts(replace(whole.without_test(), is_for_use=True), verdicts)
+    if count := summary.train_pairs_left_out:
+        _log.info("Pairs left out of train because dev or test has them: %d.", count)
+    if count := summary.dev_pairs_left_out:
+        _log.info("Pairs left out of dev because test has them: %d.", count)
+    if np.bincount(corpus.dev.labels, minlength=2).min() < _FEW_OF_A_CLASS:
+        _log.warning("Dev has under %d pairs of a class, so its scores are rough.", _FEW_OF_A_CLASS)
+
+    config, params = space.first, Params()
+    config.model.warn_of_cuts(corpus, corpus.train.pairs)
+    if spec.trials > 1:
+        params, record, weights = run_cell(
+            Cell(corpus, space, spec.trials, [seed], spec.search), resources
+        )
+        config = space.base.with_values(params)
+    else:
+        result = train_run(Run(corpus, config, seed), resources).result()
+        record, weights = result.record, result.weights or b""
+
+    saved = assemble(
+        corpus, loaded.source.options, config, record, weights, encoder_of(config.method)
+    )
+    draft, truth = Draft.of(saved, corpus, torch.device(resources.device)).calibrated(
+        config, record
+    )
+    if (checked := dev_verdicts >= 0).any():
+        against = f"{checked.sum():,} verdicts, and elsewhere {truth.source}"
+        truth = Truth(np.where(checked, dev_verdicts, truth.chances), against)
+    saved, choice, rival = _against_rival(draft, truth, aim.or_for(config.metric))
+    saved, rival = (_tested(each, whole, resources) for each in (saved, rival))
+    save_model(saved, folder)
+    return Trained(
+        folder=str(folder),
+        method=saved.card.method,
+        train_pairs=len(corpus.train),
+        best_epoch=record.best_epoch,
+        threshold=saved.card.threshold,
+        baseline=Baseline(rival.card.method, **rival.card.quality),
+        choice=choice,
+        estimated_noise_rates=record.estimated_rates,
+        review=verdicts.summary() if verdicts.by_pair else None,
+        searched={name: params[name] for name in space.axes if name in params},
+        advice=encoder_advice(corpus) if saved.lexical and not saved.lexical.encoder else None,
+        **saved.card.quality,
+    )
+
+
+def _with_encoder(method: Entry, encoder: str) -> Entry:
+    entry: dict[str, Any] = {"name": method} if isinstance(method, str) else dict(method)
+    if "encoder" not in find_method(str(entry.get("name"))).key_names():
+        served = [name for name, kind in METHODS.items() if "encoder" in kind.key_names()]
+        raise InputError(
+            f"--encoder serves the methods {' and '.join(served)}, not {entry.get('name')}. "
+            f"To fine-tune it with another method, give --model hf:{encoder}."
+        )
+    return entry | {"params": {**entry.get("params", {}), "encoder": str(encoder)}}
+
+
+def _with_verdicts(corpus: Corpus, verdicts: Verdicts) -> tuple[Corpus, Labels]:
+    """Put a reviewer's labels in place. Also returns the one of each dev pair, or -1."""
+    splits = corpus.train, corpus.dev
+    own = [verdicts.labels(*corpus.sides(each.pairs)) for each in splits]
+    train, dev = (
+        replace(s, labels=np.where(v < 0, s.labels, v)) for s, v in zip(splits, own, strict=True)
+    )
+    reviewed = Reviewed(own[0] >= 0, corpus.train.labels) if verdicts.by_pair else None
+    return replace(corpus, train=train, dev=dev, reviewed=reviewed), own[1]
+
+
+def _against_rival(
+    draft: Draft, truth: Truth, aim: Aim
+) -> tuple[SavedModel, Threshold, SavedModel]:
+    """Finish a model and its plainest rival, which takes its place if it is clearly ahead."""
+    saved, corpus = draft.saved, draft.corpus
+    cosine = cosine_model(saved, corpus, saved.lexical.encoder if saved.lexical else None)
+    rival = Draft.of(cosine, corpus, draft.device)
+    if is_clearly_behind(draft.on_dev, rival.on_dev, corpus.dev.labels):
+        said = "On dev, %s is clearly behind %s, so that is saved in its place."
+        _log.warning(said, saved.card.method, cosine.card.method)
+        draft = rival
+    try:
+        threshold = threshold_for(rival.on_dev, truth.chances, aim)
+    except LnrcError:
+        threshold = cosine.card.threshold
+    return *draft.finished(truth, aim), rival.at(threshold)
+
+
+def _tested(saved: SavedModel, corpus: Corpus, resources: Resources) -> SavedModel:
+    test, new, threshold = corpus.test, corpus.new_test_rows, saved.card.threshold
+    if not len(test):
+        return saved
+    found = Classifier(saved, torch.device(resources.device)).probabilities(
+        *corpus.sides(test.pairs)
+    )
+    quality = {"test": measure(found, test.labels, threshold)}
+    if new is not None and len(new):
+        quality["new_sentences"] = measure(found[new], test.labels[new], threshold)
+    return saved.with_card(quality=saved.card.quality | quality)
