@@ -62,8 +62,7 @@ def history_frame(folder: SweepFolder) -> pd.DataFrame:
         _place(result) | run | _epoch(number, epoch, result.metric)
         for result in _cells(read_results(folder, manifest))
         for run in _runs_of(result, manifest)
-        if (record := folder.run(run["run"]) or folder.paused(run["run"]))
-        for number, epoch in enumerate(record.epochs, 1)
+        for number, epoch in enumerate(folder.progress(run["run"]).epochs, 1)
     ]
     return pd.DataFrame(rows)
 

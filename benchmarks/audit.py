@@ -71,7 +71,7 @@ def compare(clean: Corpus, noise: Noise, seed: int) -> dict[str, float]:
     standard = RunConfig(Standard(), RE2(), TrainConfig(epochs=PAPER_K))
     warm_up = Trainer(Run(replace(corpus, dev=NO_PAIRS), standard, seed), Engine(CPU))
     list(warm_up.epochs())
-    margins = warm_up.loss_table
+    margins = warm_up.margins
     quick = score_labels(corpus, None, None, ON_CPU)
     full = score_labels(
         corpus, RunConfig(Guided(), RE2(), TrainConfig(epochs=EPOCHS)), None, ON_CPU

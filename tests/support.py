@@ -26,13 +26,13 @@ from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import Split
 from lnrc.execution.dispatcher import Dispatcher
 from lnrc.execution.local import LocalExecutor
-from lnrc.execution.worker import train_job
+from lnrc.execution.worker import Inputs, train_job
 from lnrc.loading.synthetic import synthetic_pairs
-from lnrc.loggers.events import Failed
 from lnrc.methods import METHODS, Standard
 from lnrc.methods.learner import Setup
 from lnrc.models.re2 import RE2
 from lnrc.reading.pairs import read_pairs
+from lnrc.search.events import Failed
 from lnrc.search.plan import make_plan
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
@@ -176,13 +176,10 @@ def sweep_inline(spec, out, fails=lambda job: False, stop_after=None):
     class Watched(Dispatcher):
         def next_job(self):
             while len(ran) != stop_after and (job := super().next_job()):
-                if job.fits_prior:
-                    return job
                 if not fails(job):
                     ran.append(job)
                     return job
-                self.report(job, Failed("error", "Planted fault."))
-                self.end(job)
+                self.end(job, Failed("error", "Planted fault."))
             return None
 
     plan = make_plan(spec)
@@ -200,11 +197,11 @@ def sweep_in_any_order(spec, out, workers, seed=0, stop_after=None):
     dispatcher = Dispatcher(Scheduler(plan.cells, folder), folder, [])
     while len(ran) != stop_after and not dispatcher.scheduler.finished:
         started += islice(iter(dispatcher.next_job, None), workers - len(started))
-        job = started.pop(random.randint(len(started)))
-        ran += [] if job.fits_prior else [job]
+        ran.append(job := started.pop(random.randint(len(started))))
+        margins = folder.loss_table(job.warm_up) if job.warm_up else None
+        inputs = Inputs(dispatcher.corpora[job.corpus], margins, folder.checkpoint(job.key))
         report = partial(dispatcher.report, job)
-        train_job(job, dispatcher.corpora[job.corpus], folder, CPU, spec.resources, report)
-        dispatcher.end(job)
+        dispatcher.end(job, train_job(job, inputs, CPU, spec.resources, report))
     return ran
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from lnrc.api.results import report, status
 from lnrc.config.spec import Spec
 from lnrc.config.spec_file import Tree, resolve_spec
+from lnrc.execution.dry_run import Forecast, forecast
 from lnrc.execution.provenance import environment, resolved
 from lnrc.execution.sweep import run_plan
 from lnrc.loggers.trackers import find_tracker
-from lnrc.profiling.forecast import Forecast, forecast
 from lnrc.search.plan import Plan, make_plan
 from lnrc.search.shards import parse_shard, take_shard
 from lnrc.store.folder import SweepFolder
@@ -57,8 +57,8 @@ def sweep(
             report(out)
     except OSError as error:
         raise LnrcError(
-            f"The sweep in {out} has stopped: {error.strerror or error}. Nothing finished is "
-            "lost. Once that is mended, the same command carries on."
+            f"The sweep has stopped at {error.filename or folder.root}: {error.strerror or error}. "
+            "Nothing finished is lost. Once that is mended, the same command carries on."
         ) from error
     return status(out)
 

@@ -63,7 +63,7 @@ def score_labels(
         trainer = train_run(Run(corpus, guided, seed=0), resources, keep_margins=True)
         assert isinstance(trainer.learner, LabelModelLearner)
         label_model = label_model or trainer.learner.label_model
-        margins = np.nanmean(trainer.loss_table, axis=0)
+        margins = np.nanmean(trainer.margins, axis=0)
         against["training dynamics"] = margins < 0
     assert label_model is not None
     lexical = label_model.signals["lexical"].scores

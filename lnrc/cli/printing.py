@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from lnrc.auditing.audit import Audit
     from lnrc.auditing.review import Review
     from lnrc.corpus.votes import VoteSummary
+    from lnrc.execution.dry_run import Forecast
     from lnrc.inference.model_folder import Quality
     from lnrc.loading.inspection import Comparison, FileFacts
     from lnrc.profiling.benchmark import Benchmark
     from lnrc.profiling.doctor import Diagnosis
-    from lnrc.profiling.forecast import Forecast
     from lnrc.shipping.from_pairs import Trained
     from lnrc.store.results import Status
 

@@ -1,19 +1,21 @@
-"""The driver's side of every executor: it hands out jobs, and acts on their reports and faults."""
+"""The driver's side of every executor: it hands out jobs, and stores and acts on what comes back.
+
+Workers never touch the sweep folder, so they need no shared filesystem.
+"""
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
-from lnrc.execution.memory import MemoryLimits, Place
-from lnrc.loggers.events import EpochEnded, Event, Failed, Logger, Notice, Started
+from lnrc.execution.memory import Host, MemoryLimits
+from lnrc.loggers.base import Logger
+from lnrc.search.events import EpochEnded, Event, Failed, Notice, Outcome, Paused, Started
 from lnrc.search.job import Job
 from lnrc.search.scheduler import Scheduler
-from lnrc.store.folder import SweepFolder
+from lnrc.store.folder import RunResult, SweepFolder
 from lnrc.utils.errors import LnrcError
 
-_HERE = Place()
-_NO_RECORD = Failed("lost", "It left no record.")
+_HERE = Host()
 _PARALLEL = (
     "Slots are idle while trials wait for earlier scores. search.parallel=N runs N of a cell's "
     "trials at once, and changes which are suggested."
@@ -30,45 +32,41 @@ class Executor(ABC):
         """Take jobs with `next_job`, and `report` on and `end` each, until none is left."""
 
 
-@dataclass
-class _Attempt:
-    failure: Failed = _NO_RECORD
-    saved_an_epoch: bool = False
-
-
 class Dispatcher:
-    """Stands between the scheduler, an executor and the loggers."""
+    """Stands between the scheduler, an executor, the folder and the loggers."""
 
-    def __init__(self, scheduler: Scheduler, folder: SweepFolder, loggers: list[Logger]) -> None:
+    def __init__(
+        self, scheduler: Scheduler, folder: SweepFolder, loggers: Sequence[Logger]
+    ) -> None:
         self.scheduler, self.folder, self._loggers = scheduler, folder, loggers
-        self.corpora = {cell.corpus.digest: cell.corpus for cell in scheduler.cells.values()}
-        self._attempts: dict[str, _Attempt] = {}
+        self.corpora = {s.cell.corpus.digest: s.cell.corpus for s in scheduler.searches.values()}
         self._memory = MemoryLimits()
         self._said: set[Notice] = set()
+        self._show_cells()
 
-    def next_job(self, place: Place = _HERE) -> Job | None:
-        """Take a job, unless all cells wait for those that are running, or the place is full."""
-        job = self.scheduler.start_next() if self._memory.has_room(place) else None
+    def next_job(self, host: Host = _HERE) -> Job | None:
+        """Take a job, unless all cells wait for those that are running, or the host is full."""
+        job = self.scheduler.start_next() if self._memory.has_room(host) else None
+        self._show_cells()
         if job:
-            self._attempts[job.key] = _Attempt()
-            self._memory.add(job.key, place)
+            self._memory.add(job.key, host)
             for logger in self._loggers:
                 logger.on_assign(job)
         return job
 
     def report(self, job: Job, event: Event) -> None:
-        """Take in a job's report."""
+        """Take in what a running job says."""
         match event:
-            case Started(epochs) if epochs and not self.folder.paused(job.key):
+            case Started(epochs) if len(epochs) > len(self.folder.progress(job.key).epochs):
                 _log.info("%s: carrying on after epoch %d.", job.name, len(epochs))
-            case EpochEnded(saved=True):
-                self._attempts[job.key].saved_an_epoch = True
-            case Failed():
-                self._attempts[job.key].failure = event
+            case EpochEnded(checkpoint=bytes(checkpoint)):
+                self.folder.save_checkpoint(job.key, checkpoint)
             case Notice():
                 self._say_once(event)
+        attempt = self.scheduler.running[job.key]
+        attempt.update(event)
         for logger in self._loggers:
-            logger.on_event(job, event)
+            logger.on_event(attempt, event)
 
     def tick(self, waiting_for: Callable[[], str] | None = None) -> None:
         """Let the loggers redraw."""
@@ -81,44 +79,45 @@ class Dispatcher:
         if advice not in self._said and self.scheduler.has_sequential_trials:
             self._say_once(advice)
 
-    def end(self, job: Job) -> None:
-        """Settle a job that has ended. It succeeded only if its record or pause is stored."""
-        attempt = self._attempts.pop(job.key)
-        record, paused = self.folder.run(job.key), self.folder.paused(job.key)
-        if job.for_weights and self.folder.has_lost_weights(job.key):
-            record = None
-        is_at_rung = job.until and paused and len(paused.epochs) >= job.until
-        if record or is_at_rung or self.folder.has_prior(job.key):
-            self.scheduler.finish(job)
-        else:
-            self._settle_failure(job, attempt)
-        self._memory.remove(job.key)
+    def end(self, job: Job, outcome: Outcome) -> None:
+        """Store what a job has come to, and move on the cells that waited for it."""
+        match outcome:
+            case RunResult():
+                self.folder.save_run(job.key, outcome)
+            case Paused(run, checkpoint):
+                self.folder.pause_run(job.key, run, checkpoint)
         for logger in self._loggers:
-            logger.on_end(job, record)
+            logger.on_end(self.scheduler.running[job.key], outcome)
+        if isinstance(outcome, Failed):
+            self._settle_failure(job, outcome)
+        else:
+            self.scheduler.finish(job)
+        self._memory.remove(job.key)
+        self._show_cells()
 
-    def _settle_failure(self, job: Job, attempt: _Attempt) -> None:
-        kind, reason = attempt.failure.kind, attempt.failure.reason
-        if kind == "folder":
-            raise OSError(reason)
+    def _settle_failure(self, job: Job, failure: Failed) -> None:
+        kind, reason = failure.kind, failure.reason
         if kind == "machine":
             raise LnrcError(reason)
         if (log := self.folder.log(job.key)).exists():
             reason = f"{reason.rstrip('.')}. Its log is {log}"
         if kind == "lost":
-            self.scheduler.lose(job, reason, attempt.saved_an_epoch)
+            self.scheduler.lose(job, reason)
         elif kind in ("error", "dead gpu"):
             self.scheduler.fail(job, reason)
         elif self._memory.halve(job.key, on_gpu=kind == "gpu memory"):
-            where = "GPU" if kind == "gpu memory" else "node"
-            _log.warning(
-                "%s: out of memory, so it will run again with fewer trials at once on that %s.",
-                job.name,
-                where,
-            )
+            remedy = f"fewer trials at once on that {'GPU' if kind == 'gpu memory' else 'node'}"
+            _log.warning("%s: out of memory, so it will run again with %s.", job.name, remedy)
             self.scheduler.put_back(job)
         else:
             advice = "It does not fit in memory even alone: lower batch_size or max_tokens."
             self.scheduler.fail(job, f"{advice} {reason}")
+
+    def _show_cells(self) -> None:
+        if searches := [*self.scheduler.changed.values()]:
+            self.scheduler.changed.clear()
+            for logger in self._loggers:
+                logger.on_cells(searches)
 
     def _say_once(self, notice: Notice) -> None:
         if notice not in self._said:

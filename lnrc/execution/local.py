@@ -7,15 +7,15 @@ from contextlib import contextmanager
 
 from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher, Executor
-from lnrc.execution.worker import train_job
-from lnrc.loggers.events import EpochEnded, Event, Failed, JobError
+from lnrc.execution.worker import Inputs, OverdueError, train_job
+from lnrc.search.events import EpochEnded, Event, Failed, Outcome
 from lnrc.search.job import Job
 from lnrc.training.hardware import choose_device
 from lnrc.utils.errors import InputError, LnrcError
 
 
 class LocalExecutor(Executor):
-    """Trains each job in turn, and reads and writes the sweep folder directly."""
+    """Trains each job in turn."""
 
     def __init__(self, resources: Resources) -> None:
         self._resources, self._device = resources, choose_device(resources.device)
@@ -23,24 +23,35 @@ class LocalExecutor(Executor):
     def run(self, dispatcher: Dispatcher) -> None:
         """Train until no job is left."""
         while job := dispatcher.next_job():
-            can_go_on = self._train(job, dispatcher)
-            dispatcher.end(job)
-            if not can_go_on and not dispatcher.scheduler.finished:
+            dispatcher.end(job, outcome := self._train(job, dispatcher))
+            has_killed_gpu = isinstance(outcome, Failed) and outcome.kind == "dead gpu"
+            if has_killed_gpu and not dispatcher.scheduler.finished:
                 raise LnrcError(
                     f"After the error of {job.name}, this process cannot use the GPU. With "
                     "resources.executor=ray, a new worker would train the other cells."
                 )
 
-    def _train(self, job: Job, dispatcher: Dispatcher) -> bool:
+    def _train(self, job: Job, dispatcher: Dispatcher) -> Outcome:
+        folder, faults = dispatcher.folder, list[OSError]()
+
         def report(event: Event) -> None:
-            dispatcher.report(job, event)
-            dispatcher.tick()
             if isinstance(event, EpochEnded):
                 restart_alarm()
+            try:
+                dispatcher.report(job, event)
+                dispatcher.tick()
+            except OSError as error:
+                faults.append(error)
+                raise
 
-        corpus = dispatcher.corpora[job.corpus]
+        margins = folder.loss_table(job.warm_up) if job.warm_up else None
+        inputs = Inputs(dispatcher.corpora[job.corpus], margins, folder.checkpoint(job.key))
         with _alarm(self._resources.epoch_timeout) as restart_alarm:
-            return train_job(job, corpus, dispatcher.folder, self._device, self._resources, report)
+            outcome = train_job(job, inputs, self._device, self._resources, report)
+        # A full disk is no fault of the job's, and stops the sweep.
+        if faults:
+            raise faults[0]
+        return outcome
 
 
 @contextmanager
@@ -53,7 +64,7 @@ def _alarm(seconds: float | None) -> Iterator[Callable[[], object]]:
         raise InputError("resources.epoch_timeout needs resources.executor=ray here.")
 
     def ring(*_: object) -> None:
-        raise JobError(Failed.overdue(seconds))
+        raise OverdueError
 
     before = signal.signal(signal.SIGALRM, ring)
     try:

@@ -32,23 +32,21 @@ _log = logging.getLogger(__name__)
 def run_plan(plan: Plan, folder: SweepFolder, spec: Spec, address: str | None) -> None:
     """Bring a sweep folder up to a plan. The caller must have claimed it."""
     scheduler = Scheduler(plan.cells, folder)
-    with (
-        closing(ProgressDisplay(scheduler, plan.manifest.places)) as progress,
-        ExitStack() as stack,
-    ):
+    with ExitStack() as stack:
         loggers = [
+            ProgressDisplay(scheduler, plan.manifest.places),
             RunLogs(folder, scheduler),
             TensorBoardLogger(folder, scheduler),
-            Watchdog(folder),
+            Watchdog(folder, scheduler),
+            *(TrackerLogger(name, folder, scheduler, spec.title) for name in spec.loggers),
         ]
-        loggers += [TrackerLogger(name, folder, scheduler, spec.title) for name in spec.loggers]
         for context in (_sigterm_as_interrupt(), *map(closing, loggers)):
             stack.enter_context(context)
+        dispatcher = Dispatcher(scheduler, folder, loggers)
         if scheduler.finished:
             _log.info("Nothing to train.")
         else:
-            executor = _executor(spec.resources, address)
-            executor.run(Dispatcher(scheduler, folder, [progress, *loggers]))
+            _executor(spec.resources, address).run(dispatcher)
     if not scheduler.failed:
         folder.drop_checkpoints()
 

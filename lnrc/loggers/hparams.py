@@ -33,11 +33,13 @@ class HParamColumns:
         # `rho` follows the noise rate.
         varied = sorted(name for name in found if len(found[name]) > 1 and name != "rho")
         self._names = [*dict.fromkeys([*self._searched, "method", "state", *varied])]
+        configs = (config for cell in cells for config in (cell.space.first, cell.space.base))
+        of_all = set(found).intersection(*(config.values() for config in configs))
         self._ranges = {
             name: hparams.RealInterval(min(numbers), max(numbers))
             for name in self._names
             if (numbers := [float(v or 0) for v in found[name] if type(v) in (int, float)])
-            if len(numbers) == len(found[name]) and all(_always_has(c, name) for c in cells)
+            if len(numbers) == len(found[name]) and name in of_all
         }
 
     def summary(self) -> Any:
@@ -59,20 +61,11 @@ class HParamColumns:
         texts = {name: format_value(own[name]) if name in own else _ABSENT for name in self._names}
         return {**texts, **{name: own[name] for name in self._ranges}}
 
-    @staticmethod
-    def of_trial(values: Params, name: str) -> Any:
-        """Return the summary that adds a row."""
-        return hparams.hparams_pb(values, name)
-
 
 def _column(name: str, cell: Cell) -> str:
     """Spell a key of a space as `RunConfig.values` does."""
     part, key = cell.space.first.locate(name)
     return f"{part}.{key}" if f"{part}.{key}" in cell.space.first.values() else key
-
-
-def _always_has(cell: Cell, column: str) -> bool:
-    return column in cell.space.first.values().keys() & cell.space.base.values().keys()
 
 
 def _possible_values(cell: Cell) -> Iterator[tuple[str, Value]]:

@@ -1,19 +1,19 @@
 """A sweep's runs as TensorBoard and other trackers show them: named, and with their scalars."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from lnrc.config.settings import Params
 from lnrc.search.cell_search import CellSearch
 from lnrc.search.job import Job
-from lnrc.search.scheduler import Scheduler
-from lnrc.store.folder import SweepFolder
-from lnrc.store.records import Epoch, best_epoch
+from lnrc.store.records import Epoch, TableCell, best_epoch
+from lnrc.training.run import RunConfig
 from lnrc.utils.formatting import format_params
 from lnrc.utils.metrics import METRICS
 
-_LONGEST_NAME, _WARM_UP = 220, "warm-up"
+_LONGEST_NAME, _WARM_UP, _FIGURE = 220, "warm-up", "figure"
 
 
 @dataclass(frozen=True)
@@ -27,83 +27,56 @@ class NamedRun:
     outcome: Params
     """The trial's `state` and any `value`, once it has ended. Only its first seed has them."""
 
-    def epochs(self, folder: SweepFolder) -> list[Epoch]:
-        """Read the epochs that a folder has of it."""
-        record = folder.run(self.job.key) or folder.paused(self.job.key)
-        return record.epochs if record else []
+
+def named_runs(search: CellSearch) -> Iterator[NamedRun]:
+    """List a cell's runs so far. One that several trials share has a name under each."""
+    cell, jobs, configs = search.cell, search.runs.jobs, search.configs
+    place, seeds = cell.place, dict.fromkeys([*cell.trial_seeds, *cell.seeds])
+    shown = [place.varies] if place.varies else cell.space.axes
+    for (number, config), seed in product(enumerate(configs), seeds):
+        if job := jobs.get((config, seed)):
+            params = place.params | cell.space.params_of(config)
+            searched = {key: params[key] for key in shown if key in params}
+            outcome: Params = {}
+            for trial in search.trials[number : number + 1]:
+                if trial.state != "running" and seed == cell.trial_seeds[0] and not place.varies:
+                    outcome = {"state": trial.state, "value": trial.value}
+            yield _named(job, config, place, _FIGURE if place.varies else number, searched, outcome)
+    for seed in seeds if cell.warm_up not in configs else ():
+        if job := jobs.get((cell.warm_up, seed)):
+            yield _named(job, job.config, place, _WARM_UP, {}, {})
 
 
-class NamedRuns:
-    """Follows a scheduler's cells. A run that several trials share has a name under each.
-
-    A warm-up has a name of its own only if it is no trial's run.
-    """
-
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler, self._seen = scheduler, dict[str, object]()
-        self._by_cell: dict[str, dict[str, NamedRun]] = {}
-        self._of_trials = set[str]()
-
-    def __iter__(self) -> Iterator[NamedRun]:
-        every = (run for runs in self._by_cell.values() for run in runs.values())
-        return filter(self._is_shown, every)
-
-    def refresh(self) -> list[NamedRun]:
-        """Look at the cells that have moved on. Returns their runs that are new or have changed."""
-        changed = []
-        for key, search in self._scheduler.searches.items():
-            if self._seen.get(key) is not search.record:
-                before, self._seen[key] = self._by_cell.get(key, {}), search.record
-                self._by_cell[key] = {run.name: run for run in _runs_of(search)}
-                changed += [
-                    run
-                    for name, run in self._by_cell[key].items()
-                    if name not in before or before[name].outcome != run.outcome
-                ]
-        self._of_trials |= {run.job.key for run in changed if "trial" in run.settings}
-        return [*filter(self._is_shown, changed)]
-
-    def _is_shown(self, run: NamedRun) -> bool:
-        return not (run.name.startswith(_WARM_UP) and run.job.key in self._of_trials)
+def without_spare_warm_ups(runs: Collection[NamedRun]) -> list[NamedRun]:
+    """Leave out each warm-up that is a trial's run too, and so has that trial's name."""
+    of_trials = {run.job.key for run in runs if "trial" in run.settings}
+    return [run for run in runs if not (run.name.startswith(_WARM_UP) and run.job.key in of_trials)]
 
 
-def _runs_of(search: CellSearch) -> Iterator[NamedRun]:
-    cell, place = search.cell, search.cell.place
-    configs = search.trial_configs
-    for number, job in search.jobs_by_trial():
-        config, is_trial = job.config if number is None else configs[number], number is not None
-        shown = [place.varies] if place.varies else cell.space.axes if is_trial else []
-        params = place.params | cell.space.params_of(config) if is_trial else {}
-        searched = format_params({key: params[key] for key in shown if key in params}, ",")
-        method = place.method if is_trial else "standard"
-        role = (
-            "figure" if place.varies and is_trial else f"trial={number}" if is_trial else _WARM_UP
-        )
-        # What differs most comes first, since TensorBoard cuts long names short.
-        parts = (
-            role,
-            method,
-            f"seed={job.seed}",
-            searched,
-            f"noise={place.noise.tag}",
-            place.dataset,
-        )
-        name = re.sub(r"[^\w=.,+-]", "_", ",".join(filter(None, parts)))
-        name = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
-        where: Params = {"dataset": place.dataset, "noise": place.noise.tag, "method": method}
-        where |= {"model": config.model.label, "seed": job.seed}
-        outcome: Params = {}
-        if number is not None and not place.varies:
-            where["trial"] = number
-            trial = search.trials[number] if number < len(search.trials) else None
-            if trial and trial.state != "running" and job.seed == cell.trial_seeds[0]:
-                outcome = {"state": trial.state, "value": trial.value}
-        yield NamedRun(f"{name},{job.key[:6]}", job, config.values() | where, outcome)
-
-
-def best_tag(metric: str) -> str:
-    """Name the scalar that holds the selection rule's best score so far."""
-    return f"dev/best_{metric}"
+def _named(
+    job: Job,
+    config: RunConfig,
+    place: TableCell,
+    role: int | str,
+    searched: Params,
+    outcome: Params,
+) -> NamedRun:
+    method = "standard" if role == _WARM_UP else place.method
+    where: Params = {"dataset": place.dataset, "noise": place.noise.tag, "method": method}
+    where |= {"model": config.model.label, "seed": job.seed}
+    if isinstance(role, int):
+        where["trial"], role = role, f"trial={role}"
+    parts = (
+        role,
+        method,
+        f"seed={job.seed}",
+        format_params(searched, ","),
+        f"noise={place.noise.tag}",
+        place.dataset,
+    )
+    name = re.sub(r"[^\w=.,+-]", "_", ",".join(filter(None, parts)))
+    name = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
+    return NamedRun(f"{name},{job.key[:6]}", job, config.values() | where, outcome)
 
 
 def scalars_of(epochs: list[Epoch], metric: str) -> dict[str, float]:
@@ -114,7 +87,7 @@ def scalars_of(epochs: list[Epoch], metric: str) -> dict[str, float]:
         "train/accuracy": epoch.train_accuracy,
         "train/learning_rate": epoch.learning_rate,
         **{f"dev/{name}": epoch.dev.get(name) for name in METRICS},
-        best_tag(metric): epochs[best_epoch(epochs, metric) or 0].selection_score(metric),
+        f"dev/best_{metric}": epochs[best_epoch(epochs, metric) or 0].selection_score(metric),
         **{f"method/{name}": value for name, value in epoch.scalars.items()},
         **{f"needs_true_labels/{name}": value for name, value in epoch.diagnostics.items()},
         "stage": epoch.stage,

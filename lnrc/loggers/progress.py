@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -11,13 +10,15 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from lnrc.loggers.base import Logger
 from lnrc.loggers.cell_table import overview_table
-from lnrc.loggers.events import Event, Logger
-from lnrc.loggers.work_done import WorkDone
+from lnrc.search.cell_search import CellSearch
+from lnrc.search.events import Attempt, Outcome
 from lnrc.search.job import Job
+from lnrc.search.plan import Cell
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.cells import Trial
-from lnrc.store.records import RunRecord, TableCell
+from lnrc.store.records import TableCell
 from lnrc.store.results import CellStatus, Result, State
 from lnrc.utils.formatting import format_duration, format_params
 from lnrc.utils.metrics import METRICS
@@ -33,6 +34,7 @@ class ProgressDisplay(Logger):
     """Shows the share of the work that is done, the time left, the trials, and cells that fail.
 
     `places` are the cells of a sweep's tables. Without them it shows the share of slow work alone.
+    Work is the estimated cost of runs, and counts from 0 again in a sweep that is resumed.
     """
 
     def __init__(self, scheduler: Scheduler, places: Sequence[TableCell] = ()) -> None:
@@ -41,34 +43,37 @@ class ProgressDisplay(Logger):
         self._live = Live(
             console=self._console, auto_refresh=False, redirect_stdout=False, transient=True
         )
-        self._work = WorkDone(scheduler)
+        self._began: float | None = None
+        self._ended_work = 0.0
         self._drawn = self._logged = time.monotonic()
         self._waiting_for = ""
-        self._failures_shown: set[str] = set()
         self._trials_shown = {key: [*each.trials] for key, each in scheduler.searches.items()}
-        self._show_failures()
         if self._console.is_terminal and not scheduler.finished:
             self._live.start()
 
     def close(self) -> None:
         """Take the live table off the screen, and print how far the sweep has come."""
         self._live.stop()
-        if self._places and self._work.has_begun:
-            self._console.print(" · ".join([f"{self._work.share:.0%}", *self._counts()]))
+        if self._places and self._began:
+            self._console.print(" · ".join([f"{self._progress()[0]:.0%}", *self._counts()]))
 
     def on_assign(self, job: Job) -> None:
-        """Count a job as running."""
-        self._work.on_assign(job)
+        """Start the clock with the first job."""
+        self._began = self._began or time.monotonic()
 
-    def on_event(self, job: Job, event: Event) -> None:
+    def on_end(self, attempt: Attempt, outcome: Outcome) -> None:
         """Count the work that a job has done."""
-        self._work.on_event(job, event)
+        self._ended_work += attempt.job.cost_of(attempt.examples - attempt.examples_at_start)
 
-    def on_end(self, job: Job, record: RunRecord | None) -> None:
-        """Count a job as ended, and name the trials and the cells that ended with it."""
-        self._work.on_end(job, record)
-        self._show_trials()
-        self._show_failures()
+    def on_cells(self, searches: list[CellSearch]) -> None:
+        """Name the trials that have ended, and the cells that have failed."""
+        for search in searches:
+            shown, self._trials_shown[search.key] = self._trials_shown[search.key], [*search.trials]
+            for number, trial in enumerate(search.trials):
+                if trial.state != "running" and trial not in shown[number : number + 1]:
+                    self._show_trial(search.cell, number, trial)
+            if self._places and (reason := self._scheduler.failed.get(search.key)):
+                _log.error("%s: %s", search.cell.place.name, reason)
 
     def on_tick(self, waiting_for: Callable[[], str] | None) -> None:
         """Redraw, unless that was done a moment ago. A log gets a line only now and then."""
@@ -77,26 +82,36 @@ class ProgressDisplay(Logger):
             return
         before, self._drawn = self._waiting_for, now
         self._waiting_for = waiting_for() if waiting_for and is_idle else ""
-        is_news = self._waiting_for not in ("", before) and not self._work.has_begun
+        is_news = self._waiting_for not in ("", before) and not self._began
         if self._console.is_terminal:
             self._live.update(self._picture(), refresh=True)
         elif is_news or now - self._logged >= _LOG_SECONDS:
             self._logged = now
             self._console.print(self._summary(), soft_wrap=True)
 
+    def _progress(self) -> tuple[float, float]:
+        """Return the share of the work that is done, and the seconds left at the pace so far."""
+        done, left = self._ended_work, self._scheduler.cost_left
+        for attempt in self._scheduler.running.values():
+            done += attempt.job.cost_of(attempt.examples - attempt.examples_at_start)
+            left = max(0, left - attempt.job.cost_of(attempt.examples))
+        seconds = left * (time.monotonic() - self._began) / done if self._began and done else 0
+        return done / (done + left) if left else 1, seconds
+
     def _summary(self) -> str:
-        words = [f"{self._work.share:.0%}", *self._counts()]
+        share, seconds = self._progress()
+        words = [f"{share:.0%}", *self._counts()]
         if running := len(self._scheduler.running):
             words.append(f"{running} running")
         if self._waiting_for:
             words.append(f"waiting for {self._waiting_for}")
-        elif seconds := self._work.seconds_left:
+        elif seconds:
             words.append(f"about {format_duration(seconds)} left")
         return " · ".join(words)
 
     def _picture(self) -> Group:
         line = Table.grid(padding=(0, 1))
-        line.add_row(ProgressBar(1, self._work.share, width=16), Text(self._summary()))
+        line.add_row(ProgressBar(1, self._progress()[0], width=16), Text(self._summary()))
         if not self._places:
             return Group(line)
         cells, room = self._cells(), max(1, self._console.height - _SPARE_LINES)
@@ -113,12 +128,9 @@ class ProgressDisplay(Logger):
         for place in self._places:
             key, search = str(place.cell), scheduler.searches[str(place.cell)]
             ended: State = "done" if key in scheduler.done else "pending"
-            result = Result(
-                place, "failed" if key in scheduler.failed else ended, trials=search.trials
-            )
-            result = replace(
-                result, searched=[*search.cell.space.axes], metric=search.record.metric
-            )
+            state: State = "failed" if key in scheduler.failed else ended
+            axes, metric = [*search.cell.space.axes], search.record.metric
+            result = Result(place, state, trials=search.trials, searched=axes, metric=metric)
             cells.append(CellStatus.of(result, running[key]))
         return cells
 
@@ -134,20 +146,10 @@ class ProgressDisplay(Logger):
             words.append(f"{failed} failed")
         return words
 
-    def _show_trials(self) -> None:
-        for key, search in self._scheduler.searches.items():
-            if search.trials != (shown := self._trials_shown[key]):
-                for number, trial in enumerate(search.trials):
-                    if trial.state != "running" and trial not in shown[number : number + 1]:
-                        self._show_trial(key, number, trial)
-                self._trials_shown[key] = [*search.trials]
-
-    def _show_trial(self, key: str, number: int, trial: Trial) -> None:
+    def _show_trial(self, cell: Cell, number: int, trial: Trial) -> None:
         if not trial.error and (self._console.is_terminal or not self._places):
             return
-        cell = self._scheduler.cells[key]
         words, metric = [f"trial {number} {trial.state}"], METRICS[cell.search.metric]
-
         if trial.value is not None:
             words.append(f"dev {metric.title} {metric.format(metric.shown(trial.value))}")
         if cell.space.axes:
@@ -157,9 +159,3 @@ class ProgressDisplay(Logger):
         if trial.error:
             words.append(trial.error)
         self._console.print(f"{cell.place.name}: {' · '.join(words)}", soft_wrap=True)
-
-    def _show_failures(self) -> None:
-        for key, reason in self._scheduler.failed.items():
-            if self._places and key not in self._failures_shown:
-                self._failures_shown.add(key)
-                _log.error("%s: %s", self._scheduler.cells[key].place.name, reason)

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 
-from lnrc.loggers.events import EpochEnded, Event, Failed, Logger, Notice, Printed, Started
+from lnrc.loggers.base import Logger
+from lnrc.search.events import Attempt, EpochEnded, Event, Failed, Notice, Outcome, Printed
 from lnrc.search.job import Job
 from lnrc.search.scheduler import Scheduler
-from lnrc.store.folder import SweepFolder
-from lnrc.store.records import RunRecord
+from lnrc.store.folder import RunResult, SweepFolder
 from lnrc.utils.formatting import format_params
 
 _NOTE_SECONDS = 1
@@ -17,9 +17,7 @@ class RunLogs(Logger):
     """Adds each attempt at a run to its log: its settings, epochs, prints, traceback and end."""
 
     def __init__(self, folder: SweepFolder, scheduler: Scheduler) -> None:
-        self._folder, self._scheduler = folder, scheduler
-        self._epochs: dict[str, int] = {}
-        self._noted = 0.0
+        self._folder, self._scheduler, self._noted = folder, scheduler, 0.0
 
     def close(self) -> None:
         """Tell `lnrc status` that nothing is running."""
@@ -29,32 +27,29 @@ class RunLogs(Logger):
         """Begin an attempt."""
         self._folder.log(job.key).parent.mkdir(exist_ok=True)
         now, settings = time.strftime("%Y-%m-%d %H:%M:%S"), format_params(job.config.values())
-        # A label model is no run, and gets a log only if it has something to say.
-        if not job.fits_prior:
-            self._write(job, f"{now} {job.name}: {settings}\n")
+        self._write(job, f"{now} {job.name}: {settings}\n")
 
-    def on_event(self, job: Job, event: Event) -> None:
+    def on_event(self, attempt: Attempt, event: Event) -> None:
         """Add what a job has reported."""
         match event:
-            case Started(epochs):
-                self._epochs[job.key] = len(epochs)
             case EpochEnded(epoch):
-                self._epochs[job.key] += 1
                 facts = epoch.model_dump(include={"loss", "train_accuracy"})
                 facts["dev_accuracy"] = epoch.dev.get("accuracy")
                 scores = format_params(facts | epoch.scalars)
-                self._write(job, f"Epoch {self._epochs[job.key]}: {scores}\n")
+                self._write(attempt.job, f"Epoch {len(attempt.epochs)}: {scores}\n")
             case Printed(text):
-                self._write(job, text)
-            case Notice(text=text) | Failed(reason=text):
-                self._write(job, f"{text}\n")
+                self._write(attempt.job, text)
+            case Notice(text=text):
+                self._write(attempt.job, f"{text}\n")
 
-    def on_end(self, job: Job, record: RunRecord | None) -> None:
-        """Say where a run that has finished was computed."""
-        self._epochs.pop(job.key, None)
-        if record:
-            where = f"the {record.device}, with the {record.engine} engine"
-            self._write(job, f"Finished in {record.seconds:g} s on {where}.\n")
+    def on_end(self, attempt: Attempt, outcome: Outcome) -> None:
+        """Say where a run that has finished was computed, or why it failed."""
+        match outcome:
+            case RunResult(record):
+                where = f"the {record.device}, with the {record.engine} engine"
+                self._write(attempt.job, f"Finished in {record.seconds:g} s on {where}.\n")
+            case Failed(reason=reason):
+                self._write(attempt.job, f"{reason}\n")
 
     def on_tick(self, waiting_for: Callable[[], str] | None) -> None:
         """Keep `lnrc status` told of what is running."""

@@ -12,13 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from tensorboard.compat.proto import event_pb2
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard.summary import scalar
 
-from lnrc.loggers.events import EpochEnded, Event, Logger, Started
+from lnrc.loggers.base import Logger
 from lnrc.loggers.hparams import HParamColumns
-from lnrc.loggers.named_runs import NamedRun, NamedRuns, scalars_of
-from lnrc.search.job import Job
+from lnrc.loggers.named_runs import NamedRun, named_runs, scalars_of, without_spare_warm_ups
+from lnrc.search.cell_search import CellSearch
+from lnrc.search.events import Attempt, EpochEnded, Event, Started
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Epoch
@@ -32,58 +34,49 @@ class TensorBoardLogger(Logger):
     """Logs training and dev scores. Test scores stay out, since people tune by eye here."""
 
     def __init__(self, folder: SweepFolder, scheduler: Scheduler) -> None:
-        self._folder, self._root, self._runs = folder, folder.tensorboard, NamedRuns(scheduler)
-        self._columns = HParamColumns([*scheduler.cells.values()])
+        self._folder, self._root, self._scheduler = folder, folder.tensorboard, scheduler
+        self._columns = HParamColumns([search.cell for search in scheduler.searches.values()])
         self._of_job = defaultdict[str, dict[str, NamedRun]](dict)
-        self._live: dict[str, tuple[list[Path], list[Epoch]]] = {}
+        self._files: dict[str, list[Path]] = {}
         _append(_new_file(self._root, ".columns"), [self._columns.summary()])
-        self._catch_up()
         self._remove_others()
 
     def close(self) -> None:
-        """Bring the folders up to the records."""
+        """Remove the folders of names that a run has had only for a while."""
         with suppress(OSError):
-            self._catch_up()
             self._remove_others()
 
-    def on_event(self, job: Job, event: Event) -> None:
+    def on_event(self, attempt: Attempt, event: Event) -> None:
         """Plot a job's epochs."""
-        match event:
-            case Started(epochs):
-                self._catch_up()
-                files = [self._begin(run, epochs) for run in self._of_job[job.key].values()]
-                self._live[job.key] = files, [*epochs]
-            case EpochEnded(epoch):
-                files, epochs = self._live[job.key]
-                epochs.append(epoch)
-                for file in files:
-                    _plot(file, epochs, job.config.metric)
+        job = attempt.job
+        if isinstance(event, Started):
+            runs = without_spare_warm_ups(self._of_job[job.key].values())
+            self._files[job.key] = [self._begin(run, attempt.epochs) for run in runs]
+        for file in self._files[job.key] if isinstance(event, EpochEnded) else ():
+            _plot(file, attempt.epochs, job.config.metric)
 
-    def on_end(self, job: Job, record: object) -> None:
-        """List the trials that have ended in the HParams tab."""
-        self._live.pop(job.key, None)
-        self._catch_up()
-        for run in self._of_job[job.key].values():
-            self._write_from_records(run)
-
-    def _catch_up(self) -> None:
-        for run in self._runs.refresh():
+    def on_cells(self, searches: list[CellSearch]) -> None:
+        """Plot the runs that were trained earlier, and give each trial that has ended its row."""
+        runs = [run for search in searches for run in named_runs(search)]
+        changed = [run for run in runs if self._of_job[run.job.key].get(run.name) != run]
+        for run in changed:
             self._of_job[run.job.key][run.name] = run
-            self._write_from_records(run)
-            values = self._columns.values_of(run) if run.outcome else None
-            folder, suffix = self._root / run.name, f".{digest([values, run.outcome])[:8]}.trial"
-            if values and not any(folder.glob(_EVENTS + suffix)):
-                value, row = run.outcome["value"], self._columns.of_trial(values, run.name)
-                score = [] if value is None else [scalar(self._columns.score_tag, value)]
-                _append(_new_file(folder, suffix), [row, *score])
+        for run in changed:
+            if run in without_spare_warm_ups(self._of_job[run.job.key].values()):
+                self._write_from_records(run)
 
     def _write_from_records(self, run: NamedRun) -> None:
+        folder = self._root / run.name
         with suppress(DamagedRecordError):
-            is_plotted = any((self._root / run.name).glob(f"{_EVENTS}.epochs"))
-            if not (is_plotted or run.job.key in self._live) and (
-                epochs := run.epochs(self._folder)
-            ):
+            is_plotted = any(folder.glob(f"{_EVENTS}.epochs"))
+            if not is_plotted and (epochs := self._folder.progress(run.job.key).epochs):
                 self._begin(run, epochs)
+        values = self._columns.values_of(run)
+        suffix = f".{digest([values, run.outcome])[:8]}.trial"
+        if run.outcome and not any(folder.glob(_EVENTS + suffix)):
+            value = run.outcome["value"]
+            score = [] if value is None else [scalar(self._columns.score_tag, value)]
+            _append(_new_file(folder, suffix), [hparams_pb(values, run.name), *score])
 
     def _begin(self, run: NamedRun, epochs: list[Epoch]) -> Path:
         file = _new_file(self._root / run.name, ".epochs")
@@ -92,7 +85,8 @@ class TensorBoardLogger(Logger):
         return file
 
     def _remove_others(self) -> None:
-        names = {run.name for run in self._runs}
+        runs = [run for search in self._scheduler.searches.values() for run in named_runs(search)]
+        names = {run.name for run in without_spare_warm_ups(runs)}
         for path in self._root.iterdir():
             if path.is_dir() and path.name not in names and any(path.rglob(_EVENTS)):
                 shutil.rmtree(path)

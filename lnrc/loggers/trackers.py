@@ -14,9 +14,9 @@ from pkgutil import resolve_name
 from typing import Protocol, cast
 
 from lnrc.config.settings import Params
-from lnrc.loggers.events import Logger
-from lnrc.loggers.named_runs import NamedRun, NamedRuns, scalars_of
-from lnrc.search.job import Job
+from lnrc.loggers.base import Logger
+from lnrc.loggers.named_runs import NamedRun, named_runs, scalars_of, without_spare_warm_ups
+from lnrc.search.cell_search import CellSearch
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
 from lnrc.utils.errors import InputError, explain
@@ -94,19 +94,19 @@ class TrackerLogger(Logger):
     """Hands each run that has ended to a tracker, in a thread, so that it can only lose itself."""
 
     def __init__(self, name: str, folder: SweepFolder, scheduler: Scheduler, title: str) -> None:
-        self._name, self._folder, self._runs = name, folder, NamedRuns(scheduler)
+        self._name, self._folder, self._scheduler = name, folder, scheduler
         self._queue, self._sent = queue.Queue[TrackedRun | None](), set[str]()
         self._thread = threading.Thread(target=self._send, args=[title], daemon=True)
         self._thread.start()
 
-    def on_end(self, job: Job, record: object) -> None:
+    def on_cells(self, searches: list[CellSearch]) -> None:
         """Send the trials that have ended."""
-        self._enqueue([run for run in self._runs.refresh() if run.outcome])
+        self._enqueue([run for search in searches for run in named_runs(search) if run.outcome])
 
     def close(self) -> None:
         """Send the other seeds and the warm-ups too, and wait while the tracker makes progress."""
-        self._runs.refresh()
-        self._enqueue([*self._runs])
+        runs = [run for search in self._scheduler.searches.values() for run in named_runs(search)]
+        self._enqueue(without_spare_warm_ups(runs))
         self._queue.put(None)
         while self._thread.is_alive():
             left = self._queue.qsize()
@@ -117,9 +117,9 @@ class TrackerLogger(Logger):
 
     def _enqueue(self, runs: list[NamedRun]) -> None:
         for run in runs:
-            if run.name not in self._sent and (run.outcome or self._folder.run(run.job.key)):
+            if run.name not in self._sent and (run.outcome or self._folder.has_run(run.job.key)):
                 self._sent.add(run.name)
-                epochs, metric = run.epochs(self._folder), run.job.config.metric
+                epochs, metric = self._folder.progress(run.job.key).epochs, run.job.config.metric
                 scalars = [scalars_of(epochs[: n + 1], metric) for n in range(len(epochs))]
                 state = str(run.outcome.get("state", "complete"))
                 self._queue.put(TrackedRun(run.name, run.settings, state, scalars))

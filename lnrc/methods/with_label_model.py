@@ -111,9 +111,8 @@ class BlendedPredictor(Predictor):
     def parts(self, pairs: ScoredPairs) -> tuple[Floats, Floats]:
         """Return the network's log-odds and the lexical model's. An absent one gives zeros."""
         network, zeros = super().parts(pairs)
-        return network, pairs.cached(self.lexical.log_odds) if self.lexical and len(
-            pairs
-        ) else zeros
+        lexical = pairs.cached(self.lexical.log_odds) if self.lexical and len(pairs) else zeros
+        return network, lexical
 
     def calibrate(self, parts: tuple[Floats, Floats], labels: Labels, refit: bool) -> Blend:
         """Fit the weights of both models on dev. The lexical one alone is refitted if asked."""

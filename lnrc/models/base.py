@@ -20,6 +20,12 @@ class Model(Component):
     """The model's own defaults for the keys of training, such as `epochs`."""
     pads: ClassVar[bool] = False
     """Whether a batch costs as much as its longest pair, so like lengths should go together."""
+    has_fixed_shapes: ClassVar[bool] = False
+    """Whether its network also takes the static engine's `RowPairs`. It is not inherited."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.has_fixed_shapes = vars(cls).get("has_fixed_shapes", False)
 
     @property
     def label(self) -> str:

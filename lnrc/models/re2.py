@@ -31,6 +31,7 @@ class RE2(Model):
     """RE2's hyperparameters, with the defaults of the curriculum paper."""
 
     name: ClassVar[str] = "re2"
+    has_fixed_shapes: ClassVar[bool] = True
 
     hidden: Annotated[Count, at_most(4096)] = 150
     blocks: Annotated[Count, at_most(64)] = 1

@@ -54,7 +54,7 @@ def check_method(
         )
         _check_run(run)
         is_own_learner = type(simpler) not in METHODS.values()
-        if is_own_learner and method.may_be_replayed() and type(config.model) is RE2:
+        if is_own_learner and method.may_be_replayed() and config.model.has_fixed_shapes:
             _check_replay(run)
 
 

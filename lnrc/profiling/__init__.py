@@ -1,1 +1,1 @@
-"""Measuring speed: the forecast of a sweep, the doctor, and the benchmark of a training step."""
+"""Measuring speed: the doctor, and the benchmark of a training step."""

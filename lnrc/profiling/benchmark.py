@@ -17,6 +17,7 @@ from lnrc.config.dataset import ReadOptions, file_options
 from lnrc.config.resources import EngineName
 from lnrc.config.settings import Count, Settings
 from lnrc.config.training import Precision, TrainConfig
+from lnrc.execution.timing import seconds_of
 from lnrc.loading.files import load_files
 from lnrc.loading.splits import make_corpus
 from lnrc.methods.learner import Learner
@@ -24,7 +25,6 @@ from lnrc.methods.standard import Standard
 from lnrc.models.ops.products import product
 from lnrc.models.re2 import RE2, Network
 from lnrc.models.re2_padded import PaddedNetwork
-from lnrc.profiling.timing import seconds_of
 from lnrc.training.engine import Engine
 from lnrc.training.engine_choice import with_engine
 from lnrc.training.epochs import PlannedStep

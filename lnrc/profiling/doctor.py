@@ -6,10 +6,10 @@ from importlib.metadata import PackageNotFoundError, version
 
 import torch
 
+from lnrc.execution.timing import Probe, probe
 from lnrc.loading.datasets import synthetic_corpus
 from lnrc.methods import Standard
 from lnrc.models import RE2
-from lnrc.profiling.timing import Probe, probe
 from lnrc.training.engine import Engine
 from lnrc.training.engine_choice import static_engine
 from lnrc.training.hardware import (

@@ -1,30 +1,24 @@
-"""One cell's progress: its search, then its winner on every seed."""
+"""One cell's search: suggesting its trials, pruning them, and taking the winner to every seed.
 
-from collections.abc import Hashable, Mapping
+Which scores a suggestion sees is fixed by its number, and never by what happens to have finished.
+So the trials are the same with any number of workers, and after any interruption.
+"""
+
+from collections.abc import Container, Mapping
 from dataclasses import replace
-from itertools import product
-from typing import NamedTuple
+from itertools import takewhile
 
 from lnrc.search import halving
 from lnrc.search.cell_runs import CellRuns
-from lnrc.search.job import Cost, Job, cost_of
+from lnrc.search.job import Job
 from lnrc.search.plan import Cell
-from lnrc.search.trials import Trials
+from lnrc.search.study import BLIND, Study
 from lnrc.store.cells import CellRecord, Choice, TimedOut, Trial, best_trial
 from lnrc.store.folder import SweepFolder
 from lnrc.training.run import RunConfig
+from lnrc.utils.digests import derive_seed
 from lnrc.utils.errors import LnrcError
-
-
-class PlannedRun(NamedTuple):
-    """A run that a cell will need, for estimates. Equal runs have an equal identity."""
-
-    identity: Hashable
-    cost: Cost
-    cached: bool = False
-    is_warm_up: bool = False
-    is_sequential: bool = False
-    """Whether it must wait for the score of the trial before it."""
+from lnrc.utils.metrics import METRICS
 
 
 class CellSearch:
@@ -34,145 +28,222 @@ class CellSearch:
         self, key: str, cell: Cell, folder: SweepFolder, errors: Mapping[str, str]
     ) -> None:
         """`errors` has the cause for each job of the sweep that has failed, by its key."""
-        self.cell, self._folder = cell, folder
+        self.key, self.cell, self.folder, space = key, cell, folder, cell.space
         self.record = folder.cell(key) or CellRecord(recipe=cell.recipe())
-        inherited = {name: cell.space.base.value(name) for name in cell.space.inherited}
+        inherited = {name: space.base.value(name) for name in space.inherited}
         if inherited and inherited != self.record.inherited:
             self.record = CellRecord(recipe=self.record.recipe, inherited=inherited)
-        self._runs = CellRuns(cell, folder, errors)
-        self._search = Trials(cell, self._runs, self.record.trials)
+        self.runs = CellRuns(cell, folder, errors)
+        self._search, self._seeds = cell.search, cell.trial_seeds
+        # Not from the cell's key, which depends on the test labels.
+        seed = derive_seed("search", space.first.method.name, space.first.noise.rate)
+        self._study = Study(space.axes, space.start_points(cell.search.start), seed, cell.search)
+        self.length = self._study.length(cell.trials)
+        """The most trials that the search can come to."""
+        self.trials: list[Trial] = []
+        self._suggested: list[RunConfig] = []
+        self._halves = cell.search.pruner == "halving"
+        self._batch = cell.search.parallel or halving.BATCH
+        ahead = [] if self._halves else self._study.points_needing_no_score(cell.trials)
+        self._score_free = [space.base.with_values(point) for point in ahead]
         stop = self.record.timed_out
         if stop and (stop.seconds, stop.budget) == (cell.search.timeout, cell.trials):
-            self._search.cut(stop.trials)
+            self.length = min(self.length, stop.trials)
         elif stop:
             self._update(timed_out=None, choice=None)
 
     @property
-    def trials(self) -> list[Trial]:
-        """The trials that have been suggested so far."""
-        return self._search.trials
-
-    @property
-    def trial_configs(self) -> list[RunConfig]:
-        """Each trial's configuration, and then those that are trained ahead of their suggestion."""
-        return self._search.numbered
+    def configs(self) -> list[RunConfig]:
+        """Each trial's configuration, and then those that are sure to be suggested."""
+        suggested = set(self._suggested)
+        ahead = dict.fromkeys(each for each in self._score_free if each not in suggested)
+        return [*self._suggested, *ahead][: self.length] or [self.cell.space.first]
 
     @property
     def has_sequential_trials(self) -> bool:
         """Whether trials are held back that `search.parallel` would let start."""
-        search = self.cell.search
-        is_serial = search.parallel is None and search.pruner == "none"
-        return is_serial and len(self._search.upcoming) < self._search.length
+        is_serial = self._search.parallel is None and not self._halves
+        return is_serial and len(self.configs) < self.length
+
+    @property
+    def winner(self) -> RunConfig | None:
+        """The best trial once the search is over, or at once if it has a single trial."""
+        if not self._is_over():
+            return self.cell.space.first if self.length == 1 else None
+        best = best_trial(self.trials, self._search.metric)
+        return self.cell.space.base.with_values(best.params) if best else None
 
     def advance(self) -> list[Job]:
         """Take in what has finished, and list what can start. An empty list means done."""
         self._update(error=None)
-        self._runs.refresh()
-        jobs = self._search.advance()
+        jobs, seeds = self._advance_trials(), self.cell.seeds
         self._record_trials()
-        if not jobs:
-            self._raise_failures()
-        if winner := self._winner():
-            if error := self._runs.error(winner, self.cell.seeds):
-                if not jobs:
-                    raise LnrcError(error)
-                return jobs
-            jobs += self._runs.missing(winner, self.cell.seeds)
-            if not jobs:
-                self._choose(winner)
-                jobs = self._without_weights(winner)
-        return jobs
+        if not jobs and (fault := self._fault()):
+            raise LnrcError(fault)
+        if (winner := self.winner) is None or self.runs.error(winner, seeds):
+            return jobs
+        return [*jobs, *self.runs.missing(winner, seeds)] or self._choose(winner)
 
-    def _raise_failures(self) -> None:
-        """Leave a cell incomplete if some trial has failed. The next sweep tries that one again."""
-        failed = {n: trial for n, trial in enumerate(self.trials) if trial.state == "failed"}
-        for trial in failed.values():
-            numbers = f"trial{'s' if len(failed) > 1 else ''} {', '.join(map(str, failed))}"
-            opening = f"Its search is incomplete: {numbers} failed. " if self.trials[1:] else ""
-            raise LnrcError(f"{opening}{trial.error}")
-
-    def time_out(self, running: set[str]) -> None:
-        """Start no further trial. Those that have begun are seen through."""
-        self._runs.refresh()
-        begun, seconds = self._search.count_begun(running), self.cell.search.timeout
-        if seconds and begun < self._search.length:
-            self._search.cut(begun)
-            stop = TimedOut(seconds=seconds, budget=self.cell.trials, trials=begun)
+    def time_out(self, running: Container[str]) -> None:
+        """Start no further trial. Those that have begun are seen through, as is the default."""
+        begun = (
+            number
+            for number, config in enumerate(self.configs)
+            for seed in self._seeds
+            if (job := self.runs.job(config, seed))
+            if job.key in running or self.folder.progress(job.key).epochs
+        )
+        count = 1 + max(begun, default=0)
+        if self._search.timeout and count < self.length:
+            self.length = count
+            del self.trials[count:], self._suggested[count:]
+            stop = TimedOut(seconds=self._search.timeout, budget=self.cell.trials, trials=count)
             self._update(timed_out=stop, choice=None)
 
     def fail(self, reason: str) -> None:
         """Record why the cell cannot finish. The next sweep tries it again."""
-        self._update(error=reason)
-
-    def planned_runs(self) -> list[PlannedRun]:
-        """List the cell's runs. One that depends on a score is taken to cost as the others do."""
-        cell, winner, upcoming = self.cell, self._winner(), self._search.upcoming
-        share = halving.EXPECTED_SHARE if cell.search.pruner == "halving" and not winner else 1
-        pruned = {n for n, trial in enumerate(self.trials) if trial.pruned_at}
-        runs = [
-            self._planned(config, seed, share, is_pruned=number in pruned)
-            for number, config in enumerate(upcoming)
-            for seed in cell.trial_seeds
-        ]
-        typical = Cost.mean([run.cost for run in runs])
-        later = product(range(len(upcoming), self._search.length), cell.trial_seeds)
-        runs += [
-            PlannedRun((self, each), typical, is_sequential=self.has_sequential_trials)
-            for each in later
-        ]
-        for seed in [seed for seed in cell.seeds if seed not in cell.trial_seeds]:
-            unknown = PlannedRun((self, seed), typical * (1 / share))
-            runs.append(self._planned(winner, seed) if winner else unknown)
-        if any(config.method.needs_warm_up for config in upcoming):
-            needs_all = winner is None or winner.method.needs_warm_up
-            seeds = {*cell.trial_seeds, *(cell.seeds if needs_all else ())}
-            runs += [self._planned(cell.warm_up, seed) for seed in seeds]
-        return runs
-
-    def jobs_by_trial(self) -> list[tuple[int | None, Job]]:
-        """List the runs so far, each with its trial's number. A mere warm-up has none."""
-        numbers: dict[RunConfig, list[int]] = {}
-        for number, config in enumerate(self._search.numbered):
-            numbers.setdefault(config, []).append(number)
-        return [
-            (number, job)
-            for (config, _), job in self._runs.jobs.items()
-            if config in numbers or job.is_warm_up
-            for number in numbers.get(config, [None])
-        ]
+        self._update(error=self._without_root(reason))
 
     def runs_that_may_win(self) -> set[str]:
         """Return the keys of the runs that have won or still may, whose weights must be kept."""
         # While the search lasts even a warm-up may win, as a trial that comes to the same run.
-        winner = self._winner() if self._search.finished and not self.record.error else None
-        keys = {job.key for (config, _), job in self._runs.jobs.items() if winner in (None, config)}
-        leader = best_trial(self.trials, self.cell.search.metric)
+        winner = self.winner if self._is_over() and not self.record.error else None
+        keys = {job.key for (config, _), job in self.runs.jobs.items() if winner in (None, config)}
+        leader = best_trial(self.trials, self._search.metric)
         lost = {key for trial in self.trials for key in trial.trainings}
         return (keys if winner else keys - lost).union(
             self.record.winners, leader.trainings if leader else ()
         )
 
-    def _without_weights(self, winner: RunConfig) -> list[Job]:
-        """List the winner's runs whose weights were deleted when it lost under another spec."""
-        jobs = (self._runs.jobs[winner, seed] for seed in self.cell.seeds)
-        lost = (job for job in jobs if self._folder.has_lost_weights(job.key))
-        return [self._runs.first_needed(replace(job, for_weights=True)) for job in lost]
+    def _advance_trials(self) -> list[Job]:
+        """Score what has been trained, suggest all that can be, and list what is missing."""
+        while True:
+            while self._can_suggest():
+                self._suggest()
+            waiting = self._run_rungs() if self._halves else self._run_whole()
+            if not self._open() and len(self.trials) > self._last_allowed():
+                self.length = len(self.trials)
+            if not self._can_suggest():
+                break
+        # Under a time limit, all cells take their trials in step.
+        return [
+            replace(job, rank=number if self._search.timeout else 0)
+            for number, jobs in list(waiting.items())[: self._search.parallel]
+            for job in jobs
+        ]
 
-    def _winner(self) -> RunConfig | None:
-        """Return the best trial once the search is over, or at once if it has a single trial."""
-        space = self.cell.space
-        if not self._search.finished:
-            return space.first if self._search.length == 1 else None
-        if (best := best_trial(self.trials, self.cell.search.metric)) is None:
-            raise LnrcError("Every trial diverged. Lower learning_rate.")
-        return space.base.with_values(best.params)
+    def _open(self) -> list[int]:
+        return [number for number, trial in enumerate(self.trials) if trial.state == "running"]
+
+    def _is_over(self) -> bool:
+        return len(self.trials) == self.length and not self._open()
+
+    def _last_allowed(self) -> int:
+        """Return the last trial that `search.patience` is sure to allow, by the scores so far.
+
+        Halving compares a whole batch, so under it a batch that may begin is seen through.
+        """
+        if self._search.patience is None:
+            return self.length
+        ended = takewhile(lambda trial: trial.state != "running", self.trials)
+        values = [trial.value if trial.state == "complete" else None for trial in ended]
+        last_gain = METRICS[self._search.metric].best(values) or 0
+        last = max(last_gain + self._search.patience, len(self._study.starts) - 1)
+        return last - last % self._batch + self._batch - 1 if self._halves else last
+
+    def _trials_visible_to(self, number: int) -> int:
+        """Count the trials, from the first, on whose scores a trial is suggested."""
+        if self._halves:
+            return number - number % self._batch
+        if self._search.sampler_name in BLIND:
+            return 0
+        # Half as many again as are in flight, so that one slow run does not hold up the rest.
+        return max(0, number + 1 - (self._search.parallel or 1) * 3 // 2)
+
+    def _can_suggest(self) -> bool:
+        number = len(self.trials)
+        needed = self.trials[: self._trials_visible_to(number)]
+        is_allowed = number < self.length and number <= self._last_allowed()
+        return is_allowed and all(trial.state != "running" for trial in needed)
+
+    def _suggest(self) -> None:
+        number, space = len(self.trials), self.cell.space
+        told = self._trials_visible_to(number - 1) if number else 0
+        for earlier in range(told, self._trials_visible_to(number)):
+            self._study.tell(earlier, self.trials[earlier].value, self.trials[earlier].pruned_at)
+        recorded = self.record.trials[number].params if number < len(self.record.trials) else None
+        self._suggested.append(space.base.with_values(self._study.ask(recorded)))
+        self.trials.append(Trial(params=space.params_of(self._suggested[-1]), state="running"))
+
+    def _run_whole(self) -> dict[int, list[Job]]:
+        """End each trial whose runs have finished. Returns the jobs of the others."""
+        waiting = self._missing(self._without_failed(self._open(), share=1), share=1)
+        for number in set(self._open()) - waiting.keys():
+            self.trials[number] = self.runs.score(self._suggested[number], share=1)
+        return waiting | {
+            number: jobs
+            for number, config in [*enumerate(self.configs)][len(self.trials) :]
+            if (jobs := self.runs.missing(config, self._seeds))
+            if not self.runs.error(config, self._seeds)
+        }
+
+    def _run_rungs(self) -> dict[int, list[Job]]:
+        """Take the latest batch as far through its rungs as its runs allow."""
+        alive = list(range(self._trials_visible_to(len(self.trials) - 1), len(self.trials)))
+        for share in halving.RUNGS if self._open() else ():
+            if len(alive := self._without_failed(alive, share)) < 2:
+                break
+            if waiting := self._missing(alive, share):
+                return waiting
+            scored = {number: self.runs.score(self._suggested[number], share) for number in alive}
+            alive = halving.survivors(scored, self._search.metric)
+            for number in scored.keys() - alive:
+                self.trials[number] = scored[number]
+            for number in set(alive).intersection(self._open()):
+                so_far = {"value": scored[number].value}
+                self.trials[number] = self.trials[number].model_copy(update=so_far)
+        return self._run_whole()
+
+    def _without_failed(self, numbers: list[int], share: float) -> list[int]:
+        """End the trials that an error keeps from a share of their length. Returns the others."""
+        errors = {n: self.runs.error(self._suggested[n], self._seeds, share) for n in numbers}
+        for number in filter(errors.get, numbers):
+            params = self.trials[number].params
+            self.trials[number] = Trial(params=params, state="failed", error=errors[number])
+        return [number for number in numbers if not errors[number]]
+
+    def _missing(self, numbers: list[int], share: float) -> dict[int, list[Job]]:
+        jobs = {n: self.runs.missing(self._suggested[n], self._seeds, share) for n in numbers}
+        return {number: each for number, each in jobs.items() if each}
+
+    def _fault(self) -> str | None:
+        """Say why a cell with no trial left to train cannot finish, if it cannot."""
+        if failed := [n for n, trial in enumerate(self.trials) if trial.state == "failed"]:
+            numbers = f"trial{'s' if len(failed) > 1 else ''} {', '.join(map(str, failed))}"
+            opening = f"Its search is incomplete: {numbers} failed. " if self.trials[1:] else ""
+            return f"{opening}{self.trials[failed[0]].error}"
+        if (winner := self.winner) is None:
+            return "Every trial diverged. Lower learning_rate."
+        return self.runs.error(winner, self.cell.seeds)
+
+    def _choose(self, winner: RunConfig) -> list[Job]:
+        """Record the winner. Returns its runs that lost their weights under another spec."""
+        jobs = [self.runs.jobs[winner, seed] for seed in self.cell.seeds]
+        for job in jobs:
+            if (run := self.folder.run(job.key)) is None or run.diverged:
+                raise LnrcError(f"The training of seed {job.seed} diverged. Lower learning_rate.")
+        keys = {job.seed: job.key for job in jobs}
+        params, earlier = self.cell.space.params_of(winner), self.record.choice
+        if earlier and earlier.params == params:
+            keys = earlier.trainings | keys
+        self._record_trials()
+        self._update(choice=Choice(trials=self.cell.trials, params=params, trainings=keys))
+        return [replace(j, for_weights=True) for j in jobs if self.folder.has_lost_weights(j.key)]
 
     def _record_trials(self) -> None:
-        jobs = self._runs.jobs.values()
-        root = f"{self._folder.root}/"
-        # Records travel, so they name a log by its place in the folder.
+        jobs = self.runs.jobs.values()
         trials = [
-            t.model_copy(update={"error": t.error.replace(root, "")}) if t.error else t
+            t.model_copy(update={"error": self._without_root(t.error)}) if t.error else t
             for t in self.trials
         ]
         self._update(
@@ -180,25 +251,9 @@ class CellSearch:
             warm_ups=self.record.warm_ups | {job.seed: job.warm_up for job in jobs if job.warm_up},
         )
 
-    def _choose(self, winner: RunConfig) -> None:
-        keys = {seed: self._runs.jobs[winner, seed].key for seed in self.cell.seeds}
-        for seed, key in keys.items():
-            if (run := self._folder.run(key)) is None or run.diverged:
-                raise LnrcError(f"The training of seed {seed} diverged. Lower learning_rate.")
-        params, earlier = self.cell.space.params_of(winner), self.record.choice
-        if earlier and earlier.params == params:
-            keys = earlier.trainings | keys
-        self._record_trials()
-        self._update(choice=Choice(trials=self.cell.trials, params=params, trainings=keys))
-
-    def _planned(
-        self, config: RunConfig, seed: int, share: float = 1, is_pruned: bool = False
-    ) -> PlannedRun:
-        if job := self._runs.job(config, seed):
-            cached = is_pruned or self._runs.is_finished(job)
-            return PlannedRun(job.key, job.cost * share, cached, job.is_warm_up)
-        corpus = self.cell.corpus
-        return PlannedRun((corpus.digest, config, seed), cost_of(config, corpus) * share)
+    def _without_root(self, message: str) -> str:
+        """Name files by their place in the folder, since records travel."""
+        return message.replace(f"{self.folder.root}/", "")
 
     def _update(self, **changes: object) -> None:
         self.record = self.record.model_copy(update=changes)

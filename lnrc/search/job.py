@@ -14,13 +14,9 @@ from lnrc.search.plan import Cell
 from lnrc.store.folder import SweepFolder
 from lnrc.training.augmentation import augment
 from lnrc.training.run import Run, RunConfig, stages_of
-from lnrc.training.selection import SELECTIONS
-from lnrc.utils.digests import digest
 from lnrc.utils.errors import LnrcError
 
 _SCORING_COST = 0.3
-# Fitting the label model to a pair takes about as long as scoring this many with a small network.
-_PRIOR_COST = 3
 _STAND_IN_PAIRS = 1000
 
 
@@ -60,9 +56,9 @@ def _stage_sizes(method: Method, epochs: int) -> tuple[float, int]:
     """Return a method's examples for each pair, and its epochs, from its stages on random data."""
     random = np.random.RandomState(0)
     labels = random.randint(2, size=_STAND_IN_PAIRS).astype(np.int8)
-    table = random.randn(epochs, _STAND_IN_PAIRS).astype(np.float32)
+    margins = random.randn(epochs, _STAND_IN_PAIRS).astype(np.float32)
     try:
-        stages = stages_of(method, Task(labels, random.rand(_STAND_IN_PAIRS), epochs, 0, table))
+        stages = stages_of(method, Task(labels, random.rand(_STAND_IN_PAIRS), epochs, 0, margins))
     except LnrcError:
         # This is only an estimate, and a plug-in's rule may well suit the real data.
         return epochs, epochs
@@ -72,7 +68,7 @@ def _stage_sizes(method: Method, epochs: int) -> tuple[float, int]:
 
 @dataclass(frozen=True)
 class Job:
-    """A run's configuration, with the keys by which a worker fetches its corpus and loss table."""
+    """A run's configuration, with the keys of the corpus and the warm-up that it reads."""
 
     key: str
     dataset: str
@@ -80,7 +76,7 @@ class Job:
     config: RunConfig
     seed: int
     warm_up: str | None
-    """The key of the run whose loss table the method reads."""
+    """The key of the run whose margins the method reads."""
     is_warm_up: bool
     label: str
     epoch_sizes: tuple[int, ...]
@@ -91,18 +87,15 @@ class Job:
     """Jobs of a lower rank start first."""
     for_weights: bool = False
     """Whether the run has finished before, and is trained again because its weights are gone."""
-    prior: str | None = None
-    """The key of the label model that the selection rule reads, if it needs one."""
-
-    @property
-    def fits_prior(self) -> bool:
-        """Whether the job trains no network, and fits the label model for a selection rule."""
-        return self.key == self.prior
 
     @property
     def examples(self) -> int:
         """The pairs that the whole run trains on."""
         return sum(self.epoch_sizes)
+
+    def cost_of(self, examples: int) -> float:
+        """Return the part of the run's total cost that some of its examples make up."""
+        return self.cost.total * examples / self.examples
 
     def up_to(self, share: float) -> "Job":
         """Return the job that pauses after the epoch that reaches a share of the examples."""
@@ -113,32 +106,16 @@ class Job:
     @property
     def name(self) -> str:
         """The run's name in a message."""
-        return f"{self.dataset}, {self.config.noise.phrase}, {self.label}, seed {self.seed}"
-
-
-def prior_key(corpus: Corpus, config: RunConfig, seed: int) -> str | None:
-    """Name the label model that a run's selection rule reads. Without flips, seeds share one."""
-    if not SELECTIONS[config.selection].needs_prior:
-        return None
-    return digest(["prior", corpus.digest, config.noise.recipe(), seed if config.noise.rate else 0])
-
-
-def prior_job(job: Job, corpus: Corpus) -> Job:
-    """Return the job that fits the label model for another job's selection rule."""
-    assert job.prior is not None
-    pairs, cost = len(corpus.train), Cost(0, _PRIOR_COST * len(corpus.train))
-    plain = replace(job, config=job.config.warm_up, warm_up=None, until=None, for_weights=False)
-    return replace(
-        plain, key=job.prior, is_warm_up=True, label="label model", epoch_sizes=(pairs,), cost=cost
-    )
+        name = f"{self.dataset}, {self.config.noise.phrase}, {self.label}, seed {self.seed}"
+        return f"{name}, again for its weights" if self.for_weights else name
 
 
 def make_job(
     cell: Cell, config: RunConfig, seed: int, warm_up: Job | None, folder: SweepFolder
 ) -> Job:
     """Work out a run's key. Its warm-up, if it needs one, must be in the folder."""
-    table = folder.loss_table(warm_up.key) if warm_up else None
-    run, label = Run(cell.corpus, config, seed, table), cell.place.method
+    margins = folder.loss_table(warm_up.key) if warm_up else None
+    run, label = Run(cell.corpus, config, seed, margins), cell.place.method
     if is_warm_up := run.is_warm_up:
         # Variants of Standard, such as with another optimiser, keep their labels.
         label = label if cell.space.first.method == Standard() else "standard"
@@ -154,5 +131,4 @@ def make_job(
         label=label,
         epoch_sizes=tuple(size for stage in run.stages for size in stage.pass_sizes()),
         cost=cost_of(config, cell.corpus),
-        prior=prior_key(cell.corpus, config, seed),
     )

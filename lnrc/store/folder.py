@@ -31,8 +31,17 @@ R = TypeVar("R", bound=Record)
 
 _OWN_NAMES = (
     "results.csv", "report", "trainings", "cells", "weights", "checkpoints", "tensorboard",
-    "studies.log", "trials.csv", "paused", "logs", "priors", REPEAT,
+    "studies.log", "trials.csv", "paused", "logs", REPEAT,
 )  # fmt: skip
+_FILES = {
+    "cell": "cells/{}.json",
+    "run": "trainings/{}.json",
+    "arrays": "trainings/{}.npz",
+    "weights": "weights/{}.safetensors",
+    "paused": "paused/{}.json",
+    "checkpoint": "checkpoints/{}.pt",
+    "log": "logs/{}.log",
+}
 _MIGRATIONS = {
     Manifest: migrate_manifest,
     CellRecord: migrate_cell,
@@ -93,7 +102,7 @@ class SweepFolder:
             raise InputError(f"Cannot write to {self.root}: {error.strerror}.") from None
         try:
             self._ledger.touch()
-            for folder in ("trainings", "cells", "weights", "checkpoints", "paused", "priors"):
+            for folder in ("trainings", "cells", "weights", "checkpoints", "paused"):
                 for partial in (self.root / folder).glob(f".*{atomic.PARTIAL}"):
                     partial.unlink()
             yield
@@ -124,47 +133,48 @@ class SweepFolder:
 
     def cell(self, key: str) -> CellRecord | None:
         """Read a cell's record, if it has begun."""
-        path = self.root / "cells" / f"{key}.json"
+        path = self._path("cell", key)
         return _read(path, CellRecord) if path.exists() else None
 
     def save_cell(self, key: str, record: CellRecord) -> None:
         """Replace a cell's record."""
-        _write(self.root / "cells" / f"{key}.json", record)
+        _write(self._path("cell", key), record)
 
     def run(self, key: str) -> RunRecord | None:
         """Read a run's record, if the run has finished."""
-        path = self._run_file(key, ".json")
+        path = self._path("run", key)
         return _read(path, RunRecord) if path.exists() else None
+
+    def has_run(self, key: str) -> bool:
+        """Whether a run has finished."""
+        return self._path("run", key).exists()
 
     def save_run(self, key: str, result: RunResult) -> None:
         """Store a finished run. Its record goes last, so that a record implies the other files."""
-        if self._run_file(key, ".json").exists() and not self.has_lost_weights(key):
-            return  # Ray has retried the call.
-        write_arrays(self._run_file(key, ".npz"), result.arrays)
+        write_arrays(self._path("arrays", key), result.arrays)
         if result.weights is not None:
-            atomic.write(self.root / "weights" / f"{key}.safetensors", result.weights)
-        _write(self._run_file(key, ".json"), result.record)
+            atomic.write(self._path("weights", key), result.weights)
+        _write(self._path("run", key), result.record)
         self.drop_checkpoint(key)
-        self._paused(key).unlink(missing_ok=True)
+        self._path("paused", key).unlink(missing_ok=True)
         with self._ledger.open("a") as ledger:
             print(key, file=ledger)
 
-    def paused(self, key: str) -> PausedRun | None:
-        """Read the epochs of a run that stands at a rung, or was pruned there."""
-        try:
-            return _read(self._paused(key), PausedRun)
-        except FileNotFoundError:
-            return None
+    def progress(self, key: str) -> RunRecord | PausedRun:
+        """Read the epochs of a run that has finished or reached a rung. Any other has none."""
+        with suppress(FileNotFoundError):
+            return self.run(key) or _read(self._path("paused", key), PausedRun)
+        return PausedRun(epochs=[], seconds=0)
 
     def pause_run(self, key: str, run: PausedRun, checkpoint: bytes) -> None:
         """Store a run that has reached a rung, with the checkpoint that it would go on from."""
         self.save_checkpoint(key, checkpoint)
-        _write(self._paused(key), run)
+        _write(self._path("paused", key), run)
 
     def test_scores(self, key: str) -> Scores:
         """Compute every metric from a run's test predictions, if the folder has them."""
         try:
-            arrays = read_arrays(self._run_file(key, ".npz"))
+            arrays = read_arrays(self._path("arrays", key))
             return score(arrays["test_log_odds"], arrays["test_labels"]) or {}
         except (OSError, ValueError, KeyError):
             return {}
@@ -174,7 +184,7 @@ class SweepFolder:
         # Accuracy is tested pair by pair, from `test_correct`.
         if wanted := sorted({*metrics} - {"accuracy", *run.test_blocks}) if run.test else []:
             with suppress(OSError, ValueError, KeyError):
-                arrays = read_arrays(self._run_file(digest(run.recipe), ".npz"))
+                arrays = read_arrays(self._path("arrays", digest(run.recipe)))
                 given = arrays["test_log_odds"], arrays["test_labels"]
                 found = {metric: jackknife(*given, metric) for metric in wanted}
                 return run.model_copy(update={"test_blocks": run.test_blocks | found})
@@ -187,13 +197,13 @@ class SweepFolder:
 
     def weights(self, record: RunRecord) -> bytes:
         """Read a winner's weights."""
-        path = self.root / "weights" / f"{digest(record.recipe)}.safetensors"
+        path = self._path("weights", digest(record.recipe))
         if self.has_lost_weights(path.stem):
             raise InputError(f"{path} is missing. Run the sweep again, which trains only that run.")
         if not path.is_file():
             raise InputError(
                 f"{path} is missing: only winners' weights are kept. Delete "
-                f"{self._run_file(path.stem, '.json')} and run the sweep again."
+                f"{self._path('run', path.stem)} and run the sweep again."
             )
         if not _is_whole(path):
             raise InputError(f"{path} is damaged. Run the sweep again, which trains only that run.")
@@ -201,22 +211,22 @@ class SweepFolder:
 
     def has_lost_weights(self, key: str) -> bool:
         """Whether a run was trained in this folder, and its weights were deleted when it lost."""
-        if (self.root / "weights" / f"{key}.safetensors").exists():
+        if self._path("weights", key).exists():
             return False
         # A copy from `--keep` has neither weights nor predictions, and stays as it is.
         with (
             suppress(OSError, zipfile.BadZipFile),
-            zipfile.ZipFile(self._run_file(key, ".npz")) as arrays,
+            zipfile.ZipFile(self._path("arrays", key)) as arrays,
         ):
             return "dev_log_odds.npy" in arrays.namelist()
         return False
 
     def drop_damaged_runs(self) -> list[Path]:
         """Forget each run whose weights or arrays are cut short, and return those files."""
-        paths = *self.root.glob("weights/*.safetensors"), *self.root.glob("*/*.npz")
+        paths = *self._every("weights"), *self._every("arrays")
         damaged = [path for path in paths if not _is_whole(path)]
         for path in damaged:
-            self._run_file(path.stem, ".json").unlink(missing_ok=True)
+            self._path("run", path.stem).unlink(missing_ok=True)
             path.unlink()
         return damaged
 
@@ -226,30 +236,18 @@ class SweepFolder:
             raise self._lost_table(key)
         return table
 
-    def has_prior(self, key: str) -> bool:
-        """Whether the label model for a data set, a noise and a seed has been fitted."""
-        return self._prior(key).exists()
-
-    def prior(self, key: str) -> Arrays:
-        """Read what a label model says of the dev pairs."""
-        return read_arrays(self._prior(key))
-
-    def save_prior(self, key: str, arrays: Arrays) -> None:
-        """Store what a label model says of the dev pairs."""
-        write_arrays(self._prior(key), arrays)
-
     def checkpoint(self, key: str) -> bytes | None:
         """Read an unfinished run's checkpoint, if it has one."""
-        path = self._checkpoint(key)
+        path = self._path("checkpoint", key)
         return path.read_bytes() if path.exists() else None
 
     def save_checkpoint(self, key: str, state: bytes) -> None:
         """Replace a run's checkpoint."""
-        atomic.write(self._checkpoint(key), state)
+        atomic.write(self._path("checkpoint", key), state)
 
     def drop_checkpoint(self, key: str) -> None:
         """Delete a run's checkpoint, if it has one."""
-        self._checkpoint(key).unlink(missing_ok=True)
+        self._path("checkpoint", key).unlink(missing_ok=True)
 
     def drop_checkpoints(self) -> None:
         """Delete every checkpoint."""
@@ -257,18 +255,18 @@ class SweepFolder:
 
     def winners(self, ignoring: Container[str]) -> set[str]:
         """Return the keys of the runs that won in any stored cell but those in `ignoring`."""
-        paths = (path for path in (self.root / "cells").glob("*.json") if path.stem not in ignoring)
+        paths = (path for path in self._every("cell") if path.stem not in ignoring)
         return {key for path in paths for key in _read(path, CellRecord).winners}
 
     def keep_weights(self, keys: Container[str]) -> None:
         """Delete the weights of every run that is not among `keys`."""
-        for path in (self.root / "weights").glob("*.safetensors"):
+        for path in self._every("weights"):
             if path.stem not in keys:
                 path.unlink()
 
     def log(self, key: str) -> Path:
         """Locate a run's log."""
-        return self.root / "logs" / f"{key}.log"
+        return self._path("log", key)
 
     def note_running(self, counts: Mapping[str, int]) -> None:
         """Store how many runs each cell has under way, for `lnrc status` in another process."""
@@ -289,11 +287,11 @@ class SweepFolder:
         lines = self._ledger.read_text(errors="replace").split() if self._ledger.exists() else []
         # A full disk can leave half a line.
         logged = [line for line in lines if len(line) == DIGEST_LENGTH]
-        return len(logged) + len(self._trained().difference(logged))
+        return len(logged) + len({path.stem for path in self._every("run")}.difference(logged))
 
     def stored_table(self, key: str) -> NDArray[np.float32] | None:
         """Read a run's loss table, if it has one. Only warm-ups do."""
-        path = self._run_file(key, ".npz")
+        path = self._path("arrays", key)
         try:
             return read_arrays(path).get("loss_table") if path.exists() else None
         except (OSError, ValueError):
@@ -301,24 +299,15 @@ class SweepFolder:
 
     def _lost_table(self, key: str) -> DamagedRecordError:
         return DamagedRecordError(
-            f"The loss table in {self._run_file(key, '.npz')} is damaged or missing. "
-            f"Delete {self._run_file(key, '.json')} and run the sweep again."
+            f"The loss table in {self._path('arrays', key)} is damaged or missing. "
+            f"Delete {self._path('run', key)} and run the sweep again."
         )
 
-    def _trained(self) -> set[str]:
-        return {path.stem for path in (self.root / "trainings").glob("*.json")}
+    def _path(self, kind: str, key: str) -> Path:
+        return self.root / _FILES[kind].format(key)
 
-    def _checkpoint(self, key: str) -> Path:
-        return self.root / "checkpoints" / f"{key}.pt"
-
-    def _prior(self, key: str) -> Path:
-        return self.root / "priors" / f"{key}.npz"
-
-    def _paused(self, key: str) -> Path:
-        return self.root / "paused" / f"{key}.json"
-
-    def _run_file(self, key: str, suffix: str) -> Path:
-        return self.root / "trainings" / f"{key}{suffix}"
+    def _every(self, kind: str) -> Iterator[Path]:
+        return self.root.glob(_FILES[kind].format("*"))
 
 
 def _is_whole(path: Path) -> bool:

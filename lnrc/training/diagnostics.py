@@ -49,12 +49,12 @@ def true_dev_score(run: Run, log_odds: Floats) -> dict[str, float]:
     return {TRUE_DEV_SCORE: METRICS[run.config.metric].compute(found)}
 
 
-def compare_noise_scores(run: Run, loss_table: NDArray[np.float32] | None) -> NoiseScores | None:
+def compare_noise_scores(run: Run, margins: NDArray[np.float32] | None) -> NoiseScores | None:
     """Return histograms of a warm-up's noise metric, for the clean and the flipped pairs."""
     flipped, corpus = _flipped(run), run.corpus
-    if loss_table is None or not flipped.any() or not np.isfinite(loss_table).all():
+    if margins is None or not flipped.any() or not np.isfinite(margins).all():
         return None
-    metric = paper_noise_metric(loss_table, corpus.overlap, corpus.train.labels)
+    metric = paper_noise_metric(margins, corpus.overlap, corpus.train.labels)
     metric = metric.clip(max=_HIGHEST)
     clean, wrong = (
         np.histogram(metric[each], _BINS, (0, _HIGHEST))[0] for each in (~flipped, flipped)

@@ -9,7 +9,6 @@ from typing import TypeVar
 import torch
 
 from lnrc.config.resources import EngineName
-from lnrc.models import RE2
 from lnrc.training.engine import Engine
 from lnrc.training.hardware import has_killed_gpu, is_out_of_gpu_memory
 from lnrc.training.optimisers import REPLAYABLE
@@ -77,7 +76,7 @@ def choose_engine(
 
 
 def _unsuited(config: RunConfig) -> str | None:
-    if type(config.model) is not RE2:
+    if not config.model.has_fixed_shapes:
         return f"The model {config.model.label} has no form in fixed shapes"
     if not config.method.may_be_replayed():
         return f"The method {config.method.name} does not say that it is replayable"

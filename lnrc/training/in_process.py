@@ -5,13 +5,11 @@ from dataclasses import replace
 import torch
 
 from lnrc.config.resources import Resources
-from lnrc.label_model.dev_prior import fit_dev_prior
 from lnrc.training.engine import Engine
 from lnrc.training.engine_choice import with_engine
 from lnrc.training.hardware import choose_device
 from lnrc.training.loop import Trainer
 from lnrc.training.run import Run
-from lnrc.training.selection import SELECTIONS
 from lnrc.utils.errors import LnrcError, explain
 from lnrc.utils.progress_bar import progress_bar
 
@@ -23,13 +21,9 @@ def local_resources(device: str, engine: str) -> Resources:
 
 def train_run(run: Run, resources: Resources, keep_margins: bool = False) -> Trainer:
     """Train a run to its end, after its warm-up if it needs one."""
-    if SELECTIONS[run.config.selection].needs_prior:
-        encoder = run.config.dev_encoder
-        encoder = encoder and replace(encoder, device=resources.device)
-        run = replace(run, dev_prior=fit_dev_prior(run.corpus, encoder))
     if run.config.method.needs_warm_up:
         warm_up = train_run(replace(run, config=run.config.warm_up), resources)
-        run = replace(run, loss_table=warm_up.loss_table)
+        run = replace(run, margins=warm_up.margins)
 
     def train(engine: Engine) -> Trainer:
         trainer = Trainer(run, engine, keep_margins)

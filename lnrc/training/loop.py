@@ -22,6 +22,7 @@ from lnrc.store.folder import RunResult
 from lnrc.store.migrations import migrate_epoch
 from lnrc.store.records import Epoch, RunRecord, best_epoch, pack_bits
 from lnrc.training.augmentation import resolve
+from lnrc.training.dev_estimate import dev_estimate
 from lnrc.training.diagnostics import (
     compare_noise_scores,
     describe_stages,
@@ -47,6 +48,9 @@ class Trainer:
 
     def __init__(self, run: Run, engine: Engine, keep_margins: bool = False) -> None:
         self._run, self._engine = run, engine
+        rule = SELECTIONS[run.config.selection]
+        prior = dev_estimate(run, engine.device) if rule.needs_prior else None
+        self._selection = rule(run.corpus.dev.labels, run.config.metric, prior)
         self._started = time.monotonic()
         torch.manual_seed(derive_seed("weights", run.seed))
         self._scalars = Scalars(engine.device)
@@ -55,8 +59,6 @@ class Trainer:
         self._plans = plan_epochs(run)
         self._step = engine.train_step(run, self.learner)
         self._dev = engine.evaluator(run, run.corpus.dev)
-        rule = SELECTIONS[run.config.selection]
-        self._selection = rule(run.corpus.dev.labels, run.config.metric, run.dev_prior)
         self.history: list[Epoch] = []
         self._blends: list[Blend] = []
         self._best_weights: dict[str, Tensor] = {}
@@ -66,7 +68,7 @@ class Trainer:
             self._arrays["loss_table"] = np.full(shape, np.nan, np.float32)
 
     @property
-    def loss_table(self) -> NDArray[np.float32]:
+    def margins(self) -> NDArray[np.float32]:
         """The margins by epoch and pair, which a warm-up keeps, and any other run if asked."""
         return self._arrays["loss_table"]
 

@@ -12,7 +12,6 @@ from lnrc.config.settings import Params, Value
 from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import Encoder
-from lnrc.label_model.dev_prior import DevPrior
 from lnrc.methods import METHODS
 from lnrc.methods.base import Method, Stage, Task
 from lnrc.methods.standard import Standard
@@ -102,7 +101,7 @@ class RunConfig:
 
     @property
     def warm_up(self) -> "RunConfig":
-        """Standard with the same settings, through all its epochs, for its loss table."""
+        """Standard with the same settings, through all its epochs, for its margins."""
         training = self.training.model_copy(update={"patience": None})
         return replace(self, method=Standard(), training=training)
 
@@ -134,10 +133,8 @@ class Run:
     """The corpus before any label is flipped."""
     config: RunConfig
     seed: int
-    loss_table: NDArray[np.float32] | None = None
+    margins: NDArray[np.float32] | None = None
     """The warm-up's margins by epoch and pair, if the method needs them."""
-    dev_prior: DevPrior | None = None
-    """The label model's view of the dev pairs, if the selection rule needs it."""
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -148,9 +145,7 @@ class Run:
     def stages(self) -> list[Stage]:
         """The method's stages, with their rows sorted by index and augmented."""
         corpus, training = self.corpus, self.config.training
-        task = Task(
-            corpus.train.labels, corpus.overlap, training.epochs, self.seed, self.loss_table
-        )
+        task = Task(corpus.train.labels, corpus.overlap, training.epochs, self.seed, self.margins)
         return [
             Stage(augment(stage.rows, corpus, training, self.seed), stage.epochs)
             for stage in stages_of(self.config.method, task)

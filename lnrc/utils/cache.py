@@ -4,11 +4,12 @@ import logging
 import os
 import zipfile
 from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache
+from contextlib import ExitStack, suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from lnrc.utils.arrays import Arrays
@@ -40,17 +41,35 @@ def write_arrays(path: Path, arrays: Arrays) -> None:
         np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
-def cached(kind: str, recipe: object, compute: Callable[[], Arrays]) -> Arrays:
-    """Return the arrays of a recipe, computing them if they are absent or damaged."""
+def cached(
+    kind: str, recipe: object, compute: Callable[[], Arrays], afresh: bool = False
+) -> Arrays:
+    """Return the arrays of a recipe, computing them if they are absent or damaged, or `afresh`.
+
+    The workers of a node ask at the same moment, so one computes while the others wait.
+    """
     path = cache_folder() / kind / f"{digest(recipe)}.npz"
-    with suppress(OSError, ValueError):
-        return read_arrays(path)
-    arrays = compute()
-    try:
-        write_arrays(path, arrays)
-    except OSError as error:
-        _log.warning("Cannot cache the %s (%s). Set LNRC_CACHE to a writable folder.", kind, error)
-    return arrays
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):  # The folder is read-only, or has no locks.
+            stack.enter_context(FileLock(cache_folder() / "locks" / path.stem))
+            if afresh:
+                path.unlink()
+        with suppress(OSError, ValueError):
+            return read_arrays(path)
+        arrays = compute()
+        try:
+            write_arrays(path, arrays)
+        except OSError as error:
+            _log.warning(
+                "Cannot cache the %s (%s). Set LNRC_CACHE to a writable folder.", kind, error
+            )
+        return arrays
+
+
+@cache
+def code_digest() -> str:
+    """Hash lnrc's own source, for the recipe of an entry that any change to it may outdate."""
+    return digest([digest_file(path) for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
 
 
 def cached_digest(file: Path) -> str:

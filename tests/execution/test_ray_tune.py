@@ -19,14 +19,14 @@ pytestmark = [pytest.mark.ray, pytest.mark.slow]
 
 # A program with a handler of SIGTERM of its own, which it tries whenever a trial starts.
 PROGRAM = """
-import signal, sys, lnrc, ray
+import signal, sys, lnrc
 from lnrc.execution.ray_tune.pool import WorkerPool
 post = WorkerPool._post
-def watched(pool, trial, message):
-    if message and (key := pool._busy[trial].warm_up):
-        print("object", ray.get(pool._shared.storage.actor.shared_loss_table.remote(key)).hex())
+def watched(pool, lease, parcel):
+    if parcel and parcel.margins:
+        print("object", parcel.margins.hex())
         signal.raise_signal(signal.SIGTERM)
-    post(pool, trial, message)
+    post(pool, lease, parcel)
 WorkerPool._post = watched
 signal.signal(signal.SIGTERM, lambda *_: print("mine"))
 status = lnrc.sweep(sys.argv[1], out=sys.argv[2])

@@ -2,7 +2,7 @@ import pytest
 
 from lnrc import InputError
 from lnrc.config.resources import Resources
-from lnrc.execution.memory import MemoryLimits, Place
+from lnrc.execution.memory import Host, MemoryLimits
 from lnrc.execution.resources import TrialResources, allocate
 
 
@@ -29,33 +29,33 @@ def test_a_gpu_is_waited_for_only_where_one_can_come():
         allocate(Resources(device="cuda"), {"CPU": 2}, can_grow=False)
 
 
-def crowded(*places):
+def crowded(*hosts):
     limits = MemoryLimits()
-    for key, place in enumerate(places):
-        limits.add(str(key), place)
+    for key, host in enumerate(hosts):
+        limits.add(str(key), host)
     return limits
 
 
-def room(limits, place):
-    """Count the further jobs that a place takes, up to nine."""
+def room(limits, host):
+    """Count the further jobs that a host takes, up to nine."""
     added = 0
-    while added < 9 and limits.has_room(place):
-        limits.add(f"{place}{added}", place)
+    while added < 9 and limits.has_room(host):
+        limits.add(f"{host}{added}", host)
         added += 1
     return added
 
 
 def test_a_node_that_runs_out_of_memory_halves_its_own_trials_alone():
-    limits = crowded(*[Place("a")] * 5, Place("b"))
+    limits = crowded(*[Host("a")] * 5, Host("b"))
     limits.remove("4")
     assert limits.halve("0", on_gpu=False)
     for key in "0123":
         limits.remove(key)
-    assert (room(limits, Place("a")), room(limits, Place("b"))) == (2, 9)
+    assert (room(limits, Host("a")), room(limits, Host("b"))) == (2, 9)
 
 
 def test_a_gpu_that_runs_out_of_memory_leaves_the_next_card_alone():
-    limits = crowded(Place("a", "0"), Place("a", "0"), Place("a", "1"))
+    limits = crowded(Host("a", "0"), Host("a", "0"), Host("a", "1"))
     assert not limits.halve("2", on_gpu=True)
     assert limits.halve("0", on_gpu=True)
-    assert (room(limits, Place("a", "0")), room(limits, Place("a", "1"))) == (0, 9)
+    assert (room(limits, Host("a", "0")), room(limits, Host("a", "1"))) == (0, 9)

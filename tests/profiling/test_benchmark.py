@@ -29,7 +29,7 @@ def test_the_figures_against_a_clock_on_which_each_part_takes_a_known_time(tmp_p
     # In each turn: three of RE2's products, three of torch's, both steps, and the scoring.
     lengths = itertools.cycle([1, 1, 1, 3, 3, 3, 2, 10, 0.5])
     ticks = (tick for length in lengths for tick in (0, length))
-    monkeypatch.setattr("lnrc.profiling.timing.time", SimpleNamespace(perf_counter=ticks.__next__))
+    monkeypatch.setattr("lnrc.execution.timing.time", SimpleNamespace(perf_counter=ticks.__next__))
     rows = [("one two three", "four five", label) for _, _, label in sample_rows()[:12]]
     result = lnrc.benchmark(write_pairs(tmp_path / "pairs.csv", rows), steps=1)
     assert asdict(result) == pytest.approx(
@@ -54,7 +54,7 @@ def test_the_figures_against_a_clock_on_which_each_part_takes_a_known_time(tmp_p
 def test_the_static_engine_is_timed_beside_the_eager_one(tmp_path, monkeypatch):
     lengths = itertools.cycle([1, 1, 1, 3, 3, 3, 2, 10, 0.25, 0.5])
     ticks = (tick for length in lengths for tick in (0, length))
-    monkeypatch.setattr("lnrc.profiling.timing.time", SimpleNamespace(perf_counter=ticks.__next__))
+    monkeypatch.setattr("lnrc.execution.timing.time", SimpleNamespace(perf_counter=ticks.__next__))
     pairs = write_pairs(tmp_path / "pairs.csv", sample_rows()[:12])
     result = lnrc.benchmark(pairs, steps=1, engine="static")
     assert (result.engine, result.pairs_per_second, result.speedup_over_eager) == ("static", 48, 8)

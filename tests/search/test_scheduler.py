@@ -127,9 +127,10 @@ def test_seeds_and_points_that_need_no_score_fill_the_slots_of_one_cell(tmp_path
 def test_a_lost_job_is_given_up_only_if_it_gets_no_further(tmp_path):
     schedule, (job,) = started(tiny_spec(), tmp_path)
     for got_further in (False, False, True, False):
-        schedule.lose(job, "", got_further)
+        schedule.running[job.key].has_saved_an_epoch = got_further
+        schedule.lose(job, "")
         assert schedule.start_next() == job
-    schedule.lose(job, "", got_further=False)
+    schedule.lose(job, "")
     assert schedule.finished
     assert schedule.failed
 

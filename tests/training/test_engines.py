@@ -11,11 +11,11 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from lnrc.execution.timing import Probe
 from lnrc.methods.standard import Standard
 from lnrc.models.bigru import BiGRU
 from lnrc.models.re2_static import compiled_logits
 from lnrc.profiling import doctor
-from lnrc.profiling.timing import Probe
 from lnrc.store.folder import SweepFolder
 from lnrc.training import engine_choice as engines
 from lnrc.training.static import check, verdict

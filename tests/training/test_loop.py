@@ -109,7 +109,11 @@ def test_empty_texts_keep_everything_finite(tmp_path):
     rows = [("", "", 1), ("", "a question", 0), ("a question", " ", 1), ("one", "two", 0)]
     file = write_pairs(tmp_path / "a.csv", rows)
     empty, _ = load_corpora(
-        {"a": Dataset(train=file, dev=file, test=file, split_by="row", vector_size=4)}
+        {
+            "a": Dataset(
+                train=file, dev=file, test=file, split_by="row", raw_rows=True, vector_size=4
+            )
+        }
     )["a"]
     outcome = train(Run(empty, CONFIG, 0))
     assert all(np.isfinite(array).all() for array in (empty.overlap, *outcome.arrays.values()))

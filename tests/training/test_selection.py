@@ -8,7 +8,7 @@ import torch
 from sklearn.metrics import f1_score
 
 import lnrc
-from lnrc.label_model.dev_prior import DevPrior, fit_dev_prior
+from lnrc.label_model.dev_prior import DevPrior
 from lnrc.label_model.rates import FlipRates
 from lnrc.training.averaging import WeightAverage
 from lnrc.training.diagnostics import true_dev_score
@@ -99,8 +99,7 @@ def test_the_average_forgets_its_start_and_leaves_the_weights_as_they_were():
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one_and_trains_as_under_labels(corpus):
-    prior = fit_dev_prior(corpus.with_noise(CONFIG.noise, 0))
-    run = Run(corpus, replace(CONFIG, selection="posterior"), 0, dev_prior=prior)
+    run = Run(corpus, replace(CONFIG, selection="posterior"), 0)
     first, second = Trainer(run, EAGER), Trainer(run, EAGER)
     next(first.epochs())
     second.resume(first.checkpoint())
@@ -113,12 +112,12 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_trains_as_under_labels(corpus
 
 @pytest.mark.slow
 def test_one_label_model_serves_a_seed_and_true_dev_labels_reach_only_the_regret(
-    tmp_path, monkeypatch
+    tmp_path, monkeypatch, empty_cache
 ):
     space = {"learning_rate": [0.003, 0.01, 0.03]}
     spec = tiny_spec(methods=["standard", "gce"], space=space, trials=3, seeds=2, epochs=4)
     sweep_inline(spec, tmp_path / "a")
-    assert len(list(tmp_path.glob("a/priors/*"))) == 2
+    assert len(list(empty_cache.glob("label-models/*"))) == 2
     results, history = lnrc.results(tmp_path / "a"), lnrc.history(tmp_path / "a")
     for row in results.itertuples():
         own = history[(history.method == row.method) & (history.seed == row.seed)]

@@ -1,12 +1,12 @@
-"""Running jobs as Ray Tune trials, on workers that are reused.
+"""Running jobs on Ray Tune. Each of its trials is a lease of a worker, which is reused.
 
 Tune's own state is thrown away: a sweep resumes from its records, with a fresh Tuner.
 """
 
 import re
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,13 +21,12 @@ from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher, Executor
 from lnrc.execution.ray_tune import private
 from lnrc.execution.ray_tune.cluster import connected, environment
-from lnrc.execution.ray_tune.mailbox import Mailbox
+from lnrc.execution.ray_tune.lease import Shared, run_lease
+from lnrc.execution.ray_tune.mailbox import start_mailbox
 from lnrc.execution.ray_tune.pool import WorkerPool
-from lnrc.execution.ray_tune.storage_actor import RemoteStorage
 from lnrc.execution.ray_tune.supply import Wait, hardware_at_most
-from lnrc.execution.ray_tune.trial import Shared, run_trial
 from lnrc.execution.resources import TrialResources, allocate
-from lnrc.loggers.events import Failed
+from lnrc.search.events import Failed
 from lnrc.utils.errors import LnrcError
 
 _TUNE_SETTINGS = {
@@ -37,8 +36,6 @@ _TUNE_SETTINGS = {
     "TUNE_GLOBAL_CHECKPOINT_S": str(10**9),
     "RAY_AIR_NEW_OUTPUT": "0",
 }
-
-
 _LOW_ON_MEMORY = Failed("memory", "Ray ended the worker because its node was low on memory.")
 
 
@@ -53,51 +50,39 @@ class RayTuneExecutor(Executor):
         """Run a Tune experiment, and another if GPUs join the cluster or memory runs out."""
         dispatcher.tick(lambda: "Ray to start")
         with connected(self.address):
-            corpora = {key: ray.put(corpus) for key, corpus in dispatcher.corpora.items()}
-            while self._run_once(dispatcher, corpora):
+            objects = {key: ray.put(corpus) for key, corpus in dispatcher.corpora.items()}
+            while self._run_once(dispatcher, objects):
                 pass
         if not dispatcher.scheduler.finished:
             raise LnrcError("Ray Tune stopped early. The same command carries on.")
 
-    def _run_once(self, dispatcher: Dispatcher, corpora: dict[str, Any]) -> bool:
+    def _run_once(self, dispatcher: Dispatcher, objects: dict[str, Any]) -> bool:
         """Run an experiment with fresh actors. Returns whether another is needed."""
         needs_gpu = bool(self.address) or self.resources.device == "cuda"
-        shared = Shared(
-            corpora, RemoteStorage(dispatcher.folder), Mailbox(), self.resources, needs_gpu
-        )
         hardware = hardware_at_most() if self.address else ray.cluster_resources()
         share = allocate(self.resources, hardware, can_grow=bool(self.address))
-        pool = WorkerPool(
-            dispatcher, shared, share, lambda: int(ray.cluster_resources().get("GPU", 0))
-        )
-        with ExitStack() as stack:
-            for actor in (shared.storage.actor, shared.mailbox.actor):
-                stack.callback(ray.kill, actor)
-            limit = {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}
-            stack.enter_context(environment(_TUNE_SETTINGS | limit))
+        shared = Shared(start_mailbox(), self.resources, needs_gpu)
+        pool = WorkerPool(dispatcher, shared, share, objects)
+        try:
             _run_experiment(pool, dispatcher, share, shared)
+        finally:
+            ray.kill(shared.mailbox)
         return pool.is_closing and not dispatcher.scheduler.finished
 
 
 def _run_experiment(
     pool: WorkerPool, dispatcher: Dispatcher, share: TrialResources, shared: Shared
 ) -> None:
-    wait = Wait(share.demand)
-
-    def tick() -> None:
-        if dispatcher.scheduler.running:
-            wait.end()
-        dispatcher.tick(wait.describe)
-
-    events = _Events(pool, tick)
+    events = _Events(pool, dispatcher, Wait(share.demand))
     with (
+        environment(_TUNE_SETTINGS | {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}),
         tempfile.TemporaryDirectory(prefix="lnrc-tune-", ignore_cleanup_errors=True) as scratch,
         private.cleaning_up_after_tune(),
     ):
         tuner = tune.Tuner(
-            tune.with_resources(tune.with_parameters(run_trial, shared=shared), share.demand),
+            tune.with_resources(tune.with_parameters(run_lease, shared=shared), share.demand),
             tune_config=tune.TuneConfig(
-                search_alg=_Trials(pool),
+                search_alg=_Leases(pool),
                 scheduler=_NewestFirst(),
                 num_samples=-1,
                 max_concurrent_trials=share.slots,
@@ -128,8 +113,8 @@ class _Stateless:
         return {}
 
 
-class _Trials(_Stateless, Searcher):
-    """Suggests a trial whenever the pool wants one. Its job comes later, through the mailbox."""
+class _Leases(_Stateless, Searcher):
+    """Suggests a lease whenever the pool wants one. Its job comes later, through the mailbox."""
 
     def __init__(self, pool: WorkerPool) -> None:
         super().__init__(metric="training_iteration", mode="max")
@@ -138,16 +123,16 @@ class _Trials(_Stateless, Searcher):
     def suggest(self, trial_id: str) -> Any:
         if self._pool.finished:
             return Searcher.FINISHED
-        return {"trial": trial_id} if self._pool.admit(trial_id) else None
+        return {"lease": trial_id} if self._pool.admit(trial_id) else None
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         """Leave it to `_Events`, which also learns the cause of an error."""
 
 
 class _NewestFirst(FIFOScheduler):
-    """Gives a free worker to the newest trial.
+    """Gives a free worker to the newest lease.
 
-    An older one has a worker on its way, which Tune would cancel. With trials shorter than a
+    An older one has a worker on its way, which Tune would cancel. With leases shorter than a
     worker's start, no second worker would ever come.
     """
 
@@ -157,7 +142,7 @@ class _NewestFirst(FIFOScheduler):
 
 
 class _WhenFinished(_Stateless, tune.Stopper):
-    """Ends the experiment without waiting for the workers of trials that are still pending."""
+    """Ends the experiment without waiting for the workers of leases that are still pending."""
 
     def __init__(self, pool: WorkerPool) -> None:
         self._pool = pool
@@ -170,25 +155,28 @@ class _WhenFinished(_Stateless, tune.Stopper):
 
 
 class _Events(_Stateless, tune.Callback):
-    """Passes on what happens to trials. Tune would bury an error raised here, so it is kept."""
+    """Passes on what happens to leases. Tune would bury an error raised here, so it is kept."""
 
-    def __init__(self, pool: WorkerPool, tick: Callable[[], None]) -> None:
+    def __init__(self, pool: WorkerPool, dispatcher: Dispatcher, wait: Wait) -> None:
         self.error: Exception | None = None
-        self._pool, self._tick = pool, tick
+        self._pool, self._dispatcher, self._wait = pool, dispatcher, wait
 
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
         _check_daemons()
         if self.error:
             raise self.error
         self._pool.hand_out()
-        self._tick()
+        if self._dispatcher.scheduler.running:
+            self._wait.end()
+        self._dispatcher.tick(self._wait.describe)
 
     def on_trial_result(
         self, iteration: int, trials: list[Trial], trial: Trial, result: dict[str, Any], **info: Any
     ) -> None:
         with self._keeping_errors():
-            for message in result["messages"]:
-                self._pool.receive(trial.trial_id, message)
+            # Tune keeps each trial's last result, which would hold on to the weights in it.
+            while result["messages"]:
+                self._pool.receive(trial.trial_id, result["messages"].pop(0))
             self._pool.hand_out()
 
     def on_trial_complete(

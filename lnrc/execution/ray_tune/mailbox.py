@@ -1,41 +1,39 @@
-"""How the driver hands a job to a Tune trial that has already started."""
+"""How the driver hands a job to a lease: a Tune trial that holds a worker, and has no job yet."""
 
 import asyncio
 from collections import defaultdict
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 
-def start_beside_driver(kind: type, *arguments: object, **options: int) -> Any:
-    """Start an actor that takes no CPU on the driver's node, where it outlives any worker."""
-    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    actor: Any = ray.remote(kind)
-    return actor.options(num_cpus=0, scheduling_strategy=here, **options).remote(*arguments)
+class Parcel(NamedTuple):
+    """A job and its inputs. The job is pickled, so that the mailbox need not import torch."""
 
-
-class _Queues:
-    def __init__(self) -> None:
-        self._queues = defaultdict[str, asyncio.Queue[bytes | None]](asyncio.Queue)
-
-    async def put(self, trial: str, message: bytes | None) -> None:
-        self._queues[trial].put_nowait(message)
-
-    async def get(self, trial: str) -> bytes | None:
-        return await self._queues[trial].get()
+    job: bytes
+    corpus: "ray.ObjectRef[Any]"
+    margins: "ray.ObjectRef[Any] | None"
+    checkpoint: bytes | None
 
 
 class Mailbox:
-    """A queue for each trial. Jobs pass as bytes, so its actor need not import torch."""
+    """An actor with a queue for each lease."""
 
     def __init__(self) -> None:
-        self.actor = start_beside_driver(_Queues, max_concurrency=100_000)
+        self._queues = defaultdict[str, asyncio.Queue[Parcel | None]](asyncio.Queue)
 
-    def post(self, trial: str, message: bytes | None) -> None:
-        """Send a trial a pickled job, or None to end it."""
-        self.actor.put.remote(trial, message)
+    async def post(self, lease: str, parcel: Parcel | None) -> None:
+        """Send a lease a job, or None to end it."""
+        self._queues[lease].put_nowait(parcel)
 
-    def wait(self, trial: str) -> bytes | None:
-        """Wait for a trial's next message."""
-        return cast(bytes | None, ray.get(self.actor.get.remote(trial)))
+    async def wait(self, lease: str) -> Parcel | None:
+        """Wait for what a lease is sent next."""
+        return await self._queues[lease].get()
+
+
+def start_mailbox() -> Any:
+    """Start the actor. It takes no CPU, and is on the driver's node, to outlive any worker."""
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    actor: Any = ray.remote(Mailbox)
+    return actor.options(num_cpus=0, scheduling_strategy=here, max_concurrency=100_000).remote()

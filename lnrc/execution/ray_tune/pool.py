@@ -1,7 +1,7 @@
-"""The driver's view of Tune's trials: which are starting, which wait, and which have a job.
+"""The driver's view of the leases (Tune's trials): which are starting, waiting or busy.
 
-A trial gets its job only once it runs. So no job waits for a worker that is slow to come, and a
-worker with nothing to do stays in a trial. Tune would end it, and with it all that it has compiled.
+A lease gets its job only once it runs. So no job waits for a worker that is slow to come, and a
+worker with nothing to do stays in a lease. Tune would end it, and with it all that it has compiled.
 
 Ray fills one GPU with workers before it uses the next. To give every card a job before any has two,
 the pool starts more workers than it has jobs, and leaves those on busy cards waiting.
@@ -11,13 +11,16 @@ import math
 import pickle
 import time
 from collections import Counter
-from collections.abc import Callable
+from typing import Any
+
+import ray
 
 from lnrc.execution.dispatcher import Dispatcher
-from lnrc.execution.memory import Place
-from lnrc.execution.ray_tune.trial import Ended, Message, Ready, Shared
+from lnrc.execution.memory import Host
+from lnrc.execution.ray_tune.lease import Message, Shared
+from lnrc.execution.ray_tune.mailbox import Parcel
 from lnrc.execution.resources import TrialResources
-from lnrc.loggers.events import EpochEnded, Failed
+from lnrc.search.events import Failed, Outcome
 from lnrc.search.job import Job
 from lnrc.utils.errors import LnrcError
 
@@ -29,117 +32,122 @@ _WAIT_FOR_CARD_SECONDS = 60
 
 
 class WorkerPool:
-    """Says when another trial is wanted, and matches waiting trials with the dispatcher's jobs."""
+    """Says when another lease is wanted, and matches waiting leases with the dispatcher's jobs."""
 
     def __init__(
-        self,
-        dispatcher: Dispatcher,
-        shared: Shared,
-        share: TrialResources,
-        count_gpus: Callable[[], int],
+        self, dispatcher: Dispatcher, shared: Shared, share: TrialResources, objects: dict[str, Any]
     ) -> None:
-        self._dispatcher, self._shared, self._slots = dispatcher, shared, share.slots
-        self._per_gpu, self._count_gpus, self._gpus = share.trials_per_gpu, count_gpus, 0
+        """`objects` has the references to what is in Ray's object store, by key."""
+        self._dispatcher, self._shared, self._objects = dispatcher, shared, objects
+        self._slots, self._per_gpu, self._gpus = share.slots, share.trials_per_gpu, 0
         self._most_cards = math.ceil(share.slots / self._per_gpu) if self._per_gpu else 0
         self.is_closing = False
         """Whether no new job is handed out, so that this experiment ends and another can follow.
-        That is so once GPUs have joined a cluster whose trials ask for none."""
+        That is so once GPUs have joined a cluster whose leases ask for none."""
         self._coming: set[str] = set()
-        """The trials whose worker will soon ask for a job: new ones, and those between jobs."""
-        self._waiting: dict[str, Place] = {}
+        """The leases whose worker will soon ask for a job: new ones, and those between jobs."""
+        self._waiting: dict[str, Host] = {}
         self._busy: dict[str, Job] = {}
-        self._places: dict[str, Place] = {}
-        """Where each trial that has ever waited is."""
-        self._epoch_began: dict[str, float] = {}
+        self._hosts: dict[str, Host] = {}
+        """Where each lease that has ever waited is."""
         self._successors = self._failed_starts = 0
         self._short_at = self._spread_at = time.monotonic()
 
     @property
     def finished(self) -> bool:
-        """Whether no job is left for these trials."""
+        """Whether no job is left for these leases."""
         return self._dispatcher.scheduler.finished or (self.is_closing and not self._busy)
 
-    def admit(self, trial: str) -> bool:
-        """Say whether Tune should start a new trial: for a job, or to keep a worker alive."""
+    def admit(self, lease: str) -> bool:
+        """Say whether Tune should start a new lease: for a job, or to keep a worker alive."""
         if not (self._successors or self._is_short() or self._needs_more_to_spread()):
             return False
         self._successors = max(0, self._successors - 1)
-        self._coming.add(trial)
+        self._coming.add(lease)
         return True
 
-    def receive(self, trial: str, message: Message) -> None:
-        """Act on what a trial has sent."""
-        if isinstance(message, Ready):
-            self._coming.discard(trial)
-            self._waiting[trial] = self._places[trial] = message.place
+    def receive(self, lease: str, message: Message) -> None:
+        """Act on what a lease has sent."""
+        if isinstance(message, Host):
+            self._coming.discard(lease)
+            self._waiting[lease] = self._hosts[lease] = message
             self._failed_starts = 0
             if self._shared.resources.device != "cpu":
-                self._gpus = self._count_gpus()
+                self._gpus = int(ray.cluster_resources().get("GPU", 0))
                 self.is_closing = self.is_closing or bool(self._gpus and not self._per_gpu)
-        elif isinstance(message, Ended):
-            self._coming.add(trial)
-            self._dispatcher.end(self._busy.pop(trial))
+        elif isinstance(message, Outcome):
+            self._coming.add(lease)
+            self._dispatcher.end(self._busy.pop(lease), message)
         else:
-            self._dispatcher.report(self._busy[trial], message)
-            if isinstance(message, EpochEnded):
-                self._epoch_began[trial] = time.monotonic()
+            self._dispatcher.report(self._busy[lease], message)
 
-    def complete(self, trial: str) -> None:
-        """Note that a trial has ended, and plan a new trial so that Tune keeps its worker alive.
+    def complete(self, lease: str) -> None:
+        """Note that a lease has ended, and plan a new lease so that Tune keeps its worker alive.
 
-        None is planned if workers are spare and a pending trial can take this one's.
+        None is planned if workers are spare and a pending lease can take this one's.
         """
-        if trial in self._coming:
-            self._coming.remove(trial)
+        if lease in self._coming:
+            self._coming.remove(lease)
             self._successors += not (self._coming and self._has_spare())
 
-    def lose(self, trial: str, failure: Failed) -> None:
-        """Settle the job of a trial whose worker has died."""
-        self._waiting.pop(trial, None)
-        if job := self._busy.pop(trial, None):
+    def lose(self, lease: str, failure: Failed) -> None:
+        """Settle the job of a lease whose worker has died."""
+        self._waiting.pop(lease, None)
+        if job := self._busy.pop(lease, None):
             limit = self._shared.resources.epoch_timeout
-            if limit and time.monotonic() - self._epoch_began[trial] >= limit:
+            began = self._dispatcher.scheduler.running[job.key].epoch_began_at
+            if limit and time.monotonic() - began >= limit:
                 failure = Failed.overdue(limit)
-            self._dispatcher.report(job, failure)
-            self._dispatcher.end(job)
-        elif trial in self._coming:
-            self._coming.remove(trial)
+            self._dispatcher.end(job, failure)
+        elif lease in self._coming:
+            self._coming.remove(lease)
             self._failed_starts += 1
             if self._failed_starts > self._slots + _FAILED_STARTS:
                 raise LnrcError(f"Ray's workers fail as they start. {failure.reason}")
 
     def lose_all(self, failure: Failed) -> None:
         """Settle every job of an experiment that has crashed, so that another can follow it."""
-        if not self._places:
+        if not self._hosts:
             raise LnrcError(f"Ray's workers fail as they start. {failure.reason}")
-        for trial in [*self._busy]:
-            self.lose(trial, failure)
+        for lease in [*self._busy]:
+            self.lose(lease, failure)
         self.is_closing = True
 
     def hand_out(self) -> None:
-        """Send jobs to waiting trials, those on the emptiest cards first. Let spare workers go."""
+        """Send jobs to waiting leases, those on the emptiest cards first. Let spare workers go."""
         latest_first = [] if self.is_closing else [*reversed(self._waiting)]
         while latest_first:
-            jobs_on = Counter(self._places[each] for each in self._busy)
-            trial = min(latest_first, key=lambda each: jobs_on[self._places[each]])
-            latest_first.remove(trial)
-            if self._waits_for_a_card() and jobs_on[self._places[trial]]:
+            jobs_on = Counter(self._hosts[each] for each in self._busy)
+            lease = min(latest_first, key=lambda each: jobs_on[self._hosts[each]])
+            latest_first.remove(lease)
+            if self._waits_for_a_card() and jobs_on[self._hosts[lease]]:
                 break
-            if job := self._dispatcher.next_job(self._places[trial]):
-                self._busy[trial], self._epoch_began[trial] = job, time.monotonic()
-                self._post(trial, pickle.dumps(job))
+            if job := self._dispatcher.next_job(self._hosts[lease]):
+                self._busy[lease] = job
+                self._post(lease, self._parcel(job))
         ready = self._dispatcher.scheduler.ready
         if self._is_short():
             self._short_at = time.monotonic()
         if not ready and 0 < len(self._busy) < self._slots and not self._coming:
             self._dispatcher.note_idle_slots()
         if self.finished or (not ready and self._has_spare()):
-            for trial in [*self._waiting]:
-                self._post(trial, None)
+            for lease in [*self._waiting]:
+                self._post(lease, None)
 
-    def _post(self, trial: str, message: bytes | None) -> None:
-        del self._waiting[trial]
-        self._shared.mailbox.post(trial, message)
+    def _parcel(self, job: Job) -> Parcel:
+        """Gather a job's inputs. A warm-up's margins enter the object store once, for all jobs.
+
+        The driver puts them there, so they outlive any worker and its node.
+        """
+        folder, objects = self._dispatcher.folder, self._objects
+        if job.warm_up and job.warm_up not in objects:
+            objects[job.warm_up] = ray.put(folder.loss_table(job.warm_up))
+        margins = objects[job.warm_up] if job.warm_up else None
+        return Parcel(pickle.dumps(job), objects[job.corpus], margins, folder.checkpoint(job.key))
+
+    def _post(self, lease: str, parcel: Parcel | None) -> None:
+        del self._waiting[lease]
+        self._shared.mailbox.post.remote(lease, parcel)
 
     def _is_short(self) -> bool:
         held_back = len(self._waiting) if self._waits_for_a_card() else 0
@@ -147,13 +155,12 @@ class WorkerPool:
 
     def _cards_wanted(self) -> int:
         """Count the cards that the present jobs should be spread over."""
-
         jobs = self._dispatcher.scheduler.ready + len(self._busy)
         return min(jobs, self._gpus, self._most_cards)
 
     def _waits_for_a_card(self) -> bool:
         """Whether a job should not yet share a card, since another card has no worker so far."""
-        reached = {self._places[trial] for trial in (*self._waiting, *self._busy)}
+        reached = {self._hosts[lease] for lease in (*self._waiting, *self._busy)}
         if not self._dispatcher.scheduler.ready or len(reached) >= self._cards_wanted():
             self._spread_at = time.monotonic()
             return False

@@ -33,18 +33,18 @@ def hardware_at_most() -> dict[str, float]:
     config = yaml.safe_load(launched.read_text()) if launched.exists() else {}
     kinds, head = config.get("available_node_types", {}), config.get("head_node_type")
     most, left = Counter[str](), config.get("max_workers", 0)
-    for name, kind in sorted(kinds.items(), key=lambda each: -_gpus_of(each[1])):
-        left -= (workers := min(left, kind.get("max_workers", 0)))
+    sizes = {name: kind.get("resources", {}) for name, kind in kinds.items()}
+    for name in sorted(kinds, key=lambda name: -sizes[name].get("GPU", 0)):
+        left -= (workers := min(left, kinds[name].get("max_workers", 0)))
         nodes = workers + (name == head)
-        most.update({key: nodes * each for key, each in kind.get("resources", {}).items()})
+        most.update({key: nodes * each for key, each in sizes[name].items()})
     present = ray.cluster_resources()
     return {key: max(most[key], present.get(key, 0)) for key in ("CPU", "GPU")}
 
 
 def has_node_for(demand: Mapping[str, float]) -> bool:
     """Whether some live node is large enough for a trial."""
-    sizes = (node["Resources"] for node in ray.nodes() if node["Alive"])
-    return any(all(size.get(key, 0) >= each for key, each in demand.items()) for size in sizes)
+    return any(_covers(node["Resources"], demand) for node in ray.nodes() if node["Alive"])
 
 
 @contextmanager
@@ -52,8 +52,7 @@ def cluster_site(address: str) -> Iterator[Site]:
     """Join a cluster for a dry run, which times its steps on a free worker and rents none."""
 
     def on_worker(demand: Mapping[str, float], work: Callable[[], T]) -> T | None:
-        free = ray.available_resources()
-        if not has_node_for(demand) or any(free.get(key, 0) < n for key, n in demand.items()):
+        if not (has_node_for(demand) and _covers(ray.available_resources(), demand)):
             return None
         task = ray.remote(num_cpus=demand["CPU"], num_gpus=demand.get("GPU", 0))(lambda: work())
         return ray.get(task.remote())
@@ -76,8 +75,7 @@ class Wait:
     def describe(self) -> str:
         """Return the words that follow "waiting for"."""
         if has_node_for(self._demand):
-            free = ray.available_resources()
-            is_full = any(free.get(key, 0) < each for key, each in self._demand.items())
+            is_full = not _covers(ray.available_resources(), self._demand)
             return "a worker to start" + (", or for other jobs to leave room" if is_full else "")
         if time.time() - self._asked >= _ASK_SECONDS:
             self._asked = time.time()
@@ -108,5 +106,5 @@ class Wait:
         return next((reason for when, reason in reversed(failures) if when >= began), None)
 
 
-def _gpus_of(kind: Mapping[str, Mapping[str, float]]) -> float:
-    return kind.get("resources", {}).get("GPU", 0)
+def _covers(amounts: Mapping[str, float], demand: Mapping[str, float]) -> bool:
+    return all(amounts.get(key, 0) >= each for key, each in demand.items())

@@ -14,8 +14,6 @@ import torch
 
 from lnrc.config.noise import Noise
 from lnrc.config.training import Precision, TrainConfig
-from lnrc.label_model.dev_prior import DevPrior
-from lnrc.label_model.rates import FlipRates
 from lnrc.loading.datasets import synthetic_corpus
 from lnrc.methods import METHODS, Method, Standard
 from lnrc.models import RE2
@@ -46,9 +44,8 @@ def find_fault(device: torch.device, precision: Precision) -> str | None:
     comparisons += [(plain.with_values({"model.dropout": 0.3}), StaticEngine(device))]
     comparisons += [(replace(plain, selection="posterior"), Engine(device))]
     corpus = synthetic_corpus(_PAIRS, 20)
-    no_knowledge = DevPrior(np.zeros(len(corpus.dev)), FlipRates(_NOISE, _NOISE))
     for config, reference in comparisons:
-        run = Run(corpus, config, seed=0, dev_prior=no_knowledge)
+        run = Run(corpus, config, seed=0)
         expected, found = _outputs(run, reference), _outputs(run, replayed)
         gap = abs(found - expected).mean() / abs(expected).mean()
         if not gap <= _TOLERANCE[precision]:
@@ -68,7 +65,7 @@ def _outputs(run: Run, engine: Engine) -> Floats:
     if run.config.selection != "labels":
         trainer.result()  # This leaves the averaged weights in the network.
     dev = engine.evaluator(run, run.corpus.dev).network_log_odds(trainer.learner.network)
-    return np.concatenate([trainer.loss_table.ravel(), dev])
+    return np.concatenate([trainer.margins.ravel(), dev])
 
 
 if __name__ == "__main__":

@@ -4,18 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 
+import numpy as np
 import torch
-from filelock import FileLock
 
 from lnrc.config.training import Precision
 from lnrc.training.hardware import driver_version, has_bfloat16
-from lnrc.utils import atomic
-from lnrc.utils.cache import cache_folder
-from lnrc.utils.digests import digest, digest_file
+from lnrc.utils.cache import cached, code_digest
 
 _CHECK_SECONDS = 900
 
@@ -44,16 +40,10 @@ def static_fault(device: torch.device, precision: Precision, afresh: bool = Fals
 
 def _verdict(device: torch.device, precision: Precision, afresh: bool) -> str:
     """Return how the engines differ, or an empty text. Only these two answers are cached."""
-    path = cache_folder() / "engine" / f"{digest(_facts(device, precision))}.txt"
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # The workers of a node start together, and all but one wait for its verdict.
-        with FileLock(path.with_suffix(".lock")):
-            if afresh or not path.exists():
-                path.unlink(missing_ok=True)
-                atomic.write(path, _run_check(device, precision))
-            return path.read_text(encoding="utf-8")
-    return _run_check(device, precision)
+    card = [torch.cuda.get_device_name(), driver_version()] if device.type == "cuda" else []
+    facts = [*card, precision, str(torch.__version__), sys.version, find_compiler(), code_digest()]
+    kept = cached("engine", facts, lambda: {"of": np.array(_run_check(device, precision))}, afresh)
+    return str(kept["of"])
 
 
 def _missing_for_gpu(precision: Precision) -> str | None:
@@ -64,15 +54,6 @@ def _missing_for_gpu(precision: Precision) -> str | None:
     if precision == "bfloat16" and not has_bfloat16(torch.device("cuda")):
         return "This card is older than Ampere, and has no bfloat16. Set precision=float32."
     return None
-
-
-def _facts(device: torch.device, precision: Precision) -> list[object]:
-    """List all that a verdict depends on: the card, the versions, and the code that is checked."""
-    card = [torch.cuda.get_device_name(), driver_version()] if device.type == "cuda" else []
-    root = Path(__file__).parents[2]
-    sources = [sorted((root / name).rglob("*.py")) for name in ("methods", "models", "training")]
-    code = [digest_file(path) for paths in sources for path in paths]
-    return [*card, precision, str(torch.__version__), sys.version, find_compiler(), code]
 
 
 def _run_check(device: torch.device, precision: Precision) -> str:

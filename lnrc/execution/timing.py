@@ -36,6 +36,7 @@ class Probe:
     weight_bytes: int
     in_bfloat16: "Probe | None" = None
     """The same in that precision, for a run in float32 on a CPU that has it."""
+    device: str = "cpu"
 
 
 def seconds_of(work: Callable[[], object], device: torch.device | str = "cpu") -> float:
@@ -76,6 +77,7 @@ def _probe(corpus: Corpus, config: RunConfig, threads: int, engine: Engine) -> P
                 lambda: len(dev.network_log_odds(learner.network)), _SECONDS / 3
             ),
             weight_bytes=sum(tensor.nbytes for tensor in learner.state_dict().values()),
+            device=engine.device.type,
         )
 
 

@@ -5,19 +5,19 @@ import torch
 
 import lnrc
 from lnrc.cli.printing import print_forecast
-from lnrc.profiling import forecast
-from lnrc.profiling import timing as probe
-from lnrc.profiling.timing import Probe
+from lnrc.execution import dry_run
+from lnrc.execution import timing as probe
+from lnrc.execution.timing import Probe
 from tests.support import CONFIG, EAGER, LOCAL, config_of, sweep_inline, tiny_spec
 
 
 @pytest.fixture
 def steady(monkeypatch):
     """A machine with two cores, on which a pair takes a second to train on and half to score."""
-    monkeypatch.setattr(forecast, "probe", lambda *_: Probe(1.0, 0.5, 1000))
-    monkeypatch.setattr(forecast, "learner_seconds", lambda *_: 0)
-    monkeypatch.setattr(forecast, "import_seconds", lambda: 0)
-    monkeypatch.setattr(forecast, "usable_cores", lambda: 2)
+    monkeypatch.setattr(dry_run, "probe", lambda *_: Probe(1.0, 0.5, 1000))
+    monkeypatch.setattr(dry_run, "learner_seconds", lambda *_: 0)
+    monkeypatch.setattr(dry_run, "import_seconds", lambda: 0)
+    monkeypatch.setattr(dry_run, "usable_cores", lambda: 2)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
 
 
@@ -48,7 +48,7 @@ def test_the_hours_that_bfloat16_would_save(tmp_path, steady, monkeypatch, capsy
     spec = tiny_spec(seeds=2)
     assert lnrc.dry_run(spec, out=tmp_path).hours_saved_by_bfloat16 == 0
     # Each lane has one run, which trains on 160 pairs and scores 160.
-    monkeypatch.setattr(forecast, "probe", lambda *_: Probe(90, 45, 1, Probe(45, 22.5, 1)))
+    monkeypatch.setattr(dry_run, "probe", lambda *_: Probe(90, 45, 1, Probe(45, 22.5, 1)))
     print_forecast(lnrc.dry_run(spec, out=tmp_path))
     assert re.search(r"about 6\.00 hours.*\n.*bfloat16.* 3\.00 hours less", capsys.readouterr().out)
 
@@ -67,9 +67,9 @@ def test_label_models_the_start_and_the_report_are_counted(tmp_path, steady, mon
         return lnrc.dry_run(tiny_spec(seeds=4, **changes), out=tmp_path).hours * 3600
 
     bare = seconds()
-    monkeypatch.setattr(forecast, "learner_seconds", lambda *_: 7)
+    monkeypatch.setattr(dry_run, "learner_seconds", lambda *_: 7)
     assert seconds() == pytest.approx(bare + 2 * 7 + 2 * 7)  # The selection rule's, too.
-    monkeypatch.setattr(forecast, "import_seconds", lambda: 1)
+    monkeypatch.setattr(dry_run, "import_seconds", lambda: 1)
     on_ray, local = seconds(resources={"max_concurrent": 1}), seconds(resources=LOCAL)
     assert on_ray > local > 2 * bare + 4 * 7 + 1
 

@@ -1,4 +1,7 @@
-"""What a Ray Tune trial does on its worker: ask for a job, train it, and report to the driver."""
+"""A lease is one of Tune's trials: it holds a worker, asks for jobs, and reports to the driver.
+
+It is no trial of a search, and may train several of those.
+"""
 
 import faulthandler
 import logging
@@ -13,61 +16,47 @@ import torch
 from ray import tune
 
 from lnrc.config.resources import Resources
-from lnrc.execution.memory import Place
-from lnrc.execution.ray_tune.mailbox import Mailbox
-from lnrc.execution.ray_tune.storage_actor import RemoteStorage
-from lnrc.execution.worker import train_job
-from lnrc.loggers.events import EpochEnded, Event, Failed, Notice, Started, Stepped
+from lnrc.execution.memory import Host
+from lnrc.execution.ray_tune.mailbox import Parcel
+from lnrc.execution.worker import Inputs, train_job
+from lnrc.search.events import EpochEnded, Event, Failed, Notice, Outcome, Started, Stepped
 from lnrc.training.hardware import why_no_gpu
 from lnrc.utils.errors import explain
 
-# A trial and a report each cost Tune tens of milliseconds, so short runs share them.
-_SHORTEST_TRIAL_SECONDS = 1.0
+# A lease and a report each cost Tune tens of milliseconds, so short runs share them.
+_SHORTEST_LEASE_SECONDS = 1.0
 _REPORT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
 class Shared:
-    """What all the trials of a sweep are given."""
+    """What all the leases of an experiment are given."""
 
-    corpora: dict[str, "ray.ObjectRef[Any]"]
-    storage: RemoteStorage
-    mailbox: Mailbox
+    mailbox: Any
     resources: Resources
     needs_gpu: bool
     """Whether a GPU that PyTorch cannot use is an error, and no reason to train on the CPU."""
 
 
-@dataclass(frozen=True)
-class Ready:
-    """A trial waits for a job."""
-
-    place: Place
+Message = Host | Event | Outcome
+"""A lease sends its host to ask for a job, then the job's events, and then its outcome."""
 
 
-@dataclass(frozen=True)
-class Ended:
-    """A trial is done with its job."""
-
-
-Message = Event | Ready | Ended
-
-
-def run_trial(config: dict[str, Any], shared: Shared) -> None:
-    """Train the job that the driver sends, and more while the trial is under a second old."""
-    trial, outbox = tune.get_context().get_trial_id(), _Outbox(shared.resources.epoch_timeout)
+def run_lease(config: dict[str, Any], shared: Shared) -> None:
+    """Train the job that the driver sends, and more while the lease is under a second old."""
+    lease, outbox = tune.get_context().get_trial_id(), _Outbox(shared.resources.epoch_timeout)
     gpu = next(map(str, ray.get_gpu_ids()), None)
-    place, until = Place(ray.get_runtime_context().get_node_id(), gpu), math.inf
+    host, until = Host(ray.get_runtime_context().get_node_id(), gpu), math.inf
     while time.monotonic() < until:
-        outbox.add(Ready(place))
-        if (job := shared.mailbox.wait(trial)) is None:
+        outbox.add(host)
+        if (parcel := ray.get(shared.mailbox.wait.remote(lease))) is None:
             return
-        until = min(until, time.monotonic() + _SHORTEST_TRIAL_SECONDS)
+        until = min(until, time.monotonic() + _SHORTEST_LEASE_SECONDS)
         outbox.begin_epoch()
-        can_go_on = _train(job, shared, outbox)
+        outcome = _train(parcel, shared, outbox)
         faulthandler.cancel_dump_traceback_later()
-        outbox.add(Ended())
-        if not can_go_on:
+        outbox.add(outcome)
+        if isinstance(outcome, Failed) and outcome.kind == "dead gpu":
             outbox.send()
             # Tune never reuses the worker of a trial that has raised.
             raise RuntimeError("This worker cannot use its GPU again.")
@@ -86,7 +75,7 @@ class _Outbox:
             self._messages = [each for each in self._messages if not isinstance(each, Stepped)]
         self._messages.append(message)
         match message:
-            case Ready() | Notice(level=logging.INFO) | EpochEnded(saved=True) | Started([_, *_]):
+            case Host() | Notice(logging.INFO) | EpochEnded(checkpoint=bytes()) | Started([_, *_]):
                 self.send()
             case _ if time.monotonic() - self._sent_at >= _REPORT_SECONDS:
                 self.send()
@@ -94,6 +83,7 @@ class _Outbox:
             self.begin_epoch()
 
     def send(self) -> None:
+        """Report the messages. This returns once the driver has acted on them."""
         tune.report({"messages": self._messages})
         self._messages, self._sent_at = [], time.monotonic()
 
@@ -103,21 +93,20 @@ class _Outbox:
             faulthandler.dump_traceback_later(self._epoch_timeout, file=2, exit=True)
 
 
-def _train(pickled: bytes, shared: Shared, outbox: _Outbox) -> bool:
-    """Load a job and train it. Returns whether this worker can take another."""
-    # A trial that was given no GPU may still see all of them.
+def _train(parcel: Parcel, shared: Shared, outbox: _Outbox) -> Outcome:
+    # A lease that was given no GPU may still see all of them.
     on_gpu = bool(ray.get_gpu_ids())
     if on_gpu and (cause := why_no_gpu()):
         problem = f"Ray has a GPU that PyTorch cannot use. {cause}"
         if shared.needs_gpu:
-            outbox.add(Failed("machine", f"{problem} Or set resources.device=cpu."))
-            return True
+            return Failed("machine", f"{problem} Or set resources.device=cpu.")
         outbox.add(Notice(logging.WARNING, f"{problem} Until then trainings run on the CPU."))
         on_gpu = False
     try:
-        job = pickle.loads(pickled)
+        job = pickle.loads(parcel.job)
     except Exception as error:
-        outbox.add(Failed("error", f"A worker cannot load it. {explain(error)}"))
-        return True
-    corpus, device = ray.get(shared.corpora[job.corpus]), torch.device("cuda" if on_gpu else "cpu")
-    return train_job(job, corpus, shared.storage, device, shared.resources, outbox.add)
+        return Failed("error", f"A worker cannot load it. {explain(error)}")
+    margins = ray.get(parcel.margins) if parcel.margins else None
+    inputs = Inputs(ray.get(parcel.corpus), margins, parcel.checkpoint)
+    device = torch.device("cuda" if on_gpu else "cpu")
+    return train_job(job, inputs, device, shared.resources, outbox.add)
