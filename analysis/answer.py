@@ -1,77 +1,97 @@
 """The top of the page: which method won, whether that is chance, and whether tuning helped."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
+from scipy.special import logit
 
 from lnrc.analysis.drawing import column_title
 from lnrc.analysis.entries import Entry
 from lnrc.analysis.searches import Search
 from lnrc.analysis.statistics import ALPHA, Difference
-from lnrc.analysis.tables import ResultTable
+from lnrc.analysis.tables import Grid
 from lnrc.analysis.view import View
+from lnrc.utils.metrics import Predictions
 
 
-def column_answers(view: View, tables: list[ResultTable]) -> dict[str, str]:
+def column_answers(view: View, grids: list[Grid]) -> dict[str, str]:
     """Return a few sentences for each data set and noise that has a result, by its title."""
-    columns: dict[str, list[Entry]] = {}
-    for entry in (entry for table in tables for entry in table.entries):
-        columns.setdefault(column_title(entry.result.place, view.manifest), []).append(entry)
-    answers = {title: _answer(entries, view.baseline) for title, entries in columns.items()}
-    return {title: answer for title, answer in answers.items() if answer}
+    columns = (column for grid in grids for column in zip(*grid.rows, strict=True))
+    return {
+        column_title(column[0].result.place, view.manifest): " ".join(_answer(column, view))
+        for column in columns
+        if any(entry.mean is not None for entry in column)
+    }
 
 
-def _answer(entries: list[Entry], baseline: str | None) -> str:
+def _answer(entries: Sequence[Entry], view: View) -> Iterator[str]:
     metric = entries[0].metric
-    means = [entry.mean for entry in entries]
-    if not (ranking := metric.ranking(means)):
-        return ""
-    (leader, *others), best = (entries[index] for index in ranking), means[ranking[0]] or 0
-    name, score = leader.result.place.shown_title, f"a test {metric.title} of {metric.format(best)}"
-    sentences = [f"{name} leads, with {score}." if others else f"{name} has {score}."]
-    rivals = [each for each in others if each.result.place.method == baseline]
-    for rival in rivals + [each for each in others[:1] if each not in rivals]:
-        gap = leader.against_baseline if rival in rivals else _reversed(rival.against_best)
-        role = "the baseline" if rival in rivals else "the runner-up"
-        opening = f"Against {role}, {rival.result.place.shown_title}"
-        if rival.mean == best:
-            sentences.append(f"{rival.result.place.shown_title} ties with it.")
-            continue
-        if gap is None:
-            plain = metric.format(best - (rival.mean or 0))
-            why = "One seed cannot tell that from chance: run seeds=3."
-            is_one = min(len(rival.result.runs), len(leader.result.runs)) < 2
-            sentences.append(f"{opening}: {plain}. {why if is_one else 'That is not tested.'}")
-            break
-        ours, theirs = (
-            {run.recipe["seed"] for run in each.result.runs} for each in (leader, rival)
+    leader, *others = (entries[index] for index in metric.ranking([e.mean for e in entries]))
+    best, constant = leader.mean or 0, _constant_score(leader)
+    score = f"a test {metric.title} of {metric.format(best)}"
+    if constant is not None and metric.ranking([round(constant, 6), round(best, 6)])[0] == 0:
+        yield (
+            f"No row beats one answer for every pair, such as the majority class, which scores "
+            f"{metric.format(constant)}. The best, {_title(leader)}, has {score}."
         )
-        if ours != theirs:
-            opening += f", on the {len(ours & theirs)} seeds that both have"
-        sentences.append(f"{opening}: {gap.describe(metric)}, {_chance(gap)}.")
-    sentences += [
-        f"{each.result.place.shown_title} has {each.other_settings}."
-        for each in (leader, *others[:1])
-        if each.other_settings
-    ]
+    else:
+        yield (
+            f"{_title(leader)} leads, with {score}." if others else f"{_title(leader)} has {score}."
+        )
+    baseline = [each for each in others if each.result.place.method == view.baseline]
+    rivals = baseline + [each for each in others[:1] if each not in baseline]
+    for rival in rivals:
+        yield _comparison(leader, rival, is_baseline=rival in baseline)
+    for each in (leader, *rivals):
+        if each.untuned and each is not leader and not leader.untuned:
+            yield f"{_title(each)} was not tuned, and {_title(leader)} was."
+        if each.other_settings:
+            yield f"{_title(each)} has {each.other_settings}."
+    if others and len(leader.result.runs) == 1:
+        yield "One seed cannot tell a gap from chance: run seeds=3."
     if missing := sum(entry.result.state in ("failed", "pending") for entry in entries):
-        sentences.append(f"Rows that have no result yet: {missing}.")
-    return " ".join(sentences)
+        yield f"Rows that have no result yet: {missing}."
 
 
-def _reversed(gap: Difference | None) -> Difference | None:
-    return gap and replace(gap, mean=-gap.mean, low=-gap.high, high=-gap.low)
+def _title(entry: Entry) -> str:
+    return entry.result.place.shown_title
+
+
+def _constant_score(entry: Entry) -> float | None:
+    """Return the best test score of a model that gives every pair the same answer."""
+    scores, share = entry.result.scores[0], entry.dataset.majority_accuracy
+    if scores["f1"] == 1 or share == 1:
+        return None
+    # The errors over 1 - F1 are the matches plus the pairs that are called one.
+    matches = (1 - scores["accuracy"]) / (1 - scores["f1"]) - scores["predicted_positives"]
+    actual, metric = np.array([share if matches > 0.5 else 1 - share]), entry.metric
+    answers = (Predictions(actual, np.array([said]), logit(actual)) for said in (False, True))
+    return metric.shown((min if metric.is_loss else max)(map(metric.compute, answers)))
+
+
+def _comparison(leader: Entry, rival: Entry, is_baseline: bool) -> str:
+    metric, lead = leader.metric, (leader.mean or 0) - (rival.mean or 0)
+    opening = f"Against the {'baseline' if is_baseline else 'runner-up'}, {_title(rival)}"
+    if lead == 0:
+        return f"{_title(rival)} ties with it."
+    if (gap := leader.against_baseline if is_baseline else rival.against_best) is None:
+        return f"{opening}: {'+' if lead > 0 else ''}{metric.format(lead)}, which is not tested."
+    if not is_baseline:
+        gap = replace(gap, mean=-gap.mean, low=-gap.high, high=-gap.low)
+    ours, theirs = ({run.recipe["seed"] for run in each.result.runs} for each in (leader, rival))
+    if ours != theirs:
+        opening += f", on the {len(ours & theirs)} seeds that both have"
+    return f"{opening}: {gap.describe(metric)}, {_chance(gap)}."
 
 
 def _chance(gap: Difference) -> str:
     if gap.p < ALPHA:
         return "which is beyond chance"
-    if gap.low > 0 or gap.high < 0:
-        return "which may be chance, given how many rows are compared"
-    if gap.seeds_needed:
-        return (
-            f"which may be chance. About {gap.seeds_needed} seeds would settle a gap of that size"
-        )
-    return "which may be chance. More seeds alone would not settle so small a gap"
+    given = ", given how many rows are compared" if gap.low > 0 or gap.high < 0 else ""
+    enough = f"About {gap.seeds_needed} seeds would" if gap.seeds_needed else "More seeds would not"
+    return f"which may be chance{given}. {enough} settle a gap of that size"
 
 
 def tuning_answer(searches: list[Search]) -> str:

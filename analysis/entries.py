@@ -4,6 +4,7 @@ import csv
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from itertools import takewhile
 from statistics import fmean, stdev
 
 from lnrc.analysis.statistics import ALPHA, Difference, compare_runs, holm
@@ -34,7 +35,7 @@ def published_train_pairs(name: str) -> int:
 _ONE_CLASS = 0.005
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     """A cell as a table shows it. Scores are means over its seeds."""
 
@@ -149,7 +150,7 @@ def column_entries(column: list[Result], view: View) -> list[Entry]:
         found = [
             (entry, gap)
             for entry in others
-            if (gap := compare_runs(entry.result.runs, theirs, pairs, view.metric))
+            if (gap := compare_runs(entry.result.runs, theirs, pairs, view.metric, len(done) - 1))
         ]
         adjusted = holm([gap.p for _, gap in found])
         return [(entry, replace(gap, p=p)) for (entry, gap), p in zip(found, adjusted, strict=True)]
@@ -159,13 +160,15 @@ def column_entries(column: list[Result], view: View) -> list[Entry]:
         entry.against_baseline = difference
     for entry in done:
         entry.other_settings = _other_settings(entry.result, (baseline or done[0]).result, view)
-    best = done[done[0].metric.ranking([entry.mean for entry in done])[0]]
-    compared = against(best)
+    ranked = [done[index] for index in done[0].metric.ranking([entry.mean for entry in done])]
+    compared = against(best := ranked[0])
     for entry, difference in compared:
         entry.against_best = difference
-    alike = [entry for entry, difference in compared if difference.p >= ALPHA]
-    for entry in [best, *alike] if compared else ():
-        entry.among_best, entry.bold = True, len(alike) < len(compared)
+    # A cell with a wide spread is not among the best if a better one is known to be worse.
+    worse = [entry for entry, difference in compared if difference.p < ALPHA]
+    for entry in takewhile(lambda each: each not in worse, ranked) if compared else ():
+        entry.among_best = entry is best or entry.against_best is not None
+        entry.bold = entry.among_best and bool(worse)
     return entries
 
 

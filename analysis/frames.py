@@ -22,6 +22,7 @@ _RESULT_COLUMNS = (
     *(f"{split}_{name}" for split in ("dev", "test") for name in METRICS),
     "selection", "selection_score", "selection_regret",
     "examples_seen", "predicted_positives", "model_settings", "training",
+    *(f"last_epoch_{name}" for name in METRICS), "run", "seconds",
 )  # fmt: skip
 _TRIAL_COLUMNS = (
     *_PLACE,
@@ -107,6 +108,9 @@ def _outcome(result: Result, run: RunRecord) -> Row:
         "predicted_positives": test["predicted_positives"],
         "model_settings": _json(model),
         "training": _json(training),
+        **{f"last_epoch_{name}": value for name, value in (run.last_epoch_test or {}).items()},
+        "run": digest(run.recipe),
+        "seconds": run.seconds,
     }
 
 

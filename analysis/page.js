@@ -24,10 +24,11 @@ function asCsv(table) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  const { take } = target.dataset;
+  const { take, name = "" } = target.dataset;
+  const file = `${name.replace(/[^\p{L}\p{N}]+/gu, "-")}.${take}`;
   if (target.matches("th button")) sortBy(target.parentNode);
-  if (take === "csv") save("search.csv", asCsv(target.closest("details").querySelector("table")));
-  if (take === "svg") save("chart.svg", new XMLSerializer().serializeToString(target.previousElementSibling));
+  if (take === "csv") save(file, asCsv(target.closest("details").querySelector("table")));
+  if (take === "svg") save(file, new XMLSerializer().serializeToString(target.previousElementSibling));
 });
 window.addEventListener("beforeprint", () => {
   for (const part of document.querySelectorAll("details")) part.open = true;

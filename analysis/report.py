@@ -10,7 +10,8 @@ from lnrc.analysis.figures import build_figures
 from lnrc.analysis.frames import results_frame, trials_frame
 from lnrc.analysis.render import render
 from lnrc.analysis.searches import build_searches
-from lnrc.analysis.tables import build_table, table_csv
+from lnrc.analysis.summaries import build_summaries
+from lnrc.analysis.tables import build_grids, build_table
 from lnrc.analysis.view import View
 from lnrc.config.settings import Params
 from lnrc.config.training import TrainConfig
@@ -28,14 +29,16 @@ _PICTURE = rf"(fig\d+|{'|'.join(pictures.NAMES)})\.(png|pdf)"
 def write_report(view: View, out: Path) -> Path:
     """Write every file into the folder `out`, and return the page's path."""
     manifest, results = view.manifest, view.results
-    tables = [build_table(number, view) for number in (1, 2)]
+    grids = build_grids(view)
+    tables = [build_table(number, view, grids) for number in (1, 2)]
+    summaries = build_summaries(view, grids)
     figures, others = build_figures(manifest, results), pictures.build_pictures(manifest, results)
 
     files: dict[str, str | bytes] = {}
-    for table in tables:
-        files[f"table{table.number}.md"] = render("table.md", table=table)
-        files[f"table{table.number}.tex"] = render("table.tex", table=table)
-        files[f"table{table.number}.csv"] = table_csv(table)
+    for table in (*tables, *summaries):
+        files[f"{table.name}.md"] = render("table.md", table=table)
+        files[f"{table.name}.tex"] = render("table.tex", table=table)
+        files[f"{table.name}.csv"] = table.csv
     for picture in (*figures, *others):
         files |= {f"{picture.name}.png": picture.png, f"{picture.name}.pdf": picture.pdf}
     searches = build_searches(view)
@@ -45,7 +48,9 @@ def write_report(view: View, out: Path) -> Path:
         manifest=manifest,
         results=results,
         tables=tables,
-        answers=column_answers(view, tables),
+        grids=grids,
+        summaries=summaries,
+        answers=column_answers(view, grids),
         tuning=tuning_answer(searches),
         searches=searches,
         pictures=[*figures, *others],

@@ -2,90 +2,90 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 from lnrc.analysis.charts import Chart, Point, chart
+from lnrc.analysis.importances import importances
 from lnrc.analysis.statistics import ALPHA, compare_runs
 from lnrc.analysis.view import View
-from lnrc.config.settings import Params
-from lnrc.search.importances import importances
 from lnrc.store.cells import Trial, best_trial
 from lnrc.store.results import Result
 from lnrc.utils.metrics import METRICS, Metric
 
-_FEWEST_FOR_IMPORTANCES = 6
+_SCORED = "complete", "pruned"
 
 
 @dataclass(frozen=True)
 class Search:
     """One cell's part of the page."""
 
-    name: str
-    counts: str
-    winner: Params
+    result: Result
     outcome: str
     """The verdict in a few words, which searches can be counted by."""
     verdict: str
-    columns: list[str]
-    """What was searched."""
-    trials: list[Trial]
-    metric: Metric
-    charts: list[Chart]
-    importances: dict[str, float]
+
+    @property
+    def metric(self) -> Metric:
+        """What the search chose by."""
+        return METRICS[self.result.metric]
+
+    @property
+    def score_name(self) -> str:
+        """What the trials' scores are. Under the posterior rule they are estimates."""
+        assert self.result.record is not None
+        is_estimate = self.result.record.recipe.get("selection", "labels") != "labels"
+        return f"{'Estimated' if is_estimate else 'Dev'} {self.metric.heading}"
+
+    @property
+    def counts(self) -> str:
+        """The number of trials, and of those that are not complete."""
+        states = Counter(trial.state for trial in self.result.trials if trial.state != "complete")
+        others = (f"{count} {state}" for state, count in states.items())
+        return ", ".join([f"{len(self.result.trials)} trials", *others])
+
+    @cached_property
+    def leader(self) -> Trial | None:
+        """The best trial so far."""
+        return best_trial(self.result.trials, self.result.metric)
+
+    @property
+    def charts(self) -> list[Chart]:
+        """The scores against the trials' numbers, and then against each setting."""
+        complete = [p for p in self._points(None) if p.kind != "pruned"]
+        best = accumulate((point.y for point in complete), min if self.metric.is_loss else max)
+        steps = [(int(point.x or 0), each) for point, each in zip(complete, best, strict=True)]
+        return [
+            chart(name or "Trial", self.score_name, points, () if name else steps)
+            for name in (None, *self.result.searched)
+            if (points := self._points(name))
+        ]
+
+    @property
+    def importances(self) -> tuple[str, dict[str, float]]:
+        """A sentence on which of several settings matters most, and perhaps each one's share."""
+        scored = [trial for trial in self.result.trials if trial.state in _SCORED]
+        common = [name for name in self.result.searched if all(name in t.params for t in scored)]
+        tried = [{name: trial.params[name] for name in common} for trial in scored]
+        return importances(tried, [t.value or 0 for t in scored]) if len(common) > 1 else ("", {})
+
+    def _points(self, name: str | None) -> list[Point]:
+        return [
+            Point(
+                trial.params[name] if name else number,
+                score := self.metric.shown(trial.value or 0),
+                "winner" if trial is self.leader else trial.state,
+                f"Trial {number}: {self.metric.format(score)}",
+            )
+            for number, trial in enumerate(self.result.trials)
+            if trial.state in _SCORED and (name is None or name in trial.params)
+        ]
 
 
 def build_searches(view: View) -> list[Search]:
     """Describe each cell of the tables that has more than one trial."""
     cells = (result for result in view.results if not result.place.varies)
-    return [_describe(result, _scored(result), view) for result in cells if len(result.trials) > 1]
-
-
-def _scored(result: Result) -> dict[int, Trial]:
-    return {n: t for n, t in enumerate(result.trials) if t.state in ("complete", "pruned")}
-
-
-def _describe(result: Result, trials: dict[int, Trial], view: View) -> Search:
-    metric, leader = METRICS[result.metric], best_trial(result.trials, result.metric)
-    scores = {number: metric.shown(trial.value or 0) for number, trial in trials.items()}
-
-    def points(name: str | None) -> list[Point]:
-        return [
-            Point(
-                trial.params[name] if name else number,
-                scores[number],
-                "winner" if trial is leader else trial.state,
-                f"Trial {number}: {metric.format(scores[number])}",
-            )
-            for number, trial in trials.items()
-            if name is None or name in trial.params
-        ]
-
-    complete = [number for number, trial in trials.items() if trial.state == "complete"]
-    best = accumulate((scores[number] for number in complete), min if metric.is_loss else max)
-    found = {}
-    common = [name for name in result.searched if len(points(name)) == len(trials)]
-    if len(trials) >= _FEWEST_FOR_IMPORTANCES and len(common) > 1:
-        tried = [{name: each.params[name] for name in common} for each in trials.values()]
-        found = importances(tried, [-each if metric.is_loss else each for each in scores.values()])
-    states = Counter(trial.state for trial in result.trials if trial.state != "complete")
-    score, (outcome, verdict) = f"Dev {metric.heading}", _verdict(result, view)
-    steps = [*zip(complete, best, strict=True)]
-    charts = [chart("Trial", score, points(None), steps)] if trials else []
-    charts += [chart(name, score, points(name)) for name in result.searched if points(name)]
-    return Search(
-        name=result.place.name,
-        counts=", ".join(
-            [f"{len(result.trials)} trials", *(f"{n} {s}" for s, n in states.items())]
-        ),
-        winner=result.searched_values(leader.params) if leader else {},
-        outcome=outcome,
-        verdict=verdict,
-        columns=result.searched,
-        trials=result.trials,
-        metric=metric,
-        charts=charts,
-        importances=found,
-    )
+    return [Search(result, *_verdict(result, view)) for result in cells if len(result.trials) > 1]
 
 
 def _verdict(result: Result, view: View) -> tuple[str, str]:
@@ -98,7 +98,8 @@ def _verdict(result: Result, view: View) -> tuple[str, str]:
     if (gain := compare_runs(result.runs, result.default_runs, pairs, view.metric)) is None:
         return "It is not known", (
             "Whether the winner beats the default is not known. That takes two seeds that the "
-            "search did not choose on, for both: add a row that fixes the default's settings."
+            "search did not choose on, for both: add seeds, or a row that fixes the "
+            "default's settings."
         )
     told = "beats" if (gain.mean > 0) != metric.is_loss else "loses to"
     outcome = f"The winner {told if gain.p < ALPHA else 'cannot be told from'} the default"

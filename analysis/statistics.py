@@ -12,6 +12,7 @@ A metric other than accuracy is no mean over pairs. There, blocks of pairs stand
 each with its jackknife pseudo-value.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -49,22 +50,28 @@ class Difference:
         return f"{mean} ({low} to {high})"
 
 
-def paired_difference(ours: Correct, theirs: Correct) -> Difference:
-    """Compare two methods that share their seeds and their test pairs."""
-    return _difference(100 * (ours.astype(float) - theirs), ours.shape[1], largest=100)
+def paired_difference(ours: Correct, theirs: Correct, tests: int = 1) -> Difference:
+    """Compare two methods that share their seeds and test pairs, as one of a family of `tests`."""
+    return _difference(100 * (ours.astype(float) - theirs), ours.shape[1], 100, tests)
 
 
-def _difference(points: NDArray[np.float64], pairs: int, largest: float) -> Difference:
+def _difference(points: NDArray[np.float64], pairs: int, largest: float, tests: int) -> Difference:
     """Test differences, by seed and by pair or block of pairs, that cannot exceed `largest`."""
     mean = float(points.mean())
-    estimates = _variances(points), _variances(points.mean(axis=0, keepdims=True))
-
+    own, pairs_alone = _variances(points), _variances(points.mean(axis=0, keepdims=True))
     one_pair = largest if np.isfinite(largest) else 1
 
-    def reach(alpha: float) -> float:
+    def reach(alpha: float, variances: list[tuple[float, int]] = own) -> float:
         unseen = (one_pair + abs(mean)) * (1 - (alpha / 2) ** (1 / pairs))
+        estimates = variances, pairs_alone
         squares = (sum(v * stdtrit(df, alpha / 2) ** 2 for v, df in each) for each in estimates)
         return float(max(unseen, *map(np.sqrt, squares)))
+
+    def settles(seeds: int) -> bool:
+        """Whether so many seeds would pass Holm's correction, whatever the other tests find."""
+        over_pairs, (over_seeds, _) = own
+        variances = [over_pairs, (over_seeds * len(points) / seeds, seeds - 1)]
+        return reach(ALPHA / tests, variances) < abs(mean)
 
     if abs(mean) <= reach(1):
         p = 1.0
@@ -74,22 +81,13 @@ def _difference(points: NDArray[np.float64], pairs: int, largest: float) -> Diff
         log_p = brentq(lambda log: reach(np.exp(log)) - abs(mean), np.log(_SMALLEST_P), 0)
         p = float(np.exp(log_p))
     low, high = max(mean - reach(ALPHA), -largest), min(mean + reach(ALPHA), largest)
-    return Difference(mean, low, high, p, _seeds_needed(mean, estimates[0], len(points)))
-
-
-def _seeds_needed(mean: float, variances: list[tuple[float, int]], seeds: int) -> int | None:
-    """Find the fewest seeds, above the present number, whose interval would leave out zero."""
-    if len(variances) < 2:
-        return None
-    (over_pairs, freedom), (over_seeds, _) = variances
-    counts = np.arange(seeds + 1, _MOST_SEEDS + 1)
-    squares = over_seeds * seeds / counts * stdtrit(counts - 1, ALPHA / 2) ** 2
-    enough = counts[over_pairs * stdtrit(freedom, ALPHA / 2) ** 2 + squares < mean**2]
-    return int(enough[0]) if len(enough) else None
+    more = range(len(points) + 1, _MOST_SEEDS + 1) if len(own) > 1 else ()
+    enough = bisect_left(more, True, key=settles)
+    return Difference(mean, low, high, p, more[enough] if enough < len(more) else None)
 
 
 def compare_runs(
-    ours: Sequence[RunRecord], theirs: Sequence[RunRecord], pairs: int, metric: str
+    ours: Sequence[RunRecord], theirs: Sequence[RunRecord], pairs: int, metric: str, tests: int = 1
 ) -> Difference | None:
     """Compare two sets of runs on the seeds that they share, if there are two or more.
 
@@ -106,10 +104,12 @@ def compare_runs(
         correct = (
             [unpack_bits(side[seed].test_correct, pairs) for seed in seeds] for side in sides
         )
-        return paired_difference(*map(np.array, correct))
+        return paired_difference(np.array(next(correct)), np.array(next(correct)), tests)
     first, second = (np.array([side[seed].test_blocks[metric] for seed in seeds]) for side in sides)
     shown = METRICS[metric]
-    return _difference(shown.shown(1) * (first - second), pairs, np.inf if shown.is_loss else 100)
+    return _difference(
+        shown.shown(1) * (first - second), pairs, np.inf if shown.is_loss else 100, tests
+    )
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,6 +1,6 @@
 """The content of Tables 1 and 2: methods down the side, and noise rates under each data set."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -9,6 +9,7 @@ from lnrc.analysis.entries import Entry, column_entries, published_train_pairs, 
 from lnrc.analysis.view import View
 from lnrc.store.records import Manifest
 from lnrc.store.results import Result
+from lnrc.utils.formatting import format_params
 from lnrc.utils.metrics import METRICS
 from lnrc.utils.spreadsheet import as_csv
 
@@ -23,43 +24,56 @@ _RULES = {
 }
 
 
-@dataclass(frozen=True)
-class Row:
+class Shown(NamedTuple):
+    """What stands in a cell of a table. The page alone shows its `state` and its `tooltip`."""
+
+    ours: str
+    theirs: str = ""
+    bold: bool = False
+    state: str = "done"
+    tooltip: str = ""
+
+
+class Row(NamedTuple):
     """One method on one data set."""
 
     title: str
-    entries: list[Entry]
+    cells: list[Shown]
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """One data set."""
 
     title: str
-    rates: list[str]
+    headings: list[str]
     rows: list[Row]
 
 
-@dataclass(frozen=True)
-class ResultTable:
-    """A table, with all that a reader must know about it in its notes."""
+class Table(NamedTuple):
+    """A table for any format, with all that a reader must know about it in its notes."""
 
-    number: int
-    metric: str
+    name: str
+    """The stem of its files."""
     title: str
+    corner: str
     blocks: list[Block]
     notes: list[str]
+    records: list[dict[str, Any]]
+    """The rows of its CSV file."""
 
     @property
-    def entries(self) -> list[Entry]:
-        """Every cell, row by row."""
-        return _entries(self.blocks)
+    def csv(self) -> str:
+        """The text of its CSV file."""
+        return as_csv(pd.DataFrame(self.records or {"dataset": []}).round(4))
 
 
-def table_csv(table: ResultTable) -> str:
-    """Write a row for each cell, finished or not. `mean` and `std` are of the table's metric."""
-    rows = [_csv_row(entry) for entry in table.entries]
-    return as_csv(pd.DataFrame(rows, columns=None if rows else ["dataset"]).round(4))
+class Grid(NamedTuple):
+    """A data set's entries by row and noise."""
+
+    dataset: str
+    title: str
+    headings: list[str]
+    rows: list[list[Entry]]
 
 
 def _csv_row(entry: Entry) -> dict[str, object]:
@@ -83,48 +97,56 @@ def _csv_row(entry: Entry) -> dict[str, object]:
     }
 
 
-def build_table(number: int, view: View) -> ResultTable:
+def build_grids(view: View) -> list[Grid]:
+    """Work out the entries of each data set, with their tests."""
+    grids = []
+    for name, dataset in view.manifest.datasets.items():
+        own = [r for r in view.results if r.place.dataset == name and not r.place.varies]
+        kinds = list(dict.fromkeys(result.place.noise.kind for result in own))
+        noises = sorted(
+            dict.fromkeys(result.place.noise for result in own),
+            key=lambda n: (kinds.index(n.kind), n.rate, n.skew, n.assumed or 0),
+        )
+        columns = [column_entries([r for r in own if r.place.noise == n], view) for n in noises]
+        mark = ", chosen on clean dev labels" if dataset.clean_dev else ""
+        title, rows = dataset_title(name, view.manifest) + mark, zip(*columns, strict=True)
+        grids.append(Grid(name, title, [noise.heading for noise in noises], [*map(list, rows)]))
+    return grids
+
+
+def build_table(number: int, view: View, grids: list[Grid]) -> Table:
     """Lay out the data sets that belong to Table 1 or to Table 2."""
-    manifest, metric = view.manifest, view.metric
-    names = [name for name, each in manifest.datasets.items() if table_number(name, each) == number]
-    blocks = [_block(name, view) for name in names]
-    notes = (
-        [
-            *manifest.warnings,
-            *_method_notes(view, _entries(blocks)),
-            *_data_notes(names, manifest, blocks),
-        ]
-        if names
-        else [f"No data set of this sweep belongs here. They are all in Table {3 - number}."]
-    )
-    gaps = [entry.result for entry in _entries(blocks) if entry.result.state == "failed"]
-    notes += [f"Failed: {result.place.name}. {result.reason}" for result in gaps]
-    sizes = {manifest.datasets[name].train_pairs for name in names}
+    datasets = view.manifest.datasets
+    grids = [grid for grid in grids if table_number(grid.dataset, datasets[grid.dataset]) == number]
+    entries = [entry for grid in grids for row in grid.rows for entry in row]
+    notes = [f"No data set of this sweep belongs here. They are all in Table {3 - number}."]
+    if grids:
+        notes = [*view.manifest.warnings, *_method_notes(view, entries), *map(_data_note, grids)]
+    failed = [entry.result for entry in entries if entry.result.state == "failed"]
+    notes += [f"Failed: {result.place.name}. {result.reason}" for result in failed]
+    sizes = {datasets[grid.dataset].train_pairs for grid in grids}
     by = "training set size and noise rate" if number == 2 and len(sizes) > 1 else "noise rate"
-    return ResultTable(number, metric, f"Test {METRICS[metric].heading} by {by}", blocks, notes)
-
-
-def _entries(blocks: list[Block]) -> list[Entry]:
-    return [entry for block in blocks for row in block.rows for entry in row.entries]
-
-
-def _block(name: str, view: View) -> Block:
-    own = [each for each in view.results if each.place.dataset == name and not each.place.varies]
-    kinds = list(dict.fromkeys(result.place.noise.kind for result in own))
-    noises = sorted(
-        {result.place.noise for result in own},
-        key=lambda n: (kinds.index(n.kind), n.rate, n.skew, n.assumed or 0),
+    blocks = [
+        Block(grid.title, grid.headings, [Row(row_title(r), [*map(_shown, r)]) for r in grid.rows])
+        for grid in grids
+    ]
+    title = f"Test {METRICS[view.metric].heading} by {by}"
+    return Table(
+        f"table{number}", title, "Noise rate (%)", blocks, notes, [*map(_csv_row, entries)]
     )
-    columns = [column_entries([r for r in own if r.place.noise == n], view) for n in noises]
-    rows = []
-    for entries in zip(*columns, strict=True):
-        marks = "†" if any(entry.result.place.told_noise_rate for entry in entries) else ""
-        marks += "§" if any(entry.other_settings for entry in entries) else ""
-        rows.append(Row(entries[0].result.place.shown_title + marks, list(entries)))
-    mark = ", chosen on clean dev labels" if view.manifest.datasets[name].clean_dev else ""
-    return Block(
-        dataset_title(name, view.manifest) + mark, [noise.heading for noise in noises], rows
-    )
+
+
+def row_title(row: list[Entry]) -> str:
+    """Return a row's name with its marks."""
+    marks = "†" if any(entry.result.place.told_noise_rate for entry in row) else ""
+    marks += "§" if any(entry.other_settings for entry in row) else ""
+    return row[0].result.place.shown_title + marks
+
+
+def _shown(entry: Entry) -> Shown:
+    result = entry.result
+    tooltip = result.reason or format_params(result.params)
+    return Shown(entry.ours, entry.theirs, entry.bold, result.state, tooltip)
 
 
 def _method_notes(view: View, entries: list[Entry]) -> list[str]:
@@ -226,14 +248,10 @@ def _search_note(manifest: Manifest, results: list[Result]) -> str:
     return note
 
 
-def _data_notes(names: list[str], manifest: Manifest, blocks: list[Block]) -> list[str]:
-    notes = []
-    for name, block in zip(names, blocks, strict=True):
-        dataset = manifest.datasets[name]
-        note = f"{name}: {dataset.describe()}."
-        if any(entry.theirs for entry in _entries([block])):
-            theirs = published_train_pairs(name)
-            if theirs != dataset.train_pairs:
-                note += f" The paper trained on {theirs:,} pairs."
-        notes.append(note)
-    return notes
+def _data_note(grid: Grid) -> str:
+    dataset = grid.rows[0][0].dataset
+    note = f"{grid.dataset}: {dataset.describe()}."
+    if any(entry.theirs for row in grid.rows for entry in row):
+        theirs = published_train_pairs(grid.dataset)
+        note += "" if theirs == dataset.train_pairs else f" The paper trained on {theirs:,} pairs."
+    return note

@@ -1,6 +1,7 @@
 """Reading a sweep's folder: its status, its report and its records, and merging several."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -28,19 +29,27 @@ def report(
     keep: str | Path | None = None,
     metric: str | None = None,
     baseline: str | None = None,
+    rows: Iterable[str] = (),
+    datasets: Iterable[str] = (),
+    noises: Iterable[str | float] = (),
 ) -> Path:
     """Rebuild the CSV files and `report/` from a folder's records, or several's. Returns the page.
 
     They go into the sweep's folder, or into `out`. The tables show `metric`, or else the one that
     the search chose by, and test each row against the row `baseline`, or else Standard.
+    With `rows`, `datasets` or `noises`, the report has only those.
     The few records that the report needs are also copied to the folder `keep`, if one is given.
     While the sweep is unfinished, so is all that it needs to carry on elsewhere.
     """
-    if others and (out is None or keep is not None):
-        raise InputError("A report on several sweeps needs --out, and cannot have --keep.")
+    chosen = {"row": rows, "dataset": datasets, "noise": noises}
+    only = {k: [v] if isinstance(v, str) else [*map(str, v)] for k, v in chosen.items() if v}
+    if (others or only) and (out is None or keep is not None):
+        raise InputError(
+            "A report on several sweeps, or on a part of one, needs --out, and cannot have --keep."
+        )
     folders = [SweepFolder(each) for each in (folder, *others)]
-    view, target = read_view(folders, metric, baseline), SweepFolder(out or folder).root
-    if others or target.resolve() != folders[0].root.resolve():
+    view, target = read_view(folders, metric, baseline, only), SweepFolder(out or folder).root
+    if others or only or target.resolve() != folders[0].root.resolve():
         check_report_destination(target)
     for warning in view.manifest.warnings:
         logging.getLogger(__name__).warning("%s", warning)

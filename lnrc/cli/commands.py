@@ -93,6 +93,9 @@ def status(folder: str, as_json: bool) -> None:
 @argument("folders", nargs=-1, required=True, metavar="DIR...")
 @text("--out", "DIR", "Where to write. [default: the sweep's folder]")
 @text("--baseline", "ROW", "What rows are tested against. [default: standard]")
+@option("--row", "rows", metavar="NAME", multiple=True, help="Show only this row. Repeatable.")
+@option("--dataset", "datasets", metavar="NAME", multiple=True, help="Likewise for data sets.")
+@option("--noise", "noises", metavar="RATE", multiple=True, help="Likewise for columns.")
 @text("--keep", "DIR", "Also copy the records that it needs here.")
 @text("--metric", "NAME", "What the tables show. [default: the search's]")
 def report(folders: tuple[str, ...], **values: Any) -> None:

@@ -43,6 +43,9 @@ def test_as_many_seeds_as_are_said_to_be_needed_settle_a_gap():
     needed = paired_difference(ours, theirs).seeds_needed
     # Gains of 0.8, 2.8 and 4.8 have a deviation of 2, and t(4) × 2 / √5 is the first below 2.8.
     assert (paired_difference(ours, theirs).p > 0.05, needed) == (True, 5)
+    # As one of six tests the level is 0.05 / 6, where t(6) = 3.86 and t(7) = 3.64.
+    assert 3.64 * 2 / 8**0.5 < 2.8 < 3.86 * 2 / 7**0.5
+    assert paired_difference(ours, theirs, tests=6).seeds_needed == 8
 
 
 def test_the_jackknife_of_a_mean_is_each_blocks_own_mean():

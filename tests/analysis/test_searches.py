@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import lnrc
 from lnrc.analysis.charts import Point, chart
-from lnrc.search.importances import importances
+from lnrc.analysis.importances import importances
 from tests.support import sweep_inline, tiny_spec
 
 ODD = "<img src=x onerror=alert(1)>"
@@ -16,7 +16,43 @@ def test_a_parameter_with_a_peak_is_important_and_an_idle_one_is_not():
     peaked, idle = np.random.RandomState(0).rand(2, 60)
     scores = (-abs(peaked - 0.5)).tolist()
     points = [{"idle": a, "peaked": b} for a, b in zip(idle.tolist(), peaked.tolist(), strict=True)]
-    assert importances(points, scores)["peaked"] > 0.8
+    sentence, shares = importances(points, scores)
+    assert (sentence, shares["peaked"] > 0.8, shares["idle"] < 0.1) == (
+        "peaked matters most.",
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize("trials", [5, 6, 7, 9, 12, 20])
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_a_setting_that_is_named_is_the_cause(trials, noise):
+    random, named, by_chance = np.random.RandomState(trials), [], 0
+    domains = {
+        "whole": [1, 2, 3, 4, 5],
+        "listed": [*"abc"],
+        "rate": np.geomspace(1e-4, 1, 99).tolist(),
+    }
+    for search in range(300):
+        drawn = {name: random.randint(len(own), size=trials) for name, own in domains.items()}
+        points = [{name: domains[name][drawn[name][n]] for name in drawn} for n in range(trials)]
+        cause = [*domains][search % 3]
+        effect = -np.square(drawn[cause] / len(domains[cause]) - random.rand())
+        shares = importances(points, effect + noise * effect.std() * random.randn(trials))[1]
+        named += [next(iter(shares)) == cause] if shares else []
+        by_chance += bool(importances(points, random.randn(trials))[1])
+    assert np.mean(named) >= 0.9
+    assert len(named) > (200 if trials >= 9 else 30)
+    assert by_chance < 25
+
+
+def test_the_page_says_why_it_names_no_setting():
+    points = [{"a": n, "b": 2 * n} for n in range(8)]
+    assert importances(points[:4], [0, 1, 2, 3])[0].startswith("It takes 5 scored trials")
+    assert importances(points, [*range(8)]) == (
+        "These trials cannot tell which matters more, a or b.",
+        {},
+    )
 
 
 def test_a_wide_range_gets_a_logarithmic_axis():
@@ -47,12 +83,13 @@ def test_the_page_shows_a_search_offline_and_its_text_stays_text(tmp_path, page)
     assert {"adam", "adamw"} < {
         *page.locator("details svg").last.locator("text").all_text_contents()
     }
-    page.locator("#searches").get_by_role("button", name="Dev accuracy").click()
+    page.locator("#searches").get_by_role("button", name="Estimated accuracy").click()
     scores = [*map(float, page.locator("#searches tbody td:nth-child(3)").all_inner_texts())]
     assert scores == pytest.approx(sorted(100 * lnrc.trials(tmp_path).value)[::-1], abs=0.01)
     with page.expect_download() as download:
         page.get_by_role("button", name="SVG").first.click()
     assert ElementTree.parse(download.value.path()).getroot().tag.endswith("svg")
+    assert download.value.suggested_filename.endswith("-0-noise-standard-Trial.svg")
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     progress = page.locator("details svg").first
