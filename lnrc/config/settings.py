@@ -1,7 +1,9 @@
 """The base classes of frozen data: settings, which users write, and records, which lnrc stores."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -16,6 +18,8 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from lnrc.utils.cache import cached_digest
+from lnrc.utils.digests import digest
 from lnrc.utils.errors import InputError, unknown
 
 Value = bool | int | float | str | None
@@ -108,14 +112,28 @@ class Component(Settings):
 
     imports: ClassVar[str | None] = None
     """The digest of the user's own modules that a plug-in imports, if there are any."""
+    opened_files: ClassVar[Mapping[Path, bool]] = {}
+    """The user's files that a plug-in was seen to open, each with whether it only read it."""
 
     def recipe_values(self) -> Params:
         """Return the parameters that enter a run's recipe: for a plug-in, all of them."""
         return self.model_dump() if self.code else super().recipe_values()
 
     def code_recipe(self) -> Params:
-        """Return the digests of a plug-in's code, and nothing for a built-in component."""
-        return {key: value for key in ("code", "imports") if (value := getattr(self, key))}
+        """Return the digests of a plug-in's code and of the files that it reads."""
+        if self.code is None:
+            return {}
+        files = dict.fromkeys(self.named_files(), True) | dict(self.opened_files)
+        contents = sorted(
+            cached_digest(p) for p, is_read in files.items() if is_read and p.is_file()
+        )
+        found = {"code": self.code, "imports": self.imports, "files": contents and digest(contents)}
+        return {key: value for key, value in found.items() if value}
+
+    def named_files(self) -> list[Path]:
+        """List the files whose paths are parameters."""
+        paths = (os.path.expanduser(value) for _, value in self if isinstance(value, str))  # noqa: PTH111
+        return [Path(path).absolute() for path in paths if os.path.isfile(path)]  # noqa: PTH113
 
     def check_parameters(self) -> None:
         """Refuse a parameter that could not stand in a spec, or that hides an attribute."""

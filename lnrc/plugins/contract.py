@@ -14,6 +14,8 @@ from lnrc.config.training import TrainConfig
 from lnrc.loading.datasets import synthetic_corpus
 from lnrc.methods import METHODS, Method, Standard
 from lnrc.models import RE2, Model
+from lnrc.plugins.files import watching_files
+from lnrc.plugins.registry import note_opened
 from lnrc.store.folder import RunResult
 from lnrc.training.engine import Engine
 from lnrc.training.hardware import using_threads
@@ -140,8 +142,10 @@ def _require(holds: object, otherwise: str) -> None:
 def _checking(component: Component) -> Iterator[None]:
     try:
         component.check_parameters()
-        with using_threads(1):
+        with using_threads(1), watching_files() as opened:
             yield
+        if component.code:
+            note_opened(type(component), opened, component.named_files())
     except (Exception, SystemExit) as error:
         cause = str(error) if isinstance(error, LnrcError) else explain(error)
         raise InputError(

@@ -5,9 +5,7 @@ installed from a folder or a repository does.
 """
 
 import ast
-import site
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -58,9 +56,12 @@ def _own_files(name: str) -> list[Path]:
     if name in ("", "lnrc", "torch") or name in sys.stdlib_module_names:
         return []
     files = python_files(name)
-    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("purelib")]
-    is_installed = bool(files) and any(map(files[0].is_relative_to, libraries))
-    return [] if is_installed and name not in _installed_directly() else files
+    return [] if files and is_installed(files[0]) and name not in _installed_directly() else files
+
+
+def is_installed(path: Path) -> bool:
+    """Whether a file is a library's: of this environment, or of another that is on the path."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 @cache

@@ -9,7 +9,7 @@ import importlib
 import linecache
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.util import cache_from_source, decode_source, find_spec
@@ -23,6 +23,7 @@ from lnrc.config.training import TrainConfig
 from lnrc.methods import METHODS, Method
 from lnrc.methods.standard import Standard
 from lnrc.models import MODELS, Model
+from lnrc.plugins.files import Opened, watching_files
 from lnrc.plugins.imports import own_modules, python_files
 from lnrc.utils.digests import digest, digest_file
 from lnrc.utils.errors import PLUG_IN_FILES, InputError, explain, unknown
@@ -31,7 +32,7 @@ C = TypeVar("C", bound=Component)
 
 
 _IMPORTED: dict[Path, str] = {}
-"""The digest that each file of a user's own modules had when a plug-in first imported it."""
+"""The digest that each of a user's modules and files had when a plug-in imported or read it."""
 
 
 class _Origin(NamedTuple):
@@ -88,7 +89,7 @@ def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:
     try:
         _forget_edited_modules()
         origin = _locate(location)
-        module = _load(origin)
+        module, opened = _load(origin)
     except (Exception, SystemExit) as error:
         raise InputError(f"The plug-in {name} cannot be imported: {explain(error)}") from None
     found = {
@@ -110,6 +111,7 @@ def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:
     taken = built_in if base is Model or "name" not in vars(kind) else {Standard.name}
     if not isinstance(getattr(kind, "name", None), str) or kind.name in taken:
         raise InputError(f'The plug-in {name} needs a name of its own, such as name = "mine".')
+    note_opened(kind, opened)
     return _register(kind, origin, member)
 
 
@@ -136,22 +138,34 @@ def _forget_edited_modules() -> None:
 
 
 @cache
-def _load(origin: _Origin) -> ModuleType:
-    if origin.source is None:
-        module = importlib.import_module(origin.location)
-        PLUG_IN_FILES.add(str(module.__file__))
-        return module
-    PLUG_IN_FILES.add(origin.location)
-    linecache.checkcache(origin.location)
-    module = ModuleType(f"lnrc_plugin_{digest(origin)}")
-    module.__file__, sys.modules[module.__name__] = origin.location, module
-    exec(compile(origin.source, origin.location, "exec"), vars(module))
-    return module
+def _load(origin: _Origin) -> tuple[ModuleType, Opened]:
+    """Import a plug-in's module. Also returns the files that it opened meanwhile."""
+    with watching_files() as opened:
+        if origin.source is None:
+            PLUG_IN_FILES.update(map(str, python_files(origin.location.partition(".")[0])))
+            return importlib.import_module(origin.location), opened
+        PLUG_IN_FILES.add(origin.location)
+        linecache.checkcache(origin.location)
+        module = ModuleType(f"lnrc_plugin_{digest(origin)}")
+        module.__file__, sys.modules[module.__name__] = origin.location, module
+        exec(compile(origin.source, origin.location, "exec"), vars(module))
+        return module, opened
+
+
+def note_opened(kind: type[Component], opened: Opened, named: Container[Path] = ()) -> None:
+    """Put the files that a plug-in has opened in its keys, and load it again if one changes.
+
+    Those that are `named` by a parameter are in the keys of only the runs that have that value.
+    """
+    unnamed = {path: is_read for path, is_read in opened.items() if not (is_read and path in named)}
+    kind.opened_files = {**kind.opened_files, **unnamed}
+    _IMPORTED.update(
+        {p: digest_file(p) for p, is_read in opened.items() if is_read and p.is_file()}
+    )
 
 
 def _register(kind: type[C], origin: _Origin, member: str) -> type[C]:
     """Hash a plug-in's code, and make pickle send its source along with each instance.
-
 
     `code` covers its own source and every file of the packages or modules that it inherits from,
     and `imports` the user's other modules that those lead to.
@@ -165,12 +179,15 @@ def _register(kind: type[C], origin: _Origin, member: str) -> type[C]:
     code = digest([origin.source, kind.__name__, *map(digest_file, files)])
     kind.code, kind.imports = code, digest([*map(digest_file, others)]) if others else None
     _IMPORTED.update({path: digest_file(path) for path in (*files, *others)})
-    copyreg.pickle(kind, lambda each: (_unpickle, (origin, member, each.model_dump())))
+    copyreg.pickle(
+        kind, lambda each: (_unpickle, (origin, member, each.model_dump(), kind.opened_files))
+    )
     return kind
 
 
-def _unpickle(origin: _Origin, member: str, values: dict[str, Any]) -> Any:
-    kind = getattr(_load(origin), member)
-    return (kind if "code" in vars(kind) else _register(kind, origin, member)).model_validate(
-        values
-    )
+def _unpickle(origin: _Origin, member: str, values: dict[str, Any], opened: Opened) -> Any:
+    kind = getattr(_load(origin)[0], member)
+    if "code" not in vars(kind):
+        _register(kind, origin, member)
+    kind.opened_files = opened
+    return kind.model_validate(values)

@@ -10,7 +10,7 @@ import numpy as np
 from lnrc.config.dataset import TextOptions
 from lnrc.config.noise import Noise
 from lnrc.config.search import SearchConfig
-from lnrc.config.settings import Params
+from lnrc.config.settings import Component, Params
 from lnrc.config.space import Domain
 from lnrc.config.spec import CommonSettings, Spec, TrainSpec
 from lnrc.corpus.corpus import Corpus
@@ -104,8 +104,7 @@ def make_plan(spec: Spec) -> Plan:
             "Add a rate such as noise_rates=[0.2], or set skip_clean=false."
         )
     _check_search(spec, [*spaces.values()])
-    rows = {draft.place.method: space.first for draft, space in spaces.items()}
-    _check_plug_ins([*rows.values()], next(iter(spec.datasets.values())).vector_size)
+    _check_plug_ins([*spaces.values()], next(iter(spec.datasets.values())).vector_size)
     _log.info("Loading the data.")
     loaded = load_corpora(spec.datasets)
     for name, (_, summary) in loaded.items():
@@ -200,7 +199,7 @@ def plan_one_method(spec: TrainSpec, noise: Noise) -> SearchSpace:
     space = make_space(spec.method, kind, replace(base, noise=noise), shared)
     _refuse_unused(spec, space, noise)
     _check_search(spec, [space])
-    _check_plug_ins([space.first], TextOptions().vector_size)
+    _check_plug_ins([space], TextOptions().vector_size)
     return space
 
 
@@ -240,11 +239,26 @@ def _check_search(spec: CommonSettings, spaces: list[SearchSpace]) -> None:
         raise InputError(f"The default and search.start are {starts} trials. Raise `trials`.")
 
 
-def _check_plug_ins(rows: list[RunConfig], vector_size: int) -> None:
-    """Run the contract on each plug-in. A plug-in method may count on a plug-in model."""
-    for model in {row.model for row in rows if row.model.code}:
-        check_model(model, vector_size)
-    for row in rows:
+def _check_plug_ins(spaces: list[SearchSpace], vector_size: int) -> None:
+    """Run the contract on each plug-in. A plug-in method may count on a plug-in model.
+
+    The contract also sees which files they read, which may depend on a text or on the noise rate.
+    """
+
+    def variant(part: Component) -> tuple[object, ...]:
+        return type(part), *(v for k, v in part if isinstance(v, str) or k == "rho")
+
+    firsts = [space.first for space in spaces]
+    corners = [
+        each
+        for space in spaces
+        if space.base.method.code or space.base.model.code
+        for each in space.corners
+    ]
+    for model in {variant(each.model): each.model for each in (*corners, *firsts)}.values():
+        if model.code:
+            check_model(model, vector_size)
+    for row in {variant(each.method): each for each in (*corners, *firsts)}.values():
         if row.method.code:
             own = row.model if row.model.code else None
             check_method(row.method, row.training.epochs, own, vector_size)

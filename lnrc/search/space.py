@@ -73,8 +73,11 @@ class SearchSpace:
 
     @property
     def revisions(self) -> list[str]:
-        """The version of each pretrained model that a trial's method may use."""
-        return sorted({revision for each in self.corners for revision in each.method.revisions()})
+        """The version of each pretrained model, and of a plug-in's files, that a trial may use."""
+        corners = self.corners
+        files = {part.code_recipe().get("files") for c in corners for part in (c.method, c.model)}
+        models = {revision for each in corners for revision in each.method.revisions()}
+        return sorted(models.union(map(str, filter(None, files))))
 
     @property
     def corners(self) -> list[RunConfig]:

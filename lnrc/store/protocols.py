@@ -9,12 +9,12 @@ from lnrc.store.results import Result
 
 _OPEN = "(searched)"
 """Stands for a value that a search chose. It differs from no other."""
-_NO_PARAMETERS = "name", "code", "imports"
+_CODE = "code", "imports", "files"
 
 
 def settings_of(recipe: dict[str, Any]) -> tuple[Params, Params]:
     """Return a recipe's model parameters and keys of training, with the defaults that it omits."""
-    model = {key: value for key, value in recipe["model"].items() if key not in _NO_PARAMETERS}
+    model = {key: value for key, value in recipe["model"].items() if key not in ("name", *_CODE)}
     defaults = TrainConfig().model_dump()
     training = {key: recipe.get(key, default) for key, default in defaults.items()}
     return model, {key: value for key, value in training.items() if value is not None}
@@ -48,7 +48,7 @@ def row_protocol(result: Result, manifest: Manifest) -> Params:
     search = {key: value for key, value in recipe.get("search", {}).items() if key != "seeds"}
     return {
         **{f"method.{k}": _OPEN if k in chosen else v for k, v in recipe["first"].items()},
-        **{key: recipe.get(key) for key in ("method", "code", "imports")},
+        **{key: recipe.get(key) for key in ("method", *_CODE)},
         "search": _OPEN if place.is_reused or place.origin else str([recipe["space"], search]),
         **shared_protocol(result, manifest),
     }
@@ -68,9 +68,7 @@ def is_same_winner(one: Result, other: Result) -> bool:
     cells = one, other
     if any(one.params[key] != other.params[key] for key in one.params.keys() & other.params):
         return False
-    codes = [
-        [c.record.recipe.get(k) for k in ("method", "code", "imports")] for c in cells if c.record
-    ]
+    codes = [[c.record.recipe.get(k) for k in ("method", *_CODE)] for c in cells if c.record]
     runs = [(one.runs[0], other.runs[0]), *zip(one.warm_ups[:1], other.warm_ups[:1], strict=False)]
     any_seed = {"seed": None, "stages": None}
     return codes[0] == codes[1] and all(a.recipe | any_seed == b.recipe | any_seed for a, b in runs)
