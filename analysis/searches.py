@@ -95,16 +95,20 @@ def _verdict(result: Result, view: View) -> tuple[str, str]:
     if result.trials[0].params == result.params:
         return "The default won", "The default won, or the space's nearest point if it lacks that."
     pairs, metric = view.manifest.datasets[result.place.dataset].test_pairs, METRICS[view.metric]
+    own, default = (
+        {run.recipe["seed"]: (run.test or {}).get(view.metric) for run in runs}
+        for runs in (result.runs, result.default_runs)
+    )
+    gaps = [metric.shown(a - b) for seed in own if (a := own[seed]) and (b := default.get(seed))]
     if (gain := compare_runs(result.runs, result.default_runs, pairs, view.metric)) is None:
+        found = f" On one other seed the gap is {gaps[0]:+.3g} in {metric.title}." if gaps else ""
         return "It is not known", (
-            "Whether the winner beats the default is not known. That takes two seeds that the "
-            "search did not choose on, for both: add seeds, or a row that fixes the "
-            "default's settings."
+            f"Whether the winner beats the default is not known.{found} A test takes both on two "
+            "seeds that the search did not choose on: run seeds=3 search.test_default=true."
         )
     told = "beats" if (gain.mean > 0) != metric.is_loss else "loses to"
     outcome = f"The winner {told if gain.p < ALPHA else 'cannot be told from'} the default"
-    own, default = ({r.recipe["seed"] for r in runs} for runs in (result.runs, result.default_runs))
     return outcome, (
-        f"{outcome}: {gain.describe(metric)} in test {metric.title}, on {len(own & default)} seeds "
-        "that the search did not choose on."
+        f"{outcome}: {gain.describe(metric)} in test {metric.title}, on "
+        f"{len(own.keys() & default)} seeds that the search did not choose on."
     )

@@ -9,4 +9,4 @@ methods: [standard, curriculum]
 trials: 1
 seeds: 3
 figures: {dataset: QQP_10000, noise_rate: 0.1}
-search: {selection: labels}
+search: {selection: labels, test_default: false}

@@ -15,4 +15,4 @@ methods: [standard, gce, noise-layer, forward, co-teaching, self-paced, curricul
 trials: 8
 seeds: 3
 figures: {dataset: QQP_10000, noise_rate: 0.1}
-search: {selection: labels}
+search: {selection: labels, test_default: false}

@@ -10,4 +10,4 @@ noise_rates: [0, 0.1, 0.2, 0.3, 0.4]
 methods: [standard, gce, noise-layer, forward, co-teaching, self-paced, curriculum]
 trials: 8
 seeds: 3
-search: {selection: labels}
+search: {selection: labels, test_default: false}

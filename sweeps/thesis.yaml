@@ -18,4 +18,4 @@ methods:
   - {name: standard, label: Adagrad, training: {optimiser: adagrad, learning_rate: 0.01}}
   - {name: standard, label: Nesterov SGD, training: {optimiser: nesterov, learning_rate: 0.1}}
 curves: true
-search: {selection: labels}
+search: {selection: labels, test_default: false}

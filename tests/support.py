@@ -205,6 +205,11 @@ def sweep_in_any_order(spec, out, workers, seed=0, stop_after=None):
     return ran
 
 
+def untimed(folder):
+    """A sweep's results without their timings, which no two runs share."""
+    return lnrc.results(folder).drop(columns="seconds")
+
+
 def reported(folder, name="results"):
     """Rebuild a sweep's report, and read one of its CSV files without the timings."""
     lnrc.report(folder)

@@ -45,7 +45,7 @@ def sweep(
             folder.save_manifest(plan.manifest.model_copy(update={"environment": environment()}))
             save_repeat(folder.root / REPEAT, *resolved(tree, checked))
             for path in folder.drop_damaged_runs():
-                _log.warning("%s is damaged, so its run will be trained again.", path)
+                _log.warning("%s is damaged, so its run will be trained again if needed.", path)
             try:
                 if plan.cells:
                     run_plan(plan, folder, checked, address)

@@ -41,6 +41,8 @@ class SearchConfig(Settings):
     parallel: Count | None = None
     seeds: Seeds = 1
     timeout: Seconds | None = None
+    test_default: bool = True
+    """Whether the first trial is also trained on the winner's other seeds, to compare the two."""
 
     _check_seeds = field_validator("seeds", mode="before")(check_seeds)
 

@@ -187,7 +187,7 @@ def _encoder(entry: EncoderEntry | None, folder: Path) -> Encoder | None:
 def _model(entry: Params, folder: Path, plug_in: str | None) -> Model:
     params = dict(entry)
     name, code = str(params.pop("name")), params.pop("code", None)
-    imports = params.pop("imports", None)
+    imports, _ = params.pop("imports", None), params.pop("files", None)
     if name in MODELS and plug_in:
         raise InputError(f"The network in {folder} is no plug-in. Leave out --plug-in.")
     if name not in MODELS and plug_in is None:

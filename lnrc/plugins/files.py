@@ -26,7 +26,7 @@ _WRITES = os.O_WRONLY | os.O_RDWR
 def watching_files() -> Iterator[Opened]:
     """Yield a mapping that gathers the files which a plug-in's code opens in this context."""
     _install_hook()
-    _WATCHING.append(opened := {})
+    _WATCHING.append(opened := Opened())
     try:
         yield opened
     finally:

@@ -28,7 +28,7 @@ class CellRuns:
         """Return a run's job, or None while the warm-up that decides its key has not finished."""
         if (config, seed) not in self.jobs and (config, seed) not in self._unplannable:
             warm_up = self.job(self._cell.warm_up, seed) if config.method.needs_warm_up else None
-            if warm_up and not self._folder.has_run(warm_up.key):
+            if warm_up and not self._folder.has_arrays(warm_up.key):
                 return None
             try:
                 self.jobs[config, seed] = make_job(self._cell, config, seed, warm_up, self._folder)
@@ -42,12 +42,13 @@ class CellRuns:
         """List the jobs that bring each seed's run to a share of its length, or their warm-ups."""
         jobs = []
         for seed in seeds:
-            job = self.job(config, seed)
-            job = job.up_to(share) if job else self.job(self._cell.warm_up, seed)
-            if job is None or self._folder.has_run(job.key):
-                continue
-            if job.until is None or len(self._folder.progress(job.key).epochs) < job.until:
-                jobs.append(job)
+            if (job := self.job(config, seed)) is None:
+                warm_up = self.job(self._cell.warm_up, seed)
+                jobs += [warm_up] if warm_up and not self._folder.has_arrays(warm_up.key) else []
+            elif not self._folder.has_run(job.key):
+                job = job.up_to(share)
+                if job.until is None or len(self._folder.progress(job.key).epochs) < job.until:
+                    jobs.append(job)
         return jobs
 
     def error(self, config: RunConfig, seeds: list[int], share: float = 1) -> str | None:

@@ -51,6 +51,32 @@ class CellSearch:
             self.length = min(self.length, stop.trials)
         elif stop:
             self._update(timed_out=None, choice=None)
+        self.kept_seeds: list[int] = []
+        """Seeds on which the record's winner is taken as it is, without working out its runs."""
+        if not self.record.error and (won := self.record.runs_after(cell.trials)):
+            self._take_over_if_kept(won)
+
+    def _take_over_if_kept(self, won: dict[int, str]) -> None:
+        """Trust a finished search's record where the folder lacks its runs, as a kept copy does."""
+        trials, folder = self.record.trials[: self.length], self.folder
+        has_runs = all(folder.progress(key).epochs for trial in trials for key in trial.trainings)
+        if not (has_runs and all(map(folder.has_arrays, self.record.warm_ups.values()))):
+            self.trials, self.length, self._score_free = trials, len(trials), []
+            self._suggested = [self.cell.space.base.with_values(each.params) for each in trials]
+            self.kept_seeds = [seed for seed, key in won.items() if folder.has_run(key)]
+
+    @property
+    def seeds(self) -> list[int]:
+        """The seeds whose runs of the winner are to be found or trained."""
+        return [seed for seed in self.cell.seeds if seed not in self.kept_seeds]
+
+    @property
+    def default_seeds(self) -> list[int]:
+        """The seeds on which the first trial is trained only to be compared with the winner."""
+        first, has_diverged = self.cell.space.first, self.trials and self.trials[0].error
+        if not self._search.test_default or has_diverged or self.winner == first:
+            return []
+        return [seed for seed in self.seeds if seed not in self._seeds]
 
     @property
     def configs(self) -> list[RunConfig]:
@@ -76,13 +102,16 @@ class CellSearch:
     def advance(self) -> list[Job]:
         """Take in what has finished, and list what can start. An empty list means done."""
         self._update(error=None)
-        jobs, seeds = self._advance_trials(), self.cell.seeds
+        jobs, seeds = self._advance_trials(), self.seeds
         self._record_trials()
         if not jobs and (fault := self._fault()):
             raise LnrcError(fault)
         if (winner := self.winner) is None or self.runs.error(winner, seeds):
             return jobs
-        return [*jobs, *self.runs.missing(winner, seeds)] or self._choose(winner)
+        jobs += self.runs.missing(winner, seeds)
+        if not self.runs.error(first := self.cell.space.first, self.default_seeds):
+            jobs += self.runs.missing(first, self.default_seeds)
+        return jobs or self._choose(winner)
 
     def time_out(self, running: Container[str]) -> None:
         """Start no further trial. Those that have begun are seen through, as is the default."""
@@ -224,20 +253,23 @@ class CellSearch:
             return f"{opening}{self.trials[failed[0]].error}"
         if (winner := self.winner) is None:
             return "Every trial diverged. Lower learning_rate."
-        return self.runs.error(winner, self.cell.seeds)
+        return self.runs.error(winner, self.seeds)
 
     def _choose(self, winner: RunConfig) -> list[Job]:
         """Record the winner. Returns its runs that lost their weights under another spec."""
-        jobs = [self.runs.jobs[winner, seed] for seed in self.cell.seeds]
+        jobs = [self.runs.jobs[winner, seed] for seed in self.seeds]
         for job in jobs:
             if (run := self.folder.run(job.key)) is None or run.diverged:
                 raise LnrcError(f"The training of seed {job.seed} diverged. Lower learning_rate.")
         keys = {job.seed: job.key for job in jobs}
+        tested = (self.runs.job(self.cell.space.first, seed) for seed in self.default_seeds)
+        defaults = {job.seed: job.key for job in tested if job}
         params, earlier = self.cell.space.params_of(winner), self.record.choice
         if earlier and earlier.params == params:
-            keys = earlier.trainings | keys
+            keys, defaults = earlier.trainings | keys, earlier.defaults | defaults
         self._record_trials()
-        self._update(choice=Choice(trials=self.cell.trials, params=params, trainings=keys))
+        choice = Choice(trials=self.cell.trials, params=params, trainings=keys, defaults=defaults)
+        self._update(choice=choice)
         return [replace(j, for_weights=True) for j in jobs if self.folder.has_lost_weights(j.key)]
 
     def _record_trials(self) -> None:

@@ -83,6 +83,7 @@ class Cell:
             **({"search": search} if search else {}),
             **({"from": [self.origin, self.trials, sorted(self.fixed)]} if self.origin else {}),
             **({"warm_up": self.warm_up.recipe(self.corpus)} if self.place.is_reused else {}),
+            **({"files": files} if (files := self.space.files) else {}),
             **({"encoders": encoders} if (encoders := self.space.revisions) else {}),
         }
 

@@ -26,10 +26,12 @@ def planned_runs(search: CellSearch) -> list[PlannedRun]:
     cell, winner, configs = search.cell, search.winner, search.configs
 
     def planned(config: RunConfig, seed: int, share: float = 1, ended: bool = False) -> PlannedRun:
+        ended |= seed in search.kept_seeds
         if job := search.runs.job(config, seed):
             cached = ended or search.folder.has_run(job.key)
             return PlannedRun(job.key, job.cost * share, cached, job.is_warm_up)
-        return PlannedRun((cell.corpus.digest, config, seed), cost_of(config, cell.corpus) * share)
+        cost = cost_of(config, cell.corpus) * share
+        return PlannedRun((cell.corpus.digest, config, seed), cost, ended)
 
     share = halving.EXPECTED_SHARE if cell.search.pruner == "halving" and not winner else 1
     scored = {number for number, trial in enumerate(search.trials) if trial.trainings}
@@ -43,8 +45,9 @@ def planned_runs(search: CellSearch) -> list[PlannedRun]:
     for seed in [seed for seed in cell.seeds if seed not in cell.trial_seeds]:
         unknown = PlannedRun((search.key, seed), typical * (1 / share))
         runs.append(planned(winner, seed) if winner else unknown)
+    runs += [planned(cell.space.first, seed) for seed in search.default_seeds]
     if any(config.method.needs_warm_up for config in configs):
-        needs_all = winner is None or winner.method.needs_warm_up
+        needs_all = winner is None or search.default_seeds or winner.method.needs_warm_up
         seeds = {*cell.trial_seeds, *(cell.seeds if needs_all else ())}
         runs += [planned(cell.warm_up, seed) for seed in seeds]
     return runs

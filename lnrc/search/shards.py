@@ -111,4 +111,5 @@ def _costs(key: str, cell: Cell) -> list[tuple[Task, int]]:
     run = tokens * fmean(cost_of(config, corpus).total for config in configs)
     share = halving.EXPECTED_SHARE if cell.search.pruner == "halving" else 1
     runs = len(cell.seeds) + (trials - 1) * len(cell.trial_seeds) * share
+    runs += len(cell.seeds) - 1 if trials > 1 and cell.search.test_default else 0
     return [((key, seed), round(run * runs / len(cell.seeds))) for seed in cell.seeds]

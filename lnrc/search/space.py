@@ -73,11 +73,16 @@ class SearchSpace:
 
     @property
     def revisions(self) -> list[str]:
-        """The version of each pretrained model, and of a plug-in's files, that a trial may use."""
-        corners = self.corners
-        files = {part.code_recipe().get("files") for c in corners for part in (c.method, c.model)}
-        models = {revision for each in corners for revision in each.method.revisions()}
-        return sorted(models.union(map(str, filter(None, files))))
+        """The version of each pretrained model that a trial's method may use."""
+        return sorted({revision for each in self.corners for revision in each.method.revisions()})
+
+    @property
+    def files(self) -> list[str]:
+        """The digests of the files that a trial's plug-ins may read."""
+        recipes = (
+            part.code_recipe() for each in self.corners for part in (each.method, each.model)
+        )
+        return sorted({str(recipe["files"]) for recipe in recipes if "files" in recipe})
 
     @property
     def corners(self) -> list[RunConfig]:

@@ -29,7 +29,7 @@ from lnrc.utils.errors import InputError
 from lnrc.utils.metrics import METRICS
 
 # Parts of a cell's recipe that a stored one may lack, and more if its sweep had earlier defaults.
-_NEWER_KEYS = {"selects_with_encoder"}
+_NEWER_KEYS = {"selects_with_encoder", "files"}
 _SINCE_EARLIER_DEFAULTS = {"imports", "label_model", "match_first", "max_length"}
 _log = logging.getLogger(__name__)
 

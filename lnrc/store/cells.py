@@ -53,6 +53,8 @@ class Choice(Record):
     trials: int
     params: Params
     trainings: dict[int, str]
+    defaults: dict[int, str] = Field(default_factory=dict)
+    """The same for the first trial, on the seeds that the search did not choose on."""
 
 
 class TimedOut(Record):

@@ -149,6 +149,10 @@ class SweepFolder:
         """Whether a run has finished."""
         return self._path("run", key).exists()
 
+    def has_arrays(self, key: str) -> bool:
+        """Whether a run has finished and has its arrays, as one in a `--keep` copy has not."""
+        return self.has_run(key) and self._path("arrays", key).exists()
+
     def save_run(self, key: str, result: RunResult) -> None:
         """Store a finished run. Its record goes last, so that a record implies the other files."""
         write_arrays(self._path("arrays", key), result.arrays)

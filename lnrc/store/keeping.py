@@ -24,7 +24,8 @@ def keep_records(folder: SweepFolder, destination: Path, to_resume: bool) -> Non
     cells = {p.cell: record for p in manifest.places if p.cell and (record := folder.cell(p.cell))}
     keys = {path.stem for path in root.glob("trainings/*.json") if to_resume}
     for record in cells.values():
-        keys.update(record.choice.trainings.values() if record.choice else ())
+        if record.choice:
+            keys.update(record.choice.trainings.values(), record.choice.defaults.values())
         for key in record.trials[0].trainings if record.trials else ():
             keys.update([key, *folder.on_other_seeds(key, manifest.seeds)])
         keys.update(record.warm_ups.values())

@@ -65,10 +65,10 @@ def differences(one: Params, other: Params) -> list[str]:
 
 def is_same_winner(one: Result, other: Result) -> bool:
     """Whether two finished cells trained the same thing, on whatever seeds."""
-    cells = one, other
     if any(one.params[key] != other.params[key] for key in one.params.keys() & other.params):
         return False
-    codes = [[c.record.recipe.get(k) for k in ("method", *_CODE)] for c in cells if c.record]
+    recipes = [each.record.recipe for each in (one, other) if each.record]
+    codes = [[recipe.get(key) for key in ("method", "code", "imports")] for recipe in recipes]
     runs = [(one.runs[0], other.runs[0]), *zip(one.warm_ups[:1], other.warm_ups[:1], strict=False)]
     any_seed = {"seed": None, "stages": None}
     return codes[0] == codes[1] and all(a.recipe | any_seed == b.recipe | any_seed for a, b in runs)

@@ -230,13 +230,13 @@ def _for_tests(
     result: Result, folder: SweepFolder, manifest: Manifest, winners: list[list[str]], metric: str
 ) -> Result:
     """Add a finished cell's runs of its default, and what a paired test needs of each run."""
-    if result.state != "done":
+    if result.state != "done" or not (result.record and result.record.choice):
         return result
-    sweep, default = manifest.sweep_of(result.place), list[str]()
+    sweep, default = manifest.sweep_of(result.place), [*result.record.choice.defaults.values()]
     if result.trials and result.trials[0].params != result.params:
         with suppress(DamagedRecordError):
             for key in result.trials[0].trainings[:1]:
-                default = folder.on_other_seeds(key, manifest.seeds_of(result.place))
+                default += folder.on_other_seeds(key, manifest.seeds_of(result.place))
                 # Another row, such as an untuned one, may have trained the default on every seed.
                 default += next((keys for keys in winners if key in keys), [])
     searched = sweep.search.trial_seeds(sweep.seeds)

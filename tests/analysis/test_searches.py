@@ -78,7 +78,7 @@ def test_the_page_shows_a_search_offline_and_its_text_stays_text(tmp_path, page)
     page.goto(lnrc.report(tmp_path).as_uri())
 
     expect(page.locator("#searches summary")).to_contain_text([ODD])
-    expect(page.locator("#searches summary")).to_contain_text("is not known")
+    expect(page.locator("#searches summary")).to_contain_text("on 2 seeds that the search did not")
     assert page.locator("details svg").count() == 3
     assert {"adam", "adamw"} < {
         *page.locator("details svg").last.locator("text").all_text_contents()

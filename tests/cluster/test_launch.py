@@ -10,7 +10,7 @@ import pytest
 import lnrc
 from tests.cluster.hosts import GATEWAY, HOME, NEW_PROCESSES
 from tests.cluster.walkthrough import SWEEP
-from tests.support import ROOT
+from tests.support import ROOT, untimed
 
 # Nothing is inherited, so no real key or proxy reaches the lab.
 ENVIRONMENT = {
@@ -34,7 +34,7 @@ ENVIRONMENT = {
 def local_results(tmp_path_factory):
     out = tmp_path_factory.mktemp("alone")
     lnrc.sweep(SWEEP[0], [*SWEEP[1:], "resources.executor=local"], out=out)
-    return (out / "results.csv").read_text()
+    return untimed(out).to_csv()
 
 
 @pytest.mark.parametrize("provider", ["local", "aws"])
@@ -50,4 +50,4 @@ def test_the_pages_commands_bring_home_the_results_of_a_local_run(
     command = [*apart, sys.executable, "-m", "tests.cluster.walkthrough", provider, tmp_path]
     done = subprocess.run(command, cwd=ROOT, env=ENVIRONMENT, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, f"The logs and the disks are in {tmp_path}"
-    assert (checkout / "runs/table2/results.csv").read_text() == local_results
+    assert untimed(checkout / "runs/table2").to_csv() == local_results

@@ -12,6 +12,7 @@ from tests.support import (
     sample_rows,
     sweep_inline,
     tiny_spec,
+    untimed,
     write_pairs,
     write_spec,
 )
@@ -44,7 +45,7 @@ def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_result
 
     alone = sweep_inline(spec, tmp_path / "alone")
     lnrc.report(tmp_path / "alone")
-    assert (driver / "out/results.csv").read_text() == (tmp_path / "alone/results.csv").read_text()
+    assert untimed(driver / "out").equals(untimed(tmp_path / "alone"))
     assert lnrc.status(driver / "out").trainings == len(alone) == 5
     assert len(list(driver.glob("out/tensorboard/*/events*.epochs"))) == 5
 

@@ -34,7 +34,7 @@ def test_a_dry_run_writes_nothing_and_counts_what_a_sweep_then_trains(tmp_path, 
     more = spec | {"methods": ["standard", "noise-layer"], "trials": 5, "seeds": 3}
     extended = lnrc.dry_run(more, out=out)
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == files
-    assert 5 < len(sweep_inline(more, out)) <= extended.to_train == 1 + 4 + 2
+    assert 5 < len(sweep_inline(more, out)) <= extended.to_train == 1 + 4 + 2 + 1
 
 
 def test_the_hours_against_a_sum_worked_out_by_hand(tmp_path, steady):

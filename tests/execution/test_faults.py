@@ -17,7 +17,7 @@ from optuna.storages.journal import JournalFileBackend
 import lnrc
 from lnrc.methods import METHODS
 from tests.execution.faults import Faulty, logged
-from tests.support import ROOT, isolation, reported, run, sweep_inline, write_spec
+from tests.support import ROOT, isolation, reported, run, sweep_inline, untimed, write_spec
 
 pytestmark = [
     pytest.mark.slow,
@@ -48,8 +48,7 @@ def stored(folder):
         p.name: json.loads(p.read_text()) | {"seconds": 0} for p in folder.glob("trainings/*.json")
     }
     weights = {path.name: path.read_bytes() for path in folder.glob("weights/*")}
-    lnrc.report(folder)
-    return records, weights, (folder / "results.csv").read_text()
+    return records, weights, untimed(folder).to_csv()
 
 
 @pytest.mark.ray

@@ -6,14 +6,13 @@ import re
 import shutil
 import sys
 
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 from tensorboard.backend.event_processing.plugin_event_multiplexer import EventMultiplexer
 
 import lnrc
 from tests.browser import tensorboard_of
-from tests.support import isolation, run, sweep_inline, write_spec
+from tests.support import isolation, run, sweep_inline, untimed, write_spec
 
 pytestmark = [pytest.mark.ray, pytest.mark.slow]
 
@@ -96,7 +95,7 @@ def test_ray_gives_the_results_of_the_local_executor(swept, tmp_path):
         len(sweep_inline(folder / "spec.yaml", tmp_path)) == lnrc.status(folder / "out").trainings
     )
     lnrc.report(tmp_path)
-    assert pd.read_csv(tmp_path / "results.csv").equals(pd.read_csv(folder / "out/results.csv"))
+    assert untimed(tmp_path).equals(untimed(folder / "out"))
 
 
 def test_standard_error_has_progress_and_a_line_a_trial_and_nothing_from_ray(swept):

@@ -3,7 +3,6 @@
 import json
 
 import optuna
-import pandas as pd
 import pytest
 from optuna.storages.journal import JournalFileBackend
 
@@ -12,12 +11,7 @@ from lnrc.config.spec_file import load_spec
 from lnrc.search.plan import make_plan
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
-from tests.support import sample_rows, sweep_inline, tiny_spec, write_pairs
-
-
-def results(folder):
-    lnrc.report(folder)
-    return pd.read_csv(folder / "results.csv")
+from tests.support import sample_rows, sweep_inline, tiny_spec, untimed, write_pairs
 
 
 def test_the_standard_cell_is_the_warm_up_and_a_repeat_trains_nothing(tmp_path):
@@ -39,7 +33,7 @@ def test_the_winner_has_the_best_dev_accuracy_and_optuna_holds_every_trial(tmp_p
     assert len(study.trials) == 5
     assert study.trials[0].params == {"q": 0.7, "kappa": 0, "warm_up": 2}
     assert len({trial.value for trial in study.trials}) > 1
-    assert results(tmp_path).selection_score.tolist() == pytest.approx([study.best_value])
+    assert untimed(tmp_path).selection_score.tolist() == pytest.approx([study.best_value])
 
 
 @pytest.mark.slow
@@ -52,7 +46,7 @@ def test_scrambled_test_labels_change_no_choice(tmp_path):
         data = {"mine": {"train": train, "test": test, "dev_size": 50, "vector_size": 8}}
         spec = tiny_spec(datasets=data, methods=["gce", "curriculum"], trials=5, epochs=3)
         sweep_inline(spec, tmp_path / "out")
-        found.append(results(tmp_path / "out"))
+        found.append(untimed(tmp_path / "out"))
     chosen = ["params", "best_epoch", "dev_accuracy"]
     assert found[0][chosen].equals(found[1][chosen])
     assert found[0].best_epoch.max() > 1
@@ -68,7 +62,7 @@ def test_a_stopped_or_extended_sweep_ends_as_an_unbroken_one(tmp_path):
     assert lnrc.status(tmp_path / "b").cells_done == 0
     ran += sweep_inline(spec, tmp_path / "b")
     assert sorted(job.key for job in ran) == sorted(job.key for job in unbroken)
-    assert results(tmp_path / "a").equals(results(tmp_path / "b"))
+    assert untimed(tmp_path / "a").equals(untimed(tmp_path / "b"))
 
 
 def test_an_edited_row_reruns_only_its_data_set(tmp_path):
@@ -150,3 +144,17 @@ def test_a_torn_journal_is_written_anew(tmp_path):
     assert sweep_inline(spec, tmp_path) == []
     storage = optuna.storages.JournalStorage(JournalFileBackend(str(tmp_path / "studies.log")))
     assert len(optuna.load_study(study_name=None, storage=storage).trials) == 2
+
+
+def test_the_default_is_trained_on_the_other_seeds_too_and_the_forecast_counts_that(tmp_path):
+    space, search = {"learning_rate": [0.03, 3.0]}, {"metric": "log_loss", "selection": "labels"}
+    row = {"name": "curriculum", "space": space}
+    spec = tiny_spec(methods=[row], learning_rate=3.0, trials=2, seeds=3, search=search)
+    # Two trials, two more seeds of the winner and of the default, and three warm-ups.
+    assert lnrc.dry_run(spec, out=tmp_path).to_train == 9
+    assert len(sweep_inline(spec | {"search": search | {"test_default": False}}, tmp_path)) == 7
+    assert "is not known" in lnrc.report(tmp_path).read_text()
+    more = [(job.seed, job.config.training.learning_rate) for job in sweep_inline(spec, tmp_path)]
+    assert sorted(more) == [(1, 3.0), (2, 3.0)]
+    lnrc.report(tmp_path, keep=tmp_path / "kept")
+    assert "on 2 seeds that the search did not" in lnrc.report(tmp_path / "kept").read_text()

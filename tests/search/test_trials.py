@@ -194,7 +194,7 @@ def test_after_the_timeout_the_best_so_far_go_on_to_their_seeds(tmp_path, monkey
 
     monkeypatch.setattr(scheduler, "time", Clock)
     spec = spec_of(methods=["standard", "forward"], seeds=2, epochs=1, search={"timeout": "3.5m"})
-    assert len(sweep_inline(spec, tmp_path)) == 4 + 2
+    assert len(sweep_inline(spec, tmp_path)) == 4 + 2 + 2
     assert reported(tmp_path, "trials").trial.tolist() == [0, 1, 0, 1]
     assert "time limit" in (tmp_path / "report/table1.md").read_text()
     assert lnrc.status(tmp_path).complete

@@ -9,7 +9,7 @@ import lnrc
 from lnrc.store.folder import SweepFolder
 from lnrc.utils import atomic
 from lnrc.utils.errors import DamagedRecordError
-from tests.support import LOCAL, isolation, run, sweep_inline, tiny_spec
+from tests.support import LOCAL, isolation, run, sweep_inline, tiny_spec, untimed
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -52,7 +52,7 @@ def test_a_damaged_record_is_named_and_its_training_counts_again_when_redone(tmp
 
 def test_only_the_winners_weights_are_kept(tmp_path):
     spec = tiny_spec(methods=["gce"], trials=3, seeds=2)
-    assert len(sweep_inline(spec, tmp_path)) == 4
+    assert len(sweep_inline(spec, tmp_path)) == 3 + 2
     sweep_inline(spec | {"seeds": 1}, tmp_path)
     (cell,) = (tmp_path / "cells").iterdir()
     winners = json.loads(cell.read_text())["choice"]["trainings"].values()
@@ -74,11 +74,7 @@ def test_an_unfinished_sweep_carries_on_from_its_kept_records(tmp_path):
     kept = [path.suffix for path in (tmp_path / "kept/trainings").iterdir()]
     assert kept == [".json"] * 5
     assert len(kept) < len(unbroken)
-    for name in ("kept", "unbroken"):
-        lnrc.report(tmp_path / name)
-    assert (
-        len({(tmp_path / name / "results.csv").read_text() for name in ("kept", "unbroken")}) == 1
-    )
+    assert untimed(tmp_path / "kept").equals(untimed(tmp_path / "unbroken"))
 
 
 def test_keeping_an_unfinished_sweep_names_a_damaged_loss_table(tmp_path):

@@ -8,7 +8,7 @@ import lnrc
 from lnrc.config.spec_file import load_spec
 from lnrc.search.plan import make_plan
 from lnrc.search.shards import take_shard
-from tests.support import LOCAL, sweep_inline, tiny_spec
+from tests.support import LOCAL, sweep_inline, tiny_spec, untimed
 
 SPEC = tiny_spec(
     methods=["standard", "curriculum", "gce", "forward"],
@@ -24,10 +24,6 @@ SPEC = tiny_spec(
 
 def trained(folder):
     return (folder / "trainings.log").read_text().split()
-
-
-def results(folder):
-    return lnrc.results(folder).drop(columns="seconds")
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +42,7 @@ def test_merged_shards_are_the_unbroken_sweep_and_train_nothing_twice(sweeps, tm
         trained(sweeps / "whole")
     )
     assert lnrc.merge(*shards, out=tmp_path).complete
-    assert results(tmp_path).equals(results(sweeps / "whole"))
+    assert untimed(tmp_path).equals(untimed(sweeps / "whole"))
     table = "report/table1.md"
     assert (tmp_path / table).read_text() == (sweeps / "whole" / table).read_text()
     assert sweep_inline(SPEC, tmp_path) == []
@@ -60,7 +56,7 @@ def test_a_merge_lists_what_is_missing_and_can_be_made_again(sweeps, tmp_path, c
     assert (code, listed) == (0, missing)
     assert lnrc.merge("merged", sweeps / "2", out="again").complete
     assert lnrc.merge(*(sweeps / number for number in "123"), out="merged").complete
-    assert results(tmp_path / "merged").equals(results(tmp_path / "again"))
+    assert untimed(tmp_path / "merged").equals(untimed(tmp_path / "again"))
     for out in (sweeps / "whole", sweeps / "1"):
         with pytest.raises(lnrc.InputError, match="holds a sweep of its own"):
             lnrc.merge(sweeps / "1", sweeps / "2", out=out)
@@ -73,7 +69,7 @@ def test_kept_copies_merge_and_only_what_they_lack_is_trained(sweeps, tmp_path):
     lnrc.merge(tmp_path / "1", tmp_path / "2", out=tmp_path / "merged")
     jobs = sweep_inline(SPEC, tmp_path / "merged")
     assert sorted(job.key for job in jobs) == sorted(trained(sweeps / "3"))
-    assert results(tmp_path / "merged").equals(results(sweeps / "whole"))
+    assert untimed(tmp_path / "merged").equals(untimed(sweeps / "whole"))
     more = sweep_inline(SPEC | {"seeds": 3}, tmp_path / "merged")
     assert {job.seed for job in more} == {2}
 
@@ -87,7 +83,7 @@ def test_cells_with_no_search_are_shared_by_seed_each_with_its_warm_up(tmp_path)
     assert not lnrc.merge(tmp_path / "3", tmp_path / "2", out=tmp_path / "merged").complete
     lnrc.merge(*(tmp_path / number for number in "4321"), out=tmp_path / "merged")
     sweep_inline(spec, tmp_path / "whole")
-    assert results(tmp_path / "merged").equals(results(tmp_path / "whole"))
+    assert untimed(tmp_path / "merged").equals(untimed(tmp_path / "whole"))
     trials = [lnrc.trials(tmp_path / name).drop(columns="seconds") for name in ("merged", "whole")]
     assert trials[0].equals(trials[1])
 
