@@ -6,6 +6,8 @@ import json
 import logging
 import tempfile
 from contextlib import suppress
+from copy import deepcopy
+from operator import getitem, setitem
 from pathlib import Path
 from typing import Any
 
@@ -60,10 +62,11 @@ def write_cleaned(
     def relabel(record: RawRecord, word: str, value: object) -> None:
         record.fields[label] = word
         if objects:
-            objects[record.line] = _with(objects[record.line], path, value)
+            objects[record.line] = deepcopy(objects[record.line])
+            setitem(*_holder(objects[record.line], path), value)
 
     def spelling(record: RawRecord) -> tuple[str, object]:
-        return record.fields[label], _at(objects[record.line], path) if objects else None
+        return record.fields[label], objects and getitem(*_holder(objects[record.line], path))
 
     # The file's own label of each pair, which is none where votes tie.
     given = np.array([pairs.layout.labels.get(records[n].fields[label], -1) for n in pairs.records])
@@ -134,29 +137,12 @@ def _reads_as(content: bytes, options: ReadOptions, pairs: TextPairs, labels: La
     return False
 
 
-def _at(value: Any, path: str) -> Any:
-    """Look a value up by its column's name, which is a path through objects and lists."""
-    if not path:
-        return value
-    key, rest = _step(value, path)
-    return _at(value[key], rest)
-
-
-def _with(value: Any, path: str, new: object) -> Any:
-    """Copy a record, with another value at a path."""
-    if not path:
-        return new
-    (key, rest), copy = _step(value, path), value.copy()
-    copy[key] = _with(value[key], rest, new)
-    return copy
-
-
-def _step(value: Any, path: str) -> tuple[str | int, str]:
-    if isinstance(value, list):
-        number, _, rest = path.partition(".")
-        return int(number) - 1, rest
-    key = max((key for key in value if f"{path}.".startswith(f"{key}.")), key=len)
-    return key, path[len(key) + 1 :]
+def _holder(value: Any, path: str) -> tuple[Any, str | int]:
+    """Follow a column's name through objects and lists, to its holder and its key there."""
+    keys = [*value] if isinstance(value, dict) else [str(n + 1) for n in range(len(value))]
+    step = max((key for key in keys if f"{path}.".startswith(f"{key}.")), key=len)
+    key = step if isinstance(value, dict) else int(step) - 1
+    return (value, key) if step == path else _holder(value[key], path[len(step) + 1 :])
 
 
 def _content(

@@ -15,8 +15,7 @@ _TOO_ACCURATE, _TOO_WELL_RANKED = 0.99, 0.999
 def read_probabilities(pairs: TextPairs, column: str) -> Floats:
     """Return each pair's probability of a match, from one of the input's other columns."""
     named = (name for name in pairs.others if normalise(name) == normalise(column))
-    name = column if column in pairs.others else next(named, None)
-    if name is None:
+    if (name := column if column in pairs.others else next(named, None)) is None:
         raise InputError(f"--probabilities: {unknown('column', column, pairs.others)}")
     values = np.array([number(cell) for cell in pairs.others[name]], float)
     for index in np.flatnonzero(~((values >= 0) & (values <= 1)))[:1]:

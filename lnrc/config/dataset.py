@@ -56,7 +56,6 @@ class ReadOptions(Settings):
     """How to read a file of pairs. What is left out is detected."""
 
     needs_labels: ClassVar[bool] = True
-    holds_pairs: ClassVar[bool] = True
     text_columns: Annotated[tuple[_Name, _Name], BeforeValidator(_two_columns)] | None = None
     label_column: _Name | None = None
     id_column: _Name | None = None
@@ -69,16 +68,10 @@ class ReadOptions(Settings):
     ragged: bool = False
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
     max_rejected: float = Field(0.01, ge=0, le=1)
-
-    @property
-    def trusted_column(self) -> str | None:
-        """A column of labels that must not be taken for the ones to train on."""
-        return None
-
-    @property
-    def last_vote_wins(self) -> bool:
-        """Whether a person counts once on a pair, by their last vote."""
-        return True
+    gold_column: _Name | None = None
+    """In a spec: trusted labels, for test scores and pictures. No training or choice sees them."""
+    raw_rows: bool = False
+    """In a spec: each row is one example, and rows are split, as in the papers."""
 
     @model_validator(mode="after")
     def _check_labels(self) -> Self:
@@ -97,8 +90,6 @@ class UnlabelledOptions(ReadOptions):
 
 class ListOptions(UnlabelledOptions):
     """How to read a list of single texts, which may be plain lines."""
-
-    holds_pairs: ClassVar[bool] = False
 
     text_column: _Name | None = None
 
@@ -119,8 +110,6 @@ class Dataset(ReadOptions, TextOptions):
 
     trust_labels: bool = False
     """Train although the labels look reversed, or seem to have a direction."""
-    gold_column: _Name | None = None
-    """Trusted labels, for test scores and pictures. No training and no choice sees them."""
     clean_dev: bool = False
     """Choose on the gold dev labels after all, and flip none of dev's."""
     source: str | None = None
@@ -133,8 +122,6 @@ class Dataset(ReadOptions, TextOptions):
     test_size: Size | None = None
     max_words: Count | None = None
     swap_before_split: bool = False
-    raw_rows: bool = False
-    """Take each row as one example and split the rows, as the papers do. Named data does."""
     split_by: Literal["pair", "question", "row"] | None = None
     split_seed: int = 0
     table: Literal[1, 2] | None = None
@@ -146,25 +133,24 @@ class Dataset(ReadOptions, TextOptions):
             return values
         return {"raw_rows": values["source"] != "synthetic" or not values.get("train")} | values
 
-    @property
-    def last_vote_wins(self) -> bool:
-        """Whether a person counts once on a pair, which among raw rows they do not."""
-        return not self.raw_rows
+    def for_gold(self) -> Self:
+        """Return the options that read the gold column as the labels."""
+        return self.model_copy(update={"label_column": self.gold_column, "gold_column": None})
 
     @property
     def splits_rows(self) -> bool:
         """Whether rows are held out as the papers do it, and not distinct pairs by their class."""
         return self.raw_rows or self.split_by == "row" or self.swap_before_split
 
-    @property
-    def trusted_column(self) -> str | None:
-        """The gold column, unless it is the one that is being read."""
-        return None if self.gold_column == self.label_column else self.gold_column
+
+_FOR_TRAINING = (*TextOptions.key_names(), "trust_labels")
 
 
-def file_options(options: dict[str, Any], known: Collection[str] = (), **fixed: Any) -> Dataset:
-    """Validate a function's keywords on how to read files. Without `known`, it may have any."""
-    known = known or [*ReadOptions.key_names(), *TextOptions.key_names(), "trust_labels"]
+def file_options(
+    options: dict[str, Any], known: Collection[str] = _FOR_TRAINING, **fixed: Any
+) -> Dataset:
+    """Validate a function's keywords on how to read files, and those others that are `known`."""
+    known = {*ReadOptions.key_names(), *known} - {"gold_column", "raw_rows"}
     for key in options.keys() - known:
         raise InputError(unknown("option", key, sorted(known)))
     if options.get("partial_vectors") and not options.get("vectors"):

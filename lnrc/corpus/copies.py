@@ -15,15 +15,6 @@ def first_copies(pairs: Indices) -> Indices:
     return first[inverse]
 
 
-def distinct_pairs(pairs: Indices, identities: Indices) -> Indices:
-    """Number the rows from 0, with one number for all copies of a pair.
-
-    `identities` are the `text_identities` of the sentences.
-    """
-    spelt_alike = pairs[first_copies(identities[pairs])]
-    return np.unique(_unordered(spelt_alike), return_inverse=True)[1]
-
-
 def without_copies(pairs: Indices, labels: Labels) -> tuple[Indices, Indices]:
     """Return the rows that are no mere copy, and for every row the one that stands for it.
 

@@ -29,6 +29,10 @@ class Split:
     """If the labels are a consensus of votes, the chance that each is wrong by its votes alone."""
     group: Indices | None = None
     """Which pairs are held out together, if more do than the copies of a pair."""
+    verdicts: Labels | None = None
+    """A reviewer's labels, with -1 where there is none. They have replaced the given ones."""
+    given: Labels | None = None
+    """With `verdicts`: all labels as they were before."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -37,6 +41,11 @@ class Split:
         """Copy some of the rows."""
         return replace(self, **{k: v[rows] for k, v in vars(self).items() if v is not None})
 
+    def with_verdicts(self, verdicts: Labels) -> "Split":
+        """Put a reviewer's labels in the place of the given ones."""
+        labels = np.where(verdicts < 0, self.labels, verdicts)
+        return replace(self, labels=labels, verdicts=verdicts, given=self.labels)
+
     @property
     def true_labels(self) -> Labels:
         """The gold labels where there are some, and otherwise the labels as they were read."""
@@ -44,14 +53,6 @@ class Split:
 
 
 NO_PAIRS = Split(np.empty((0, 2), np.int64), np.empty(0, np.int8))
-
-
-@dataclass(frozen=True)
-class Reviewed:
-    """Which training labels a person has checked, and what all of them were before."""
-
-    checked: NDArray[np.bool_]
-    before: Labels
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,6 @@ class Corpus(Texts):
     """The Jaccard index of each training pair, measured before its sentences were cut."""
     mirrored: bool = False
     """Whether each pair was also given swapped, before the split."""
-    reviewed: Reviewed | None = None
     is_for_use: bool = False
     """Whether it is for `train` or `audit`, whose probabilities a user acts on, and no sweep's."""
     clean_dev: bool = False
@@ -109,7 +109,10 @@ class Corpus(Texts):
         splits = (self.train, self.dev, self.test)
         arrays = (array for split in splits for array in (split.pairs, split.labels))
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
-        extras = [each for s in splits for each in (s.gold, s.doubt, s.group) if each is not None]
+        optional = (
+            each for s in splits for each in (s.gold, s.doubt, s.group, s.verdicts, s.given)
+        )
+        extras = [each for each in optional if each is not None]
         marks = [self.clean_dev, self.is_for_use]
         # Raw rows keep the digests that they had before there was another kind.
         marks += [] if self.raw_rows else [True]
@@ -138,9 +141,7 @@ class Corpus(Texts):
     def without_copies(self) -> tuple[Self, Indices]:
         """Drop training rows that merely repeat another. Also gives each old row's new number."""
         rows, new_row = without_copies(self.identities[self.train.pairs], self.train.labels)
-        review = self.reviewed and Reviewed(self.reviewed.checked[rows], self.reviewed.before[rows])
-        train, overlap = self.train.take(rows), self.overlap[rows]
-        return replace(self, train=train, overlap=overlap, reviewed=review), new_row
+        return replace(self, train=self.train.take(rows), overlap=self.overlap[rows]), new_row
 
     def with_noise(self, noise: Noise, seed: int) -> Self:
         """Flip labels of train and dev, never of test. The clean labels are not in the result."""

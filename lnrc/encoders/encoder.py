@@ -17,7 +17,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from lnrc.corpus.corpus import Texts
-from lnrc.encoders.pretrained import find_revision, loading, refuse_remote_code, warn_of_cuts
+from lnrc.encoders.pretrained import find_revision, loading, warn_of_cuts
 from lnrc.encoders.usage import Usage, read_usage
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.cache import cache_folder
@@ -53,7 +53,7 @@ class Encoder:
             source, revision = str(folder.absolute()), find_revision(str(folder), pattern="**/*")
         else:
             source, revision = _find_on_hub(*name.partition("@")[::2])
-        return cls(source, revision, device, usage=_usage(source, revision))
+        return cls(source, revision, device, usage=read_usage(source, revision))
 
     @property
     def is_local(self) -> bool:
@@ -165,16 +165,8 @@ def _find_on_hub(name: str, wanted: str) -> tuple[str, str]:
         return name, find_revision(name, wanted)
 
 
-@cache
-def _usage(source: str, revision: str) -> Usage:
-    exact = None if Path(source).is_absolute() else revision
-    refuse_remote_code(source, exact)
-    return read_usage(source, exact)
-
-
 @lru_cache(maxsize=2)
 def _load(source: str, revision: str, device: str, reranker: bool) -> Any:
-
     exact = None if Path(source).is_absolute() else revision
     with loading(source) as transformers:
         config, _ = transformers.PreTrainedConfig.get_config_dict(source, revision=exact)

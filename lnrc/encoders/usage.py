@@ -2,9 +2,10 @@
 
 import json
 import re
+from functools import cache
 
 from lnrc.config.settings import Record
-from lnrc.encoders.pretrained import match_class, read_model_file
+from lnrc.encoders.pretrained import match_class, read_model_file, refuse_remote_code
 
 _E5_PREFIX = "query: "
 _E5_NAME = re.compile(r"(?i)(^|[/_-])e5-(small|base|large)(?!.*instruct)")
@@ -22,8 +23,10 @@ class Usage(Record):
     """What goes before each text, if the model has no default prompt."""
 
 
-def read_usage(source: str, revision: str | None) -> Usage:
-    """Read the usage from a model's configuration, and from its card."""
+@cache
+def read_usage(source: str, revision: str) -> Usage:
+    """Read the usage from a model's configuration and card. Refuses one that needs its own code."""
+    refuse_remote_code(source, revision)
     config, settings = (
         json.loads(read_model_file(source, revision, name) or "{}")
         for name in ("config.json", "config_sentence_transformers.json")

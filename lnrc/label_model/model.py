@@ -1,6 +1,6 @@
 """The label model: infers each training pair's true label, with no network and no given rate."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Self
@@ -9,7 +9,7 @@ import cachetools
 import numpy as np
 from scipy.special import expit
 
-from lnrc.corpus.copies import distinct_pairs
+from lnrc.corpus.copies import first_copies
 from lnrc.corpus.corpus import Corpus, Split
 from lnrc.corpus.groups import fold_groups
 from lnrc.encoders.encoder import Encoder
@@ -25,7 +25,7 @@ from lnrc.label_model.rates import (
 )
 from lnrc.label_model.related_pairs import RelatedPairs, count_related
 from lnrc.utils.arrays import Floats, Indices, Labels
-from lnrc.utils.digests import digest_arrays, shuffled
+from lnrc.utils.digests import shuffled
 
 _FOLDS = 5
 _FIRST_GUESS, _IF_UNKNOWN = FlipRates(0.25, 0.25), FlipRates(0.15, 0.15)
@@ -84,7 +84,7 @@ class LabelModel:
         row_of = np.arange(len(corpus.train))
         if not as_first_released:
             corpus, row_of = corpus.without_copies()
-        split, review = corpus.train, corpus.reviewed
+        split = corpus.train
         external = {ENCODER: encoder.scores(corpus, split.pairs)} if encoder else {}
         kept = np.unique(row_of, return_index=True)[1]
         external |= {name: each[kept] for name, each in (scores or {}).items()}
@@ -98,11 +98,11 @@ class LabelModel:
         lowest = 0.01 * (fewer / len(labels) / RARE if is_rare else 1)
         gain = CAUTIOUS_GAIN if corpus.is_for_use else ENOUGH_GAIN
         # A review mends the surest pairs first, and those are the ones that tell the rates.
-        unmended = review.before if review else labels
+        unmended = labels if split.given is None else split.given
         # On new sentences and topics, the words may earn next to no weight.
         tried = _WIDTHS if split.group is None else (0.07, *_WIDTHS)
         for widths in ([_LIKELIEST_WIDTH], tried) if external else ([1.0], [1.0]):
-            each_label = _by_label(rates, corpus)
+            each_label = _by_label(rates, split)
             width, held_out = _cross_fit(regression, labels, folds, each_label, widths)
             z = max(_correlation_z(each, labels) for each in (held_out, *external.values()))
             informative = z > (_ENOUGH_Z_WITH_EXTERNAL if external else _ENOUGH_Z)
@@ -119,7 +119,7 @@ class LabelModel:
             **_related_signals(count_related(split), rates),
             **_popularity(split),
         }
-        each_label = _by_label(rates, corpus)
+        each_label = _by_label(rates, split)
         if split.group is not None and informative:
             # This says nothing of a new pair, but it does of the labels at hand.
             by_pair = _folds(replace(corpus, train=replace(split, group=None)))
@@ -143,13 +143,13 @@ class LabelModel:
         return self.label_rates.posterior(self.log_odds(), self.labels)[self.row_of]
 
 
-def _by_label(rates: FlipRates, corpus: Corpus) -> FlipRates:
+def _by_label(rates: FlipRates, split: Split) -> FlipRates:
     """Give each training label its own rates, if its votes or a reviewer say how sure it is."""
-    doubt, own = corpus.train.doubt, list[Any](rates)
+    doubt, own = split.doubt, list[Any](rates)
     if doubt is not None:
         own = [(doubt + max(0, rate - doubt.mean())).clip(_IF_CHECKED, 0.48) for rate in own]
-    if corpus.reviewed:
-        own = [np.where(corpus.reviewed.checked, _IF_CHECKED, rate) for rate in own]
+    if split.verdicts is not None:
+        own = [np.where(split.verdicts >= 0, _IF_CHECKED, rate) for rate in own]
     return FlipRates._make(own)
 
 
@@ -161,12 +161,7 @@ def plain_probabilities(corpus: Corpus) -> Floats:
     return np.asarray(expit(_cross_fit(regression, corpus.train.labels, folds, no_noise, [1])[1]))
 
 
-def _cache_key(corpus: Corpus, encoder: Encoder | None) -> Hashable:
-    review = corpus.reviewed and digest_arrays(corpus.reviewed.checked, corpus.reviewed.before)
-    return corpus.digest, review, encoder
-
-
-@cachetools.cached(cachetools.LRUCache(8), key=_cache_key)
+@cachetools.cached(cachetools.LRUCache(8), key=lambda corpus, encoder: (corpus.digest, encoder))
 def fit_label_model(corpus: Corpus, encoder: Encoder | None) -> LabelModel:
     """Fit a label model, or return the one that this process has lately fitted to the same data."""
     return LabelModel.fit(corpus, encoder)
@@ -197,7 +192,9 @@ def _folds(corpus: Corpus) -> Indices:
     """Assign each training row a fold. A pair's copies share theirs, and so does a group."""
     if corpus.train.group is not None:
         return fold_groups(corpus.train.group, corpus.identities[corpus.train.pairs], _FOLDS)
-    pair = distinct_pairs(corpus.train.pairs, corpus.identities)
+    pairs = corpus.train.pairs
+    spelt_alike = np.sort(pairs[first_copies(corpus.identities[pairs])], axis=1)
+    pair = np.unique(spelt_alike, axis=0, return_inverse=True)[1].ravel()
     return shuffled(int(pair.max()) + 1, "folds")[pair] % _FOLDS
 
 

@@ -1,6 +1,6 @@
 """The papers' data sets and vectors: where they are, on what terms, and downloading them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
@@ -20,6 +20,11 @@ class Download:
     checksum: str | None
     member: str = ""
 
+    @property
+    def path(self) -> Path:
+        """Where it is kept, or must be put by hand."""
+        return cache_folder() / "downloads" / self.file
+
 
 @dataclass(frozen=True)
 class PublishedData:
@@ -27,7 +32,7 @@ class PublishedData:
 
     terms: str
     language: Language
-    files: dict[str, Download] = field(default_factory=dict)
+    files: dict[str, Download]
     clean_up: bool = False
 
 
@@ -85,24 +90,19 @@ NAMED = {
 }
 
 
-def cache_path(download: Download) -> Path:
-    """Return where a file is kept, or must be put by hand."""
-    return cache_folder() / "downloads" / download.file
-
-
 def check_obtainable(download: Download) -> None:
     """Refuse a file that cannot be downloaded and is not in its place."""
-    if download.checksum is None and not cache_path(download).is_file():
+    if download.checksum is None and not download.path.is_file():
         raise InputError(
             f"{download.file} cannot be downloaded by a program. Get it through {download.url}, "
-            f"and put it at {cache_path(download)}."
+            f"and put it at {download.path}."
         )
 
 
 def fetch(download: Download) -> Path:
     """Return the path of a file, after downloading it if need be."""
     check_obtainable(download)
-    path = cache_path(download)
+    path = download.path
     by_hand = f"Try again, or get the file another way and put it at {path}."
     try:
         pooch.retrieve(download.url, download.checksum, path.name, path.parent, progressbar=True)

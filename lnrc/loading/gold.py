@@ -21,7 +21,7 @@ def read_gold(role: str, noisy: TextPairs, dataset: Dataset) -> Labels | None:
     if not (path := getattr(dataset, role)):
         return None
     try:
-        trusted = read_pairs(path, dataset.model_copy(update={"label_column": dataset.gold_column}))
+        trusted = read_pairs(path, dataset.for_gold())
     except InputError as error:
         if isinstance(error, UnknownColumnError) and dataset.test:
             return None

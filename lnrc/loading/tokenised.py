@@ -44,7 +44,7 @@ class TokenisedFiles:
         self.identities = text_identities(self.texts, roughly if options.raw_rows else same_text)
         """For each text, a number that it shares with its copies."""
         self.votes = {
-            role: gather_votes(file, self.identities[self.pairs[role]], options.last_vote_wins)
+            role: gather_votes(file, self.identities[self.pairs[role]], not options.raw_rows)
             for role, file in self.files.items()
         }
 
@@ -69,7 +69,7 @@ def _read(role: str, source: Source | TextPairs, options: Dataset, with_others: 
     options = options.model_copy(update={"group_column": None})
     if role == "test" and options.gold_column:
         # Only its gold labels count, so it need have no others.
-        options = options.model_copy(update={"label_column": options.gold_column})
+        options = options.for_gold()
     try:
         return read_pairs(source, options)
     except UnknownColumnError as error:

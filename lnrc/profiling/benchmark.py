@@ -13,7 +13,7 @@ from typing import Any, Literal, cast
 import numpy as np
 import torch
 
-from lnrc.config.dataset import ReadOptions, file_options
+from lnrc.config.dataset import file_options
 from lnrc.config.resources import EngineName
 from lnrc.config.settings import Count, Settings
 from lnrc.config.training import Precision, TrainConfig
@@ -80,8 +80,7 @@ def benchmark(file: str | Path, **options: Any) -> Benchmark:
     bench = BenchOptions.parse(
         {k: options.pop(k) for k in BenchOptions.key_names() if k in options}
     )
-    known = [*ReadOptions.key_names(), "language"]
-    dataset = file_options(options, known, trust_labels=True, raw_rows=True)
+    dataset = file_options(options, ["language"], trust_labels=True, raw_rows=True)
     device = choose_device(bench.device)
     corpus, _ = make_corpus(load_files({"train": file}, dataset), dataset, held_out=())
     run = Run(corpus, RunConfig(Standard(), RE2(), TrainConfig(precision=bench.precision)), seed=0)

@@ -13,7 +13,7 @@ from lnrc.reading import labels, names
 from lnrc.reading.formats.table import Table, has_width
 from lnrc.reading.labels import is_label
 from lnrc.reading.names import ANY_ID, columns_named
-from lnrc.reading.values import are_categories, are_serial, is_coded, is_number, is_prose, mostly
+from lnrc.reading.values import CODE, are_categories, is_coded, is_number, is_prose, mostly
 from lnrc.utils.errors import InputError, option, unknown
 
 
@@ -31,8 +31,9 @@ class Column:
     def __init__(self, index: int, name: str, values: list[str]) -> None:
         self.index, self.name, self.values = index, name, values
         self.title = name or f"column {index + 1}"
-        self.is_coded, self.is_serial = mostly(values, is_coded), are_serial(values)
-        self.is_category = are_categories(values)
+        self.is_coded, self.is_category = mostly(values, is_coded), are_categories(values)
+        is_whole = all(CODE.fullmatch(value) and "." not in value for value in values)
+        self.is_serial = is_whole and len(set(values)) > 0.9 * len(values)
         self.has_words = any(values) and not self.is_coded
         self.is_varied = self.has_words and not self.is_category
         self.is_prose = self.is_varied and mostly(values, is_prose)
@@ -73,7 +74,7 @@ def find_columns(table: Table, options: ReadOptions) -> Columns:
     )
     people = (each for each in every if each.is_named("annotator") and each is not label)
     annotator = annotator or next(people, None)
-    gold = find_column([each.name for each in every], options.trusted_column or "")
+    gold = find_column([each.name for each in every], options.gold_column or "")
     free = [c for c in every if c not in (label, identity, annotator, group) and c.index != gold]
     first, second = _texts(every, free, options)
     label = label or _label(every, [c for c in free if c not in (first, second)], options)

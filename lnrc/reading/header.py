@@ -14,6 +14,13 @@ from lnrc.reading.values import is_coded, is_number, is_prose, mostly
 
 _MOST_TITLE_ROWS, _MOST_TITLE_ROWS_OF_A_LIST = 30, 5
 _NAME = re.compile(r"#?[^\W\d]\w{0,24}(?:[ .:-]+\w{1,15}){0,2}|")
+# A usual name for a column, or one that is spelt as no text would be.
+_USUAL_WORD = re.compile(
+    r"(?i).*(_|\d$)|(left|right|first|second|source|target|original|candidate|reference|anchor|"
+    r"positive|negative|input|output|title|name|string|phrase|headline|description|new|old|"
+    r"(\w+ )?(entry|answer|response|passage))s?$"
+)
+_ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
 
 
 def with_header(table: Table, options: ReadOptions) -> Table:
@@ -91,13 +98,19 @@ def _names_in(header: list[str], rows: list[list[str]]) -> list[str]:
 def _differs(fields: list[str], below: list[list[str]]) -> bool:
     """Whether a row holds what could be names, above values of another kind."""
     columns = [(name, values) for name, *values in zip(fields, *below, strict=False) if name]
-    if names.are_numbered(fields) and any(mostly(values, is_prose) for _, values in columns):
+    # pandas and R make up names such as 0, 1, 2 and V1, V2, V3.
+    filled, series = [*filter(None, fields)], (("", 0), ("V", 1), ("X", 1), ("Column", 1))
+    made_up = [[f"{stem}{start + n}" for n in range(len(filled))] for stem, start in series]
+    if filled in made_up and any(mostly(values, is_prose) for _, values in columns):
         return True
     if any(_is_own_label(*column) for column in columns) and not names.text_couples(fields):
         return False
     if len(columns) == 2 and not any(mostly(values, is_coded) for _, values in columns):
         # Above nothing but two texts, a row is a pair unless its words say otherwise.
-        named = [names.looks_like_name(name) or names.mentions_text(name) for name, _ in columns]
+        named = [
+            _USUAL_WORD.match(n) or _ABOUT_TEXT.fullmatch(n) or columns_named([n], "text")
+            for n, _ in columns
+        ]
         is_short = all(_NAME.fullmatch(field) for field in fields)
         return is_short and (all(named) or bool(names.text_couples(fields)))
     if columns_named(fields, "label") and not all(map(is_label, filter(None, fields))):
@@ -111,7 +124,7 @@ def _differs(fields: list[str], below: list[list[str]]) -> bool:
     one_word = all(name.isascii() and " " not in name for name, _ in columns)
     over_texts = one_word and all(mostly(values, is_prose) for _, values in columns)
     short = all(len(name) < median(map(len, values)) for name, values in columns)
-    return over_codes or over_texts or (short and any(map(names.mentions_text, fields)))
+    return over_codes or over_texts or (short and any(map(_ABOUT_TEXT.fullmatch, fields)))
 
 
 def _is_own_label(field: str, below: list[str]) -> bool:

@@ -26,6 +26,8 @@ _ROLES = {
     r"(\w*)score|quality|relation|\w*judge?ment|类别|相似度?|匹配|重复|结果",
     "negated label": r"(is)?(different|distinct|dissimilar|mismatch|"
     r"(not|non)(dup|para|sim|same|match).*)|是否不.+",
+    "text": _TEXT.pattern,
+    "sentence": rf"(?!title$)({_TEXT.pattern})",
     "id": r"(pair|test|row|example|gu|uu?)?id|编号|序号",
     "possible id": r"idx|index|row|no|unnamed0|indexlevel0|",
     "annotator": rf"({_PERSON})(id|name|email)?",
@@ -35,24 +37,13 @@ _ROLES = {
     "votes": r"(all|raw)?(vote|label|annotation|judge?ment|rating|grade|answer)s",
 }
 ANY_LABEL, ANY_ID = ("label", "possible label"), ("id", "possible id")
-_ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
 _CANDIDATE = r"(text|passage|ctx|context|doc|document|sentence|question|example|sample)?s?\d*"
 _QUERY_ROLES = {
     "query": re.compile(r"(anchor|query|question|q|sentence|text|premise)(text|sentence)?|sent0"),
     "match": re.compile(rf"{_CANDIDATE}pos(itive)?{_CANDIDATE}|sent1"),
     "non-match": re.compile(rf"{_CANDIDATE}(hard)?neg(ative)?{_CANDIDATE}"),
 }
-_USUAL_WORD = re.compile(
-    r"(?i).*(_|\d$)|(left|right|first|second|source|target|original|candidate|reference|anchor|"
-    r"positive|negative|input|output|title|name|string|phrase|headline|description|new|old|"
-    r"(\w+ )?(entry|answer|response|passage))s?$"
-)
 DOCCANO_COLUMNS = {"text", "label", "Comments"}
-
-
-def looks_like_name(field: str) -> bool:
-    """Whether a field is a usual name for a column, or is spelt as no text would be."""
-    return bool(_USUAL_WORD.match(field)) or bool(field and _TEXT.fullmatch(normalise(field)))
 
 
 def names_a_text(name: str) -> bool:
@@ -92,11 +83,6 @@ def query_role(name: str) -> str | None:
     return next(roles, None)
 
 
-def is_sentence(stem: str) -> bool:
-    """Whether a name without its side is that of a whole text, as a record's title is not."""
-    return normalise(stem) != "title" and bool(_TEXT.fullmatch(normalise(stem)))
-
-
 def unused(name: str, taken: Iterable[str], prefix: str) -> str:
     """Put a prefix before a column's name until no other has that name, in any letter case."""
     lowered = {each.lower() for each in taken}
@@ -109,20 +95,6 @@ def columns_named(names: Iterable[str], *roles: str) -> list[str]:
     """Pick the names that are usual for any of some `_ROLES`, such as `rater_2` for a `vote`."""
     pattern = "|".join(_ROLES[role] for role in roles)
     return [name for name in names if re.fullmatch(pattern, normalise(leaf(name)))]
-
-
-def mentions_text(name: str) -> bool:
-    """Whether a name ends with a word for a text, as "Customer question" does."""
-    return bool(_ABOUT_TEXT.fullmatch(name))
-
-
-def are_numbered(names: list[str]) -> bool:
-    """Whether names are those that pandas or R makes up: 0, 1, 2 or V1, V2, V3."""
-    filled = [name for name in names if name]
-    return any(
-        filled == [f"{stem}{start + index}" for index in range(len(filled))]
-        for stem, start in (("", 0), ("V", 1), ("X", 1), ("Column", 1))
-    )
 
 
 def leaf(name: str) -> str:

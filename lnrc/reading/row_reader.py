@@ -71,8 +71,8 @@ class RowReader:
             for values, index in wanted:
                 values.append(fields[index] if index < len(fields) else "")
             own["first"][-1] = own["first"][-1].lstrip("\ufeff")
-            if (longest := max(len(own["first"][-1]), len(own["second"][-1]))) > limits.LINE_LENGTH:
-                limits.check_length(longest, f"A text of {self.layout.unit} {line}")
+            longest = max(len(own["first"][-1]), len(own["second"][-1]))
+            limits.check_length(longest, "A text of", self.layout.unit, line)
             own["positions"].append(self.seen - 1 if position is None else position)
             own["records"].append(self.seen - 1)
             own["lines"].append(line)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from lnrc.reading.labels import is_label, number
 
-_CODE = re.compile(r"[A-Za-z_#:./-]*\d[\w#:./-]*|[0-9a-f-]{16,}|\d+[:./-][\d :./TZ+-]+", re.ASCII)
+CODE = re.compile(r"[A-Za-z_#:./-]*\d[\w#:./-]*|[0-9a-f-]{16,}|\d+[:./-][\d :./TZ+-]+", re.ASCII)
 
 
 def mostly(values: Sequence[str], kind: Callable[[str], bool]) -> bool:
@@ -21,7 +21,7 @@ def is_number(value: str) -> bool:
 
 def is_coded(value: str) -> bool:
     """Whether a value is a label, a number, a date or an id."""
-    return is_label(value) or is_number(value) or bool(_CODE.fullmatch(value))
+    return is_label(value) or is_number(value) or bool(CODE.fullmatch(value))
 
 
 def is_prose(value: str) -> bool:
@@ -32,9 +32,3 @@ def is_prose(value: str) -> bool:
 def are_categories(values: Sequence[str]) -> bool:
     """Whether a few short values repeat."""
     return len(set(values)) <= min(10, len(values) / 2) and max(map(len, values)) <= 30
-
-
-def are_serial(values: Sequence[str]) -> bool:
-    """Whether values are codes that hardly repeat."""
-    whole = all(_CODE.fullmatch(value) and "." not in value for value in values)
-    return whole and len(set(values)) > 0.9 * len(values)

@@ -119,7 +119,11 @@ class Draft:
         # Judged for accuracy, a probability keeps its meaning, whatever the threshold will be.
         judged = rule(labels, "accuracy", prior).judge(blend.log_odds(*self.parts), is_calibrated)
         saved = saved.with_card(blend=blend.rescaled(judged.scale, judged.cut))
-        return replace(self, saved=saved), Truth(judged.truth, _AGAINST[config.selection])
+        chances, source = judged.truth, _AGAINST[config.selection]
+        if (verdicts := self.corpus.dev.verdicts) is not None and (count := (verdicts >= 0).sum()):
+            chances = np.where(verdicts < 0, chances, verdicts)
+            source = f"{count:,} verdicts, and elsewhere {source}"
+        return replace(self, saved=saved), Truth(chances, source)
 
     def at(self, threshold: float) -> SavedModel:
         """Return the model with a threshold, and with its scores on dev."""

@@ -16,7 +16,7 @@ from lnrc.config.noise import Noise
 from lnrc.config.resources import Resources
 from lnrc.config.settings import Params
 from lnrc.config.spec_file import load_train_spec
-from lnrc.corpus.corpus import Corpus, Reviewed
+from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import encoder_advice
 from lnrc.execution.sweep import run_cell
 from lnrc.inference.classifier import Classifier
@@ -33,7 +33,6 @@ from lnrc.shipping.baseline import cosine_model, is_clearly_behind
 from lnrc.shipping.thresholds import Aim, Threshold, measure, threshold_for
 from lnrc.training.in_process import local_resources, train_run
 from lnrc.training.run import Run
-from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError, LnrcError
 
 Entry = str | Mapping[str, Any]
@@ -128,7 +127,11 @@ def train(
             _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
     # The labels as given are split, so that a correction moves no pair.
     whole, summary = make_corpus(loaded, dataset, held_out=["dev"])
-    corpus, dev_verdicts = _with_verdicts(replace(whole.without_test(), is_for_use=True), verdicts)
+    corpus = replace(whole.without_test(), is_for_use=True)
+    if verdicts.by_pair:
+        splits = corpus.train, corpus.dev
+        mended = [s.with_verdicts(verdicts.labels(*corpus.sides(s.pairs))) for s in splits]
+        corpus = replace(corpus, train=mended[0], dev=mended[1])
     if count := summary.train_pairs_left_out:
         _log.info("Pairs left out of train because dev or test has them: %d.", count)
     if count := summary.dev_pairs_left_out:
@@ -153,9 +156,6 @@ def train(
     draft, truth = Draft.of(saved, corpus, torch.device(resources.device)).calibrated(
         config, record
     )
-    if (checked := dev_verdicts >= 0).any():
-        against = f"{checked.sum():,} verdicts, and elsewhere {truth.source}"
-        truth = Truth(np.where(checked, dev_verdicts, truth.chances), against)
     saved, choice, rival = _against_rival(draft, truth, aim.or_for(config.metric))
     saved, rival = (_tested(each, whole, resources) for each in (saved, rival))
     save_model(saved, folder)
@@ -184,17 +184,6 @@ def _with_encoder(method: Entry, encoder: str) -> Entry:
             f"To fine-tune it with another method, give --model hf:{encoder}."
         )
     return entry | {"params": {**entry.get("params", {}), "encoder": str(encoder)}}
-
-
-def _with_verdicts(corpus: Corpus, verdicts: Verdicts) -> tuple[Corpus, Labels]:
-    """Put a reviewer's labels in place. Also returns the one of each dev pair, or -1."""
-    splits = corpus.train, corpus.dev
-    own = [verdicts.labels(*corpus.sides(each.pairs)) for each in splits]
-    train, dev = (
-        replace(s, labels=np.where(v < 0, s.labels, v)) for s, v in zip(splits, own, strict=True)
-    )
-    reviewed = Reviewed(own[0] >= 0, corpus.train.labels) if verdicts.by_pair else None
-    return replace(corpus, train=train, dev=dev, reviewed=reviewed), own[1]
 
 
 def _against_rival(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from lnrc.config.dataset import ReadOptions, file_options
+from lnrc.config.dataset import file_options
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.model_folder import load_model, save_card
 from lnrc.loading.files import load_files
@@ -31,8 +31,10 @@ def threshold(
 
     The scores on its card go, as they had the old threshold.
     """
-    aim, known = Aim.of(metric, target_precision, target_recall), {*ReadOptions.key_names()}
-    dataset, saved = file_options(options, known - {"group_column"}), load_model(model, plug_in)
+    aim, dataset = Aim.of(metric, target_precision, target_recall), file_options(options, ())
+    if dataset.group_column:
+        raise InputError("No checked pair is held out. Leave out group_column.")
+    saved = load_model(model, plug_in)
     source, labelled = load_files({"checked": checked}, dataset, with_others=True)
     file, pairs, labels = (
         source.files["checked"],

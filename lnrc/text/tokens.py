@@ -48,7 +48,8 @@ def tokenise_all(texts: Sequence[str], language: Language) -> Iterator[list[str]
         apply = map
         if processes > 1:
             # Unlike the standard pool, loky does not run the caller's script again in each process.
-            pool = ProcessPoolExecutor(processes, initializer=_ignore_interrupts)
+            ignore_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+            pool = ProcessPoolExecutor(processes, initializer=ignore_interrupts)
             stack.callback(pool.shutdown, kill_workers=True)
             apply = pool.map
         for done, chunk in enumerate(apply(partial(_tokenise_chunk, language), chunks), 1):
@@ -79,10 +80,6 @@ def share_with(pattern: str, texts: Sequence[str]) -> float:
 
 def _tokenise_chunk(language: Language, texts: Sequence[str]) -> list[list[str]]:
     return [tokenise(text, language) for text in texts]
-
-
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -60,21 +61,17 @@ class VectorFile:
 
     def parse(self, word: bytes, raw: bytes) -> NDArray[np.float32]:
         """Read the numbers of an entry."""
-        try:
-            vector = (
-                np.frombuffer(raw, "<f4") if self._binary else np.array(raw.split(), np.float32)
-            )
-            if np.isfinite(vector).all():
-                return vector
-        except ValueError:
-            pass
-        raise InputError(f"The vector of {_show(word)} holds something that is not a number.")
+        with suppress(ValueError):
+            found = np.frombuffer(raw, "<f4") if self._binary else np.array(raw.split(), np.float32)
+            if np.isfinite(found).all():
+                return found
+        shown = word[:40].decode(errors="replace")
+        raise InputError(f"The vector of {shown!r} holds something that is not a number.")
 
     def _line(self) -> bytes:
         line = self._stream.readline(limits.LINE_LENGTH + 1)
         self._line_number += 1
-        if len(line) > limits.LINE_LENGTH:
-            limits.check_length(len(line), f"Line {self._line_number}")
+        limits.check_length(len(line), "Line", self._line_number)
         return line
 
     def _text_entries(self) -> Iterator[tuple[bytes, bytes]]:
@@ -98,9 +95,7 @@ class VectorFile:
         if len(parts) == self.size and line[:1].isspace():
             parts.insert(0, b" ")
         word, *numbers = parts
-        spilled = b" " in word and all(
-            b"." in part and _is_number(part) for part in word.split()[1:]
-        )
+        spilled = b" " in word and all(b"." in n and _is_number(n) for n in word.split()[1:])
         if len(numbers) < self.size or not _is_number(numbers[0]) or (spilled and word != b" "):
             raise InputError(
                 f"Line {line_number} has {_count_numbers(line)} numbers, not {self.size}. "
@@ -143,7 +138,3 @@ def _is_number(field: bytes) -> bool:
 def _count_numbers(line: bytes) -> int:
     fields = line.split()[1:][::-1]
     return next((i for i, field in enumerate(fields) if not _is_number(field)), len(fields))
-
-
-def _show(word: bytes) -> str:
-    return repr(word[:40].decode(errors="replace"))

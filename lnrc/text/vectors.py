@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -34,21 +34,25 @@ class VectorTable:
 
 
 def seeded_vectors(words: Sequence[str], size: int, scale: float = _GLOVE_SCALE) -> VectorTable:
-    """Give each word a random vector that depends on its spelling alone."""
-    table = VectorTable(np.zeros((len(words), size), np.float32), np.zeros(len(words), bool), scale)
-    _seed_missing(table, words)
-    return table
+    """Give each word a random vector that depends on its spelling alone. The empty one has 0."""
+    values, generator = np.zeros((len(words), size), np.float32), np.random.RandomState()
+    for row, word in enumerate(words):
+        if word:
+            generator.seed(derive_seed("word", word))
+            values[row] = generator.normal(0, scale, size)
+    return VectorTable(values, np.zeros(len(words), bool), scale)
 
 
 def choose_member(path: Path, size: int) -> Path:
     """Return the path of the vectors of the wanted size, where an archive holds several."""
     try:
-        _size_of(path)
+        with unpacked(path, limits.VECTOR_BYTES) as content:
+            VectorFile(content.stream)
     except SeveralMembersError as error:
         file, member = split_path(path)
         for name in () if member else error.names:
-            with suppress(InputError):
-                if _size_of(file / name) == size:
+            with suppress(InputError), unpacked(file / name, limits.VECTOR_BYTES) as content:
+                if VectorFile(content.stream).size == size:
                     return file / name
         raise
     return path
@@ -85,9 +89,8 @@ def read_vectors(path: Path, words: Sequence[str], partial: bool = False) -> Vec
     if scale > 2 * _GLOVE_SCALE:
         values *= _GLOVE_SCALE / scale
         scale = _GLOVE_SCALE
-    table = VectorTable(values, found, scale, undecodable)
-    _seed_missing(table, words)
-    return table
+    values[~found] = seeded_vectors([*compress(words, ~found)], file.size, scale).values
+    return VectorTable(values, found, scale, undecodable)
 
 
 def first_words(path: Path, count: int) -> list[str]:
@@ -95,16 +98,3 @@ def first_words(path: Path, count: int) -> list[str]:
     with unpacked(path, limits.VECTOR_BYTES) as content:
         entries = islice(VectorFile(content.stream).entries(partial=True), count)
         return [token.decode(errors="replace").lower() for token, _ in entries]
-
-
-def _size_of(path: Path) -> int:
-    with unpacked(path, limits.VECTOR_BYTES) as content:
-        return VectorFile(content.stream).size
-
-
-def _seed_missing(table: VectorTable, words: Sequence[str]) -> None:
-    generator = np.random.RandomState()
-    for row in np.flatnonzero(~table.found).tolist():
-        if words[row]:
-            generator.seed(derive_seed("word", words[row]))
-            table.values[row] = generator.normal(0, table.scale, table.values.shape[1])

@@ -1,7 +1,7 @@
 """Parquet and Arrow files, with the class names that Hugging Face's `datasets` stores in them."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -15,21 +15,29 @@ from lnrc.reading.formats.table import Table
 from lnrc.utils.errors import InputError
 
 
-def parquet_table(data: bytes) -> Table:
-    """Read a Parquet file."""
-    with _reading("Parquet"):
-        file = pq.ParquetFile(pa.BufferReader(data))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        limits.check_size(sum(g.total_byte_size for g in groups), len(data), limits.PAIR_BYTES)
-        schema = file.schema_arrow
-    return _table("Parquet", schema, lambda: file.iter_batches(256, use_threads=False), len(data))
-
-
 def arrow_table(data: bytes) -> Table:
-    """Read an Arrow stream, as `save_to_disk` writes one."""
-    with _reading("Arrow"):
-        schema = pa.ipc.open_stream(data).schema
-    return _table("Arrow", schema, lambda: pa.ipc.open_stream(data), len(data))
+    """Read Parquet, or an Arrow stream as `save_to_disk` writes one, a batch at a time."""
+    kind = "Parquet" if data.startswith(b"PAR1") else "Arrow"
+    with _reading(kind):
+        if file := pq.ParquetFile(pa.BufferReader(data)) if kind == "Parquet" else None:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            limits.check_size(sum(g.total_byte_size for g in groups), len(data), limits.PAIR_BYTES)
+        schema = file.schema_arrow if file else pa.ipc.open_stream(data).schema
+        info = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
+
+    def items() -> Iterator[tuple[int, object]]:
+        count = size = 0
+        with _reading(kind):
+            batches = (
+                file.iter_batches(256, use_threads=False) if file else pa.ipc.open_stream(data)
+            )
+            for batch in batches:
+                size += batch.nbytes
+                limits.check_size(size, len(data), limits.PAIR_BYTES)
+                yield from enumerate(batch.to_pylist(), count + 1)
+                count += len(batch)
+
+    return replace(nested_table(kind, items, "row"), class_names=class_names(info))
 
 
 def class_names(info: Any) -> dict[str, list[str]]:
@@ -37,23 +45,6 @@ def class_names(info: Any) -> dict[str, list[str]]:
     features = (info.get("features") or {}).items()
     named = {name: kind.get("names") for name, kind in features if isinstance(kind, dict)}
     return {name: [*map(str, names)] for name, names in named.items() if isinstance(names, list)}
-
-
-def _table(kind: str, schema: Any, batches: Callable[[], Iterable[Any]], packed: int) -> Table:
-    """Go through a file a batch at a time, counting what it unpacks to."""
-
-    def items() -> Iterator[tuple[int, object]]:
-        count = size = 0
-        with _reading(kind):
-            for batch in batches():
-                size += batch.nbytes
-                limits.check_size(size, packed, limits.PAIR_BYTES)
-                yield from enumerate(batch.to_pylist(), count + 1)
-                count += len(batch)
-
-    with _reading(kind):
-        info = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
-    return replace(nested_table(kind, items, "row"), class_names=class_names(info))
 
 
 @contextmanager

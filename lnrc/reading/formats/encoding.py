@@ -31,8 +31,7 @@ class Text:
         """Yield each line without its end. A lone carriage return in a line is text."""
         for number, line in enumerate(BytesIO(self.utf8), 1):
             text = line.decode().rstrip("\r\n")
-            if len(text) > limits.LINE_LENGTH:
-                limits.check_length(len(text), f"Line {number}")
+            limits.check_length(len(text), "Line", number)
             yield text
 
 
@@ -61,11 +60,8 @@ def _guess(data: bytes) -> tuple[str, str | None]:
     GB18030, and would be read as Chinese. With zero bytes it may be UTF-16.
     """
     matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=1)
-    best = (
-        matches["utf_8"]
-        if "utf_8" in [m.encoding for m in matches] and 0 not in data
-        else matches.best()
-    )
+    is_utf8 = "utf_8" in [match.encoding for match in matches] and 0 not in data
+    best = matches["utf_8"] if is_utf8 else matches.best()
     name = codecs.lookup(best.encoding if best else "utf-8").name
     if best and (name == "utf-8" or best.bom):
         return name, None

@@ -24,10 +24,10 @@ def check_size(unpacked: int, packed: int, limit: int) -> None:
         )
 
 
-def check_length(length: int, where: str) -> None:
+def check_length(length: int, *where: object) -> None:
     """Refuse a line or a text that is too long to be one."""
     if length > LINE_LENGTH:
         raise InputError(
-            f"{where} is longer than the limit of {LINE_LENGTH:,} characters. "
+            f"{' '.join(map(str, where))} is longer than the limit of {LINE_LENGTH:,} characters. "
             "Check that the file has its line breaks."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +20,12 @@ FRAME = "DataFrame"
 def nested_table(format_name: str, items: Items, unit: str) -> Table:
     """Name columns by their paths, as in `pair.text.1`. Arrays of arrays have no names."""
     head = [item for _, item in islice(items(), HEAD)]
-    if len(head) == 1 and _holds_columns(head[0]):
-        return nested_table(format_name, _transposed(head[0]), "record")
+    columns = head[0] if len(head) == 1 and isinstance(head[0], dict) else {}
+    if len(columns) > 1 and all(isinstance(values, list) for values in columns.values()):
+        if len(set(map(len, columns.values()))) > 1:
+            raise InputError("Its columns differ in length, so their rows cannot be matched.")
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return nested_table(format_name, lambda: enumerate(rows, 1), "record")
     named = sum(isinstance(item, dict) for item in head) >= len(head) / 2
     names = _names(head)
     if named and len(head) == HEAD and not columns_named(names, *ANY_LABEL):
@@ -68,18 +72,6 @@ def as_text(value: object) -> str:
 def _names(items: Iterable[object]) -> list[str]:
     flat = (flatten(item) for item in items if isinstance(item, dict))
     return list(dict.fromkeys(name for row in flat for name in row))
-
-
-def _holds_columns(item: object) -> TypeGuard[dict[str, list[object]]]:
-    values = list(item.values()) if isinstance(item, dict) else []
-    return len(values) > 1 and all(isinstance(value, list) for value in values)
-
-
-def _transposed(columns: dict[str, list[object]]) -> Items:
-    if len(set(map(len, columns.values()))) > 1:
-        raise InputError("Its columns differ in length, so their rows cannot be matched.")
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return lambda: enumerate(rows, 1)
 
 
 def flatten(value: object, path: str = "", depth: int = 0) -> dict[str, str]:

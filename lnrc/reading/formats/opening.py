@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lnrc.config.dataset import ReadOptions
+from lnrc.config.dataset import ListOptions, ReadOptions
 from lnrc.reading.formats import limits
 from lnrc.reading.formats.containers import SeveralMembersError, Unpacked, unpacked
 from lnrc.reading.formats.encoding import decode
@@ -106,19 +106,19 @@ def _read_whole(content: Unpacked) -> bytes:
 
 
 def _table_of(content: Unpacked, options: ReadOptions, path: Path) -> Table:
-    data = _read_whole(content)
+    data, holds_pairs = _read_whole(content), not isinstance(options, ListOptions)
     if data.startswith((b"PAR1\x15", b"\xff\xff\xff\xff")):
-        from lnrc.reading.formats.arrow import arrow_table, parquet_table
+        from lnrc.reading.formats.arrow import arrow_table
 
-        return parquet_table(data) if data.startswith(b"PAR1") else arrow_table(data)
+        return arrow_table(data)
     if data.startswith(b"PK\x03\x04"):
         from lnrc.reading.formats.workbook import workbook_table
 
-        return workbook_table(data, content.part, options.holds_pairs)
+        return workbook_table(data, content.part, holds_pairs)
     text = decode(data, options.encoding)
     if text.doubt:
         _log.warning("%s: %s", path, text.doubt)
-    may_be_lines = not (options.holds_pairs or options.separator or content.part)
+    may_be_lines = not (holds_pairs or options.separator or content.part)
     table = plain_table(text, [each.lower() for each in path.suffixes]) if may_be_lines else None
     table = table or (None if options.separator else json_table(text, content.part))
     if content.part and table is None:

@@ -28,7 +28,8 @@ def workbook_table(data: bytes, wanted: str, holds_pairs: bool) -> Table:
     except (KeyError, ValueError, TypeError, SyntaxError) as error:
         raise InputError(f"It is a damaged workbook ({error}). Save it again.") from None
     fewest = 2 if holds_pairs else 1
-    tables = [name for name, rows in sheets.items() if any(_filled(row) >= fewest for row in rows)]
+    filled = {name: (sum(map(bool, row.fields)) for row in rows) for name, rows in sheets.items()}
+    tables = [name for name, counts in filled.items() if any(n >= fewest for n in counts)]
     if not tables:
         raise InputError("No sheet of it has two columns." if holds_pairs else "It is empty.")
     if len(tables) > 1:
@@ -52,7 +53,3 @@ def _records(sheet: Any) -> list[RawRecord]:
     width = max((len(record.fields) for record in records), default=0)
     limits.check_size(8 * width * len(records), limits.PAIR_BYTES, limits.PAIR_BYTES)
     return [RawRecord(r.line, r.fields + [""] * (width - len(r.fields))) for r in records]
-
-
-def _filled(record: RawRecord) -> int:
-    return sum(map(bool, record.fields))

@@ -95,7 +95,7 @@ def texts_by_column(rows: list[Cells]) -> dict[str, list[str]]:
 def noisy_columns(rows: Iterable[Cells], options: ReadOptions) -> list[str]:
     """List every name but that of a data set's gold labels."""
     every = column_names(rows)
-    gold = find_column(every, options.trusted_column or "")
+    gold = find_column(every, options.gold_column or "")
     return [name for index, name in enumerate(every) if index != gold]
 
 

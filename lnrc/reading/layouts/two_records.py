@@ -55,7 +55,7 @@ def _sides(rows: list[dict[str, str]], columns: list[str], options: ReadOptions)
         # A field that one side lacks counts only where its name leaves no doubt.
         stems = dict.fromkeys([*shared, *left, *right] if marks in _SURE_SIDES else shared)
         first, second = ([side[stem] for stem in stems if stem in side] for side in (left, right))
-        rest = [stem for stem in shared if not names.is_sentence(names.leaf(stem))]
+        rest = [stem for stem in shared if not names.columns_named([stem], "sentence")]
         values = {stem: [row.get(left[stem], "") for row in rows] for stem in shared}
         has_more = marks in _SURE_SIDES and any(mostly(values[stem], is_prose) for stem in rest)
         is_record = rest == shared or has_more

@@ -55,9 +55,7 @@ def by_majority(
     records, by_position, unjudged = [], {}, labels.without_verdict({*every[question]}, options)
     for task in tasks:
         votes = [each for each in task.answers.get(question, []) if each.value not in unjudged]
-        by_position[task.shown.position] = votes = (
-            _latest(votes) if options.last_vote_wins else votes
-        )
+        by_position[task.shown.position] = votes = votes if options.raw_rows else _latest(votes)
         records.append(task.shown.updated({question: _majority(votes, options)}))
     return ExtractedPairs(records, question, answers=by_position)
 
