@@ -24,6 +24,7 @@ _RESULT_COLUMNS = (
     "examples_seen", "predicted_positives", "model_settings", "training",
     *(f"last_epoch_{name}" for name in METRICS), "run", "seconds",
 )  # fmt: skip
+_NEW_SENTENCES = {f"new_sentences_{name}": name for name in METRICS}
 _TRIAL_COLUMNS = (
     *_PLACE,
     "trial",
@@ -41,7 +42,8 @@ _JSON_PREFIXES = {"training": "", "model_settings": "model.", "params": ""}
 def results_frame(results: list[Result]) -> pd.DataFrame:
     """Make a row for each seed of each finished cell. Scores run from 0 to 1."""
     rows = [_place(each) | _outcome(each, run) for each in _cells(results) for run in each.runs]
-    return pd.DataFrame(rows, columns=_RESULT_COLUMNS)
+    has_new = any(run.new_sentences for each in results for run in each.runs)
+    return pd.DataFrame(rows, columns=[*_RESULT_COLUMNS, *(_NEW_SENTENCES if has_new else ())])
 
 
 def trials_frame(results: list[Result]) -> pd.DataFrame:
@@ -98,6 +100,7 @@ def _outcome(result: Result, run: RunRecord) -> Row:
     return {
         **{f"dev_{name}": best.dev.get(name) for name in METRICS},
         **{f"test_{name}": test.get(name) for name in METRICS},
+        **{column: (run.new_sentences or {}).get(name) for column, name in _NEW_SENTENCES.items()},
         "seed": run.recipe["seed"],
         "params": _json(result.params),
         "best_epoch": run.best_epoch,

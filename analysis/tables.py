@@ -1,5 +1,6 @@
 """The content of Tables 1 and 2: methods down the side, and noise rates under each data set."""
 
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -126,10 +127,13 @@ def build_table(number: int, view: View, grids: list[Grid]) -> Table:
     notes += [f"Failed: {result.place.name}. {result.reason}" for result in failed]
     sizes = {datasets[grid.dataset].train_pairs for grid in grids}
     by = "training set size and noise rate" if number == 2 and len(sizes) > 1 else "noise rate"
-    blocks = [
-        Block(grid.title, grid.headings, [Row(row_title(r), [*map(_shown, r)]) for r in grid.rows])
-        for grid in grids
-    ]
+    blocks = []
+    for grid in grids:
+        rows = [Row(row_title(row), [*map(_shown, row)]) for row in grid.rows]
+        blocks.append(Block(grid.title, grid.headings, rows))
+        if any(run.new_sentences for row in grid.rows for e in row for run in e.result.runs):
+            rows = [Row(row_title(row), [*map(_on_new_sentences, row)]) for row in grid.rows]
+            blocks.append(Block(f"{grid.title}, on new sentences alone", grid.headings, rows))
     title = f"Test {METRICS[view.metric].heading} by {by}"
     return Table(
         f"table{number}", title, "Noise rate (%)", blocks, notes, [*map(_csv_row, entries)]
@@ -147,6 +151,12 @@ def _shown(entry: Entry) -> Shown:
     result = entry.result
     tooltip = result.reason or format_params(result.params)
     return Shown(entry.ours, entry.theirs, entry.bold, result.state, tooltip)
+
+
+def _on_new_sentences(entry: Entry) -> Shown:
+    found = [run.new_sentences for run in entry.result.runs]
+    scores = [entry.metric.shown(each[entry.view.metric]) for each in found if each]
+    return Shown(entry.metric.format(fmean(scores)) if scores else "–")
 
 
 def _method_notes(view: View, entries: list[Entry]) -> list[str]:

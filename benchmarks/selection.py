@@ -23,7 +23,7 @@ import pandas as pd
 import lnrc
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import as_noise
-from lnrc.label_model.dev_prior import fit_dev_prior
+from lnrc.label_model.dev_estimate import fit_dev_estimate
 from lnrc.label_model.model import fit_label_model
 from lnrc.loading.datasets import load_corpora
 from lnrc.training.selection import SELECTIONS, Selection
@@ -135,7 +135,7 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
     @cache
     def for_seed(seed: int) -> tuple[Selection, Any]:
         noisy = corpus.with_noise(as_noise(0.4), seed)
-        rule = SELECTIONS[options.rule](noisy.dev.labels, "accuracy", fit_dev_prior(noisy))
+        rule = SELECTIONS[options.rule](noisy.dev.labels, "accuracy", fit_dev_estimate(noisy))
         lexical = fit_label_model(noisy.training_part(), None).lexical
         return rule, lexical.log_odds(corpus, np.r_[corpus.dev.pairs, corpus.test.pairs])
 

@@ -32,6 +32,8 @@ class DatasetSummary(Record):
     wrong_labels: float | None = None
     """The share of the training labels that differ from their gold ones."""
     clean_dev: bool = False
+    seen_test_pairs: int = 0
+    """Those that share a sentence with train or dev. Raw rows are not counted."""
     raw_rows: bool = True
     """The data set's key. Every sweep from before it existed took its rows so."""
 
@@ -55,6 +57,7 @@ class DatasetSummary(Record):
             "training pairs left out because dev or test has them": self.train_pairs_left_out,
             "dev pairs left out because test has them": self.dev_pairs_left_out,
             "dev and test pairs also in train": self.pairs_also_in_train,
+            "test pairs that share a sentence with train or dev": self.seen_test_pairs,
             "texts cut at max_tokens": self.texts_cut,
         }
         vectors = (

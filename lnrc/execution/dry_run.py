@@ -111,7 +111,7 @@ def forecast(plan: Plan, folder: SweepFolder, resources: Resources, site: Site |
         runs |= {run.identity: _work(run, cell, rates, fixed) for run in left}
         in_series = sum(runs[run.identity].seconds for run in left if run.is_sequential)
         longest_search = max(longest_search, in_series)
-        if SELECTIONS[first.selection].needs_prior:
+        if SELECTIONS[first.selection].needs_estimate:
             fitting = _Work(set_up_seconds(corpus, replace(plain, method=LexicalOnly())))
             seeds = {*cell.seeds, *cell.trial_seeds} if noise.rate else {0}
             label_models |= {(corpus, noise, seed): fitting for seed in seeds}

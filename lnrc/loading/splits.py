@@ -1,6 +1,5 @@
 """Which pairs train, validate and test, and the corpus of those. No pair is in two splits."""
 
-import logging
 from collections.abc import Container
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,7 +21,6 @@ from lnrc.utils.errors import InputError
 
 SPLITS = ("train", "dev", "test")
 _MOST_HELD_OUT, _FEWEST_PAIRS = 10_000, 10
-_log = logging.getLogger(__name__)
 
 
 class SplitRows(NamedTuple):
@@ -54,12 +52,9 @@ def make_corpus(
         )
     splits["train"] = splits["train"].take(np.flatnonzero(~too_long))
     corpus, used = _corpus_of(source, splits, dataset)
-    if (new := corpus.new_test_rows) is not None:
-        said = "%d of %d test pairs share a sentence with train or dev. The rest are scored apart."
-        _log.warning(said, len(corpus.test) - len(new), len(corpus.test))
     gold, tokens = corpus.train.gold, source.sentences.take(used, dataset.max_tokens).tokens
     known = np.empty(0) if gold is None else (gold != corpus.train.labels)[gold >= 0]
-    positives = corpus.test.labels.sum() / max(1, len(corpus.test))
+    positives, new = corpus.test.labels.sum() / max(1, len(corpus.test)), corpus.new_test_rows
     return corpus, DatasetSummary(
         digest=corpus.digest,
         parts={
@@ -81,6 +76,7 @@ def make_corpus(
         pairs_also_in_train=sum(is_shared(same[n], same["train"]).sum() for n in ("dev", "test")),
         train_pairs_left_out=chosen["train"].left_out,
         dev_pairs_left_out=chosen["dev"].left_out if "dev" in chosen else 0,
+        seen_test_pairs=0 if new is None else len(corpus.test) - len(new),
         has_gold=dataset.gold_column is not None,
         wrong_labels=known.mean() if len(known) else None,
         texts_cut=(source.sentences.lengths(used) > dataset.max_tokens).sum(),

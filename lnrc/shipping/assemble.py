@@ -15,7 +15,7 @@ from lnrc.encoders.encoder import Encoder
 from lnrc.inference.classifier import Classifier, has_blank
 from lnrc.inference.model_folder import ModelCard, SavedModel
 from lnrc.label_model.blend import CAUTIOUS_PRIOR, LEXICAL_ALONE, Blend, fit_blend
-from lnrc.label_model.dev_prior import fit_dev_prior
+from lnrc.label_model.dev_estimate import fit_dev_estimate
 from lnrc.label_model.rates import FlipRates
 from lnrc.loading.vocabulary import load_vectors, locate_vectors
 from lnrc.methods.with_label_model import split_export
@@ -103,7 +103,7 @@ class Draft:
         saved, labels, rule = self.saved, self.corpus.dev.labels, SELECTIONS[config.selection]
         encoder = config.dev_encoder if record.recipe.get("selects_with_encoder") else None
         encoder = encoder and replace(encoder, device=self.device.type)
-        prior = fit_dev_prior(self.corpus, encoder) if rule.needs_prior else None
+        estimate = fit_dev_estimate(self.corpus, encoder) if rule.needs_estimate else None
         blends, is_calibrated = [saved.card.blend], bool(saved.lexical)
         # Where words say nothing of the labels, there is no label model to hold the network to.
         if saved.model and saved.lexical and (rates := record.estimated_rates):
@@ -111,13 +111,17 @@ class Draft:
             blends = [cautious, LEXICAL_ALONE] if cautious.network > 0 else [LEXICAL_ALONE]
         if not saved.model and METRICS[config.metric].moves_threshold:
             blends = [LEXICAL_ALONE]
-        blend = _choose_blend(blends, self.parts, rule(labels, config.metric, prior), is_calibrated)
+        blend = _choose_blend(
+            blends, self.parts, rule(labels, config.metric, estimate), is_calibrated
+        )
         if saved.model and not blend.network:
             _log.info(
                 "The network adds nothing on the dev pairs, so the label model answers alone."
             )
         # Judged for accuracy, a probability keeps its meaning, whatever the threshold will be.
-        judged = rule(labels, "accuracy", prior).judge(blend.log_odds(*self.parts), is_calibrated)
+        judged = rule(labels, "accuracy", estimate).judge(
+            blend.log_odds(*self.parts), is_calibrated
+        )
         saved = saved.with_card(blend=blend.rescaled(judged.scale, judged.cut))
         chances, source = judged.truth, _AGAINST[config.selection]
         if (verdicts := self.corpus.dev.verdicts) is not None and (count := (verdicts >= 0).sum()):

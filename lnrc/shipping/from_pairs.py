@@ -136,6 +136,8 @@ def train(
         _log.info("Pairs left out of train because dev or test has them: %d.", count)
     if count := summary.dev_pairs_left_out:
         _log.info("Pairs left out of dev because test has them: %d.", count)
+    if count := summary.seen_test_pairs:
+        _log.warning("Test pairs that share a sentence with train or dev: %d.", count)
     if np.bincount(corpus.dev.labels, minlength=2).min() < _FEW_OF_A_CLASS:
         _log.warning("Dev has under %d pairs of a class, so its scores are rough.", _FEW_OF_A_CLASS)
 

@@ -104,6 +104,8 @@ class RunRecord(Record):
     best_epoch: int | None
     test: Scores | None
     last_epoch_test: Scores | None
+    new_sentences: Scores | None = None
+    """On the test pairs that share no sentence with train or dev, if some others do."""
     seconds: float
     device: str
     engine: str = "eager"

@@ -4,20 +4,19 @@ from dataclasses import replace
 
 import torch
 
-from lnrc.label_model.dev_prior import DevPrior, fit_dev_prior
+from lnrc.label_model.dev_estimate import DevEstimate, fit_dev_estimate
 from lnrc.training.run import Run
 from lnrc.utils.cache import cached, code_digest
 from lnrc.utils.digests import digest_arrays
 
 
-def dev_estimate(run: Run, device: torch.device) -> DevPrior:
+def dev_estimate(run: Run, device: torch.device) -> DevEstimate:
     """Read it from this machine's cache, or fit it there while any other worker waits."""
     corpus, encoder = run.corpus, run.config.dev_encoder
     encoder = encoder and replace(encoder, device=device.type)
     labels = corpus.train.labels, corpus.dev.labels
-    review = (corpus.reviewed.checked, corpus.reviewed.before) if corpus.reviewed else ()
-    inputs = digest_arrays(*labels, *review, corpus.overlap, corpus.words.content)
+    inputs = digest_arrays(*labels, corpus.overlap, corpus.words.content)
     version = encoder and [encoder.revision, repr(encoder.usage)]
     recipe = [code_digest(), run.clean.digest, inputs, version]
-    arrays = cached("label-models", recipe, lambda: fit_dev_prior(corpus, encoder).to_arrays())
-    return DevPrior.from_arrays(arrays)
+    arrays = cached("label-models", recipe, lambda: fit_dev_estimate(corpus, encoder).to_arrays())
+    return DevEstimate.from_arrays(arrays)

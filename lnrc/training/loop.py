@@ -49,8 +49,8 @@ class Trainer:
     def __init__(self, run: Run, engine: Engine, keep_margins: bool = False) -> None:
         self._run, self._engine = run, engine
         rule = SELECTIONS[run.config.selection]
-        prior = dev_estimate(run, engine.device) if rule.needs_prior else None
-        self._selection = rule(run.corpus.dev.labels, run.config.metric, prior)
+        estimate = dev_estimate(run, engine.device) if rule.needs_estimate else None
+        self._selection = rule(run.corpus.dev.labels, run.config.metric, estimate)
         self._started = time.monotonic()
         torch.manual_seed(derive_seed("weights", run.seed))
         self._scalars = Scalars(engine.device)
@@ -148,12 +148,14 @@ class Trainer:
             self.learner.network.load_state_dict(self._best_weights)
             if best != len(self.history) - 1:
                 log_odds = self._blends[best].log_odds(*predictor.parts(test))
+        new = None if best is None else self._run.clean.new_test_rows
         record = RunRecord(
             recipe=self._run.recipe,
             epochs=self.history,
             best_epoch=None if best is None else best + 1,
             test=None if best is None else score(log_odds, labels),
             last_epoch_test=last,
+            new_sentences=None if new is None else score(log_odds[new], labels[new]),
             seconds=self.seconds,
             device=self._engine.device.type,
             engine=self._engine.name,

@@ -108,7 +108,7 @@ class RunConfig:
     @property
     def dev_encoder(self) -> Encoder | None:
         """The method's encoder, if the selection rule reads a label model, which uses it too."""
-        return encoder_of(self.method) if SELECTIONS[self.selection].needs_prior else None
+        return encoder_of(self.method) if SELECTIONS[self.selection].needs_estimate else None
 
     def recipe(self, corpus: Corpus) -> dict[str, Any]:
         """Return as JSON all that decides a result, but for the method itself and the seed."""

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
-from lnrc.label_model.dev_prior import DevPrior
+from lnrc.label_model.dev_estimate import DevEstimate
 from lnrc.label_model.rates import blas, combine
 from lnrc.utils.arrays import Floats, Labels
 from lnrc.utils.metrics import METRICS, Predictions, Scores
@@ -43,10 +43,10 @@ class Selection:
 
     averages_weights: ClassVar[bool] = False
     """Whether a checkpoint is a running mean of the weights, and not the latest ones."""
-    needs_prior: ClassVar[bool] = False
+    needs_estimate: ClassVar[bool] = False
 
-    def __init__(self, labels: Labels, metric: str, prior: DevPrior | None) -> None:
-        self._labels, self.metric, self._prior = labels, metric, prior
+    def __init__(self, labels: Labels, metric: str, estimate: DevEstimate | None) -> None:
+        self._labels, self.metric, self._estimate = labels, metric, estimate
 
     def judge(self, log_odds: Floats, is_calibrated: bool = False) -> Judgement:
         """Judge a checkpoint by its finite log-odds of a match for each dev pair."""
@@ -62,7 +62,7 @@ class PosteriorSelection(Selection):
     label model is not held to that model's mistakes.
     """
 
-    averages_weights = needs_prior = True
+    averages_weights = needs_estimate = True
 
     def judge(self, log_odds: Floats, is_calibrated: bool = False) -> Judgement:
         """Set the threshold and the scale, and estimate the metrics against the true labels.
@@ -71,11 +71,11 @@ class PosteriorSelection(Selection):
         many pairs a match as is best for the metric. A model that `is_calibrated` keeps its scale,
         and its threshold wherever the metric's best one is a half.
         """
-        assert self._prior is not None
+        assert self._estimate is not None
         scores = log_odds.astype(float)
         with blas().limit(limits=1):
-            combined = self._combine(scores, self._prior)
-            truth = self._prior.rates.posterior(combined, self._labels)
+            combined = self._combine(scores, self._estimate)
+            truth = self._estimate.rates.posterior(combined, self._labels)
             scale, cut = 1.0, 0.0
             if METRICS[self.metric].moves_threshold or not is_calibrated:
                 cut = _cut_for(scores, _best_count(expit(combined), self.metric))
@@ -85,15 +85,15 @@ class PosteriorSelection(Selection):
         expected = {name: METRICS[name].compute(found) for name in (self.metric, FINER_METRIC)}
         return Judgement(scale, cut, expected[self.metric], expected, truth)
 
-    def _combine(self, scores: Floats, prior: DevPrior) -> Floats:
+    def _combine(self, scores: Floats, estimate: DevEstimate) -> Floats:
         """Return each pair's log-odds of a true match, before its own label is seen."""
         own = ((scores - scores.mean()) / (scores.std() + 1e-9)).clip(-_LIMIT, _LIMIT)
-        bias = prior.log_odds.mean()
-        columns = np.column_stack([prior.log_odds - bias, own, np.ones(len(own))])
+        bias = estimate.log_odds.mean()
+        columns = np.column_stack([estimate.log_odds - bias, own, np.ones(len(own))])
 
         def fit(means: tuple[float, ...], spreads: tuple[float, ...]) -> tuple[float, Floats]:
-            weights = combine(columns, self._labels, prior.rates, means, spreads)
-            likelihood = prior.rates.log_likelihood(columns @ weights, self._labels).sum()
+            weights = combine(columns, self._labels, estimate.rates, means, spreads)
+            likelihood = estimate.rates.log_likelihood(columns @ weights, self._labels).sum()
             return likelihood - np.square((weights - means) / spreads).sum() / 2, columns @ weights
 
         as_usual, usual = fit((1, 0, bias), _USUAL_SPREADS)

@@ -11,7 +11,9 @@ import torch
 
 import lnrc
 from lnrc.encoders.encoder import Encoder
+from lnrc.label_model.model import fit_label_model
 from lnrc.plugins.registry import make_model
+from lnrc.training.run import RunConfig
 from tests.support import (
     CPU,
     flipped_rows,
@@ -166,3 +168,29 @@ def test_a_bare_name_is_sought_under_sentence_transformers(tiny_encoder, monkeyp
 
     monkeypatch.setattr(transformers.utils, "cached_file", cached_file)
     assert Encoder.find("bare").source == "sentence-transformers/bare"
+
+
+def test_the_encoder_is_in_the_estimate_that_selects_the_epoch(tiny_encoder, tmp_path, monkeypatch):
+    given = []
+
+    def spy(corpus, encoder):
+        given.append(encoder and encoder.source)
+        return fit_label_model(corpus, encoder)
+
+    monkeypatch.setattr("lnrc.label_model.dev_estimate.fit_label_model", spy)
+    frame = pd.DataFrame(sample_rows()[2000:2150], columns=["q1", "q2", "label"])
+    lnrc.train(frame, method="lexical", encoder=tiny_encoder, vector_size=4, out=tmp_path)
+    assert given == [str(tiny_encoder)] * 2
+
+
+def test_a_sweep_that_selected_without_its_encoder_exports_but_is_not_reused(
+    tiny_encoder, tmp_path, monkeypatch
+):
+    spec = tiny_spec(methods=[{"name": "lexical", "params": {"encoder": str(tiny_encoder)}}])
+    with monkeypatch.context() as patch:
+        patch.setattr(RunConfig, "dev_encoder", None)
+        sweep_inline(spec, tmp_path / "runs")
+        lnrc.export(spec, sweep=tmp_path / "runs", out=tmp_path / "then")
+    lnrc.export(spec, sweep=tmp_path / "runs", out=tmp_path / "now")
+    assert (tmp_path / "now/model.json").read_text() == (tmp_path / "then/model.json").read_text()
+    assert len(sweep_inline(spec, tmp_path / "runs")) == 1

@@ -8,9 +8,9 @@ import pytest
 
 import lnrc
 from lnrc.config.noise import as_noise
-from lnrc.label_model.dev_prior import fit_dev_prior
+from lnrc.label_model.dev_estimate import fit_dev_estimate
 from lnrc.training.selection import PosteriorSelection
-from tests.support import flipped_rows, reported, sweep_inline, tiny_spec
+from tests.support import flipped_rows, sweep_inline, tiny_spec
 
 ROWS, FLIPS = flipped_rows(400, 0.25)
 FRAME = pd.DataFrame(ROWS, columns=["q1", "q2", "crowd"]).assign(gold=lambda f: f.crowd ^ FLIPS)
@@ -24,7 +24,7 @@ def swept(folder, frame=FRAME, noise="given", **keys):
     spec = tiny_spec(datasets={"a": data}, noise_rates=[noise], search={"selection": "labels"})
     sweep_inline(spec, folder)
     (arrays,) = map(np.load, folder.glob("trainings/*.npz"))
-    return dict(arrays), reported(folder).iloc[0]
+    return dict(arrays), lnrc.results(folder).iloc[0]
 
 
 def test_gold_labels_score_the_test_and_reach_no_training_and_no_choice(tmp_path):
@@ -35,7 +35,7 @@ def test_gold_labels_score_the_test_and_reach_no_training_and_no_choice(tmp_path
     assert row.test_accuracy == pytest.approx(1 - other.test_accuracy)
     assert row.selection_regret >= 0
     assert lnrc.history(tmp_path / "a").flipped_accuracy.notna().all()
-    table = (tmp_path / "a/report/table1.md").read_text()
+    table = lnrc.report(tmp_path / "a").with_name("table1.md").read_text()
     assert "tested on gold labels" in table
     assert "unverified" not in table
 
@@ -44,7 +44,8 @@ def test_a_clean_dev_has_the_gold_labels_with_no_flips_and_is_marked(tmp_path):
     clean, _ = swept(tmp_path / "a", noise=0.3, clean_dev=True, split_by="row")
     of_gold, _ = swept(tmp_path / "b", FRAME.assign(crowd=FRAME.gold), split_by="row")
     assert np.array_equal(clean["dev_labels"], of_gold["dev_labels"])
-    assert "chosen on clean dev labels" in (tmp_path / "a/report/table1.md").read_text()
+    table = lnrc.report(tmp_path / "a").with_name("table1.md").read_text()
+    assert "chosen on clean dev labels" in table
 
 
 @pytest.mark.parametrize(
@@ -71,5 +72,5 @@ def test_a_clean_dev_needs_trusted_labels_and_the_posterior_takes_them_as_right(
     with pytest.raises(lnrc.InputError, match="Add a gold_column"):
         swept(tmp_path / "a", gold_column=None, clean_dev=True)
     noisy = replace(corpus, clean_dev=True).with_noise(as_noise(0.3), 0)
-    rule = PosteriorSelection(noisy.dev.labels, "accuracy", fit_dev_prior(noisy))
+    rule = PosteriorSelection(noisy.dev.labels, "accuracy", fit_dev_estimate(noisy))
     assert rule.judge(np.linspace(-1, 1, 60)).truth == pytest.approx(corpus.dev.labels, abs=1e-4)

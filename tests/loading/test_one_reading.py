@@ -12,7 +12,7 @@ from lnrc.config.spec_file import load_spec
 from lnrc.loading.datasets import load_corpora
 from lnrc.search.plan import make_plan
 from lnrc.shipping import from_pairs
-from tests.support import read_content, sample_rows, tiny_spec, write_pairs
+from tests.support import LOCAL, read_content, sample_rows, tiny_spec, write_pairs
 
 COLUMNS = ["q1", "q2", "label"]
 LEXICAL = {"method": "lexical", "vector_size": 4}
@@ -128,10 +128,19 @@ def test_the_test_pairs_with_new_sentences_are_scored_apart(tmp_path, call):
         write_pairs(tmp_path / "b", seen + new),
     )
     code, out, errors = call("train", train, "--test", test, "--method", "lexical")
-    assert (code, "60 of 100 test pairs share a sentence" in errors) == (0, True)
+    assert (code, "share a sentence with train or dev: 60." in errors) == (0, True)
     frame = pd.DataFrame(new, columns=COLUMNS)
     accuracy = (lnrc.predict("model", frame).predicted_label == frame.label).mean()
     assert f"New texts, 40 pairs{accuracy:13.1%}" in out
+
+    data = {"a": {"train": train, "test": test, "vector_size": 4}}
+    spec = tiny_spec(datasets=data, methods=["lexical"], noise_rates=[0], resources=LOCAL)
+    lnrc.sweep(spec, out="runs")
+    (arrays,) = map(np.load, tmp_path.glob("runs/trainings/*.npz"))
+    accuracy = ((arrays["test_log_odds"][60:] > 0) == frame.label).mean()
+    assert pd.read_csv("runs/results.csv").new_sentences_accuracy.tolist() == [accuracy]
+    table = (tmp_path / "runs/report/table1.md").read_text()
+    assert f"{100 * accuracy:.2f}" in table.split("on new sentences alone")[1]
 
 
 @pytest.mark.parametrize("role", ["dev", "test"])

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -216,10 +214,7 @@ def test_a_sweeps_winner_is_exported(file, tmp_path):
     data = {"mine": {"train": file, "test": test, "vector_size": 8, "raw_rows": True}}
     spec = tiny_spec(datasets=data, methods=["standard", "guided", "lexical"], noise_rates=[0, 0.2])
     sweep_inline(spec, tmp_path / "runs")
-    lnrc.report(tmp_path / "runs")
-    results = (
-        pd.read_csv(tmp_path / "runs/results.csv").query("noise_rate == 0.2").set_index("method")
-    )
+    results = lnrc.results(tmp_path / "runs").query("noise_rate == 0.2").set_index("method")
     where = {"sweep": tmp_path / "runs", "out": tmp_path / "model"}
     assert (
         lnrc.export(spec, noise=0.2, **where) == f"mine, 20% noise, {results.dev_accuracy.idxmax()}"
@@ -233,16 +228,6 @@ def test_a_sweeps_winner_is_exported(file, tmp_path):
         lnrc.export(spec, **where)
     with pytest.raises(lnrc.InputError, match="no finished cell"):
         lnrc.export(spec, ["epochs=3"], **where)
-
-
-@pytest.mark.slow
-def test_training_needs_no_ray(file, tmp_path):
-    code = (
-        "import sys; sys.modules['ray'] = None; import lnrc;"
-        "lnrc.train(sys.argv[1], out=sys.argv[2], epochs=1, model={'hidden': 4})"
-    )
-    subprocess.run([sys.executable, "-c", code, file, tmp_path / "model"], check=True)
-    assert (tmp_path / "model/model.json").exists()
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ import torch
 from sklearn.metrics import f1_score
 
 import lnrc
-from lnrc.label_model.dev_prior import DevPrior
+from lnrc.label_model.dev_estimate import DevEstimate
 from lnrc.label_model.rates import FlipRates
 from lnrc.training.averaging import WeightAverage
 from lnrc.training.diagnostics import true_dev_score
@@ -24,7 +24,7 @@ TRUTH = RANDOM.rand(PAIRS) < 0.37
 SIGNS = 2.0 * TRUTH - 1
 LABELS = (TRUTH ^ (RANDOM.rand(PAIRS) < 0.4)).astype(np.int8)
 # Classes 1.2 deviations apart: a label model that is right on about 74% of the pairs.
-PRIOR = DevPrior(
+ESTIMATE = DevEstimate(
     1.2 * (0.6 * SIGNS + RANDOM.randn(PAIRS)) + np.log(0.37 / 0.63), FlipRates(0.4, 0.4)
 )
 
@@ -33,8 +33,8 @@ def checkpoint(strength, seed, drift=0.0):
     return strength * SIGNS + np.random.RandomState(seed + 1).randn(PAIRS) + drift
 
 
-def judged(scores, metric="accuracy", prior=PRIOR, labels=LABELS):
-    found = PosteriorSelection(labels, metric, prior).judge(scores)
+def judged(scores, metric="accuracy", estimate=ESTIMATE, labels=LABELS):
+    found = PosteriorSelection(labels, metric, estimate).judge(scores)
     return found.value, scores > found.cut
 
 
@@ -69,13 +69,13 @@ def test_every_metric_ranks_checkpoints_by_their_true_quality(metric):
 
 def test_a_checkpoint_far_better_than_the_label_model_beats_a_copy_of_it():
     value, calls = judged(checkpoint(1.6, 0))
-    assert value > judged(PRIOR.log_odds)[0] + 0.1
+    assert value > judged(ESTIMATE.log_odds)[0] + 0.1
     assert (calls == TRUTH).mean() > 0.92
 
 
 def test_with_clean_labels_the_score_is_the_accuracy():
-    clean = PRIOR._replace(rates=FlipRates(1e-6, 1e-6))
-    value, calls = judged(checkpoint(0.8, 0), prior=clean, labels=TRUTH.astype(np.int8))
+    clean = ESTIMATE._replace(rates=FlipRates(1e-6, 1e-6))
+    value, calls = judged(checkpoint(0.8, 0), estimate=clean, labels=TRUTH.astype(np.int8))
     assert value == pytest.approx((calls == TRUTH).mean(), abs=1e-3)
 
 

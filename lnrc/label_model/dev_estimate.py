@@ -16,7 +16,7 @@ _TRUSTED = FlipRates(1e-9, 1e-9)
 _RATES_TRIED = np.arange(0.01, 0.485, 0.01)
 
 
-class DevPrior(NamedTuple):
+class DevEstimate(NamedTuple):
     """Each dev pair's log-odds of a true match, before its label is seen, and dev's flip rates."""
 
     log_odds: Floats
@@ -28,11 +28,11 @@ class DevPrior(NamedTuple):
         return cls(arrays["log_odds"], FlipRates(*arrays["rates"].tolist()))
 
     def to_arrays(self) -> Arrays:
-        """Return the prior in a form that can be stored."""
+        """Return the estimate in a form that can be stored."""
         return {"log_odds": self.log_odds, "rates": np.array(self.rates)}
 
 
-def fit_dev_prior(corpus: Corpus, encoder: Encoder | None = None) -> DevPrior:
+def fit_dev_estimate(corpus: Corpus, encoder: Encoder | None = None) -> DevEstimate:
     """Fit the label model to a corpus's noisy training labels, and calibrate it for dev.
 
     For a run, `encoder` is its configuration's `dev_encoder`.
@@ -40,11 +40,11 @@ def fit_dev_prior(corpus: Corpus, encoder: Encoder | None = None) -> DevPrior:
     with threadpool_limits(1):
         model = fit_label_model(corpus.training_part(), encoder)
         on_dev = model.lexical.log_odds(corpus, corpus.dev.pairs)
-        prior = calibrate_prior(model, on_dev, corpus.dev.labels)
-    return prior._replace(rates=_TRUSTED) if corpus.clean_dev else prior
+        estimate = _calibrated(model, on_dev, corpus.dev.labels)
+    return estimate._replace(rates=_TRUSTED) if corpus.clean_dev else estimate
 
 
-def calibrate_prior(model: LabelModel, on_dev: Floats, dev_labels: Labels) -> DevPrior:
+def _calibrated(model: LabelModel, on_dev: Floats, dev_labels: Labels) -> DevEstimate:
     """Fit a slope, an offset and flip rates to the held-out scores of train and dev together.
 
     Dev gets a rate of its own if its labels are clearly cleaner, as checked ones are.
@@ -64,4 +64,4 @@ def calibrate_prior(model: LabelModel, on_dev: Floats, dev_labels: Labels) -> De
 
     own = max((FlipRates(rate, rate) for rate in _RATES_TRIED.tolist()), key=likelihood)
     differs = likelihood(own) - likelihood(rates) > _GAIN_FOR_OWN_RATE
-    return DevPrior(log_odds, own if differs and sum(own) < sum(rates) else rates)
+    return DevEstimate(log_odds, own if differs and sum(own) < sum(rates) else rates)
