@@ -119,11 +119,8 @@ def audit(
     the input again, with the labels that were reviewed in `out` or in `corrections`. Without
     `overwrite`, `out` replaces only an audit of the same pairs. `options` say how the file is read.
     """
-    source, dataset, resources = (
-        as_source(pairs),
-        file_options(options),
-        local_resources(device, engine),
-    )
+    source, dataset = as_source(pairs), file_options(options)
+    resources = local_resources(device, engine)
     out = checked_output(out, [source], ".csv", ".xlsx") if out else None
     corrections = None if corrections is None else as_source(corrections)
     cleaned = cleaned_target(cleaned, source, out, corrections) if cleaned else None

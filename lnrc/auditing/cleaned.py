@@ -7,6 +7,7 @@ import logging
 import tempfile
 from contextlib import suppress
 from copy import deepcopy
+from itertools import zip_longest
 from operator import getitem, setitem
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from lnrc.reading.destinations import checked_output
 from lnrc.reading.formats.opening import Readable, opened_table
 from lnrc.reading.formats.table import RawRecord
 from lnrc.reading.layouts.records import Answer
-from lnrc.reading.names import columns_named, leaf, unused
+from lnrc.reading.names import columns_named, leaf, made_distinct
 from lnrc.reading.pairs import read_pairs
 from lnrc.reading.row_reader import RowReader
 from lnrc.reading.text_pairs import TextPairs
@@ -124,7 +125,7 @@ def _with_votes(
         return names, rows
     votes = (";".join(answer.value for answer in own) for own in answers)
     rows = [[*row, each] for row, each in zip(rows, votes, strict=True)]
-    return [*names, unused("given_votes", names, "other_")], rows
+    return [*names, *made_distinct(["given_votes"], "other_", names)], rows
 
 
 def _reads_as(content: bytes, options: ReadOptions, pairs: TextPairs, labels: Labels) -> bool:
@@ -153,10 +154,8 @@ def _content(
         writer = csv.writer(text := io.StringIO(), delimiter="," if suffix == ".csv" else "\t")
         writer.writerows([names, *rows] if any(names) else rows)
         return text.getvalue()
-    titles: list[str] = []
-    for index in range(max(map(len, [names, *rows]))):
-        name = names[index] if index < len(names) else ""
-        titles.append(unused(name or f"column {index + 1}", titles, "other_"))
+    padded = zip_longest(range(max(map(len, [names, *rows]))), names)
+    titles = made_distinct((name or f"column {index + 1}" for index, name in padded), "other_")
     cells = [dict(zip(titles, map(str, row), strict=False)) for row in rows]
     if suffix == ".xlsx":
         return as_workbook(pd.DataFrame(cells, columns=titles))

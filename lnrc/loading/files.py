@@ -94,9 +94,8 @@ def _labelled(source: TokenisedFiles, role: str) -> Split:
         doubt = expit(-abs(consensus.log_odds))
         labels, rows = consensus.labels, replace(rows, doubt=doubt[votes.pair_of_row])
     # A tie is worth learning from, but is no ground for a score.
-    return _merged(
-        rows, votes, labels if role == "train" else np.where(is_tied, -1, labels), file.name
-    )
+    labels = labels if role == "train" else np.where(is_tied, -1, labels)
+    return _merged(rows, votes, labels, file.name)
 
 
 def _merged(rows: Split, votes: Votes, labels: Labels, name: str) -> Split:

@@ -20,7 +20,7 @@ from lnrc.utils.digests import digest, digest_arrays, shuffled
 from lnrc.utils.errors import InputError
 
 SPLITS = ("train", "dev", "test")
-_MOST_HELD_OUT, _FEWEST_PAIRS = 10_000, 10
+_MOST_HELD_OUT, _FEWEST = 10_000, 10
 
 
 class SplitRows(NamedTuple):
@@ -96,9 +96,8 @@ def choose_rows(
     A split with no file is held out of train: a tenth, and 10,000 pairs at most. Subsets are
     nested, and leave dev and test as they are.
     """
-    left = {
-        name: shuffled(len(own), "split", name, dataset.split_seed) for name, own in files.items()
-    }
+    seed = dataset.split_seed
+    left = {name: shuffled(len(own), "split", name, seed) for name, own in files.items()}
     ignores_copies = dataset.split_by == "row" or dataset.swap_before_split
     # Raw rows are held out in whole groups, so only another file's sentences must be sought.
     by_sentence = dataset.split_by == "question" and (len(files) > 1 or not dataset.raw_rows)
@@ -124,17 +123,13 @@ def choose_rows(
         elif dataset.splits_rows:
             taken = hold_out_rows(whole, rows, identities, wanted, dataset, by_query)
         else:
-            pool = whole.take(np.sort(rows))
+            pool = whole.take(in_order := np.sort(rows))
             count = count or len(pool) - count_repeats(identities[pool.pairs])
-            if count < _FEWEST_PAIRS:
-                raise InputError(
-                    f"Training needs {_FEWEST_PAIRS} distinct pairs, and there are {count}."
-                )
+            if count < _FEWEST:
+                raise InputError(f"Training needs {_FEWEST} distinct pairs, and there are {count}.")
             size = size or min(_MOST_HELD_OUT / count, 0.1)
-            marked = hold_out_pairs(
-                pool, identities, size * count if size < 1 else size, split, dataset
-            )
-            taken = np.isin(rows, np.sort(rows)[marked])
+            pairs = size * count if size < 1 else size
+            taken = np.isin(rows, in_order[hold_out_pairs(pool, identities, pairs, split, dataset)])
         chosen[split] = SplitRows(file, np.sort(rows[taken]), lost.get(split, 0))
         left[file], held = rows[~taken], np.r_[held, identities[whole.pairs[rows[taken]]]]
     return chosen

@@ -26,9 +26,7 @@ class TokenisedFiles:
     """Each file's `pairs` number the `texts` of all files, which are in the first's language."""
 
     def __init__(self, sources: Sources, options: Dataset, with_others: bool = False) -> None:
-        self.files = {
-            role: _read(role, each, options, with_others) for role, each in sources.items()
-        }
+        self.files = {role: _read(role, own, options, with_others) for role, own in sources.items()}
         numbers: dict[str, int] = {}
         self.pairs: dict[str, Indices] = {}
         for role, file in self.files.items():

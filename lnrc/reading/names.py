@@ -83,12 +83,15 @@ def query_role(name: str) -> str | None:
     return next(roles, None)
 
 
-def unused(name: str, taken: Iterable[str], prefix: str) -> str:
-    """Put a prefix before a column's name until no other has that name, in any letter case."""
-    lowered = {each.lower() for each in taken}
-    while name.lower() in lowered:
-        name = prefix + name
-    return name
+def made_distinct(names: Iterable[str], prefix: str, taken: Iterable[str] = ()) -> list[str]:
+    """Put a prefix before each name until no earlier or `taken` one is the same, in any case."""
+    lowered, found = {each.lower() for each in taken}, []
+    for name in names:
+        while name.lower() in lowered:
+            name = prefix + name
+        lowered.add(name.lower())
+        found.append(name)
+    return found
 
 
 def columns_named(names: Iterable[str], *roles: str) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lnrc.reading.formats.opening import Readable
 from lnrc.reading.layouts.detection import PLAIN
-from lnrc.reading.names import unused
+from lnrc.reading.names import made_distinct
 from lnrc.reading.text_pairs import TextPairs
 
 
@@ -26,7 +26,4 @@ def with_other_columns(table: pd.DataFrame, pairs: TextPairs, source: Readable) 
 
 def output_names(pairs: TextPairs, taken: Iterable[str]) -> dict[str, str]:
     """Name the other columns for an output. One whose name is taken gets `input_` before it."""
-    titles: dict[str, str] = {}
-    for name in pairs.others:
-        titles[name] = unused(name, [*taken, *titles.values()], "input_")
-    return titles
+    return dict(zip(pairs.others, made_distinct(pairs.others, "input_", taken), strict=True))

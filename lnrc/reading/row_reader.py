@@ -12,7 +12,7 @@ from lnrc.reading.formats.nested import with_every_column
 from lnrc.reading.formats.table import ABSENT, RawRecord, Table, has_width, width_fault
 from lnrc.reading.labels import is_label
 from lnrc.reading.layouts.detection import PLAIN, apply_layout
-from lnrc.reading.names import unused
+from lnrc.reading.names import made_distinct
 from lnrc.reading.text_pairs import BY_PAIR, Layout, Rejection, TextPairs
 from lnrc.reading.values import is_number
 
@@ -31,10 +31,10 @@ class RowReader:
         self.names = table.names or []
         self._roles = {role: column.index for role, column in columns.roles().items()}
         self._seen_labels = {*columns.label.values} if columns.label else set()
-        self._others: dict[str, int] = {}
-        for index, own in enumerate(self.names if with_others else ()):
-            if index not in map(self._roles.get, ("first", "second", "id")):
-                self._others[unused(own or f"column {index + 1}", self._others, "other_")] = index
+        used = [*map(self._roles.get, ("first", "second", "id"))]
+        rest = {n: own or f"column {n + 1}" for n, own in enumerate(self.names) if n not in used}
+        others = zip(made_distinct(rest.values(), "other_"), rest, strict=True)
+        self._others = dict(others) if with_others else {}
         titles = {role: column.title for role, column in columns.roles().items()}
         label, classes = titles.get("label", ""), table.class_names
         self.layout = Layout(

@@ -129,10 +129,12 @@ class Draft:
             source = f"{count:,} verdicts, and elsewhere {source}"
         return replace(self, saved=saved), Truth(chances, source)
 
-    def at(self, threshold: float) -> SavedModel:
-        """Return the model with a threshold, and with its scores on dev."""
-        quality = {"dev": measure(self.on_dev, self.corpus.dev.labels, threshold)}
-        return self.saved.with_card(threshold=threshold, quality=quality)
+    def aimed_at(self, truth: Truth, aim: Aim) -> SavedModel:
+        """Return a rival at the threshold for an aim, or if it cannot meet that, as it is."""
+        try:
+            return self._at(threshold_for(self.on_dev, truth.chances, aim))
+        except LnrcError:
+            return self._at(self.saved.card.threshold)
 
     def finished(self, truth: Truth, aim: Aim) -> tuple[SavedModel, Threshold]:
         """Choose the threshold for an aim. Refuses a model that gives one class."""
@@ -149,8 +151,12 @@ class Draft:
                 value = threshold_for(found, chances, aim)
             except LnrcError:
                 raise unmet from None
-        self._refuse_one_class(saved := self.at(value))
+        self._refuse_one_class(saved := self._at(value))
         return saved, Threshold.at(value, aim, against, found, chances)
+
+    def _at(self, threshold: float) -> SavedModel:
+        quality = {"dev": measure(self.on_dev, self.corpus.dev.labels, threshold)}
+        return self.saved.with_card(threshold=threshold, quality=quality)
 
     def _refuse_one_class(self, saved: SavedModel) -> None:
         """Raise if a model gives all dev pairs one label, and nearly all training pairs too."""

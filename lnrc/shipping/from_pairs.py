@@ -13,7 +13,6 @@ from lnrc.auditing.pair_keys import PairFinder
 from lnrc.auditing.review import COLUMN, Review, Verdicts, read_review
 from lnrc.config.dataset import file_options
 from lnrc.config.noise import Noise
-from lnrc.config.resources import Resources
 from lnrc.config.settings import Params
 from lnrc.config.spec_file import load_train_spec
 from lnrc.corpus.corpus import Corpus
@@ -28,12 +27,12 @@ from lnrc.methods.with_label_model import encoder_of
 from lnrc.plugins.registry import find_method
 from lnrc.reading.formats.opening import Source
 from lnrc.search.plan import Cell, plan_one_method
-from lnrc.shipping.assemble import Draft, Truth, assemble
+from lnrc.shipping.assemble import Draft, assemble
 from lnrc.shipping.baseline import cosine_model, is_clearly_behind
-from lnrc.shipping.thresholds import Aim, Threshold, measure, threshold_for
+from lnrc.shipping.thresholds import Aim, Threshold, measure
 from lnrc.training.in_process import local_resources, train_run
 from lnrc.training.run import Run
-from lnrc.utils.errors import InputError, LnrcError
+from lnrc.utils.errors import InputError
 
 Entry = str | Mapping[str, Any]
 _FEW_OF_A_CLASS = 20
@@ -107,10 +106,8 @@ def train(
     `encoder` adds a pretrained one to the label model of `guided` or `lexical`. The threshold is
     set for a `metric`, a `target_precision` or a `target_recall`, on the estimated true labels.
     """
-    aim, dataset = (
-        Aim.of(metric, target_precision, target_recall),
-        file_options(options, split_by=split_by),
-    )
+    aim = Aim.of(metric, target_precision, target_recall)
+    dataset = file_options(options, split_by=split_by)
     method = _with_encoder(method, encoder) if encoder else method
     asked = {"method": method, "model": model, "epochs": epochs, "trials": trials}
     search = {"pruner": "halving", "metric": aim.metric or "accuracy"}
@@ -144,22 +141,23 @@ def train(
     config, params = space.first, Params()
     config.model.warn_of_cuts(corpus, corpus.train.pairs)
     if spec.trials > 1:
-        params, record, weights = run_cell(
-            Cell(corpus, space, spec.trials, [seed], spec.search), resources
-        )
+        cell = Cell(corpus, space, spec.trials, [seed], spec.search)
+        params, record, weights = run_cell(cell, resources)
         config = space.base.with_values(params)
     else:
         result = train_run(Run(corpus, config, seed), resources).result()
         record, weights = result.record, result.weights or b""
 
-    saved = assemble(
-        corpus, loaded.source.options, config, record, weights, encoder_of(config.method)
-    )
-    draft, truth = Draft.of(saved, corpus, torch.device(resources.device)).calibrated(
-        config, record
-    )
-    saved, choice, rival = _against_rival(draft, truth, aim.or_for(config.metric))
-    saved, rival = (_tested(each, whole, resources) for each in (saved, rival))
+    pretrained, hardware = encoder_of(config.method), torch.device(resources.device)
+    saved = assemble(corpus, loaded.source.options, config, record, weights, pretrained)
+    draft, truth = Draft.of(saved, corpus, hardware).calibrated(config, record)
+    rival = Draft.of(cosine_model(saved, corpus, pretrained), corpus, hardware)
+    if is_clearly_behind(draft.on_dev, rival.on_dev, corpus.dev.labels):
+        said = "On dev, %s is clearly behind %s, so that is saved in its place."
+        _log.warning(said, saved.card.method, rival.saved.card.method)
+        draft = rival
+    saved, choice = draft.finished(truth, aim := aim.or_for(config.metric))
+    saved, plain = (_tested(m, whole, hardware) for m in (saved, rival.aimed_at(truth, aim)))
     save_model(saved, folder)
     return Trained(
         folder=str(folder),
@@ -167,12 +165,12 @@ def train(
         train_pairs=len(corpus.train),
         best_epoch=record.best_epoch,
         threshold=saved.card.threshold,
-        baseline=Baseline(rival.card.method, **rival.card.quality),
+        baseline=Baseline(plain.card.method, **plain.card.quality),
         choice=choice,
         estimated_noise_rates=record.estimated_rates,
         review=verdicts.summary() if verdicts.by_pair else None,
         searched={name: params[name] for name in space.axes if name in params},
-        advice=encoder_advice(corpus) if saved.lexical and not saved.lexical.encoder else None,
+        advice=encoder_advice(corpus) if saved.lexical and not pretrained else None,
         **saved.card.quality,
     )
 
@@ -188,31 +186,11 @@ def _with_encoder(method: Entry, encoder: str) -> Entry:
     return entry | {"params": {**entry.get("params", {}), "encoder": str(encoder)}}
 
 
-def _against_rival(
-    draft: Draft, truth: Truth, aim: Aim
-) -> tuple[SavedModel, Threshold, SavedModel]:
-    """Finish a model and its plainest rival, which takes its place if it is clearly ahead."""
-    saved, corpus = draft.saved, draft.corpus
-    cosine = cosine_model(saved, corpus, saved.lexical.encoder if saved.lexical else None)
-    rival = Draft.of(cosine, corpus, draft.device)
-    if is_clearly_behind(draft.on_dev, rival.on_dev, corpus.dev.labels):
-        said = "On dev, %s is clearly behind %s, so that is saved in its place."
-        _log.warning(said, saved.card.method, cosine.card.method)
-        draft = rival
-    try:
-        threshold = threshold_for(rival.on_dev, truth.chances, aim)
-    except LnrcError:
-        threshold = cosine.card.threshold
-    return *draft.finished(truth, aim), rival.at(threshold)
-
-
-def _tested(saved: SavedModel, corpus: Corpus, resources: Resources) -> SavedModel:
+def _tested(saved: SavedModel, corpus: Corpus, device: torch.device) -> SavedModel:
     test, new, threshold = corpus.test, corpus.new_test_rows, saved.card.threshold
     if not len(test):
         return saved
-    found = Classifier(saved, torch.device(resources.device)).probabilities(
-        *corpus.sides(test.pairs)
-    )
+    found = Classifier(saved, device).probabilities(*corpus.sides(test.pairs))
     quality = {"test": measure(found, test.labels, threshold)}
     if new is not None and len(new):
         quality["new_sentences"] = measure(found[new], test.labels[new], threshold)

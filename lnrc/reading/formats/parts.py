@@ -4,6 +4,7 @@ import glob
 import json
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -87,11 +88,9 @@ def _shards(folder: Path) -> list[Path]:
 def _data_files(paths: Iterable[Path]) -> list[Path]:
     """Sort paths by their numbers, and check that none of a numbered series is missing."""
     files = [path for path in paths if not _NOT_A_PART.match(path.name)]
-    series = [
-        (p.parent, found[1], int(found[2])) for p in files if (found := _ONE_OF.match(p.name))
-    ]
-    for folder, stem, total in set(series):
-        if (count := series.count((folder, stem, total))) < total:
+    series = Counter((p.parent, of[1], int(of[2])) for p in files if (of := _ONE_OF.match(p.name)))
+    for (folder, stem, total), count in series.items():
+        if count < total:
             raise InputError(
                 f"{folder / stem}… has {count} of its {total} parts. Fetch the rest, or copy "
                 "those that you want under other names."
@@ -131,12 +130,11 @@ def _of_rows(parts: dict[str, Table], lines: _Lines, options: ReadOptions) -> Ta
     (first, top), *later = parts.items()
     top = with_header(top, options)
     titles, tables = top.header.fields if top.header else [], []
+    # Tools write the header in every part, or in the first alone.
+    options = options.model_copy(update={"header": options.header and None})
     for name, table in later:
-        # Tools write the header in every part, or in the first alone.
-        own = with_header(
-            table, options.model_copy(update={"header": options.header and None})
-        ).header
-        own = next((each for each in table.head[:1] if each.fields == titles), own)
+        repeat = [each for each in table.head[:1] if each.fields == titles]
+        own = repeat[0] if repeat else with_header(table, options).header
         if own and sorted(own.fields) != sorted(titles):
             raise _other_columns(name, first)
         tables.append(replace(table, header=own))

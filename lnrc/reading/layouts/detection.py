@@ -19,7 +19,7 @@ from lnrc.reading.layouts import (
     two_records,
 )
 from lnrc.reading.layouts.records import ExtractedPairs, NamedRecord, Records, column_names
-from lnrc.reading.names import unused
+from lnrc.reading.names import made_distinct
 
 PLAIN, MATCHES_ALONE = "a pair in each record", "matches alone"
 LAYOUTS = {
@@ -70,9 +70,7 @@ def _named(
                 fault = str(item) if isinstance(item, Exception) else "not an object"
                 faulty[position] = RawRecord(line, [], fault, position)
     elif table.header:
-        names: list[str] = []
-        for name in table.names or ():
-            names.append(unused(name, names, "other_"))
+        names = made_distinct(table.names or (), "other_")
         for position, (line, fields, fault, _) in enumerate(table.body()):
             if fields == table.header.fields:
                 fault = "a repeat of the header"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.labels import is_label
 from lnrc.reading.layouts.records import Cells, ExtractedPairs, Records, column_names, listed
-from lnrc.reading.names import ANY_LABEL, columns_named, query_role, text_couples, unused
+from lnrc.reading.names import ANY_LABEL, columns_named, made_distinct, query_role, text_couples
 from lnrc.reading.values import are_categories, is_coded, is_number, is_prose, mostly
 from lnrc.utils.errors import InputError, option
 
@@ -42,7 +42,7 @@ def _pairs(records: Records) -> ExtractedPairs:
     names = [name for name in column_names(rows) if name not in matches + non_matches]
     query, *unnamed_match = _leading_texts(names, rows, 1 if matches else 2)
     label_of = dict.fromkeys(matches or unnamed_match, 1) | dict.fromkeys(non_matches, 0)
-    kept = {name: unused(name, (_TEXT, _LABEL), "input_") for name in names if name not in label_of}
+    kept = {n: made_distinct([n], "input_", (_TEXT, _LABEL))[0] for n in names if n not in label_of}
     pairs = []
     for record in records.all:
         values = record.values
