@@ -26,9 +26,8 @@ def pair_keys(first: Sequence[str], second: Sequence[str]) -> list[int]:
     """Give each pair of a file a key of 52 bits, which only its copies share."""
     usual = [next(keys) for keys in map(possible_keys, first, second)]
     counts = Counter(usual)
-    exact = {
-        n: [*possible_keys(first[n], second[n])][1] for n, k in enumerate(usual) if counts[k] > 1
-    }
+    shared = (index for index, key in enumerate(usual) if counts[key] > 1)
+    exact = {index: [*possible_keys(first[index], second[index])][1] for index in shared}
     pairs = Counter({key: usual[index] for index, key in exact.items()}.values())
     return [exact[index] if pairs[key] > 1 else key for index, key in enumerate(usual)]
 
@@ -62,9 +61,8 @@ class PairFinder:
             return [index for index in numbered if index in copies] or copies[:1]
         texts = {index: (self.pairs.first[index], self.pairs.second[index]) for index in numbered}
         found = [index for index, own in texts.items() if _may_be(cells, own)]
-        return (
-            found if len(found) < 2 else [i for i in found if bare(cells[1]) == bare(texts[i][1])]
-        )
+        by_second_text = [index for index in found if bare(cells[1]) == bare(texts[index][1])]
+        return found if len(found) < 2 else by_second_text
 
 
 def bare(text: str) -> str:

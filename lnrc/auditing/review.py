@@ -142,9 +142,8 @@ def read_review(source: Source, finder: PairFinder, with_notes: bool = False) ->
                 if is_taken_back:
                     verdicts.taken_back.add(finder.keys[index])
                 elif row[COLUMN]:
-                    _add(
-                        verdicts, finder.keys[index], _verdict(row, index, pairs, where), row["row"]
-                    )
+                    verdict = _verdict(row, index, pairs, where)
+                    _add(verdicts, finder.keys[index], verdict, row["row"])
         if unmatched:
             fault = f"{unmatched[0]} the texts are not a pair of {pairs.name}."
             if len(unmatched) > matched:

@@ -92,15 +92,18 @@ class Corpus(Texts):
         """For each sentence, a number that it shares with its copies."""
         return text_identities(self.raw, roughly if self.raw_rows else same_text)
 
+    @property
+    def seen_sentences(self) -> Indices:
+        """The sentences of train and dev, in order. Those that only test has come after them."""
+        return np.union1d(self.train.pairs, self.dev.pairs)
+
     @cached_property
     def new_test_rows(self) -> Indices | None:
         """The test pairs that share no sentence with train or dev. None if that is all of them."""
         if self.raw_rows or not len(self.test):
             return None
         alike = text_identities(self.raw, look_alike)
-        is_seen = shares_sentence(
-            alike[self.test.pairs], alike[np.r_[self.train.pairs, self.dev.pairs]]
-        )
+        is_seen = shares_sentence(alike[self.test.pairs], alike[self.seen_sentences])
         return np.flatnonzero(~is_seen) if is_seen.any() else None
 
     @cached_property
@@ -109,10 +112,8 @@ class Corpus(Texts):
         splits = (self.train, self.dev, self.test)
         arrays = (array for split in splits for array in (split.pairs, split.labels))
         texts = self.sentences.tokens, self.sentences.bounds, self.raw.content, self.raw.bounds
-        optional = (
-            each for s in splits for each in (s.gold, s.doubt, s.group, s.verdicts, s.given)
-        )
-        extras = [each for each in optional if each is not None]
+        optional = ((s.gold, s.doubt, s.group, s.verdicts, s.given) for s in splits)
+        extras = [each for own in optional for each in own if each is not None]
         marks = [self.clean_dev, self.is_for_use]
         # Raw rows keep the digests that they had before there was another kind.
         marks += [] if self.raw_rows else [True]
@@ -124,19 +125,12 @@ class Corpus(Texts):
         return replace(self, dev=NO_PAIRS, test=NO_PAIRS)
 
     def without_test(self) -> Self:
-        """Drop the test pairs, and the sentences and words that only they have. Those come last."""
-        sentences = self.sentences.take(
-            np.arange(np.r_[self.train.pairs, self.dev.pairs].max() + 1)
-        )
-        count = int(sentences.tokens.max()) + 1
-        raw, words = (
-            Strings.of(islice(self.raw, len(sentences))),
-            Strings.of(islice(self.words, count)),
-        )
-        vectors = self.vectors[:count]
-        return replace(
-            self, sentences=sentences, raw=raw, words=words, vectors=vectors, test=NO_PAIRS
-        )
+        """Drop the test pairs, and the sentences and words that only they have."""
+        sentences = self.sentences.take(self.seen_sentences)
+        vectors = self.vectors[: sentences.tokens.max() + 1]
+        raw = Strings.of(islice(self.raw, len(sentences)))
+        words = Strings.of(islice(self.words, len(vectors)))
+        return replace(self, test=NO_PAIRS, **vars(Texts(sentences, raw, words, vectors)))
 
     def without_copies(self) -> tuple[Self, Indices]:
         """Drop training rows that merely repeat another. Also gives each old row's new number."""

@@ -95,9 +95,7 @@ def gather_votes(file: TextPairs, identities: Indices, last_wins: bool = True) -
     said = pd.DataFrame({"pair": pair, "who": annotator} | ({} if last_wins else {"label": labels}))
     is_outdated = is_named & said.duplicated(keep="last").to_numpy()
     # A whole row of unnamed votes that comes again is a copy.
-    is_repeat = (
-        pd.DataFrame(np.column_stack([unnamed.pair_of_row, tallies])).duplicated().to_numpy()
-    )
+    is_repeat = pd.DataFrame(tallies).assign(pair=unnamed.pair_of_row).duplicated().to_numpy()
     kept = ~np.where(is_named, is_outdated, (is_repeat & (tallies.sum(1) > 1))[rows])
     votes = replace(
         unnamed, pair=pair[kept], labels=labels[kept], annotator=annotator[kept], names=[*names]

@@ -60,13 +60,10 @@ def _load(dataset: Dataset) -> LabelledFiles:
     if named := None if dataset.train else NAMED.get(dataset.source or ""):
         _log.info("%s", named.terms)
         paths = {s: getattr(dataset, s) or fetch(file) for s, file in named.files.items()}
-        dataset = dataset.model_copy(
-            update=paths | {"language": dataset.language or named.language}
-        )
+        language = dataset.language or named.language
+        dataset = dataset.model_copy(update=paths | {"language": language})
     sources = {split: path for split in SPLITS if (path := getattr(dataset, split))}
-    files = load_files(
-        sources if dataset.train else {"train": synthetic_pairs()} | sources, dataset
-    )
+    files = load_files({"train": dataset.train or synthetic_pairs()} | sources, dataset)
     if named and named.clean_up:
         whole = files.pairs["train"]
         kept = consistent_rows(whole.pairs, whole.labels)

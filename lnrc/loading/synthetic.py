@@ -49,10 +49,9 @@ def synthetic_pairs() -> TextPairs:
         first, second = _question(left, random), _question(right, random)
         if first != second:
             pairs.setdefault(frozenset((first, second)), (first, second, label))
-    firsts, seconds, labels = zip(*pairs.values(), strict=True)
-    return TextPairs(
-        "synthetic", Layout("generated"), firsts, seconds, labels=np.array(labels, np.int8)
-    )
+    firsts, seconds, drawn = zip(*pairs.values(), strict=True)
+    labels = np.array(drawn, np.int8)
+    return TextPairs("synthetic", Layout("generated"), firsts, seconds, labels=labels)
 
 
 def _wordings(

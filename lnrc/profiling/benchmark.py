@@ -77,9 +77,8 @@ def benchmark(file: str | Path, **options: Any) -> Benchmark:
 
     `options` are `threads`, `steps`, `device`, `precision`, `engine`, and how to read the file.
     """
-    bench = BenchOptions.parse(
-        {k: options.pop(k) for k in BenchOptions.key_names() if k in options}
-    )
+    own = {key: options.pop(key) for key in BenchOptions.key_names() if key in options}
+    bench = BenchOptions.parse(own)
     dataset = file_options(options, ["language"], trust_labels=True, raw_rows=True)
     device = choose_device(bench.device)
     corpus, _ = make_corpus(load_files({"train": file}, dataset), dataset, held_out=())

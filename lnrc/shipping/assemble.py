@@ -55,13 +55,8 @@ def assemble(
     encoder: Encoder | None,
 ) -> SavedModel:
     """Make a model from a run's weights. It has the words of train and dev, and none of test's."""
-    path, seen = (
-        locate_vectors(text_options),
-        np.unique(np.r_[corpus.train.pairs, corpus.dev.pairs]),
-    )
-    own = [
-        corpus.words[n] for n in np.union1d(corpus.sentences.take(seen).tokens, [EMPTY]).tolist()
-    ]
+    path, seen = locate_vectors(text_options), corpus.sentences.take(corpus.seen_sentences)
+    own = [corpus.words[number] for number in np.union1d(seen.tokens, [EMPTY]).tolist()]
     words = list(dict.fromkeys([*own, *(first_words(path, COMMON_WORDS) if path else ())]))
     table = load_vectors(words, text_options)
     card = ModelCard(
@@ -111,17 +106,13 @@ class Draft:
             blends = [cautious, LEXICAL_ALONE] if cautious.network > 0 else [LEXICAL_ALONE]
         if not saved.model and METRICS[config.metric].moves_threshold:
             blends = [LEXICAL_ALONE]
-        blend = _choose_blend(
-            blends, self.parts, rule(labels, config.metric, estimate), is_calibrated
-        )
+        selection = rule(labels, config.metric, estimate)
+        blend = _choose_blend(blends, self.parts, selection, is_calibrated)
         if saved.model and not blend.network:
-            _log.info(
-                "The network adds nothing on the dev pairs, so the label model answers alone."
-            )
+            _log.info("The network adds nothing on dev, so the label model answers alone.")
         # Judged for accuracy, a probability keeps its meaning, whatever the threshold will be.
-        judged = rule(labels, "accuracy", estimate).judge(
-            blend.log_odds(*self.parts), is_calibrated
-        )
+        for_accuracy = rule(labels, "accuracy", estimate)
+        judged = for_accuracy.judge(blend.log_odds(*self.parts), is_calibrated)
         saved = saved.with_card(blend=blend.rescaled(judged.scale, judged.cut))
         chances, source = judged.truth, _AGAINST[config.selection]
         if (verdicts := self.corpus.dev.verdicts) is not None and (count := (verdicts >= 0).sum()):

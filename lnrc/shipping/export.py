@@ -115,12 +115,9 @@ def _with_stored_keys(plan: Plan, folder: SweepFolder, ignored: set[str]) -> Pla
     stored = {digest(core(record.recipe)): key for key, record in records.items() if record}
     keys: dict[str | None, str] = {}
     for key, cell in plan.cells.items():
-        keys[key] = stored.get(
-            digest(core(replace(cell, origin=keys.get(cell.origin)).recipe())), key
-        )
-    places = [
-        place.model_copy(update={"cell": keys.get(place.cell)}) for place in plan.manifest.places
-    ]
+        recipe = replace(cell, origin=keys.get(cell.origin)).recipe()
+        keys[key] = stored.get(digest(core(recipe)), key)
+    places = [p.model_copy(update={"cell": keys.get(p.cell)}) for p in plan.manifest.places]
     cells = {keys[key]: cell for key, cell in plan.cells.items()}
     return Plan(plan.manifest.model_copy(update={"places": places}), cells)
 

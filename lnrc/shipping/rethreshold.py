@@ -36,16 +36,12 @@ def threshold(
         raise InputError("No checked pair is held out. Leave out group_column.")
     saved = load_model(model, plug_in)
     source, labelled = load_files({"checked": checked}, dataset, with_others=True)
-    file, pairs, labels = (
-        source.files["checked"],
-        labelled["checked"].pairs,
-        labelled["checked"].labels,
-    )
+    file, split = source.files["checked"], labelled["checked"]
     # The model is given each text as the file spells it, as it is by `predict`.
     spelt = np.empty(len(source.texts), object)
     spelt[source.pairs["checked"].T] = file.first, file.second
-    found = Classifier(saved, choose_device(device)).probabilities(*spelt[pairs.T].tolist())
-    truth, against = labels.astype(float), f"{len(labels):,} checked pairs"
+    found = Classifier(saved, choose_device(device)).probabilities(*spelt[split.pairs.T].tolist())
+    truth, against = split.labels.astype(float), f"{len(split):,} checked pairs"
     # Rounding may have moved a probability since `match` wrote it.
     if is_listed := "row_a" in file.others and found.min() > saved.card.threshold - 1e-4:
         if not aim.target_precision:
@@ -54,7 +50,7 @@ def threshold(
                 "threshold misses. Give --target-precision, or check rows of `match --threshold 0`."
             )
         against += " that `match` found, so recall is a share of those"
-    elif 0 < truth.mean() < 1 and roc_auc_score(labels, found) < 0.5:
+    elif 0 < truth.mean() < 1 and roc_auc_score(truth, found) < 0.5:
         raise InputError(
             f"The model scores the matches of {file.name} below its other pairs, so the labels "
             f"look reversed. Name a match's label with {option('positive_label')}."
@@ -65,6 +61,6 @@ def threshold(
             f"The threshold for {aim.describe()} gives every pair the same label, so it is not "
             "saved. Give another aim, such as --metric balanced_accuracy."
         )
-    quality = {"checked": measure(found, labels, value)}
+    quality = {"checked": measure(found, split.labels, value)}
     save_card(saved.with_card(threshold=value, quality=quality).card, Path(model).expanduser())
     return Threshold.at(value, aim, against, found, truth)

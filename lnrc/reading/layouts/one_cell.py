@@ -22,7 +22,6 @@ def extract_pairs(records: Records) -> ExtractedPairs | None:
     texts, split = (f"{wordy[0]} (first)", f"{wordy[0]} (second)"), []
     for record in records.all:
         parts = _BREAK.split(as_text(record.values.get(wordy[0])))
-        split.append(
-            record.updated(dict(zip(texts, parts, strict=True)) if len(parts) == 2 else {})
-        )
+        sides = dict(zip(texts, parts, strict=True)) if len(parts) == 2 else {}
+        split.append(record.updated(sides))
     return ExtractedPairs(split, texts=texts, keeps_records=True)

@@ -45,9 +45,8 @@ def extract_pairs(records: Records) -> ExtractedPairs | None:
         key = json.dumps(content, sort_keys=True, default=str)
         task = tasks.setdefault(key, LabellingTask(shown))
         task.add("answer", _vote(row, options), row.get("_annotator_id") or row.get("_session_id"))
-    return by_majority(
-        tasks.values(), options, "answer" if options.label_column == column else None
-    )
+    question = "answer" if options.label_column == column else None
+    return by_majority(tasks.values(), options, question)
 
 
 def _answer_column(rows: list[Cells]) -> str | None:
