@@ -25,7 +25,7 @@ from lnrc.config.spec_file import load_spec
 from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import Split
 from lnrc.execution.dispatcher import Dispatcher
-from lnrc.execution.local import LocalExecutor
+from lnrc.execution.local import run_locally
 from lnrc.execution.worker import Inputs, train_job
 from lnrc.loading.synthetic import synthetic_pairs
 from lnrc.methods import METHODS, Standard
@@ -185,7 +185,7 @@ def sweep_inline(spec, out, fails=lambda job: False, stop_after=None):
     plan = make_plan(spec)
     with folder.claim():
         folder.save_manifest(plan.manifest)
-        LocalExecutor(spec.resources).run(Watched(Scheduler(plan.cells, folder), folder, []))
+        run_locally(Watched(Scheduler(plan.cells, folder), folder, []), spec.resources)
     return ran
 
 
@@ -205,9 +205,9 @@ def sweep_in_any_order(spec, out, workers, seed=0, stop_after=None):
     return ran
 
 
-def untimed(folder):
-    """A sweep's results without their timings, which no two runs share."""
-    return lnrc.results(folder).drop(columns="seconds")
+def untimed(folder, read=lnrc.results):
+    """A sweep's results, or its trials, without the timings, which no two runs share."""
+    return read(folder).drop(columns="seconds")
 
 
 def reported(folder, name="results"):

@@ -115,7 +115,7 @@ def test_the_sweep_on_qqp(call, tmp_path):
     ((_, *where),) = shown("tensorboard")
     listed = run(sys.executable, "-m", "tensorboard.main", *where, "--inspect", cwd=tmp_path).stdout
     assert "dev/accuracy" in listed
-    assert "trial=0,curriculum,seed=2" in listed
+    assert "curriculum,0.4,t0,s2" in listed
 
 
 @pytest.mark.slow

@@ -1,19 +1,22 @@
 """The driver's side of every executor: it hands out jobs, and stores and acts on what comes back.
 
+An executor takes jobs with `next_job`, and calls `report` and `end` for each until none is left.
 Workers never touch the sweep folder, so they need no shared filesystem.
 """
 
 import logging
-from abc import ABC, abstractmethod
+import time
 from collections.abc import Callable, Sequence
 
 from lnrc.execution.memory import Host, MemoryLimits
 from lnrc.loggers.base import Logger
-from lnrc.search.events import EpochEnded, Event, Failed, Notice, Outcome, Paused, Started
+from lnrc.search.events import EpochEnded, Event, Failed, Notice, Outcome, Printed, Started
 from lnrc.search.job import Job
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import RunResult, SweepFolder
+from lnrc.store.records import PausedRun
 from lnrc.utils.errors import LnrcError
+from lnrc.utils.formatting import format_params
 
 _HERE = Host()
 _PARALLEL = (
@@ -22,14 +25,6 @@ _PARALLEL = (
 )
 
 _log = logging.getLogger(__name__)
-
-
-class Executor(ABC):
-    """Runs the jobs that a scheduler releases."""
-
-    @abstractmethod
-    def run(self, dispatcher: "Dispatcher") -> None:
-        """Take jobs with `next_job`, and `report` on and `end` each, until none is left."""
 
 
 class Dispatcher:
@@ -50,8 +45,8 @@ class Dispatcher:
         self._show_cells()
         if job:
             self._memory.add(job.key, host)
-            for logger in self._loggers:
-                logger.on_assign(job)
+            now, settings = time.strftime("%Y-%m-%d %H:%M:%S"), format_params(job.config.values())
+            self.report(job, Printed(f"{now} {job.name}: {settings}\n"))
         return job
 
     def report(self, job: Job, event: Event) -> None:
@@ -84,8 +79,8 @@ class Dispatcher:
         match outcome:
             case RunResult():
                 self.folder.save_run(job.key, outcome)
-            case Paused(run, checkpoint):
-                self.folder.pause_run(job.key, run, checkpoint)
+            case PausedRun():
+                self.folder.pause_run(job.key, outcome)
         for logger in self._loggers:
             logger.on_end(self.scheduler.running[job.key], outcome)
         if isinstance(outcome, Failed):
@@ -104,14 +99,14 @@ class Dispatcher:
         if kind == "lost":
             self.scheduler.lose(job, reason)
         elif kind in ("error", "dead gpu"):
-            self.scheduler.fail(job, reason)
+            self.scheduler.finish(job, reason)
         elif self._memory.halve(job.key, on_gpu=kind == "gpu memory"):
             remedy = f"fewer trials at once on that {'GPU' if kind == 'gpu memory' else 'node'}"
             _log.warning("%s: out of memory, so it will run again with %s.", job.name, remedy)
             self.scheduler.put_back(job)
         else:
             advice = "It does not fit in memory even alone: lower batch_size or max_tokens."
-            self.scheduler.fail(job, f"{advice} {reason}")
+            self.scheduler.finish(job, f"{advice} {reason}")
 
     def _show_cells(self) -> None:
         if searches := [*self.scheduler.changed.values()]:

@@ -5,8 +5,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import torch
+
 from lnrc.config.resources import Resources
-from lnrc.execution.dispatcher import Dispatcher, Executor
+from lnrc.execution.dispatcher import Dispatcher
 from lnrc.execution.worker import Inputs, OverdueError, train_job
 from lnrc.search.events import EpochEnded, Event, Failed, Outcome
 from lnrc.search.job import Job
@@ -14,44 +16,40 @@ from lnrc.training.hardware import choose_device
 from lnrc.utils.errors import InputError, LnrcError
 
 
-class LocalExecutor(Executor):
-    """Trains each job in turn."""
+def run_locally(dispatcher: Dispatcher, resources: Resources) -> None:
+    """Train each job in turn, until none is left."""
+    device = choose_device(resources.device)
+    while job := dispatcher.next_job():
+        dispatcher.end(job, outcome := _train(job, dispatcher, device, resources))
+        has_killed_gpu = isinstance(outcome, Failed) and outcome.kind == "dead gpu"
+        if has_killed_gpu and not dispatcher.scheduler.finished:
+            raise LnrcError(
+                f"After the error of {job.name}, this process cannot use the GPU. With "
+                "resources.executor=ray, a new worker would train the other cells."
+            )
 
-    def __init__(self, resources: Resources) -> None:
-        self._resources, self._device = resources, choose_device(resources.device)
 
-    def run(self, dispatcher: Dispatcher) -> None:
-        """Train until no job is left."""
-        while job := dispatcher.next_job():
-            dispatcher.end(job, outcome := self._train(job, dispatcher))
-            has_killed_gpu = isinstance(outcome, Failed) and outcome.kind == "dead gpu"
-            if has_killed_gpu and not dispatcher.scheduler.finished:
-                raise LnrcError(
-                    f"After the error of {job.name}, this process cannot use the GPU. With "
-                    "resources.executor=ray, a new worker would train the other cells."
-                )
+def _train(job: Job, dispatcher: Dispatcher, device: torch.device, resources: Resources) -> Outcome:
+    folder, faults = dispatcher.folder, list[OSError]()
 
-    def _train(self, job: Job, dispatcher: Dispatcher) -> Outcome:
-        folder, faults = dispatcher.folder, list[OSError]()
+    def report(event: Event) -> None:
+        if isinstance(event, EpochEnded):
+            restart_alarm()
+        try:
+            dispatcher.report(job, event)
+            dispatcher.tick()
+        except OSError as error:
+            faults.append(error)
+            raise
 
-        def report(event: Event) -> None:
-            if isinstance(event, EpochEnded):
-                restart_alarm()
-            try:
-                dispatcher.report(job, event)
-                dispatcher.tick()
-            except OSError as error:
-                faults.append(error)
-                raise
-
-        margins = folder.loss_table(job.warm_up) if job.warm_up else None
-        inputs = Inputs(dispatcher.corpora[job.corpus], margins, folder.checkpoint(job.key))
-        with _alarm(self._resources.epoch_timeout) as restart_alarm:
-            outcome = train_job(job, inputs, self._device, self._resources, report)
-        # A full disk is no fault of the job's, and stops the sweep.
-        if faults:
-            raise faults[0]
-        return outcome
+    margins = folder.loss_table(job.warm_up) if job.warm_up else None
+    inputs = Inputs(dispatcher.corpora[job.corpus], margins, folder.checkpoint(job.key))
+    with _alarm(resources.epoch_timeout) as restart_alarm:
+        outcome = train_job(job, inputs, device, resources, report)
+    # A full disk is no fault of the job's, and stops the sweep.
+    if faults:
+        raise faults[0]
+    return outcome
 
 
 @contextmanager

@@ -35,8 +35,7 @@ class MemoryLimits:
         self._hosts[key], self._most_at_once[key] = host, Counter()
         self._running.update(host.within)
         for most in self._most_at_once.values():
-            for each in host.within:
-                most[each] = max(most[each], self._running[each])
+            most |= self._running
 
     def halve(self, key: str, on_gpu: bool) -> bool:
         """Allow half as many jobs where one ran out of memory. Returns False if it was alone."""

@@ -13,8 +13,8 @@ import torch
 from lnrc.config.resources import Resources
 from lnrc.config.settings import Params
 from lnrc.config.spec import Spec
-from lnrc.execution.dispatcher import Dispatcher, Executor
-from lnrc.execution.local import LocalExecutor
+from lnrc.execution.dispatcher import Dispatcher
+from lnrc.execution.local import run_locally
 from lnrc.loggers.progress import ProgressDisplay
 from lnrc.loggers.run_logs import RunLogs
 from lnrc.loggers.tensorboard import TensorBoardLogger
@@ -45,8 +45,14 @@ def run_plan(plan: Plan, folder: SweepFolder, spec: Spec, address: str | None) -
         dispatcher = Dispatcher(scheduler, folder, loggers)
         if scheduler.finished:
             _log.info("Nothing to train.")
+        elif spec.resources.executor == "ray":
+            from lnrc.execution.ray_tune.executor import run_on_ray
+
+            run_on_ray(dispatcher, spec.resources, address)
+        elif address:
+            raise InputError("--address needs Ray. Leave it out, or set resources.executor=ray.")
         else:
-            _executor(spec.resources, address).run(dispatcher)
+            run_locally(dispatcher, spec.resources)
     if not scheduler.failed:
         folder.drop_checkpoints()
 
@@ -59,24 +65,14 @@ def run_cell(cell: Cell, resources: Resources) -> tuple[Params, RunRecord, bytes
     with tempfile.TemporaryDirectory(prefix="lnrc-") as scratch:
         scheduler = Scheduler({"only": cell}, folder := SweepFolder(scratch))
         with closing(ProgressDisplay(scheduler)) as progress:
-            LocalExecutor(resources).run(Dispatcher(scheduler, folder, [progress]))
+            run_locally(Dispatcher(scheduler, folder, [progress]), resources)
         if scheduler.failed:
             raise LnrcError(scheduler.failed["only"])
         choice = scheduler.searches["only"].record.choice
-        record = folder.run(choice.trainings[cell.seeds[0]]) if choice else None
         assert choice is not None
+        record = folder.run(choice.trainings[cell.seeds[0]])
         assert record is not None
         return choice.params, record, folder.weights(record)
-
-
-def _executor(resources: Resources, address: str | None) -> Executor:
-    if resources.executor == "local":
-        if address:
-            raise InputError("--address needs Ray. Leave it out, or set resources.executor=ray.")
-        return LocalExecutor(resources)
-    from lnrc.execution.ray_tune.executor import RayTuneExecutor
-
-    return RayTuneExecutor(resources, address)
 
 
 @contextmanager

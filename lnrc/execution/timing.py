@@ -71,14 +71,10 @@ def _probe(corpus: Corpus, config: RunConfig, threads: int, engine: Engine) -> P
         return len(step.epoch([*itertools.islice(steps, count)])[1])
 
     with using_threads(threads):
-        return Probe(
-            train_seconds=_per_pair(train, _SECONDS),
-            score_seconds=_per_pair(
-                lambda: len(dev.network_log_odds(learner.network)), _SECONDS / 3
-            ),
-            weight_bytes=sum(tensor.nbytes for tensor in learner.state_dict().values()),
-            device=engine.device.type,
-        )
+        training = _per_pair(train, _SECONDS)
+        scoring = _per_pair(lambda: len(dev.network_log_odds(learner.network)), _SECONDS / 3)
+    weight_bytes = sum(tensor.nbytes for tensor in learner.state_dict().values())
+    return Probe(training, scoring, weight_bytes, device=engine.device.type)
 
 
 def learner_seconds(corpus: Corpus, config: RunConfig) -> float:

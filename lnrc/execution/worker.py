@@ -18,17 +18,7 @@ from numpy.typing import NDArray
 
 from lnrc.config.resources import Resources
 from lnrc.corpus.corpus import Corpus
-from lnrc.search.events import (
-    EpochEnded,
-    Event,
-    Failed,
-    Notice,
-    Outcome,
-    Paused,
-    Printed,
-    Started,
-    Stepped,
-)
+from lnrc.search.events import EpochEnded, Event, Failed, Notice, Outcome, Printed, Started, Stepped
 from lnrc.search.job import Job
 from lnrc.store.records import PausedRun
 from lnrc.training.engine import Engine
@@ -99,12 +89,13 @@ def _train(
     left = None if job.until is None else max(0, job.until - len(trainer.history))
     for epoch in islice(trainer.epochs(lambda examples: report(Stepped(examples))), left):
         is_due = time.monotonic() - saved_at >= resources.checkpoint_seconds
-        report(EpochEnded(epoch, checkpoint() if is_due else None))
+        is_at_rung = len(trainer.history) == job.until
+        report(EpochEnded(epoch, checkpoint() if is_due or is_at_rung else None))
         saved_at = time.monotonic() if is_due else saved_at
 
     if trainer.finished:
         return trainer.result()
-    return Paused(PausedRun(epochs=trainer.history, seconds=trainer.seconds), trainer.checkpoint())
+    return PausedRun(epochs=trainer.history, seconds=trainer.seconds)
 
 
 def _classify(error: BaseException, resources: Resources) -> Failed:

@@ -19,12 +19,12 @@ from lnrc.encoders.encoder import Embeddings
 from lnrc.inference.model_folder import SavedModel
 from lnrc.methods.with_label_model import BlendedPredictor
 from lnrc.models import RE2
+from lnrc.models.evaluator import Evaluator
 from lnrc.text.cleaning import clean
 from lnrc.text.identity import composed
 from lnrc.text.sentences import Sentences, Strings
 from lnrc.text.tokens import tokenise_all
 from lnrc.text.vectors import seeded_vectors
-from lnrc.training.evaluator import Evaluator
 from lnrc.utils.arrays import Floats
 
 _log = logging.getLogger(__name__)

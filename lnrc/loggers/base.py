@@ -4,14 +4,10 @@ from collections.abc import Callable
 
 from lnrc.search.cell_search import CellSearch
 from lnrc.search.events import Attempt, Event, Outcome
-from lnrc.search.job import Job
 
 
 class Logger:
     """Is told, in the driver, what happens in a sweep. Each hook does nothing unless overridden."""
-
-    def on_assign(self, job: Job) -> None:
-        """Note that a worker has been given a job."""
 
     def on_event(self, attempt: Attempt, event: Event) -> None:
         """Note what a job has reported. Its attempt has taken that in already."""

@@ -11,10 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from lnrc.loggers.base import Logger
-from lnrc.loggers.cell_table import overview_table
+from lnrc.loggers.cell_table import overview_table, score_kind
 from lnrc.search.cell_search import CellSearch
-from lnrc.search.events import Attempt, Outcome
-from lnrc.search.job import Job
+from lnrc.search.events import Attempt, Event, Outcome
 from lnrc.search.plan import Cell
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.cells import Trial
@@ -45,11 +44,9 @@ class ProgressDisplay(Logger):
         )
         self._began: float | None = None
         self._ended_work = 0.0
-        self._drawn = self._logged = time.monotonic()
+        self._drawn, self._logged = 0.0, time.monotonic()
         self._waiting_for = ""
         self._trials_shown = {key: [*each.trials] for key, each in scheduler.searches.items()}
-        if self._console.is_terminal and not scheduler.finished:
-            self._live.start()
 
     def close(self) -> None:
         """Take the live table off the screen, and print how far the sweep has come."""
@@ -57,7 +54,7 @@ class ProgressDisplay(Logger):
         if self._places and self._began:
             self._console.print(" · ".join([f"{self._progress()[0]:.0%}", *self._counts()]))
 
-    def on_assign(self, job: Job) -> None:
+    def on_event(self, attempt: Attempt, event: Event) -> None:
         """Start the clock with the first job."""
         self._began = self._began or time.monotonic()
 
@@ -84,6 +81,7 @@ class ProgressDisplay(Logger):
         self._waiting_for = waiting_for() if waiting_for and is_idle else ""
         is_news = self._waiting_for not in ("", before) and not self._began
         if self._console.is_terminal:
+            self._live.start()
             self._live.update(self._picture(), refresh=True)
         elif is_news or now - self._logged >= _LOG_SECONDS:
             self._logged = now
@@ -131,7 +129,7 @@ class ProgressDisplay(Logger):
             state: State = "failed" if key in scheduler.failed else ended
             axes, metric = [*search.cell.space.axes], search.record.metric
             result = Result(place, state, trials=search.trials, searched=axes, metric=metric)
-            cells.append(CellStatus.of(result, running[key]))
+            cells.append(CellStatus.of(result, running[key], search.cell.search.selection))
         return cells
 
     def _counts(self) -> list[str]:
@@ -151,11 +149,10 @@ class ProgressDisplay(Logger):
             return
         words, metric = [f"trial {number} {trial.state}"], METRICS[cell.search.metric]
         if trial.value is not None:
-            words.append(f"dev {metric.title} {metric.format(metric.shown(trial.value))}")
-        if cell.space.axes:
-            words.append(
-                format_params({k: v for k, v in trial.params.items() if k in cell.space.axes})
-            )
+            kind = score_kind(cell.search.selection)
+            words.append(f"{kind} {metric.title} {metric.format(metric.shown(trial.value))}")
+        if searched := {k: v for k, v in trial.params.items() if k in cell.space.axes}:
+            words.append(format_params(searched))
         if trial.error:
             words.append(trial.error)
         self._console.print(f"{cell.place.name}: {' · '.join(words)}", soft_wrap=True)

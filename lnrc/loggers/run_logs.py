@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from lnrc.loggers.base import Logger
 from lnrc.search.events import Attempt, EpochEnded, Event, Failed, Notice, Outcome, Printed
-from lnrc.search.job import Job
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import RunResult, SweepFolder
 from lnrc.utils.formatting import format_params
@@ -23,12 +22,6 @@ class RunLogs(Logger):
         """Tell `lnrc status` that nothing is running."""
         self._folder.note_running({})
 
-    def on_assign(self, job: Job) -> None:
-        """Begin an attempt."""
-        self._folder.log(job.key).parent.mkdir(exist_ok=True)
-        now, settings = time.strftime("%Y-%m-%d %H:%M:%S"), format_params(job.config.values())
-        self._write(job, f"{now} {job.name}: {settings}\n")
-
     def on_event(self, attempt: Attempt, event: Event) -> None:
         """Add what a job has reported."""
         match event:
@@ -36,20 +29,20 @@ class RunLogs(Logger):
                 facts = epoch.model_dump(include={"loss", "train_accuracy"})
                 facts["dev_accuracy"] = epoch.dev.get("accuracy")
                 scores = format_params(facts | epoch.scalars)
-                self._write(attempt.job, f"Epoch {len(attempt.epochs)}: {scores}\n")
+                self._write(attempt, f"Epoch {len(attempt.epochs)}: {scores}\n")
             case Printed(text):
-                self._write(attempt.job, text)
+                self._write(attempt, text)
             case Notice(text=text):
-                self._write(attempt.job, f"{text}\n")
+                self._write(attempt, f"{text}\n")
 
     def on_end(self, attempt: Attempt, outcome: Outcome) -> None:
         """Say where a run that has finished was computed, or why it failed."""
         match outcome:
             case RunResult(record):
                 where = f"the {record.device}, with the {record.engine} engine"
-                self._write(attempt.job, f"Finished in {record.seconds:g} s on {where}.\n")
+                self._write(attempt, f"Finished in {record.seconds:g} s on {where}.\n")
             case Failed(reason=reason):
-                self._write(attempt.job, f"{reason}\n")
+                self._write(attempt, f"{reason}\n")
 
     def on_tick(self, waiting_for: Callable[[], str] | None) -> None:
         """Keep `lnrc status` told of what is running."""
@@ -57,6 +50,7 @@ class RunLogs(Logger):
             self._noted = time.monotonic()
             self._folder.note_running(self._scheduler.running_by_cell())
 
-    def _write(self, job: Job, text: str) -> None:
-        with self._folder.log(job.key).open("a", encoding="utf-8", errors="replace") as file:
+    def _write(self, attempt: Attempt, text: str) -> None:
+        (path := self._folder.log(attempt.job.key)).parent.mkdir(exist_ok=True)
+        with path.open("a", encoding="utf-8", errors="replace") as file:
             file.write(text)

@@ -17,11 +17,12 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard.summary import scalar
 
 from lnrc.loggers.base import Logger
-from lnrc.loggers.hparams import HParamColumns
+from lnrc.loggers.hparams import WINNER_TAG, HParamColumns
 from lnrc.loggers.named_runs import NamedRun, named_runs, scalars_of, without_spare_warm_ups
 from lnrc.search.cell_search import CellSearch
 from lnrc.search.events import Attempt, EpochEnded, Event, Started
 from lnrc.search.scheduler import Scheduler
+from lnrc.store.cells import Trial
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Epoch
 from lnrc.utils.digests import digest
@@ -37,7 +38,8 @@ class TensorBoardLogger(Logger):
         self._folder, self._root, self._scheduler = folder, folder.tensorboard, scheduler
         self._columns = HParamColumns([search.cell for search in scheduler.searches.values()])
         self._of_job = defaultdict[str, dict[str, NamedRun]](dict)
-        self._files: dict[str, list[Path]] = {}
+        self._files: dict[str, Path] = {}
+        """By a run's name, the file that its next epoch goes to."""
         _append(_new_file(self._root, ".columns"), [self._columns.summary()])
         self._remove_others()
 
@@ -48,44 +50,45 @@ class TensorBoardLogger(Logger):
 
     def on_event(self, attempt: Attempt, event: Event) -> None:
         """Plot a job's epochs."""
-        job = attempt.job
-        if isinstance(event, Started):
-            runs = without_spare_warm_ups(self._of_job[job.key].values())
-            self._files[job.key] = [self._begin(run, attempt.epochs) for run in runs]
-        for file in self._files[job.key] if isinstance(event, EpochEnded) else ():
-            _plot(file, attempt.epochs, job.config.metric)
+        if isinstance(event, Started | EpochEnded):
+            for run in without_spare_warm_ups(self._of_job[attempt.job.key].values()):
+                if isinstance(event, EpochEnded) and run.name in self._files:
+                    _plot(self._files[run.name], attempt.epochs, run)
+                else:
+                    self._begin(run, attempt.epochs)
 
     def on_cells(self, searches: list[CellSearch]) -> None:
         """Plot the runs that were trained earlier, and give each trial that has ended its row."""
-        runs = [run for search in searches for run in named_runs(search)]
-        changed = [run for run in runs if self._of_job[run.job.key].get(run.name) != run]
+        known, runs = self._of_job, named_runs(*searches)
+        changed = [run for run in runs if not run.trial or known[run.job.key].get(run.name) != run]
         for run in changed:
-            self._of_job[run.job.key][run.name] = run
+            known[run.job.key][run.name] = run
         for run in changed:
-            if run in without_spare_warm_ups(self._of_job[run.job.key].values()):
-                self._write_from_records(run)
+            is_plotted = any((self._root / run.name).glob(f"{_EVENTS}.epochs"))
+            if not is_plotted and run in without_spare_warm_ups(known[run.job.key].values()):
+                with suppress(DamagedRecordError):
+                    if epochs := self._folder.progress(run.job.key).epochs:
+                        self._begin(run, epochs)
+            if run.trial:
+                self._write_row(run, run.trial)
 
-    def _write_from_records(self, run: NamedRun) -> None:
-        folder = self._root / run.name
-        with suppress(DamagedRecordError):
-            is_plotted = any(folder.glob(f"{_EVENTS}.epochs"))
-            if not is_plotted and (epochs := self._folder.progress(run.job.key).epochs):
-                self._begin(run, epochs)
-        values = self._columns.values_of(run)
-        suffix = f".{digest([values, run.outcome])[:8]}.trial"
-        if run.outcome and not any(folder.glob(_EVENTS + suffix)):
-            value = run.outcome["value"]
-            score = [] if value is None else [scalar(self._columns.score_tag, value)]
-            _append(_new_file(folder, suffix), [hparams_pb(values, run.name), *score])
+    def _write_row(self, run: NamedRun, trial: Trial) -> None:
+        row = self._columns.row(run.settings | {"state": trial.state})
+        scores = {self._columns.score_tag: trial.value, WINNER_TAG: run.has_won}
+        folder, suffix = self._root / run.name, f".{digest([row, scores])[:8]}.trial"
+        if not any(path.stat().st_size for path in folder.glob(_EVENTS + suffix)):
+            scalars = [scalar(tag, float(each)) for tag, each in scores.items() if each is not None]
+            _append(_new_file(folder, suffix), [hparams_pb(row, run.name), *scalars])
+            # TensorBoard follows only a folder's latest file.
+            self._files.pop(run.name, None)
 
-    def _begin(self, run: NamedRun, epochs: list[Epoch]) -> Path:
-        file = _new_file(self._root / run.name, ".epochs")
+    def _begin(self, run: NamedRun, epochs: list[Epoch]) -> None:
+        self._files[run.name] = _new_file(self._root / run.name, ".epochs")
         for count in range(1, len(epochs) + 1):
-            _plot(file, epochs[:count], run.job.config.metric)
-        return file
+            _plot(self._files[run.name], epochs[:count], run)
 
     def _remove_others(self) -> None:
-        runs = [run for search in self._scheduler.searches.values() for run in named_runs(search)]
+        runs = named_runs(*self._scheduler.searches.values())
         names = {run.name for run in without_spare_warm_ups(runs)}
         for path in self._root.iterdir():
             if path.is_dir() and path.name not in names and any(path.rglob(_EVENTS)):
@@ -95,22 +98,29 @@ class TensorBoardLogger(Logger):
 
 
 def _new_file(folder: Path, suffix: str) -> Path:
-    """Name an event file, in the place of the folder's earlier one of that kind."""
+    """Name an event file, and empty the folder's earlier ones of that kind.
+
+    An open TensorBoard would stop following a run whose file is deleted.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / _EVENTS.replace("*", f"{time.time():.6f}{suffix}")
     for earlier in folder.glob(_EVENTS + path.suffix):
-        earlier.unlink()
+        earlier.write_bytes(b"")
     return path
 
 
 def _append(path: Path, summaries: list[Any], step: int = 0) -> None:
     """Add events. `SummaryWriter` would do so in a thread, which prints a full disk's traceback."""
+    opening = [event_pb2.Event(file_version="brain.Event:2")]
+    if step:
+        # This makes an open TensorBoard forget the epochs of an earlier attempt.
+        opening.append(event_pb2.Event(step=step, session_log={"status": "START"}))
     events = [event_pb2.Event(wall_time=time.time(), step=step, summary=each) for each in summaries]
     with path.open("ab") as file:
-        opening = [] if file.tell() else [event_pb2.Event(file_version="brain.Event:2")]
-        for event in (*opening, *events):
+        for event in events if file.tell() else [*opening, *events]:
             RecordWriter(file).write(event.SerializeToString())
 
 
-def _plot(path: Path, epochs: list[Epoch], metric: str) -> None:
-    _append(path, [scalar(*each) for each in scalars_of(epochs, metric).items()], len(epochs))
+def _plot(path: Path, epochs: list[Epoch], run: NamedRun) -> None:
+    scalars = scalars_of(epochs, run.job.config)
+    _append(path, [scalar(tag, value) for tag, value in scalars.items()], len(epochs))

@@ -6,7 +6,7 @@ import queue
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,7 +19,7 @@ from lnrc.loggers.named_runs import NamedRun, named_runs, scalars_of, without_sp
 from lnrc.search.cell_search import CellSearch
 from lnrc.search.scheduler import Scheduler
 from lnrc.store.folder import SweepFolder
-from lnrc.utils.errors import InputError, explain
+from lnrc.utils.errors import InputError, LnrcError, explain
 
 # How long a sweep that has ended waits for a tracker that makes no progress.
 _PATIENCE_SECONDS = 60
@@ -48,21 +48,32 @@ class MLflowTracker:
 
     def __init__(self, folder: Path, title: str) -> None:
         os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
         from mlflow import MlflowClient
 
         own_store = None if "MLFLOW_TRACKING_URI" in os.environ else (folder / "mlruns").as_uri()
         self._client = MlflowClient(own_store and f"sqlite:///{folder / 'mlflow.db'}")
-        found = self._client.get_experiment_by_name(title)
-        self._id = (
-            found.experiment_id if found else self._client.create_experiment(title, own_store)
-        )
+        client, name = self._client, os.environ.get("MLFLOW_EXPERIMENT_NAME")
+        number = None if name else os.environ.get("MLFLOW_EXPERIMENT_ID")
+        name = name or title
+        found = client.get_experiment(number) if number else client.get_experiment_by_name(name)
+        if found and found.lifecycle_stage == "deleted":
+            raise LnrcError(
+                f"Its experiment {found.name!r} was deleted. Restore it with `mlflow experiments "
+                f"restore -x {found.experiment_id}` on that store, or set MLFLOW_EXPERIMENT_NAME."
+            )
+        self._id = found.experiment_id if found else client.create_experiment(name, own_store)
 
     def log_run(self, run: TrackedRun) -> None:
         """Add a run, unless the store has it whole."""
         from mlflow.entities import Metric, Param
 
         client, now = self._client, int(1000 * time.time())
-        for earlier in client.search_runs([self._id], f"attributes.run_name = '{run.name}'"):
+        params = {name: str(value) for name, value in run.params.items()}
+        # A name ends with its run's key, which several trials may share.
+        for earlier in client.search_runs([self._id], f"run_name LIKE '%{run.name[-7:]}'"):
+            if earlier.info.run_name != run.name and earlier.data.params != params:
+                continue
             if earlier.data.tags.get("state") == run.state and earlier.info.status != "RUNNING":
                 return
             client.delete_run(earlier.info.run_id)
@@ -72,7 +83,7 @@ class MLflowTracker:
             for step, scalars in enumerate(run.epochs, 1)
             for tag, value in scalars.items()
         ]
-        client.log_batch(own, metrics, [Param(k, str(v)) for k, v in run.params.items()])
+        client.log_batch(own, metrics, [Param(*each) for each in params.items()])
         client.set_terminated(own, "FAILED" if run.state in ("failed", "diverged") else "FINISHED")
 
 
@@ -101,12 +112,11 @@ class TrackerLogger(Logger):
 
     def on_cells(self, searches: list[CellSearch]) -> None:
         """Send the trials that have ended."""
-        self._enqueue([run for search in searches for run in named_runs(search) if run.outcome])
+        self._enqueue(run for run in named_runs(*searches) if run.trial)
 
     def close(self) -> None:
         """Send the other seeds and the warm-ups too, and wait while the tracker makes progress."""
-        runs = [run for search in self._scheduler.searches.values() for run in named_runs(search)]
-        self._enqueue(without_spare_warm_ups(runs))
+        self._enqueue(without_spare_warm_ups(named_runs(*self._scheduler.searches.values())))
         self._queue.put(None)
         while self._thread.is_alive():
             left = self._queue.qsize()
@@ -115,13 +125,13 @@ class TrackerLogger(Logger):
                 self._warn("It does not answer.")
                 return
 
-    def _enqueue(self, runs: list[NamedRun]) -> None:
+    def _enqueue(self, runs: Iterable[NamedRun]) -> None:
         for run in runs:
-            if run.name not in self._sent and (run.outcome or self._folder.has_run(run.job.key)):
+            if run.name not in self._sent and (run.trial or self._folder.has_run(run.job.key)):
                 self._sent.add(run.name)
-                epochs, metric = self._folder.progress(run.job.key).epochs, run.job.config.metric
-                scalars = [scalars_of(epochs[: n + 1], metric) for n in range(len(epochs))]
-                state = str(run.outcome.get("state", "complete"))
+                epochs, config = self._folder.progress(run.job.key).epochs, run.job.config
+                scalars = [scalars_of(epochs[: n + 1], config) for n in range(len(epochs))]
+                state = run.trial.state if run.trial else "complete"
                 self._queue.put(TrackedRun(run.name, run.settings, state, scalars))
 
     def _send(self, title: str) -> None:
@@ -133,5 +143,5 @@ class TrackerLogger(Logger):
             self._warn(explain(error))
 
     def _warn(self, cause: str) -> None:
-        remedy = "No result is lost, and the same command sends the runs again."
+        remedy = "No result is lost. Once that is mended, the same command sends the runs again."
         _log.warning("The logger %s has stopped. %s %s", self._name, cause, remedy)

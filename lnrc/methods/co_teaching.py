@@ -1,7 +1,5 @@
 """Co-teaching (Han et al. 2018): each of two networks learns from what the other finds easy."""
 
-from typing import ClassVar
-
 import torch
 from pydantic import Field, PositiveFloat
 from torch import Tensor, nn
@@ -15,11 +13,11 @@ from lnrc.methods.learner import Batch, Learner, Setup, Step, cross_entropies
 class CoTeaching(Method):
     """The share of each batch that is forgotten rises to τ = `forget` * `rho` in `ramp` epochs."""
 
-    name: ClassVar[str] = "co-teaching"
-    title: ClassVar[str] = "Co-teaching"
-    replayable: ClassVar[bool] = True
-    needs_noise: ClassVar[bool] = True
-    networks: ClassVar[int] = 2
+    name = "co-teaching"
+    title = "Co-teaching"
+    replayable = True
+    needs_noise = True
+    networks = 2
 
     rho: NoiseRate
     forget: float = Field(1.0, ge=0, le=2)

@@ -4,7 +4,7 @@ The paper takes any model's out-of-sample probabilities. Here they are those of 
 regression on the lexical features, so the method costs one training and not six.
 """
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 import torch
@@ -24,9 +24,9 @@ class ConfidentLearning(Method):
     drops as many of each class as the calibrated joint says, those with the lowest margin.
     """
 
-    name: ClassVar[str] = "confident-learning"
-    title: ClassVar[str] = "Confident learning"
-    replayable: ClassVar[bool] = True
+    name = "confident-learning"
+    title = "Confident learning"
+    replayable = True
 
     pruning: Literal["noise_rate", "off_diagonal"] = "noise_rate"
     reweight: bool = True

@@ -1,6 +1,6 @@
 """The label noise robust curriculum (Li et al.): the least suspect pairs first, then more."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -26,8 +26,8 @@ from lnrc.utils.errors import InputError, LnrcError
 class Curriculum(Standard):
     """The standard learner on growing rows. `groups` is the paper's N_g."""
 
-    name: ClassVar[str] = "curriculum"
-    title: ClassVar[str] = "Curriculum"
+    name = "curriculum"
+    title = "Curriculum"
 
     loss_weight: float = Field(PAPER_LAMBDA, ge=0, le=1, alias="lambda")
     groups: Annotated[Count, at_most(1000)] = 3

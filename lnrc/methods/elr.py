@@ -1,7 +1,5 @@
 """Early-learning regularisation (Liu et al. 2020)."""
 
-from typing import ClassVar
-
 import torch
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor
@@ -20,9 +18,9 @@ class EarlyLearning(Method):
     `strength` is the paper's λ, and `momentum` its β.
     """
 
-    name: ClassVar[str] = "elr"
-    title: ClassVar[str] = "ELR"
-    replayable: ClassVar[bool] = True
+    name = "elr"
+    title = "ELR"
+    replayable = True
 
     strength: NonNegativeFloat = 3.0
     momentum: float = Field(0.7, ge=0, lt=1)

@@ -1,7 +1,5 @@
 """Forward loss correction (Patrini et al. 2017), with a known transition matrix."""
 
-from typing import ClassVar
-
 import torch
 from torch import Tensor
 
@@ -17,10 +15,10 @@ class Forward(Method):
     Positives are flipped at `rho` + `skew`, and negatives at `rho` - `skew`.
     """
 
-    name: ClassVar[str] = "forward"
-    title: ClassVar[str] = "Forward"
-    replayable: ClassVar[bool] = True
-    needs_noise: ClassVar[bool] = True
+    name = "forward"
+    title = "Forward"
+    replayable = True
+    needs_noise = True
 
     rho: NoiseRate
     skew: float = 0.0

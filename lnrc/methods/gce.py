@@ -1,7 +1,5 @@
 """Generalised cross-entropy (Zhang and Sabuncu 2018), plain or truncated: the paper's Tq."""
 
-from typing import ClassVar
-
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -15,10 +13,10 @@ from lnrc.methods.learner import Batch, Learner, Setup, cross_entropies
 class GCE(Method):
     """The loss is (1 - p^q) / q. After `warm_up` epochs, pairs with p ≤ `kappa` have no weight."""
 
-    name: ClassVar[str] = "gce"
-    title: ClassVar[str] = "Tq"
-    replayable: ClassVar[bool] = True
-    needs_noise: ClassVar[bool] = True
+    name = "gce"
+    title = "Tq"
+    replayable = True
+    needs_noise = True
 
     q: float = Field(0.7, gt=0, le=1)
     kappa: float = Field(0.0, ge=0, lt=1)

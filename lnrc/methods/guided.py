@@ -4,8 +4,6 @@ The network learns a mix of each given label and a label model's posterior for t
 is tested is a running mean of its weights, blended with the label model's lexical model.
 """
 
-from typing import ClassVar
-
 import torch
 from pydantic import Field, PositiveFloat
 from torch import Tensor
@@ -23,9 +21,9 @@ class Guided(WithLabelModel):
     spans about `memory` epochs.
     """
 
-    name: ClassVar[str] = "guided"
-    title: ClassVar[str] = "Guided"
-    replayable: ClassVar[bool] = True
+    name = "guided"
+    title = "Guided"
+    replayable = True
 
     trust: float = Field(0.5, ge=0, le=1)
     memory: PositiveFloat = 2.0

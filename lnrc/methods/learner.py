@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -78,7 +78,8 @@ class Learner(nn.Module):
     def forward(self, batch: Batch) -> Step:
         """Run the network, and ask `objective` what to make of its logits."""
         logits = self.network(batch.pairs).float()
-        with _in_float32(logits):
+        # A loss is computed in float32. The meta device has no autocast to turn off.
+        with nullcontext() if logits.is_meta else torch.autocast(logits.device.type, enabled=False):
             return Step(self.objective(logits, batch), logits)
 
     def objective(self, logits: Tensor, batch: Batch) -> Tensor:
@@ -106,11 +107,6 @@ class Learner(nn.Module):
     def fit_without_steps(self) -> tuple[float, Floats]:
         """Return the training loss and each pair's margin, if the method trains no network."""
         raise NotImplementedError
-
-
-def _in_float32(logits: Tensor) -> AbstractContextManager[object]:
-    """Turn autocast off, so that a loss is computed in float32."""
-    return nullcontext() if logits.is_meta else torch.autocast(logits.device.type, enabled=False)
 
 
 def cross_entropies(logits: Tensor, labels: Tensor) -> Tensor:

@@ -1,7 +1,5 @@
 """The lexical model by itself: a baseline that needs no network."""
 
-from typing import ClassVar
-
 import numpy as np
 from torch import nn
 
@@ -13,9 +11,9 @@ from lnrc.methods.with_label_model import LabelModelLearner, WithLabelModel
 class LexicalOnly(WithLabelModel):
     """A logistic regression on word overlap, and on any encoder's score. It trains no network."""
 
-    name: ClassVar[str] = "lexical"
-    title: ClassVar[str] = "Lexical"
-    networks: ClassVar[int] = 0
+    name = "lexical"
+    title = "Lexical"
+    networks = 0
 
     def stages(self, task: Task) -> list[Stage]:
         """Count the fit as one pass over all pairs."""

@@ -1,7 +1,5 @@
 """A learned noise layer (Jindal et al. 2019): the paper's NMwRegu01."""
 
-from typing import ClassVar
-
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
@@ -14,9 +12,9 @@ from lnrc.methods.learner import Batch, Learner, Setup
 class NoiseLayer(Method):
     """Ψ starts as `gain` times the identity, has an L2 penalty of `beta`, and is not tested."""
 
-    name: ClassVar[str] = "noise-layer"
-    title: ClassVar[str] = "NMwRegu01"
-    replayable: ClassVar[bool] = True
+    name = "noise-layer"
+    title = "NMwRegu01"
+    replayable = True
 
     beta: NonNegativeFloat = 0.1
     gain: PositiveFloat = 2.0

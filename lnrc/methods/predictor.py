@@ -1,27 +1,15 @@
 """What a trained learner answers with: it predicts, calibrates itself and exports its state."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 import numpy as np
 from torch import Tensor, nn
 
 from lnrc.corpus.corpus import Texts
 from lnrc.label_model.blend import NETWORK_PRIOR, Blend, fit_blend
-from lnrc.utils.arrays import Floats, Indices, Labels
-
-
-class ScoredPairs(Protocol):
-    """Pairs to predict, held ready for a network."""
-
-    def network_log_odds(self, network: nn.Module) -> Floats:
-        """Run a network on the pairs."""
-
-    def cached(self, compute: Callable[[Texts, Indices], Floats]) -> Floats:
-        """Apply a function to the texts and the pairs, or return what it gave before."""
-
-    def __len__(self) -> int: ...
+from lnrc.models.evaluator import Evaluator
+from lnrc.utils.arrays import Floats, Labels
 
 
 @dataclass(frozen=True)
@@ -33,7 +21,7 @@ class Predictor:
 
     network: nn.Module | None
 
-    def parts(self, pairs: ScoredPairs) -> tuple[Floats, Floats]:
+    def parts(self, pairs: Evaluator) -> tuple[Floats, Floats]:
         """Return the two log-odds that a `Blend` weighs: the network's, and here zeros."""
         zeros = np.zeros(len(pairs))
         if self.network is None or not len(pairs):

@@ -1,6 +1,6 @@
 """Self-paced learning (Kumar et al. 2010; Jiang et al. 2015): easy pairs, by the present loss."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import torch
 from pydantic import Field, NonNegativeInt
@@ -14,9 +14,9 @@ from lnrc.methods.learner import Batch, Learner, Setup, cross_entropies
 class SelfPaced(Method):
     """After `warm_up` epochs, the threshold γ is a quantile of each batch's losses."""
 
-    name: ClassVar[str] = "self-paced"
-    title: ClassVar[str] = "Self-paced"
-    replayable: ClassVar[bool] = True
+    name = "self-paced"
+    title = "Self-paced"
+    replayable = True
 
     weighting: Literal["hard", "linear"] = "hard"
     start: float = Field(0.5, gt=0, le=1)

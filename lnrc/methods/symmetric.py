@@ -1,7 +1,5 @@
 """Symmetric cross-entropy (Wang et al. 2019)."""
 
-from typing import ClassVar
-
 import torch
 from pydantic import NonNegativeFloat
 from torch import Tensor
@@ -17,9 +15,9 @@ _LOG_OF_ZERO = -4.0
 class SymmetricCrossEntropy(Loss):
     """The loss is `alpha` times the cross-entropy, plus `beta` times the reverse one, −A(1 − p)."""
 
-    name: ClassVar[str] = "sce"
-    title: ClassVar[str] = "SCE"
-    replayable: ClassVar[bool] = True
+    name = "sce"
+    title = "SCE"
+    replayable = True
 
     alpha: NonNegativeFloat = 0.1
     beta: NonNegativeFloat = 1.0

@@ -26,7 +26,8 @@ from lnrc.label_model.model import LabelModel, fit_label_model
 from lnrc.label_model.rates import RARE, FlipRates
 from lnrc.methods.base import Method
 from lnrc.methods.learner import Learner, Setup
-from lnrc.methods.predictor import Predictor, ScoredPairs
+from lnrc.methods.predictor import Predictor
+from lnrc.models.evaluator import Evaluator
 from lnrc.utils.arrays import Floats, Labels
 
 _LEXICAL = "lexical/"
@@ -108,7 +109,7 @@ class BlendedPredictor(Predictor):
     lexical: LexicalModel | None
     rates: FlipRates | None = None
 
-    def parts(self, pairs: ScoredPairs) -> tuple[Floats, Floats]:
+    def parts(self, pairs: Evaluator) -> tuple[Floats, Floats]:
         """Return the network's log-odds and the lexical model's. An absent one gives zeros."""
         network, zeros = super().parts(pairs)
         lexical = pairs.cached(self.lexical.log_odds) if self.lexical and len(pairs) else zeros

@@ -58,9 +58,8 @@ class BiGRU(Model):
         order = np.argsort(-lengths, kind="stable")
         reached = np.arange(lengths.max())[:, None] < lengths[order]
         step, sentence = np.nonzero(reached)
-        tokens = texts.sentences.tokens[
-            texts.sentences.bounds[pairs.ravel()[order]][sentence] + step
-        ]
+        starts = texts.sentences.bounds[pairs.ravel()[order]]
+        tokens = texts.sentences.tokens[starts[sentence] + step]
         tokens_T, place_2B = (
             torch.from_numpy(each).to(device, non_blocking=True)
             for each in (filled(tokens, EMPTY), order.argsort())

@@ -7,7 +7,7 @@ Shapes: B pairs, T tokens, H hidden units, C input channels.
 """
 
 import math
-from typing import Annotated, ClassVar, cast
+from typing import Annotated, cast
 
 import torch
 from pydantic import Field
@@ -30,8 +30,8 @@ Parts = tuple[Part, ...]
 class RE2(Model):
     """RE2's hyperparameters, with the defaults of the curriculum paper."""
 
-    name: ClassVar[str] = "re2"
-    has_fixed_shapes: ClassVar[bool] = True
+    name = "re2"
+    has_fixed_shapes = True
 
     hidden: Annotated[Count, at_most(4096)] = 150
     blocks: Annotated[Count, at_most(64)] = 1

@@ -112,9 +112,8 @@ def _take_turns(run: Run, bench: BenchOptions, engine: Engine) -> np.ndarray:
     packed = TrainStep(Learner(new_network()), corpus, run.config, device)
     padded = TrainStep(Learner(PaddedNetwork(cast(Network, new_network()))), corpus, plain, device)
     static = engine.train_step(run, Learner(new_network())) if engine.name == "static" else None
-    repeats = min(
-        _STATIC_STEPS[device.type], math.ceil(len(corpus.train) / plain.training.batch_size)
-    )
+    size, rate = plain.training.batch_size, plain.training.learning_rate
+    repeats = min(_STATIC_STEPS[device.type], math.ceil(len(corpus.train) / size))
     sample = corpus.train.take(shuffled(len(corpus.train), "scored")[:_SCORED_PAIRS])
     score = partial(engine.evaluator(run, sample).network_log_odds, new_network().to(device))
     m, k, n = _CEILING_SHAPE
@@ -123,25 +122,19 @@ def _take_turns(run: Run, bench: BenchOptions, engine: Engine) -> np.ndarray:
     products = partial(product, left, right), partial(torch.mm, left, right.T)
 
     def batch(turn: int) -> np.ndarray:
-        return shuffled(len(corpus.train), "bench", turn)[: plain.training.batch_size]
+        return shuffled(len(corpus.train), "bench", turn)[:size]
 
-    def train_on(step: TrainStep, rows: np.ndarray) -> None:
-        step.step(step.prepare(rows))
-
-    seconds = partial(seconds_of, device=device)
+    def a_step(step: TrainStep, rows: np.ndarray, count: int = 1) -> float:
+        return seconds_of(partial(step.epoch, [PlannedStep(rows, 0, rate)] * count), device) / count
 
     # A worker compiles a kernel for each shape once. Other batches than the timed ones do so here.
     for turn in range(2 * bench.steps):
-        train_on(packed, batch(-1 - turn))
+        packed.step(packed.prepare(batch(-1 - turn)))
     turns = []
     for rows in map(batch, range(1 + bench.steps)):
         tokens = corpus.sentences.lengths(corpus.train.pairs[rows]).sum()
-        rates = [np.median([seconds(each) for _ in range(3)]) for each in products]
-        steps = [seconds(partial(train_on, each, rows)) for each in (packed, padded)]
-        if static:
-            planned = [PlannedStep(rows, 0, plain.training.learning_rate)] * repeats
-            steps.append(seconds(partial(static.epoch, planned)) / repeats)
-        else:
-            steps.append(steps[0])
-        turns.append([len(rows), tokens, *steps, seconds(score) / len(sample), *rates])
+        rates = [np.median([seconds_of(each, device) for _ in range(3)]) for each in products]
+        steps = [a_step(packed, rows), a_step(padded, rows)]
+        steps.append(a_step(static, rows, repeats) if static else steps[0])
+        turns.append([len(rows), tokens, *steps, seconds_of(score, device) / len(sample), *rates])
     return np.array(turns[1:])

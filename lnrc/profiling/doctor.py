@@ -2,7 +2,8 @@
 
 import shutil
 from dataclasses import dataclass
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
+from importlib.util import find_spec
 
 import torch
 
@@ -53,8 +54,8 @@ class Diagnosis:
 
 def doctor() -> Diagnosis:
     """Look at the machine, run the static engine's self-check afresh, and time both engines."""
-    device, driver, ray = choose_device("auto"), driver_version(), _version("ray")
-    faults = []
+    device, driver, faults = choose_device("auto"), driver_version(), []
+    ray = version("ray") if find_spec("ray") else None
     if (driver or shutil.which("nvidia-smi")) and (cause := why_no_gpu()):
         faults.append(f"PyTorch cannot use the GPU. {cause}")
     if ray is None:
@@ -93,10 +94,3 @@ def doctor() -> Diagnosis:
 
 def _time_steps(engine: Engine) -> Probe:
     return probe(synthetic_corpus(_PAIRS, _VECTOR_SIZE), RunConfig(Standard(), RE2()), 1, engine)
-
-
-def _version(package: str) -> str | None:
-    try:
-        return version(package)
-    except PackageNotFoundError:
-        return None

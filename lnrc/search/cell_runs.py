@@ -1,16 +1,18 @@
 """The runs of one cell: the job of each, which of them the folder lacks, and a trial's score."""
 
+import math
 from collections.abc import Mapping
 from statistics import fmean
 
-from lnrc.search.job import Job, make_job
+from lnrc.methods.standard import Standard
+from lnrc.search.job import Job, cost_of
 from lnrc.search.plan import Cell
 from lnrc.store.cells import Trial
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Epoch, best_epoch, best_true_score
-from lnrc.training.run import RunConfig
+from lnrc.training.run import Run, RunConfig
 from lnrc.training.selection import FINER_METRIC
-from lnrc.utils.errors import DamagedRecordError, LnrcError
+from lnrc.utils.errors import LnrcError
 
 _DIVERGED = "Its loss or its predictions are not finite, so it cannot win."
 
@@ -30,10 +32,10 @@ class CellRuns:
             warm_up = self.job(self._cell.warm_up, seed) if config.method.needs_warm_up else None
             if warm_up and not self._folder.has_arrays(warm_up.key):
                 return None
+            margins = self._folder.loss_table(warm_up.key) if warm_up else None
             try:
-                self.jobs[config, seed] = make_job(self._cell, config, seed, warm_up, self._folder)
-            except DamagedRecordError:
-                raise
+                run = Run(self._cell.corpus, config, seed, margins)
+                self.jobs[config, seed] = self._job_of(run, warm_up.key if warm_up else None)
             except LnrcError as error:
                 self._unplannable[config, seed] = str(error)
         return self.jobs.get((config, seed))
@@ -47,7 +49,7 @@ class CellRuns:
                 jobs += [warm_up] if warm_up and not self._folder.has_arrays(warm_up.key) else []
             elif not self._folder.has_run(job.key):
                 job = job.up_to(share)
-                if job.until is None or len(self._folder.progress(job.key).epochs) < job.until:
+                if len(self._folder.progress(job.key).epochs) < (job.until or math.inf):
                     jobs.append(job)
         return jobs
 
@@ -87,6 +89,25 @@ class CellRuns:
             epochs=sum(map(len, runs)),
             examples_seen=sum(map(_examples, runs)),
             seconds=round(seconds, 3),
+        )
+
+    def _job_of(self, run: Run, warm_up: str | None) -> Job:
+        cell, config, label = self._cell, run.config, self._cell.place.method
+        if is_warm_up := run.is_warm_up:
+            # Variants of Standard, such as with another optimiser, keep their labels.
+            label = label if cell.space.first.method == Standard() else "standard"
+            config, warm_up = config.warm_up, None
+        return Job(
+            key=run.key,
+            dataset=cell.place.dataset,
+            corpus=cell.corpus.digest,
+            config=config,
+            seed=run.seed,
+            warm_up=warm_up,
+            is_warm_up=is_warm_up,
+            label=label,
+            epoch_sizes=tuple(size for stage in run.stages for size in stage.pass_sizes()),
+            cost=cost_of(config, cell.corpus),
         )
 
 

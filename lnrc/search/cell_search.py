@@ -206,25 +206,21 @@ class CellSearch:
 
     def _run_whole(self) -> dict[int, list[Job]]:
         """End each trial whose runs have finished. Returns the jobs of the others."""
-        waiting = self._missing(self._without_failed(self._open(), share=1), share=1)
-        for number in set(self._open()) - waiting.keys():
-            self.trials[number] = self.runs.score(self._suggested[number], share=1)
-        return waiting | {
-            number: jobs
-            for number, config in [*enumerate(self.configs)][len(self.trials) :]
-            if (jobs := self.runs.missing(config, self._seeds))
-            if not self.runs.error(config, self._seeds)
-        }
+        needs = self._needs([*self._open(), *range(len(self.trials), len(self.configs))], share=1)
+        for number in self._open():
+            if not needs[number]:
+                self.trials[number] = self.runs.score(self._suggested[number], share=1)
+        return {number: jobs for number, jobs in needs.items() if jobs}
 
     def _run_rungs(self) -> dict[int, list[Job]]:
         """Take the latest batch as far through its rungs as its runs allow."""
         alive = list(range(self._trials_visible_to(len(self.trials) - 1), len(self.trials)))
         for share in halving.RUNGS if self._open() else ():
-            if len(alive := self._without_failed(alive, share)) < 2:
+            if len(needs := self._needs(alive, share)) < 2:
                 break
-            if waiting := self._missing(alive, share):
+            if waiting := {number: jobs for number, jobs in needs.items() if jobs}:
                 return waiting
-            scored = {number: self.runs.score(self._suggested[number], share) for number in alive}
+            scored = {number: self.runs.score(self._suggested[number], share) for number in needs}
             alive = halving.survivors(scored, self._search.metric)
             for number in scored.keys() - alive:
                 self.trials[number] = scored[number]
@@ -233,17 +229,16 @@ class CellSearch:
                 self.trials[number] = self.trials[number].model_copy(update=so_far)
         return self._run_whole()
 
-    def _without_failed(self, numbers: list[int], share: float) -> list[int]:
-        """End the trials that an error keeps from a share of their length. Returns the others."""
-        errors = {n: self.runs.error(self._suggested[n], self._seeds, share) for n in numbers}
-        for number in filter(errors.get, numbers):
-            params = self.trials[number].params
-            self.trials[number] = Trial(params=params, state="failed", error=errors[number])
-        return [number for number in numbers if not errors[number]]
-
-    def _missing(self, numbers: list[int], share: float) -> dict[int, list[Job]]:
-        jobs = {n: self.runs.missing(self._suggested[n], self._seeds, share) for n in numbers}
-        return {number: each for number, each in jobs.items() if each}
+    def _needs(self, numbers: list[int], share: float) -> dict[int, list[Job]]:
+        """List the jobs that bring each trial to a share of its length, or end it as failed."""
+        needs, configs = {}, self.configs
+        for number in numbers:
+            if not (error := self.runs.error(configs[number], self._seeds, share)):
+                needs[number] = self.runs.missing(configs[number], self._seeds, share)
+            elif number < len(self.trials):
+                params = self.trials[number].params
+                self.trials[number] = Trial(params=params, state="failed", error=error)
+        return needs
 
     def _fault(self) -> str | None:
         """Say why a cell with no trial left to train cannot finish, if it cannot."""

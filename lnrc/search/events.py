@@ -25,7 +25,7 @@ class Stepped:
 
 @dataclass(frozen=True)
 class EpochEnded:
-    """An epoch's statistics, and the checkpoint after it if one was due."""
+    """An epoch's statistics, and the checkpoint after it if one was due, as it is at a rung."""
 
     epoch: Epoch
     checkpoint: bytes | None
@@ -33,7 +33,7 @@ class EpochEnded:
 
 @dataclass(frozen=True)
 class Printed:
-    """Text for the run's log: what it wrote to standard output or error, or its traceback."""
+    """Text for the run's log: its settings, what it has printed, or its traceback."""
 
     text: str
 
@@ -44,14 +44,6 @@ class Notice:
 
     level: int
     text: str
-
-
-@dataclass(frozen=True)
-class Paused:
-    """A job has ended at its rung, with the checkpoint that a later job would go on from."""
-
-    run: PausedRun
-    checkpoint: bytes
 
 
 @dataclass(frozen=True)
@@ -70,7 +62,7 @@ class Failed:
 
 
 Event = Started | Stepped | EpochEnded | Printed | Notice
-Outcome = RunResult | Paused | Failed
+Outcome = RunResult | PausedRun | Failed
 
 
 @dataclass

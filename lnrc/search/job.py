@@ -3,17 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
-from statistics import fmean
 
 import numpy as np
 
 from lnrc.corpus.corpus import Corpus
 from lnrc.methods.base import Method, Task
-from lnrc.methods.standard import Standard
-from lnrc.search.plan import Cell
-from lnrc.store.folder import SweepFolder
 from lnrc.training.augmentation import augment
-from lnrc.training.run import Run, RunConfig, stages_of
+from lnrc.training.run import RunConfig, stages_of
 from lnrc.utils.errors import LnrcError
 
 _SCORING_COST = 0.3
@@ -26,11 +22,6 @@ class Cost:
 
     trained: float
     scored: float
-
-    @classmethod
-    def mean(cls, costs: "list[Cost]") -> "Cost":
-        """Average several."""
-        return cls(fmean(each.trained for each in costs), fmean(each.scored for each in costs))
 
     def __mul__(self, share: float) -> "Cost":
         return Cost(share * self.trained, share * self.scored)
@@ -108,27 +99,3 @@ class Job:
         """The run's name in a message."""
         name = f"{self.dataset}, {self.config.noise.phrase}, {self.label}, seed {self.seed}"
         return f"{name}, again for its weights" if self.for_weights else name
-
-
-def make_job(
-    cell: Cell, config: RunConfig, seed: int, warm_up: Job | None, folder: SweepFolder
-) -> Job:
-    """Work out a run's key. Its warm-up, if it needs one, must be in the folder."""
-    margins = folder.loss_table(warm_up.key) if warm_up else None
-    run, label = Run(cell.corpus, config, seed, margins), cell.place.method
-    if is_warm_up := run.is_warm_up:
-        # Variants of Standard, such as with another optimiser, keep their labels.
-        label = label if cell.space.first.method == Standard() else "standard"
-        config, warm_up = config.warm_up, None
-    return Job(
-        key=run.key,
-        dataset=cell.place.dataset,
-        corpus=cell.corpus.digest,
-        config=config,
-        seed=seed,
-        warm_up=warm_up.key if warm_up else None,
-        is_warm_up=is_warm_up,
-        label=label,
-        epoch_sizes=tuple(size for stage in run.stages for size in stage.pass_sizes()),
-        cost=cost_of(config, cell.corpus),
-    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from itertools import product
+from statistics import fmean
 from typing import NamedTuple
 
 from lnrc.search import halving
@@ -39,7 +40,8 @@ def planned_runs(search: CellSearch) -> list[PlannedRun]:
         planned(config, seed, share, ended=number in scored)
         for (number, config), seed in product(enumerate(configs), cell.trial_seeds)
     ]
-    typical, is_sequential = Cost.mean([run.cost for run in runs]), search.has_sequential_trials
+    typical = Cost(fmean(run.cost.trained for run in runs), fmean(run.cost.scored for run in runs))
+    is_sequential = search.has_sequential_trials
     later = product(range(len(configs), search.length), cell.trial_seeds)
     runs += [PlannedRun((search.key, each), typical, is_sequential=is_sequential) for each in later]
     for seed in [seed for seed in cell.seeds if seed not in cell.trial_seeds]:

@@ -82,15 +82,12 @@ class Scheduler:
         self.running[job.key] = Attempt(self._ready.pop(job.key))
         return job
 
-    def finish(self, job: Job) -> None:
-        """Move on the cells that waited for a job, which has finished or reached its rung."""
+    def finish(self, job: Job, error: str | None = None) -> None:
+        """Move on the cells that waited for a job. With an `error`, it is given up."""
+        if error:
+            self._errors[job.key] = f"The training of {job.label}, seed {job.seed} failed: {error}"
         del self.running[job.key]
         self._advance(self._waiting.pop(job.key, {}))
-
-    def fail(self, job: Job, reason: str) -> None:
-        """Give up a job, and with it the cells that need it."""
-        self._errors[job.key] = f"The training of {job.label}, seed {job.seed} failed: {reason}"
-        self.finish(job)
 
     def put_back(self, job: Job) -> None:
         """Queue a job again, ahead of its equals."""
@@ -104,7 +101,7 @@ class Scheduler:
             _log.warning("%s: its worker was lost, so it will run again. %s", job.name, reason)
             self.put_back(job)
         else:
-            self.fail(job, f"Its worker was lost {ATTEMPTS} times. {reason}")
+            self.finish(job, f"Its worker was lost {ATTEMPTS} times. {reason}")
 
     def _time_out(self) -> None:
         self._deadline = math.inf

@@ -116,15 +116,11 @@ class SweepFolder:
                 f"{self.root} is not a sweep folder: it has no sweep.json. "
                 "Give the folder that `lnrc sweep` had as --out."
             )
-        try:
-            version = int(json.loads(self._manifest.read_bytes())["format"])
-        except (ValueError, KeyError, TypeError):
-            raise DamagedRecordError(f"{self._manifest} is damaged. {_RETRAIN}") from None
-        if version > FORMAT:
-            raise InputError(
-                f"{self.root} has format {version}, and this lnrc reads up to {FORMAT}. "
-                "Upgrade lnrc."
-            )
+        # A damaged one is named by `_read`.
+        with suppress(ValueError, KeyError, TypeError):
+            if (version := int(json.loads(self._manifest.read_bytes())["format"])) > FORMAT:
+                known = f"has format {version}, and this lnrc reads up to {FORMAT}"
+                raise InputError(f"{self.root} {known}. Upgrade lnrc.")
         return _read(self._manifest, Manifest)
 
     def save_manifest(self, manifest: Manifest) -> None:
@@ -170,9 +166,8 @@ class SweepFolder:
             return self.run(key) or _read(self._path("paused", key), PausedRun)
         return PausedRun(epochs=[], seconds=0)
 
-    def pause_run(self, key: str, run: PausedRun, checkpoint: bytes) -> None:
-        """Store a run that has reached a rung, with the checkpoint that it would go on from."""
-        self.save_checkpoint(key, checkpoint)
+    def pause_run(self, key: str, run: PausedRun) -> None:
+        """Store a run that has reached a rung."""
         _write(self._path("paused", key), run)
 
     def test_scores(self, key: str) -> Scores:

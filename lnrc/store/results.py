@@ -73,13 +73,14 @@ class CellStatus:
     running: int
     """Its runs that a worker has now, be they trials, warm-ups or the winner's seeds."""
     metric: str
+    selection: str
     best: float | None
-    """The metric on dev, as the selection rule has it."""
+    """The metric on dev. Under the `selection` rule `posterior`, an estimate of the true one."""
     params: Params
     """The best trial's values of what is searched."""
 
     @classmethod
-    def of(cls, result: Result, running: int) -> Self:
+    def of(cls, result: Result, running: int, selection: str) -> Self:
         """Sum up a cell's trials."""
         trials, states = result.trials, Counter(trial.state for trial in result.trials)
         ranked = (trials[position] for position in rank_trials(trials, result.metric))
@@ -92,6 +93,7 @@ class CellStatus:
             pruned=states["pruned"],
             running=running,
             metric=result.metric,
+            selection=selection,
             best=leader.value if leader else None,
             params=result.searched_values(leader.params) if leader else {},
         )
@@ -158,7 +160,7 @@ def read_status(folder: SweepFolder) -> Status:
     counted = [result for result in results if result.state != "skipped"]
     cells = [result.state for result in counted if not result.place.varies]
     points = [result.state for result in counted if result.place.varies]
-    running = folder.running()
+    running, selection = folder.running(), folder.manifest().search.selection
     return Status(
         cells_done=cells.count("done"),
         cells_failed=cells.count("failed"),
@@ -168,7 +170,7 @@ def read_status(folder: SweepFolder) -> Status:
         points_total=len(points),
         trainings=folder.count_runs(),
         failures={r.place.name: r.reason for r in results if r.state == "failed"},
-        cells=[CellStatus.of(each, running.get(str(each.place.cell), 0)) for each in counted],
+        cells=[CellStatus.of(r, running.get(str(r.place.cell), 0), selection) for r in counted],
         failed_trials=[
             FailedTrial(each.place.name, number, each.searched_values(trial.params), trial.error)
             for each in counted

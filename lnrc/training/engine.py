@@ -13,7 +13,7 @@ from torch import Tensor
 
 from lnrc.corpus.corpus import Split
 from lnrc.methods.learner import Learner, Setup
-from lnrc.training.evaluator import Evaluator
+from lnrc.models.evaluator import Evaluator
 from lnrc.training.run import Run
 from lnrc.training.step import TrainStep
 

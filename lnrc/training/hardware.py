@@ -7,12 +7,11 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 
 import torch
 from joblib import cpu_count
 
-from lnrc.config.training import Precision
 from lnrc.utils.errors import InputError, explain, unknown
 
 # For each major version of CUDA.
@@ -58,7 +57,7 @@ def why_no_gpu() -> str | None:
 def _why_no_kernel_runs() -> str | None:
     """Launch one kernel. PyTorch calls a card available even if its build has none for it."""
     try:
-        _launch_kernel()
+        torch.ones(1, device="cuda").add(1).item()
     except RuntimeError as error:
         if is_out_of_gpu_memory(error):
             return None
@@ -71,10 +70,6 @@ def _why_no_kernel_runs() -> str | None:
             f"(sm_{capability[0]}{capability[1]}). Install PyTorch's wheel for {build}."
         )
     return None
-
-
-def _launch_kernel() -> None:
-    torch.ones(1, device="cuda").add(1).item()
 
 
 def has_killed_gpu(error: BaseException) -> bool:
@@ -114,11 +109,6 @@ def using_threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-def computing_in(precision: Precision, device: torch.device) -> AbstractContextManager[object]:
-    """Return the autocast context for a precision. Weights and losses stay in float32."""
-    return nullcontext() if precision == "float32" else torch.autocast(device.type, torch.bfloat16)
 
 
 def release_free_memory() -> None:

@@ -11,10 +11,10 @@ from torch import Tensor
 
 from lnrc.corpus.corpus import Corpus
 from lnrc.methods.learner import Batch, Learner
+from lnrc.models.evaluator import computing_in
 from lnrc.training.augmentation import resolve
 from lnrc.training.averaging import WeightAverage
 from lnrc.training.epochs import PlannedStep
-from lnrc.training.hardware import computing_in
 from lnrc.training.optimisers import make_optimiser
 from lnrc.training.run import RunConfig
 from lnrc.training.selection import SELECTIONS
@@ -23,7 +23,7 @@ from lnrc.utils.arrays import Floats, Indices
 _AVERAGED_EPOCHS = 2
 
 
-class Outcome(NamedTuple):
+class StepOutcome(NamedTuple):
     """A step's objective, each pair's margin, and whether the objective learnt from the pair."""
 
     objective: Tensor
@@ -93,7 +93,7 @@ class TrainStep:
         rows_B = torch.from_numpy(rows).to(self._device, non_blocking=True)
         return Batch(pairs, self._labels[rows_B], rows_B, elapsed)
 
-    def step(self, batch: Batch, learning_rate: float | Tensor | None = None) -> Outcome:
+    def step(self, batch: Batch, learning_rate: float | Tensor | None = None) -> StepOutcome:
         """Update the weights. The outcome stays on the device."""
         self.optimiser.zero_grad()
         with computing_in(self._training.precision, self._device):
@@ -114,4 +114,4 @@ class TrainStep:
         margins_B = torch.where(batch.labels == 1, log_odds_B, -log_odds_B)
         # Whatever a method's rule, a pair that it leaves out has no gradient.
         kept_B = (gradients[0] if gradients else torch.ones_like(logits_B2)).ne(0).any(1)
-        return Outcome(objective.detach(), margins_B, kept_B)
+        return StepOutcome(objective.detach(), margins_B, kept_B)

@@ -44,10 +44,9 @@ def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_result
     assert "Error: Ray has a GPU that PyTorch cannot use" in on_gpu or torch.cuda.is_available()
 
     alone = sweep_inline(spec, tmp_path / "alone")
-    lnrc.report(tmp_path / "alone")
     assert untimed(driver / "out").equals(untimed(tmp_path / "alone"))
     assert lnrc.status(driver / "out").trainings == len(alone) == 5
-    assert len(list(driver.glob("out/tensorboard/*/events*.epochs"))) == 5
+    assert sum(path.stat().st_size > 0 for path in driver.glob("out/tensorboard/*/*.epochs")) == 5
 
 
 def test_an_address_for_rays_client_is_refused(tmp_path):

@@ -92,15 +92,32 @@ def test_a_hang_gets_a_warning_that_names_the_run_and_a_limit_fails_it(sweep_cha
 
 def test_tensorboard_has_the_learning_rate_own_scalars_and_diagnostics(sweep_chatty, tmp_path):
     sweep_chatty()
-    (folder,) = tmp_path.glob("out/tensorboard/trial=0,*")
+    (folder,) = tmp_path.glob("out/tensorboard/chatty,0.2,t0,s0,*")
     events = EventAccumulator(str(folder)).Reload()
     found = {tag: [e.value for e in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
     assert found["train/learning_rate"] == pytest.approx([0.01, 0.01, 0.009])
     assert found["method/square"] == [0, 1, 4]
     best = lnrc.results(tmp_path / "out").selection_score[0]
-    assert found["dev/best_accuracy"][-1] == pytest.approx(best)
+    assert found["estimated/best_accuracy"][-1] == pytest.approx(best)
+    assert max(found["estimated/accuracy"]) == pytest.approx(best)
+    assert found["dev/accuracy"] == pytest.approx(lnrc.history("out").dev_accuracy.tolist())
+    assert "dev/best_accuracy" not in found
     assert {"dev/auc", "needs_true_labels/kept_precision"} < found.keys()
     assert not [tag for tag in found if "test" in tag]
+
+
+@pytest.mark.parametrize(("rule", "kind"), [("posterior", "estimated"), ("labels", "dev")])
+def test_a_score_is_called_an_estimate_wherever_it_is_one(call, tmp_path, rule, kind):
+    spec = write_spec(tmp_path, search={"selection": rule}, resources=LOCAL)
+    _, _, err = call("sweep", spec, "--out", "out")
+    score = lnrc.results("out").selection_score[0]
+    assert f"{kind} accuracy {100 * score:.2f}" in err
+    assert f"{kind.capitalize()} accuracy" in " ".join(call("status", "out")[1].split())
+    assert lnrc.status("out").cells[0].selection == rule
+    (folder,) = tmp_path.glob("out/tensorboard/*/")
+    events = EventAccumulator(str(folder)).Reload()
+    for tag in (f"{kind}/best_accuracy", f"trial/{kind}_accuracy"):
+        assert events.Scalars(tag)[-1].value == pytest.approx(score)
 
 
 def hparams_in(folder):
@@ -122,14 +139,15 @@ def test_every_run_in_tensorboard_is_a_row_of_the_trials_or_a_warm_up(tmp_path):
     lnrc.sweep(tiny_spec(resources=LOCAL), out=tmp_path)
     lnrc.sweep(SEARCHED, out=tmp_path)
     trials, listed = lnrc.trials(tmp_path).set_index(["method", "trial"]), []
-    assert len([*tmp_path.glob("tensorboard/warm-up,standard,*")]) == 2
-    for folder in tmp_path.glob("tensorboard/trial=*"):
-        number, method, seed = re.match(r"trial=(\d),(\w+),seed=(\d)", folder.name).groups()
+    assert len([*tmp_path.glob("tensorboard/warm-up,0.2,*")]) == 2
+    for folder in tmp_path.glob("tensorboard/*,t[0-9],*"):
+        method, number, seed = re.match(r"(\w+),0.2,t(\d),s(\d),tiny", folder.name).groups()
         row, events = trials.loc[method, int(number)], EventAccumulator(str(folder)).Reload()
         assert f"learning_rate={format_value(row.learning_rate)}" in folder.name
+        has_won = row.value == trials.loc[method].query("state == 'complete'").value.max()
         if seed == "1":
-            assert row.value == trials.loc[method].query("state == 'complete'").value.max()
-            assert "trial/dev_accuracy" not in events.Tags()["scalars"]
+            assert has_won or number == "0"
+            assert "trial/estimated_accuracy" not in events.Tags()["scalars"]
             continue
         values = hparams_in(folder).session_start_info.hparams
         listed.append((method, int(number)))
@@ -137,11 +155,20 @@ def test_every_run_in_tensorboard_is_a_row_of_the_trials_or_a_warm_up(tmp_path):
         assert values["learning_rate"].number_value == row.learning_rate
         assert values["q"].string_value == ("n/a" if method == "curriculum" else str(row.q))
         assert len(events.Scalars("dev/accuracy")) == row.epochs
-        assert events.Scalars("trial/dev_accuracy")[0].value == pytest.approx(row.value)
+        assert events.Scalars("trial/estimated_accuracy")[0].value == pytest.approx(row.value)
+        assert events.Scalars("trial/winner")[-1].value == has_won
+    winners = trials.query("state == 'complete'").groupby("method").value.idxmax()
+    on_seed_1 = sum(len({0, number}) for _, number in winners)  # The default, and the winner.
     assert sorted(listed) == sorted(trials.index)
-    assert len([*tmp_path.glob("tensorboard/*/")]) == len(trials) + 2 + 2
+    assert len([*tmp_path.glob("tensorboard/*/")]) == len(trials) + 2 + on_seed_1
     columns = hparams_in(tmp_path / "tensorboard").experiment.hparam_infos
-    assert {c.name for c in columns if c.differs} == {"learning_rate", "lambda", "groups", "k", "q"}
+    assert {c.name for c in columns if c.differs} == {
+        "method",
+        "noise",
+        "learning_rate",
+        "groups",
+        "lambda",
+    }
 
 
 @pytest.mark.slow
@@ -159,7 +186,7 @@ def test_mlflow_gets_each_run_once_and_a_tracker_that_fails_costs_nothing(tmp_pa
     for run in (run for run in runs if run.data.params["seed"] == "0"):
         row = lnrc.trials(tmp_path).iloc[int(run.data.params["trial"])]
         assert run.data.tags["state"] == row.state
-        assert run.data.metrics["dev/best_accuracy"] == pytest.approx(row.value)
+        assert run.data.metrics["estimated/best_accuracy"] == pytest.approx(row.value)
     with pytest.raises(lnrc.InputError, match="neither mlflow nor"):
         lnrc.sweep(spec | {"loggers": "mlfow"}, out=tmp_path)
 

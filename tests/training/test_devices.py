@@ -97,13 +97,13 @@ def test_a_whole_training_runs_on_a_gpu(corpus):
 
 
 def test_a_card_that_the_build_has_no_kernel_for_is_not_used(monkeypatch, caplog):
-    def fail():
+    def fail(*_, **__):
         raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: (7, 0))
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Tesla V100")
-    monkeypatch.setattr(hardware, "_launch_kernel", fail)
+    monkeypatch.setattr(torch, "ones", fail)
     assert hardware.choose_device("auto") == CPU
     assert "Tesla V100 (sm_70). Install PyTorch's wheel for CUDA 12.6" in caplog.text
     with pytest.raises(InputError, match="cu126"):

@@ -11,7 +11,7 @@ from lnrc.config.noise import Noise
 from lnrc.label_model.noise_metric import loss_score
 from lnrc.loading.datasets import load_corpora
 from lnrc.methods import METHODS
-from lnrc.training.evaluator import Evaluator
+from lnrc.models.evaluator import Evaluator
 from lnrc.training.loop import Trainer
 from lnrc.training.run import NUMERICS, Run
 from lnrc.utils.metrics import METRICS

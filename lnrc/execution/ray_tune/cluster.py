@@ -13,7 +13,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,72 +53,61 @@ def connected(address: str | None) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    with (
-        environment(_QUIET),
-        private.without_dumps(),
-        _keeping_sigterm(),
-        _joined(address) if address else _started(),
-    ):
-        yield
+    with environment(_QUIET), private.without_dumps(), _keeping_sigterm(), ExitStack() as stack:
+        try:
+            if address:
+                _join(address)
+            else:
+                _start(stack)
+            yield
+        finally:
+            ray.shutdown()
 
 
-@contextmanager
-def _joined(address: str) -> Iterator[None]:
+def _join(address: str) -> None:
     if "://" in address:
         raise InputError(
             f"--address {address}: a sweep runs on a node of its cluster. Give HOST:PORT or "
             "`auto` there, or send the command with `ray job submit`."
         )
     try:
-        _init(address=address)
+        _init(address)
     except (ConnectionError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(
             f"Cannot join Ray at {address}: {cause} Leave out --address to run on this machine."
         ) from None
-    try:
-        yield
-    finally:
-        ray.shutdown()
 
 
-@contextmanager
-def _started() -> Iterator[None]:
+def _start(until_shutdown: ExitStack) -> None:
     parent = tempfile.gettempdir()
     if os.name == "posix" and len(parent) > _LONGEST_TEMPORARY_FOLDER:
         parent = "/tmp"  # POSIX promises it, and elsewhere Ray has no socket files.
-    with (
-        tempfile.TemporaryDirectory(prefix="lnrc", dir=parent, ignore_cleanup_errors=True) as home,
+    folder = tempfile.TemporaryDirectory(prefix="lnrc", dir=parent, ignore_cleanup_errors=True)
+    home = until_shutdown.enter_context(folder)
+    settings = {
         # The daemons read this variable, but this process has done so already, on import.
-        environment({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}),
-        private.single_machine(),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         # Ray would keep its token in the daemons' home, where the workers do not look.
-        environment({"RAY_AUTH_TOKEN": secrets.token_hex(32)}),
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
         # A driver whose parent is process 1, as in a container, takes a dead raylet for that parent
         # and exits without a word, unless it is given another process to watch.
-        environment({"RAY_RAYLET_PID": str(os.getpid())}),
-    ):
-        # A cluster configuration in the daemons' home is what stops the metadata requests.
-        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
-        workers = {"env_vars": {_HOME: str(Path.home())}}
-        try:
-            with environment({_HOME: home, "PYTHONUSERBASE": site.getuserbase()}):
-                _init(
-                    address="local",
-                    num_cpus=usable_cores(),
-                    include_dashboard=False,
-                    runtime_env=workers,
-                    _temp_dir=home,
-                )
-            yield
-        finally:
-            ray.shutdown()
+        "RAY_RAYLET_PID": str(os.getpid()),
+    }
+    until_shutdown.enter_context(environment(settings))
+    until_shutdown.enter_context(private.single_machine())
+    # A cluster configuration in the daemons' home is what stops the metadata requests.
+    Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
+    workers = {"env_vars": {_HOME: str(Path.home())}}
+    with environment({_HOME: home, "PYTHONUSERBASE": site.getuserbase()}):
+        cores = usable_cores()
+        _init("local", num_cpus=cores, include_dashboard=False, runtime_env=workers, _temp_dir=home)
 
 
-def _init(**options: Any) -> None:
+def _init(address: str, **options: Any) -> None:
     private.forget_token()
     with _keeping_sigterm(), warnings.catch_warnings(action="ignore", category=FutureWarning):
-        ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
+        ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, **options)
 
 
 @contextmanager

@@ -6,8 +6,7 @@ Tune's own state is thrown away: a sweep resumes from its records, with a fresh 
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
 from typing import Any
 
 import ray
@@ -18,14 +17,13 @@ from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from lnrc.config.resources import Resources
-from lnrc.execution.dispatcher import Dispatcher, Executor
+from lnrc.execution.dispatcher import Dispatcher
 from lnrc.execution.ray_tune import private
 from lnrc.execution.ray_tune.cluster import connected, environment
-from lnrc.execution.ray_tune.lease import Shared, run_lease
-from lnrc.execution.ray_tune.mailbox import start_mailbox
+from lnrc.execution.ray_tune.lease import run_lease
 from lnrc.execution.ray_tune.pool import WorkerPool
-from lnrc.execution.ray_tune.supply import Wait, hardware_at_most
-from lnrc.execution.resources import TrialResources, allocate
+from lnrc.execution.ray_tune.supply import hardware_at_most
+from lnrc.execution.resources import allocate
 from lnrc.search.events import Failed
 from lnrc.utils.errors import LnrcError
 
@@ -39,48 +37,35 @@ _TUNE_SETTINGS = {
 _LOW_ON_MEMORY = Failed("memory", "Ray ended the worker because its node was low on memory.")
 
 
-@dataclass(frozen=True)
-class RayTuneExecutor(Executor):
-    """Joins the Ray at `address`, or starts one on this machine."""
+def run_on_ray(dispatcher: Dispatcher, resources: Resources, address: str | None) -> None:
+    """Join the Ray at `address`, or start one on this machine, and train every job there.
 
-    resources: Resources
-    address: str | None
-
-    def run(self, dispatcher: Dispatcher) -> None:
-        """Run a Tune experiment, and another if GPUs join the cluster or memory runs out."""
-        dispatcher.tick(lambda: "Ray to start")
-        with connected(self.address):
-            objects = {key: ray.put(corpus) for key, corpus in dispatcher.corpora.items()}
-            while self._run_once(dispatcher, objects):
-                pass
-        if not dispatcher.scheduler.finished:
-            raise LnrcError("Ray Tune stopped early. The same command carries on.")
-
-    def _run_once(self, dispatcher: Dispatcher, objects: dict[str, Any]) -> bool:
-        """Run an experiment with fresh actors. Returns whether another is needed."""
-        needs_gpu = bool(self.address) or self.resources.device == "cuda"
-        hardware = hardware_at_most() if self.address else ray.cluster_resources()
-        share = allocate(self.resources, hardware, can_grow=bool(self.address))
-        shared = Shared(start_mailbox(), self.resources, needs_gpu)
-        pool = WorkerPool(dispatcher, shared, share, objects)
-        try:
-            _run_experiment(pool, dispatcher, share, shared)
-        finally:
-            ray.kill(shared.mailbox)
-        return pool.is_closing and not dispatcher.scheduler.finished
+    That takes one Tune experiment, and another if GPUs join the cluster or memory runs out.
+    """
+    dispatcher.tick(lambda: "Ray to start")
+    with connected(address):
+        objects = {key: ray.put(corpus) for key, corpus in dispatcher.corpora.items()}
+        is_closing = True
+        while is_closing and not dispatcher.scheduler.finished:
+            hardware = hardware_at_most() if address else ray.cluster_resources()
+            share = allocate(resources, hardware, can_grow=bool(address))
+            with closing(WorkerPool(dispatcher, resources, share, objects)) as pool:
+                _run_experiment(pool, bool(address) or resources.device == "cuda")
+            is_closing = pool.is_closing
+    if not dispatcher.scheduler.finished:
+        raise LnrcError("Ray Tune stopped early. The same command carries on.")
 
 
-def _run_experiment(
-    pool: WorkerPool, dispatcher: Dispatcher, share: TrialResources, shared: Shared
-) -> None:
-    events = _Events(pool, dispatcher, Wait(share.demand))
+def _run_experiment(pool: WorkerPool, needs_gpu: bool) -> None:
+    given = {"mailbox": pool.mailbox, "resources": pool.resources, "needs_gpu": needs_gpu}
+    events, share = _Events(pool), pool.share
     with (
         environment(_TUNE_SETTINGS | {"TUNE_MAX_PENDING_TRIALS_PG": str(share.slots)}),
         tempfile.TemporaryDirectory(prefix="lnrc-tune-", ignore_cleanup_errors=True) as scratch,
         private.cleaning_up_after_tune(),
     ):
         tuner = tune.Tuner(
-            tune.with_resources(tune.with_parameters(run_lease, shared=shared), share.demand),
+            tune.with_resources(tune.with_parameters(run_lease, **given), share.demand),
             tune_config=tune.TuneConfig(
                 search_alg=_Leases(pool),
                 scheduler=_NewestFirst(),
@@ -89,9 +74,7 @@ def _run_experiment(
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
-            run_config=tune.RunConfig(
-                "sweep", scratch, verbose=0, callbacks=[events], stop=_WhenFinished(pool)
-            ),
+            run_config=tune.RunConfig("sweep", scratch, verbose=0, callbacks=[events], stop=events),
         )
         try:
             tuner.fit()
@@ -141,34 +124,27 @@ class _NewestFirst(FIFOScheduler):
         return next((trial for trial in trials if trial.status == Trial.PENDING), None)
 
 
-class _WhenFinished(_Stateless, tune.Stopper):
-    """Ends the experiment without waiting for the workers of leases that are still pending."""
+class _Events(_Stateless, tune.Callback, tune.Stopper):
+    """Passes on what happens to leases. Tune would bury an error raised here, so it is kept."""
 
     def __init__(self, pool: WorkerPool) -> None:
+        self.error: Exception | None = None
         self._pool = pool
 
     def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
+        """Stop no single lease."""
         return False
 
     def stop_all(self) -> bool:
+        """End the experiment without waiting for the workers of leases that are still pending."""
         return self._pool.finished
-
-
-class _Events(_Stateless, tune.Callback):
-    """Passes on what happens to leases. Tune would bury an error raised here, so it is kept."""
-
-    def __init__(self, pool: WorkerPool, dispatcher: Dispatcher, wait: Wait) -> None:
-        self.error: Exception | None = None
-        self._pool, self._dispatcher, self._wait = pool, dispatcher, wait
 
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
         _check_daemons()
         if self.error:
             raise self.error
         self._pool.hand_out()
-        if self._dispatcher.scheduler.running:
-            self._wait.end()
-        self._dispatcher.tick(self._wait.describe)
+        self._pool.tick()
 
     def on_trial_result(
         self, iteration: int, trials: list[Trial], trial: Trial, result: dict[str, Any], **info: Any

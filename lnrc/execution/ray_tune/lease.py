@@ -8,7 +8,6 @@ import logging
 import math
 import pickle
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import ray
@@ -27,33 +26,25 @@ from lnrc.utils.errors import explain
 _SHORTEST_LEASE_SECONDS = 1.0
 _REPORT_SECONDS = 1.0
 
-
-@dataclass(frozen=True)
-class Shared:
-    """What all the leases of an experiment are given."""
-
-    mailbox: Any
-    resources: Resources
-    needs_gpu: bool
-    """Whether a GPU that PyTorch cannot use is an error, and no reason to train on the CPU."""
-
-
 Message = Host | Event | Outcome
 """A lease sends its host to ask for a job, then the job's events, and then its outcome."""
 
 
-def run_lease(config: dict[str, Any], shared: Shared) -> None:
-    """Train the job that the driver sends, and more while the lease is under a second old."""
-    lease, outbox = tune.get_context().get_trial_id(), _Outbox(shared.resources.epoch_timeout)
+def run_lease(config: object, mailbox: Any, resources: Resources, needs_gpu: bool) -> None:
+    """Train the job that the driver sends, and more while the lease is under a second old.
+
+    With `needs_gpu`, a GPU that PyTorch cannot use is an error, and no reason to train on the CPU.
+    """
+    lease, outbox = tune.get_context().get_trial_id(), _Outbox(resources.epoch_timeout)
     gpu = next(map(str, ray.get_gpu_ids()), None)
     host, until = Host(ray.get_runtime_context().get_node_id(), gpu), math.inf
     while time.monotonic() < until:
         outbox.add(host)
-        if (parcel := ray.get(shared.mailbox.wait.remote(lease))) is None:
+        if (parcel := ray.get(mailbox.wait.remote(lease))) is None:
             return
         until = min(until, time.monotonic() + _SHORTEST_LEASE_SECONDS)
         outbox.begin_epoch()
-        outcome = _train(parcel, shared, outbox)
+        outcome = _train(parcel, resources, needs_gpu, outbox)
         faulthandler.cancel_dump_traceback_later()
         outbox.add(outcome)
         if isinstance(outcome, Failed) and outcome.kind == "dead gpu":
@@ -93,12 +84,12 @@ class _Outbox:
             faulthandler.dump_traceback_later(self._epoch_timeout, file=2, exit=True)
 
 
-def _train(parcel: Parcel, shared: Shared, outbox: _Outbox) -> Outcome:
+def _train(parcel: Parcel, resources: Resources, needs_gpu: bool, outbox: _Outbox) -> Outcome:
     # A lease that was given no GPU may still see all of them.
     on_gpu = bool(ray.get_gpu_ids())
     if on_gpu and (cause := why_no_gpu()):
         problem = f"Ray has a GPU that PyTorch cannot use. {cause}"
-        if shared.needs_gpu:
+        if needs_gpu:
             return Failed("machine", f"{problem} Or set resources.device=cpu.")
         outbox.add(Notice(logging.WARNING, f"{problem} Until then trainings run on the CPU."))
         on_gpu = False
@@ -109,4 +100,4 @@ def _train(parcel: Parcel, shared: Shared, outbox: _Outbox) -> Outcome:
     margins = ray.get(parcel.margins) if parcel.margins else None
     inputs = Inputs(ray.get(parcel.corpus), margins, parcel.checkpoint)
     device = torch.device("cuda" if on_gpu else "cpu")
-    return train_job(job, inputs, device, shared.resources, outbox.add)
+    return train_job(job, inputs, device, resources, outbox.add)

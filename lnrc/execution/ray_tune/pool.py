@@ -15,14 +15,19 @@ from typing import Any
 
 import ray
 
+from lnrc.config.resources import Resources
 from lnrc.execution.dispatcher import Dispatcher
 from lnrc.execution.memory import Host
-from lnrc.execution.ray_tune.lease import Message, Shared
-from lnrc.execution.ray_tune.mailbox import Parcel
+from lnrc.execution.ray_tune.lease import Message
+from lnrc.execution.ray_tune.mailbox import Parcel, start_mailbox
+from lnrc.execution.ray_tune.supply import Wait
 from lnrc.execution.resources import TrialResources
 from lnrc.search.events import Failed, Outcome
 from lnrc.search.job import Job
 from lnrc.utils.errors import LnrcError
+
+Objects = dict[str, Any]
+"""The references to the corpora and the margins in Ray's object store, by key."""
 
 # Once workers have been spare for this long they are let go, so that a cluster can shrink.
 _SPARE_SECONDS = 60
@@ -35,10 +40,10 @@ class WorkerPool:
     """Says when another lease is wanted, and matches waiting leases with the dispatcher's jobs."""
 
     def __init__(
-        self, dispatcher: Dispatcher, shared: Shared, share: TrialResources, objects: dict[str, Any]
+        self, dispatcher: Dispatcher, resources: Resources, share: TrialResources, objects: Objects
     ) -> None:
-        """`objects` has the references to what is in Ray's object store, by key."""
-        self._dispatcher, self._shared, self._objects = dispatcher, shared, objects
+        self.resources, self.share, self.mailbox = resources, share, start_mailbox()
+        self._dispatcher, self._objects, self._wait = dispatcher, objects, Wait(share.demand)
         self._slots, self._per_gpu, self._gpus = share.slots, share.trials_per_gpu, 0
         self._most_cards = math.ceil(share.slots / self._per_gpu) if self._per_gpu else 0
         self.is_closing = False
@@ -58,6 +63,16 @@ class WorkerPool:
         """Whether no job is left for these leases."""
         return self._dispatcher.scheduler.finished or (self.is_closing and not self._busy)
 
+    def close(self) -> None:
+        """End the mailbox."""
+        ray.kill(self.mailbox)
+
+    def tick(self) -> None:
+        """Let the loggers redraw, and say what the sweep waits for if no job runs."""
+        if self._busy:
+            self._wait.end()
+        self._dispatcher.tick(self._wait.describe)
+
     def admit(self, lease: str) -> bool:
         """Say whether Tune should start a new lease: for a job, or to keep a worker alive."""
         if not (self._successors or self._is_short() or self._needs_more_to_spread()):
@@ -72,7 +87,7 @@ class WorkerPool:
             self._coming.discard(lease)
             self._waiting[lease] = self._hosts[lease] = message
             self._failed_starts = 0
-            if self._shared.resources.device != "cpu":
+            if self.resources.device != "cpu":
                 self._gpus = int(ray.cluster_resources().get("GPU", 0))
                 self.is_closing = self.is_closing or bool(self._gpus and not self._per_gpu)
         elif isinstance(message, Outcome):
@@ -94,7 +109,7 @@ class WorkerPool:
         """Settle the job of a lease whose worker has died."""
         self._waiting.pop(lease, None)
         if job := self._busy.pop(lease, None):
-            limit = self._shared.resources.epoch_timeout
+            limit = self.resources.epoch_timeout
             began = self._dispatcher.scheduler.running[job.key].epoch_began_at
             if limit and time.monotonic() - began >= limit:
                 failure = Failed.overdue(limit)
@@ -147,7 +162,7 @@ class WorkerPool:
 
     def _post(self, lease: str, parcel: Parcel | None) -> None:
         del self._waiting[lease]
-        self._shared.mailbox.post.remote(lease, parcel)
+        self.mailbox.post.remote(lease, parcel)
 
     def _is_short(self) -> bool:
         held_back = len(self._waiting) if self._waits_for_a_card() else 0

@@ -27,21 +27,18 @@ def final_states(layer: nn.RNNBase, inputs_TC: Tensor, counts: Tensor) -> Tensor
             _, final = layer(PackedSequence(inputs_TC[: sum(sizes)].float(), counts))
         return torch.cat((final[0] if isinstance(final, tuple) else final).unbind(), 1)
     states = []
-    for backwards, (by_input, *recurrent) in enumerate(_weights(layer)):
-        gates = affine([inputs_TC], *by_input).float()
+    for backwards, (weight, state_weight, bias, state_bias) in enumerate(layer.all_weights):
+        gates = affine([inputs_TC], weight, bias).float()
         steps = gates.split([*sizes, len(gates) - sum(sizes)])[:-1]
         # Each new shape of the steps' small products would compile a kernel in bfloat16.
         with torch.autocast("cpu", enabled=False):
-            states.append(_run(layer, steps[::-1] if backwards else steps, *recurrent))
+            states.append(
+                _run(layer, steps[::-1] if backwards else steps, state_weight, state_bias)
+            )
     return torch.cat(states, 1)
 
 
-def _weights(layer: nn.RNNBase) -> list[tuple[tuple[Tensor, Tensor], ...]]:
-    """List for each direction the weight and bias for the input, and those for the state."""
-    return [((each[0], each[2]), (each[1], each[3])) for each in layer.all_weights]
-
-
-def _run(layer: nn.RNNBase, steps: State, by_state: tuple[Tensor, Tensor]) -> Tensor:
+def _run(layer: nn.RNNBase, steps: State, weight: Tensor, bias: Tensor) -> Tensor:
     """Run one direction. At its end, a sentence leaves the batch, or joins it if backwards."""
     cell, parts = (_lstm, 2) if isinstance(layer, nn.LSTM) else (_gru, 1)
     state: State = (steps[0].new_zeros(0, layer.hidden_size),) * parts
@@ -51,7 +48,7 @@ def _run(layer: nn.RNNBase, steps: State, by_state: tuple[Tensor, Tensor]) -> Te
             finished.append(state[0][joining:])
         if joining:
             state = tuple(nn.functional.pad(each, (0, 0, 0, joining)) for each in state)
-        state = cell(gates, linear(state[0], *by_state), state)
+        state = cell(gates, linear(state[0], weight, bias), state)
     return torch.cat([state[0], *reversed(finished)])
 
 

@@ -1,7 +1,7 @@
 """The static engine's parts of a run, and what a process keeps on its device between runs."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import cachetools
@@ -11,14 +11,13 @@ from torch import Tensor
 
 from lnrc.corpus.corpus import Split
 from lnrc.methods.learner import Learner
+from lnrc.models.evaluator import Batches, Evaluator
 from lnrc.models.fixed_shapes import RowPairs, Shape, plan_slots
 from lnrc.text.sentences import length_class
 from lnrc.training.engine import Engine
-from lnrc.training.evaluator import Evaluator
 from lnrc.training.run import Run
 from lnrc.training.static.replay import Recorder, Replays
 from lnrc.training.static.step import StaticStep
-from lnrc.utils.arrays import Indices
 from lnrc.utils.digests import digest_arrays
 
 _SCORED_AT_ONCE = {"cpu": 100, "cuda": 1000}
@@ -56,18 +55,19 @@ class StaticEngine(Engine):
 
     def evaluator(self, run: Run, split: Split) -> Evaluator:
         """Return what scores a split's pairs, on batches that are laid out once."""
+        unfold, model = partial(self._unfold, run, split), run.config.model
+        lay_out = partial(self._keep, run, digest_arrays(split.pairs), unfold)
+        precision = run.config.training.precision
+        return Evaluator(run.corpus, split.pairs, model, self.device, precision, lay_out)
 
-        def batches() -> list[RowPairs]:
-            return self._keep(run, digest_arrays(split.pairs), lambda: self._unfold(run, split))
-
-        return _InRows(run, split, self.device, batches)
-
-    def _unfold(self, run: Run, split: Split) -> list[RowPairs]:
+    def _unfold(self, run: Run, split: Split) -> Batches:
         sentences, size = run.corpus.sentences, _SCORED_AT_ONCE[self.device.type]
-        parts = np.split(split.pairs[_long_last(run, split)], range(size, len(split), size))
+        # Pairs with long texts share their batches.
+        order = np.argsort(length_class(sentences.lengths(split.pairs).max(1)), kind="stable")
+        parts = np.split(split.pairs[order], range(size, len(split), size))
         layouts = plan_slots(sentences, parts, Shape.usual(sentences, run.corpus.train.pairs, size))
         batches = zip(self._send(layouts.sentences_S3N), layouts.shapes, parts, strict=True)
-        return [
+        return order, [
             RowPairs.unfold(self._tokens(run), layout, shape, len(part), compiled=self._compiled)
             for layout, shape, part in batches
         ]
@@ -83,21 +83,3 @@ class StaticEngine(Engine):
         if (key := (run.clean.digest, what)) not in self._cached:
             self._cached[key] = make()
         return cast(T, self._cached[key])
-
-
-class _InRows(Evaluator):
-    def __init__(
-        self, run: Run, split: Split, device: torch.device, batches: Callable[[], list[RowPairs]]
-    ) -> None:
-        config = run.config
-        super().__init__(run.corpus, split.pairs, config.model, device, config.training.precision)
-        self._order, self._make_batches = _long_last(run, split), batches
-
-    @cached_property
-    def _batches(self) -> tuple[Indices, list[Any]]:
-        return self._order, self._make_batches()
-
-
-def _long_last(run: Run, split: Split) -> Indices:
-    """Order a split's pairs so that those with long texts share their batches."""
-    return np.argsort(length_class(run.corpus.sentences.lengths(split.pairs).max(1)), kind="stable")

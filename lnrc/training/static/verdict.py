@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -30,20 +31,15 @@ def static_fault(device: torch.device, precision: Precision, afresh: bool = Fals
     """Say why replayed steps cannot be trusted here, with the remedy. Returns None if they can."""
     if device.type == "cuda" and (missing := _missing_for_gpu(precision)):
         return missing
+    card = [torch.cuda.get_device_name(), driver_version()] if device.type == "cuda" else []
+    facts = [*card, precision, str(torch.__version__), sys.version, find_compiler(), code_digest()]
+    check = partial(_run_check, device, precision)
     try:
-        fault = _verdict(device, precision, afresh)
+        fault = str(cached("engine", facts, lambda: {"fault": np.array(check())}, afresh)["fault"])
     except _NoVerdictError as error:
         fault = str(error)
     remedy = "`lnrc doctor` runs it again, and another version of PyTorch or the driver may pass."
     return f"Its self-check failed. {fault.rstrip('.')}. {remedy}" if fault else None
-
-
-def _verdict(device: torch.device, precision: Precision, afresh: bool) -> str:
-    """Return how the engines differ, or an empty text. Only these two answers are cached."""
-    card = [torch.cuda.get_device_name(), driver_version()] if device.type == "cuda" else []
-    facts = [*card, precision, str(torch.__version__), sys.version, find_compiler(), code_digest()]
-    kept = cached("engine", facts, lambda: {"of": np.array(_run_check(device, precision))}, afresh)
-    return str(kept["of"])
 
 
 def _missing_for_gpu(precision: Precision) -> str | None:
@@ -57,6 +53,7 @@ def _missing_for_gpu(precision: Precision) -> str | None:
 
 
 def _run_check(device: torch.device, precision: Precision) -> str:
+    """Return how the engines differ, or an empty text. Only these two answers are cached."""
     command = [sys.executable, "-m", "lnrc.training.static.check", device.type, precision]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=_CHECK_SECONDS)

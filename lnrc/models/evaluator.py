@@ -1,7 +1,7 @@
 """Running a network on a fixed set of pairs, such as dev or test."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -12,15 +12,17 @@ from torch import nn
 from lnrc.config.training import Precision
 from lnrc.corpus.corpus import Texts
 from lnrc.models.base import Model
-from lnrc.training.hardware import computing_in
 from lnrc.utils.arrays import Floats, Indices
 
 # On a CPU, larger batches fall out of the cache.
 _BATCH_TOKENS = {"cpu": 2500, "cuda": 20_000}
 
+Batches = tuple[Indices, list[Any]]
+"""The order in which some pairs are scored, and the network's inputs in that order."""
+
 
 class Evaluator:
-    """Holds some pairs as batches: built once, sorted by length, with like token counts."""
+    """Holds some pairs as batches: built once, by `lay_out` or else sorted by length."""
 
     def __init__(
         self,
@@ -29,9 +31,10 @@ class Evaluator:
         model: Model,
         device: torch.device,
         precision: Precision = "float32",
+        lay_out: Callable[[], Batches] | None = None,
     ) -> None:
         self._texts, self._pairs, self._model = texts, pairs, model
-        self._device, self._precision = device, precision
+        self._device, self._precision, self._lay_out = device, precision, lay_out
         self._results: dict[object, Floats] = {}
 
     def __len__(self) -> int:
@@ -52,14 +55,20 @@ class Evaluator:
         return self._results[compute]
 
     @cached_property
-    def _batches(self) -> tuple[Indices, list[Any]]:
-        """The order in which the pairs are scored, and the network's inputs in that order."""
+    def _batches(self) -> Batches:
+        if self._lay_out:
+            return self._lay_out()
         lengths_N2 = self._texts.sentences.lengths(self._pairs)
         order = np.argsort(lengths_N2.max(axis=1), kind="stable")
         tokens_N = lengths_N2[order].sum(axis=1).cumsum()
         cuts = np.flatnonzero(np.diff(tokens_N // _BATCH_TOKENS[self._device.type])) + 1
         parts = np.split(self._pairs[order], cuts)
         return order, [self._model.collate(self._texts, part, self._device) for part in parts]
+
+
+def computing_in(precision: Precision, device: torch.device) -> AbstractContextManager[object]:
+    """Return the autocast context for a precision. Weights and losses stay in float32."""
+    return nullcontext() if precision == "float32" else torch.autocast(device.type, torch.bfloat16)
 
 
 @contextmanager
