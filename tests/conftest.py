@@ -1,14 +1,18 @@
+import gc
 import logging
 import os
 import sys
+from functools import cache
 
 import pytest
 import requests
 import torch
 from hypothesis import settings
+from matplotlib.figure import Figure
 
 from lnrc.cli.main import main
 from lnrc.config.dataset import Dataset
+from lnrc.execution import dry_run, timing
 from lnrc.loading.datasets import load_corpora
 from tests.browser import open_page
 from tests.support import save_tiny_transformer
@@ -16,6 +20,9 @@ from tests.support import save_tiny_transformer
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)
+SAVE_FIGURE = Figure.savefig
+# No test holds a forecast to the clock, so its timings are brief, and a process is started once.
+timing._SECONDS, dry_run.import_seconds = 0.01, cache(timing.import_seconds)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -85,6 +92,15 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path not in slow)
 
 
+def pytest_collection_finish():
+    """Keep the garbage collector from walking through PyTorch's objects again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not torch.cuda.is_available():
         pytest.skip("there is no GPU")
+    # Rendering a report's pictures takes longer than a tiny sweep, so most tests get empty files.
+    renders = item.get_closest_marker("pictures") or item.path.parent.name == "analysis"
+    Figure.savefig = SAVE_FIGURE if renders else lambda *_, **__: None

@@ -7,6 +7,7 @@ from lnrc.store.folder import SweepFolder
 from tests.support import sample_rows, sweep_inline, write_pairs
 
 
+@pytest.mark.pictures
 @pytest.mark.slow
 def test_the_thesis_preset_compares_its_variants_in_both_orders(tmp_path):
     rows = [*sample_rows()[:400], *[("word " * 36, f"long {n}", 0) for n in range(10)]]

@@ -23,14 +23,15 @@ SPOILT, LEAKED = [], []
 
 
 def allocate():
-    """Stand in for a card with room for one run, whose allocator holds its peak until emptied."""
+    """Stand in for a card whose allocator holds its peak until emptied.
+
+    Once two faults have struck, it has room for one worker's alone.
+    """
     if folder := os.environ.get("SMALL_CARD"):
         (held := Path(folder, str(os.getpid()))).touch()
         torch.cuda.empty_cache = lambda: held.unlink(missing_ok=True)
-        while not logged(Path(os.environ["FAULT_LOG"])) and len([*held.parent.iterdir()]) < 2:
-            time.sleep(0.1)
-        if len([*held.parent.iterdir()]) > 1:
-            log(kind="full")
+        holders = [path for path in held.parent.iterdir() if psutil.pid_exists(int(path.name))]
+        if holders[1:] and len(logged(Path(os.environ["FAULT_LOG"]))) >= 2:
             raise torch.OutOfMemoryError("CUDA out of memory.")
 
 

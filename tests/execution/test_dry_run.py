@@ -55,7 +55,6 @@ def test_the_hours_that_bfloat16_would_save(tmp_path, steady, monkeypatch, capsy
 
 @pytest.mark.parametrize("has_it", [False, True])
 def test_bfloat16_is_timed_only_where_the_processor_has_it(corpus, monkeypatch, has_it):
-    monkeypatch.setattr(probe, "_SECONDS", 0.01)
     monkeypatch.setattr(probe, "has_bfloat16", lambda device: has_it)
     assert bool(probe.probe(corpus, CONFIG, 1, EAGER).in_bfloat16) == has_it
     rounded = config_of("standard", {"precision": "bfloat16"})

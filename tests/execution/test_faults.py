@@ -17,7 +17,7 @@ from optuna.storages.journal import JournalFileBackend
 import lnrc
 from lnrc.methods import METHODS
 from tests.execution.faults import Faulty, logged
-from tests.support import ROOT, isolation, reported, run, sweep_inline, untimed, write_spec
+from tests.support import LOCAL, ROOT, isolation, run, sweep_inline, untimed, write_spec
 
 pytestmark = [
     pytest.mark.slow,
@@ -36,6 +36,11 @@ def sweep(folder, faults=(), *overrides, **env):
     env |= {"FAULTS": json.dumps(faults), "FAULT_LOG": str(folder / "log"), "PYTHONPATH": str(ROOT)}
     command = sys.executable, "-m", "tests.execution.faults", "sweep", "spec.yaml", "--out", "out"
     return run(*command, *overrides, cwd=folder, env=os.environ | env)
+
+
+def declaring(cores, cards):
+    resources = json.dumps({"CPU": cores, "GPU": cards})
+    return {"RAY_OVERRIDE_RESOURCES": resources, "CUDA_VISIBLE_DEVICES": "6,7,8,9"[: 2 * cards - 1]}
 
 
 def epochs_begun(folder):
@@ -102,26 +107,27 @@ def test_halving_killed_within_a_rung_ends_on_two_workers_as_on_one(tmp_path, mo
     monkeypatch.setenv("FAULT_LOG", str(tmp_path / "log"))
     sweep_inline(spec, tmp_path / "unbroken")
     assert stored(tmp_path / "out") == stored(tmp_path / "unbroken")
-    trials = reported(tmp_path / "out", "trials")
-    assert trials.equals(reported(tmp_path / "unbroken", "trials"))
+    trials = untimed(tmp_path / "out", lnrc.trials)
+    assert trials.equals(untimed(tmp_path / "unbroken", lnrc.trials))
     assert set(trials.epochs) == {2, 4, 8}
 
 
 @pytest.mark.ray
-def test_an_exit_and_a_hang_fail_their_cells_and_a_dead_raylet_leaves_a_report(tmp_path):
+def test_an_exit_a_hang_and_a_dead_gpu_fail_alone_and_a_dead_raylet_leaves_a_report(tmp_path):
     resources = {"max_concurrent": 1, "epoch_timeout": 15}
-    write_spec(tmp_path, methods=[*map(entry, SIX[:4])], resources=resources)
-    kinds = {"exit": SIX[0], "hang": SIX[1], "kill raylet": SIX[3]}
+    write_spec(tmp_path, methods=[*map(entry, SIX[:5])], resources=resources)
+    kinds = {"exit": SIX[0], "hang": SIX[1], "device assert": SIX[2], "kill raylet": SIX[4]}
     faults = [{"kind": kind, "q": q, "times": 9} for kind, q in kinds.items()]
     done = sweep(tmp_path, faults)
     errors = [line for line in done.stderr.splitlines() if line.startswith("Error: ")]
-    assert (done.returncode, len(errors)) == (1, 3), done.stderr
+    assert (done.returncode, len(errors)) == (1, 4), done.stderr
     assert "It called sys.exit(3)" in errors[0]
     assert "An epoch took longer than resources.epoch_timeout (15 s)" in errors[1]
-    assert errors[2].endswith("Nothing finished is lost, and the same command carries on.")
+    assert "device-side assert" in errors[2]
+    assert errors[3].endswith("Nothing finished is lost, and the same command carries on.")
     assert (done.stdout + done.stderr).count("raylet") == 1
-    assert [logged(tmp_path / "log").count(fault) for fault in faults] == [1, 1, 1]
-    assert pd.read_csv(tmp_path / "out/results.csv").method.tolist() == [f"q{SIX[2]}"]
+    assert [logged(tmp_path / "log").count(fault) for fault in faults] == [1, 1, 1, 1]
+    assert pd.read_csv(tmp_path / "out/results.csv").method.tolist() == [f"q{SIX[3]}"]
 
 
 @pytest.fixture(scope="module")
@@ -136,8 +142,8 @@ def troubled(tmp_path_factory):
         {"kind": "raise", "q": 0.1, "times": 9},
         {"kind": "kill worker", "q": 0.2, "times": 9},
     ]
-    fake = {"RAY_OVERRIDE_RESOURCES": '{"CPU": 2, "GPU": 1}', "CUDA_VISIBLE_DEVICES": "9"}
-    return folder, faults, sweep(folder, faults, **fake)
+    (folder / "card").mkdir()
+    return folder, faults, sweep(folder, faults, SMALL_CARD=str(folder / "card"), **declaring(2, 1))
 
 
 @pytest.mark.ray
@@ -166,17 +172,11 @@ def test_out_of_memory_ends_in_one_trial_on_the_gpu_where_a_curriculum_does_not_
     assert [recipe["batch_size"] for recipe in recipes] == [40] * 4
 
 
-def declaring(cores, cards):
-    resources = json.dumps({"CPU": cores, "GPU": cards})
-    return {"RAY_OVERRIDE_RESOURCES": resources, "CUDA_VISIBLE_DEVICES": "6,7,8,9"[: 2 * cards - 1]}
-
-
 @pytest.mark.ray
-def test_a_cell_that_kills_its_workers_gpu_fails_alone(tmp_path):
-    write_spec(tmp_path, methods=[*map(entry, SIX[:4])], resources={"max_concurrent": 1})
-    done = sweep(tmp_path, [{"kind": "device assert", "q": SIX[0], "times": 9}])
-    assert (done.returncode, done.stderr.count("Error: tiny")) == (1, 1), done.stderr
-    assert len(pd.read_csv(tmp_path / "out/results.csv")) == 3
+def test_an_idle_worker_gives_its_gpu_memory_back(troubled):
+    folder, _, done = troubled
+    assert "even alone" not in done.stderr
+    assert f"q{SIX[0]}" in lnrc.results(folder / "out").method.tolist()
 
 
 @pytest.mark.ray
@@ -185,15 +185,6 @@ def test_every_card_has_a_trial_before_any_has_two(tmp_path):
     done = sweep(tmp_path, [{"kind": "meet", "in_company": 2, "times": 2}], **declaring(4, 2))
     assert done.returncode == 0, done.stderr
     assert len({str(e["cards"]) for e in logged(tmp_path / "log") if e["kind"] == "epoch"}) == 2
-
-
-@pytest.mark.ray
-def test_an_idle_worker_gives_its_gpu_memory_back(tmp_path):
-    write_spec(tmp_path, methods=[*map(entry, SIX[:2])])
-    (tmp_path / "card").mkdir()
-    done = sweep(tmp_path, SMALL_CARD=str(tmp_path / "card"), **declaring(2, 1))
-    assert done.returncode == 0, done.stderr
-    assert "fewer trials at once on that GPU" in done.stderr
 
 
 @pytest.mark.ray
@@ -210,7 +201,6 @@ def test_a_training_that_leaks_memory_fails_alone_and_is_named(tmp_path):
     assert len(pd.read_csv(tmp_path / "out/results.csv")) == 2
 
 
-@pytest.mark.ray
 def test_fifty_trials_stop_on_a_full_disk_and_resume(tmp_path):
     data = {
         "source": "synthetic",
@@ -219,15 +209,14 @@ def test_fifty_trials_stop_on_a_full_disk_and_resume(tmp_path):
         "test_size": 20,
         "vector_size": 900,
     }
-    write_spec(
-        tmp_path, datasets={"wide": data}, methods=["noise-layer"], trials=50, model={"hidden": 2}
-    )
+    search = {"methods": ["noise-layer"], "trials": 50, "epochs": 1, "resources": LOCAL}
+    write_spec(tmp_path, datasets={"wide": data}, model={"hidden": 2}, **search)
     command = f"{shlex.quote(sys.executable)} -m lnrc sweep spec.yaml --out disk/out"
     script = f"""
         mkdir disk && mount -t tmpfs -o size=700k none disk || exit 77
         {command} 2> full.log; echo $? $(wc -l < disk/out/trainings.log)
         mount -o remount,size=50m disk
-        {command} resources.executor=local > /dev/null && cp -r disk/out out
+        {command} > /dev/null && cp -r disk/out out
     """
     done = run("bash", "-c", script, cwd=tmp_path)
     if done.returncode == 77:
@@ -236,6 +225,7 @@ def test_fifty_trials_stop_on_a_full_disk_and_resume(tmp_path):
     message = (tmp_path / "full.log").read_text()
     assert (code, done.returncode) == (1, 0), done.stderr
     assert 0 < finished < 50
+    assert f"The sweep has stopped at {tmp_path}/disk/out" in message
     assert "No space left on device. Nothing finished is lost" in message
     assert "Traceback" not in message
     assert lnrc.status(tmp_path / "out").trainings == 50

@@ -85,8 +85,8 @@ def test_curriculum_trials_read_one_object_after_a_single_warm_up(swept):
     assert len(set(objects)) == 1
     logged = (folder / "out/trainings.log").read_text().split()
     assert len(logged) == len(set(logged))
-    (standard,) = folder.glob("out/tensorboard/*,standard,*")
-    assert standard.name.startswith("trial=0,")
+    assert [*folder.glob("out/tensorboard/standard,0.2,t0,*")]
+    assert not [*folder.glob("out/tensorboard/warm-up*")]
 
 
 def test_ray_gives_the_results_of_the_local_executor(swept, tmp_path):
@@ -94,19 +94,21 @@ def test_ray_gives_the_results_of_the_local_executor(swept, tmp_path):
     assert (
         len(sweep_inline(folder / "spec.yaml", tmp_path)) == lnrc.status(folder / "out").trainings
     )
-    lnrc.report(tmp_path)
     assert untimed(tmp_path).equals(untimed(folder / "out"))
 
 
 def test_standard_error_has_progress_and_a_line_a_trial_and_nothing_from_ray(swept):
     lines = swept[1].stderr.splitlines()
-    trials = [line for line in lines if re.search(r": trial \d complete · dev accuracy \d", line)]
+    trials = [
+        line for line in lines if re.search(r": trial \d complete · estimated accuracy \d", line)
+    ]
     assert len(trials) == 1 + 3 + 3
     assert all(re.match(r"\d+% · \d/3 cells", line) for line in lines if line not in trials), lines
     assert lines[0].endswith("waiting for Ray to start")
     assert lines[-1] == "100% · 3/3 cells"
 
 
+@pytest.mark.pictures
 def test_a_repeated_command_trains_nothing(swept, call):
     folder, _ = swept
     before = lnrc.status(folder / "out"), (folder / "out/report/index.html").read_bytes()
@@ -120,7 +122,7 @@ def test_tensorboard_has_named_runs(swept):
     runs = EventMultiplexer().AddRunsFromDirectory(str(swept[0] / "out"))
     runs.Reload()
     (name,) = (name for name in runs.Runs() if "groups=3" in name)
-    assert name.startswith("tensorboard/trial=0,curriculum,seed=0,groups=3,noise=0.2,tiny,")
+    assert name.startswith("tensorboard/curriculum,0.2,t0,s0,tiny,groups=3,")
     assert [e.tensor_proto.float_val[0] for e in runs.Tensors(name, "stage")] == [1, 1, 2, 2, 3, 3]
 
 
@@ -129,7 +131,7 @@ def test_a_browser_finds_the_runs_in_scalars_and_in_the_parallel_coordinates(swe
     with tensorboard_of(swept[0] / "out") as address:
         page.goto(f"{address}#scalars")
         expect(page.locator("tf-runs-selector .item-label-container")).to_have_count(runs + 1)
-        expect(page.get_by_text("trial=0,curriculum").first).to_be_visible()
+        expect(page.get_by_text("curriculum,0.2,t0").first).to_be_visible()
         expect(page.locator("tf-scalar-card", has_text="dev/accuracy")).to_be_visible()
 
         page.goto(f"{address}#hparams")
@@ -137,6 +139,12 @@ def test_a_browser_finds_the_runs_in_scalars_and_in_the_parallel_coordinates(swe
         plot = page.locator("tf-hparams-parallel-coords-plot")
         expect(plot.locator("g.foreground path:not(.invisible-path)")).to_have_count(trials)
         titles = plot.locator(".axis-title").all_text_contents()
-        assert {"groups", "trial/dev_accuracy"} < set(titles)
+        assert {"method", "noise", "groups", "trial/estimated_accuracy"} < set(titles)
         assert "learning_rate" not in titles
         assert "NaN" not in plot.locator("g.foreground").inner_html()
+
+        drawn = plot.locator("g.foreground path:not(.invisible-path)")
+        page.locator("tf-hparams-query-pane").get_by_role("checkbox", name="curriculum").click()
+        expect(drawn).to_have_count(trials - 3)
+        page.locator(".metric", has_text="trial/winner").get_by_label("Min").fill("1")
+        expect(drawn).to_have_count(2)

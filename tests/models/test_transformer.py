@@ -1,7 +1,6 @@
 import shutil
 import sys
 
-import pandas as pd
 import pytest
 import torch
 
@@ -19,8 +18,7 @@ def test_a_folder_is_named_by_its_files_and_not_by_its_place(tiny_transformer, t
     spec = write_spec(tmp_path, model="./encoder", epochs=1)
     (job,) = sweep_inline(spec, tmp_path / "out")
     assert (job.config.training.optimiser, job.config.training.batch_size) == ("adamw", 40)
-    lnrc.report(tmp_path / "out")
-    assert pd.read_csv(tmp_path / "out/results.csv").model.tolist() == ["hf:encoder"]
+    assert lnrc.results(tmp_path / "out").model.tolist() == ["hf:encoder"]
     assert not any(str(tmp_path) in path.read_text() for path in tmp_path.glob("out/**/*.json"))
 
     (tmp_path / "encoder").rename(tmp_path / "moved")

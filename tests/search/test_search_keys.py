@@ -10,11 +10,11 @@ from lnrc.search.study import make_sampler
 from lnrc.store.folder import SweepFolder
 from lnrc.store.results import read_results
 from tests.support import (
-    reported,
     sample_rows,
     sweep_in_any_order,
     sweep_inline,
     tiny_spec,
+    untimed,
     write_pairs,
 )
 
@@ -207,8 +207,8 @@ def test_with_every_key_choices_depend_on_neither_workers_nor_interruptions(tmp_
     sweep_in_any_order(spec, tmp_path / "one", workers=1)
     for seed, stop_after in enumerate((3, 7, None)):
         sweep_in_any_order(spec, tmp_path / "two", workers=2, seed=seed, stop_after=stop_after)
-    for name in ("results", "trials"):
-        assert reported(tmp_path / "two", name).equals(reported(tmp_path / "one", name))
+    for read in (lnrc.results, lnrc.trials):
+        assert untimed(tmp_path / "two", read).equals(untimed(tmp_path / "one", read))
 
 
 def test_a_row_may_be_searched_in_one_cell_and_take_that_winner_to_the_others(tmp_path):

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+import lnrc
 from lnrc import InputError
 from lnrc.config.spec_file import load_spec
 from lnrc.search.plan import make_plan
 from lnrc.store.folder import SweepFolder
-from tests.support import reported, sweep_inline, tiny_spec
+from tests.support import sweep_inline, tiny_spec
 
 SHARED = {"learning_rate": [0.01, 0.02, 0.04], "model.dropout": [0, 0.2]}
 SHADOWING = """
@@ -111,8 +112,8 @@ def test_trials_train_what_they_record_and_share_one_warm_up(tmp_path):
         recipe = folder.run(trial.trainings[0]).recipe
         trained = recipe["learning_rate"], recipe["model"]["dropout"], recipe["seed"]
         assert trained == (trial.params["learning_rate"], trial.params["model.dropout"], 5)
-    assert reported(tmp_path).seed.tolist() == [5, 2, 5, 2]
-    trials = reported(tmp_path, "trials")
+    assert lnrc.results(tmp_path).seed.tolist() == [5, 2, 5, 2]
+    trials = lnrc.trials(tmp_path)
     assert [set(json.loads(each)) for each in trials.params[3:5]] == [
         {*SHARED},
         {*SHARED, "groups"},

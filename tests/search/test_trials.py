@@ -76,7 +76,7 @@ def test_halving_carries_survivors_on_and_serves_no_pruned_run(tmp_path):
     assert [t.curve for t in cut.trials] == [
         t.curve[:n] for t, n in zip(full.trials, epochs, strict=True)
     ]
-    trials = reported(halved, "trials")
+    trials = lnrc.trials(halved)
     assert trials.state.tolist() == ["complete" if n == 4 else "pruned" for n in epochs]
     assert trials.examples_seen.tolist() == [80 * n for n in epochs]
     assert lnrc.status(halved).trainings == epochs.count(4)
@@ -206,7 +206,7 @@ def test_after_the_timeout_the_best_so_far_go_on_to_their_seeds(tmp_path, monkey
 def test_a_trial_that_raises_or_diverges_is_listed_as_failed(tmp_path):
     spec = spec_of(space={"learning_rate": [0.01, 0.02, 1e30]}, search={"sampler": "grid"})
     sweep_inline(spec, tmp_path, fails=lambda job: job.config.training.learning_rate == 0.02)
-    assert "failed" in reported(tmp_path, "trials").state.tolist()
+    assert "failed" in lnrc.trials(tmp_path).state.tolist()
     sweep_inline(spec, tmp_path)
     states = {t.params["learning_rate"]: t.state for t in records(tmp_path)[0].trials}
     assert states == {0.01: "complete", 0.02: "complete", 1e30: "diverged"}

@@ -27,10 +27,10 @@ from tests.support import (
     LOCAL,
     WITH_NETWORK,
     config_of,
-    reported,
     run_lnrc,
     sweep_inline,
     tiny_spec,
+    untimed,
     write_spec,
 )
 
@@ -159,6 +159,12 @@ def test_the_check_catches_a_replay_that_skips_the_optimiser(monkeypatch, precis
 
 
 @pytest.mark.slow
+def test_the_check_allows_for_the_rounding_of_bfloat16(monkeypatch):
+    monkeypatch.setattr(check, "trace", lambda step: step() or step)
+    assert check.find_fault(CPU, "bfloat16") is None
+
+
+@pytest.mark.slow
 def test_a_failure_in_mid_run_gives_one_warning_and_the_eager_result(tmp_path, monkeypatch, caplog):
     def broken(self, shape, size):
         if next(steps) > 2:
@@ -169,7 +175,7 @@ def test_a_failure_in_mid_run_gives_one_warning_and_the_eager_result(tmp_path, m
     monkeypatch.setattr(StaticStep, "_take_next", broken)
     for engine in ("static", "eager"):
         sweep_inline(tiny_spec(seeds=2, resources=LOCAL | {"engine": engine}), tmp_path / engine)
-    assert reported(tmp_path / "static").equals(reported(tmp_path / "eager"))
+    assert untimed(tmp_path / "static").equals(untimed(tmp_path / "eager"))
     assert caplog.text.count("the eager one took over. RuntimeError: planted") == 1
 
 
@@ -188,6 +194,7 @@ def test_a_pruned_search_runs_on_the_static_engine_and_no_key_moves(tmp_path):
 def test_doctor_runs_the_real_check_and_names_a_gpu_that_is_out_of_reach(call, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.version, "cuda", "13.0")
+    monkeypatch.setattr(doctor, "has_bfloat16", lambda device: False)
     for module in ("profiling.doctor", "training.hardware"):
         monkeypatch.setattr(f"lnrc.{module}.driver_version", lambda: "550.54")
     code, out, _ = call("doctor", "--json")

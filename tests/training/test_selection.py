@@ -16,7 +16,7 @@ from lnrc.training.loop import Trainer
 from lnrc.training.run import Run
 from lnrc.training.selection import PosteriorSelection
 from lnrc.utils.metrics import METRICS, Predictions
-from tests.support import CONFIG, EAGER, sweep_inline, tiny_spec, train
+from tests.support import CONFIG, EAGER, sweep_inline, tiny_spec, train, untimed
 
 PAIRS = 4000
 RANDOM = np.random.RandomState(0)
@@ -118,7 +118,7 @@ def test_one_label_model_serves_a_seed_and_true_dev_labels_reach_only_the_regret
     spec = tiny_spec(methods=["standard", "gce"], space=space, trials=3, seeds=2, epochs=4)
     sweep_inline(spec, tmp_path / "a")
     assert len(list(empty_cache.glob("label-models/*"))) == 2
-    results, history = lnrc.results(tmp_path / "a"), lnrc.history(tmp_path / "a")
+    results, history = untimed(tmp_path / "a"), lnrc.history(tmp_path / "a")
     for row in results.itertuples():
         own = history[(history.method == row.method) & (history.seed == row.seed)]
         chosen = own[(own.selection_score == row.selection_score) & (own.epoch == row.best_epoch)]
@@ -130,7 +130,7 @@ def test_one_label_model_serves_a_seed_and_true_dev_labels_reach_only_the_regret
 
     monkeypatch.setattr("lnrc.training.loop.true_dev_score", with_other_truth)
     sweep_inline(spec, tmp_path / "b")
-    scrambled = lnrc.results(tmp_path / "b")
+    scrambled = untimed(tmp_path / "b")
     assert not scrambled.pop("selection_regret").equals(results.pop("selection_regret"))
     assert scrambled.equals(results)
     assert "selection rule: posterior" in lnrc.report(tmp_path / "a").read_text()

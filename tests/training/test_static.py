@@ -57,7 +57,11 @@ def test_without_dropout_the_engines_agree(corpus, name, values):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [*((name, {}) for name in WITH_NETWORK), ("standard", VARIED | {"precision": "bfloat16"})],
+    # The self-check, which `test_engines` runs, traces every other method.
+    [
+        *((name, {}) for name in ("standard", "co-teaching", "guided")),
+        ("standard", VARIED | {"precision": "bfloat16"}),
+    ],
 )
 @pytest.mark.slow
 def test_a_step_traced_once_and_replayed_equals_the_plain_one(corpus, name, values):
