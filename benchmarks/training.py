@@ -1,9 +1,6 @@
 """What `lnrc bench` does not show: two trials at once, co-teaching, a worker's memory, warm-ups.
 
 Usage: python benchmarks/training.py PAIRS
-       python benchmarks/training.py --against COMMIT QQP_FOLDER VECTORS
-
-For the second, see `whole_sweep.py`.
 """
 
 import multiprocessing
@@ -20,7 +17,6 @@ import pandas as pd
 import psutil
 import torch
 import yaml
-from whole_sweep import compare_with
 
 from lnrc.config.dataset import Dataset, ReadOptions
 from lnrc.config.spec_file import load_spec
@@ -144,15 +140,11 @@ def saved_epochs() -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 5 and sys.argv[1] == "--against":
-        compare_with(sys.argv[2], *map(Path, sys.argv[3:]))
-        sys.exit()
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     path = Path(sys.argv[1])
-    loaded, _ = load_corpora({"pairs": Dataset(train=path, train_size=5000, raw_rows=True)})[
-        "pairs"
-    ]
+    dataset = Dataset(train=path, train_size=5000, raw_rows=True)
+    loaded, _ = load_corpora({"pairs": dataset})["pairs"]
     two_against_one(loaded)
     co_teaching(loaded)
     saved_epochs()
