@@ -22,7 +22,7 @@ _RESULT_COLUMNS = (
     *(f"{split}_{name}" for split in ("dev", "test") for name in METRICS),
     "selection", "selection_score", "selection_regret",
     "examples_seen", "predicted_positives", "model_settings", "training",
-    *(f"last_epoch_{name}" for name in METRICS), "run", "seconds",
+    *(f"last_epoch_{name}" for name in METRICS), "flips_average_precision", "run", "seconds",
 )  # fmt: skip
 _NEW_SENTENCES = {f"new_sentences_{name}": name for name in METRICS}
 _TRIAL_COLUMNS = (
@@ -112,6 +112,7 @@ def _outcome(result: Result, run: RunRecord) -> Row:
         "model_settings": _json(model),
         "training": _json(training),
         **{f"last_epoch_{name}": value for name, value in (run.last_epoch_test or {}).items()},
+        "flips_average_precision": run.flips_found,
         "run": digest(run.recipe),
         "seconds": run.seconds,
     }

@@ -21,6 +21,7 @@ _LATEX = {
     "‡": r"$^\ddagger$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
+    "¶": r"\P{}",
     "§": r"\S{}",
     "°": r"$^\circ$",
     "–": "--",

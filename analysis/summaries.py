@@ -1,4 +1,4 @@
-"""The tables that reviewers ask for beside the main ones: the last epoch, mean ranks and cost."""
+"""The tables that reviewers ask for beside the main ones: the last epoch, ranks, cost and more."""
 
 from statistics import fmean
 
@@ -15,6 +15,8 @@ Figures = dict[str, tuple[float | None, str]]
 _NOTES = {
     "last-epoch": "Means over seeds, at the epoch that was chosen on dev and at the last one.",
     "ranks": "Over the columns in which every row has a result. Rank 1 is the best.",
+    "flips": "Of a method's own score for each training pair, at its last epoch. Standard's is "
+    "the area under the margin. Chance scores the noise rate, and a dash is no score.",
     "cost": "A training is the winner on one seed. A cell has every trial, seed and recorded "
     "warm-up. Seconds depend on the hardware and its load.",
 }
@@ -23,7 +25,7 @@ _NOTES = {
 def build_summaries(view: View, grids: list[Grid]) -> list[Table]:
     """Make each table from the entries of the main ones, with a block for each data set."""
     metric, shown = METRICS[view.metric], ".4f" if METRICS[view.metric].is_loss else ".2f"
-    last, ranks, costs = ({grid.title: list[Figures]() for grid in grids} for _ in range(3))
+    last, ranks, costs, flips = ({grid.title: list[Figures]() for grid in grids} for _ in range(4))
     compared = []
     for grid in grids:
         columns = [c for c in zip(*grid.rows, strict=True) if None not in (e.mean for e in c)]
@@ -32,6 +34,7 @@ def build_summaries(view: View, grids: list[Grid]) -> list[Table]:
         for row in grid.rows:
             cells = dict(zip(grid.headings, row, strict=True))
             costs[grid.title].append(_cost([entry for entry in row if entry.result.runs]))
+            flips[grid.title].append({at: (_flips_found(e), ".1f") for at, e in cells.items()})
             last[grid.title].append(
                 {
                     f"{at}, {which}": (entry.mean_of(view.metric, which == "last"), shown)
@@ -46,6 +49,9 @@ def build_summaries(view: View, grids: list[Grid]) -> list[Table]:
         _table("last-epoch", f"Test {metric.heading} by noise rate and epoch", last, titles),
         _table("ranks", f"Mean test {metric.heading} and mean rank", ranks, titles),
         _table("cost", "The cost of a cell", costs, titles),
+        _table(
+            "flips", "Average precision (%) at finding wrong labels, by noise rate", flips, titles
+        ),
     ]
 
 
@@ -81,6 +87,10 @@ def _cost(entries: list[Entry]) -> Figures:
     }
 
 
+def _flips_found(entry: Entry) -> float | None:
+    return _mean([100 * run.flips_found for run in entry.result.runs if run.flips_found])
+
+
 def _mean(values: list[float]) -> float | None:
     return fmean(values) if values else None
 
@@ -95,5 +105,5 @@ def _table(name: str, title: str, figures: dict[str, list[Figures]], titles: lis
             records.append(
                 {"dataset": block, "method": method} | {k: n for k, (n, _) in row.items()}
             )
-    marks = [f"{mark} As in the main table." for mark in "†§" if mark in "".join(titles)]
+    marks = [f"{mark} As in the main table." for mark in "†§¶" if mark in "".join(titles)]
     return Table(name, title, "Method", blocks, [_NOTES[name], *marks], records)

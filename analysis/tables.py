@@ -94,6 +94,7 @@ def _csv_row(entry: Entry) -> dict[str, object]:
         "among_best": entry.among_best,
         "state": entry.result.state,
         "note": "Predicts one class." if entry.one_class else entry.result.reason,
+        "trusted_pairs": place.trusted_pairs,
         "other_settings": entry.other_settings,
     }
 
@@ -143,6 +144,7 @@ def build_table(number: int, view: View, grids: list[Grid]) -> Table:
 def row_title(row: list[Entry]) -> str:
     """Return a row's name with its marks."""
     marks = "†" if any(entry.result.place.told_noise_rate for entry in row) else ""
+    marks += "¶" if any(entry.result.place.trusted_pairs for entry in row) else ""
     marks += "§" if any(entry.other_settings for entry in row) else ""
     return row[0].result.place.shown_title + marks
 
@@ -200,11 +202,18 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
         and not any(entry.verdict for entry in entries),
         "A column a/b flips a% of the negatives and b% of the positives.": "class" in kinds,
         "With given labels, the test labels are unverified too.": any(
-            place.noise.kind == "given" and not manifest.datasets[place.dataset].has_gold
+            place.noise.kind == "given"
+            and not place.noise.name
+            and not manifest.datasets[place.dataset].has_gold
             for place in (entry.result.place for entry in entries)
         ),
         "° Not tuned.": any(entry.untuned for entry in entries),
         "† Told the true noise rate.": any(e.result.place.told_noise_rate for e in entries),
+        **{
+            f"¶ Reads the true labels of {place.trusted_pairs} pairs of {place.dataset}.": True
+            for place in (entry.result.place for entry in entries)
+            if place.trusted_pairs
+        },
         "‡ A network predicts one class for nearly every test pair.": any(
             entry.one_class for entry in entries
         ),

@@ -25,5 +25,5 @@ def terminal_tables(view: View) -> Iterator[Table | Text]:
                 shown.add_row(Text(row.title), *cells)
             yield shown
         yield from (
-            Text(note, "dim") for note in table.notes if note[0] in "↑°†‡§" or note == ONE_SEED
+            Text(note, "dim") for note in table.notes if note[0] in "↑°†‡§¶" or note == ONE_SEED
         )

@@ -30,10 +30,16 @@ def test_the_tutorial(call, tmp_path, capsys):
         assert code == 0, err
         printed.append(out)
 
-    _, _, sweep, status, _ = printed
+    _, _, sweep, status, _, _ = printed
     assert re.search(r"Label smoothing +\d+\.\d\d ± \d", sweep)
     assert re.search(r"smoothing +done +\d +\d +\d+\.\d\d .*amount=0\.\d{1,4}\b", status)
     assert len(list(tmp_path.glob("runs/debug/logs/*.log"))) == 1
     assert "differs from Tq" in (tmp_path / "against-gce/report/table1.md").read_text()
+    for name in ("last-epoch", "ranks", "cost"):
+        rows = re.findall(
+            r"(?m)^\| (\w+)", (tmp_path / f"against-gce/report/{name}.md").read_text()
+        )
+        assert rows == ["Method", "Tq", "Label"]
+    assert (tmp_path / "runs/idea/report/fig1.pdf").exists()
     exec(notebook)
     assert capsys.readouterr().out.count("smoothing") == 2

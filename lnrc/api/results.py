@@ -16,6 +16,8 @@ from lnrc.store.repeat import REPEAT, save_winners
 from lnrc.store.results import Status, read_results, read_status, winning_values
 from lnrc.utils.errors import InputError, LnrcError
 
+_log = logging.getLogger(__name__)
+
 
 def status(folder: str | Path) -> Status:
     """Say how far the sweep in a folder has come. It may still be running."""
@@ -52,7 +54,7 @@ def report(
     if others or only or target.resolve() != folders[0].root.resolve():
         check_report_destination(target)
     for warning in view.manifest.warnings:
-        logging.getLogger(__name__).warning("%s", warning)
+        _log.warning("%s", warning)
     try:
         page = write_report(view, target)
         if out is None and not view.manifest.sweeps:
@@ -82,7 +84,12 @@ def merge(folder: str | Path, *others: str | Path, out: str | Path) -> Status:
     with merged.claim():
         merge_folders(folders, merged)
         report(out)
-    return status(out)
+    shards = [(shard, each) for each in folders if (shard := each.manifest().shard)]
+    if not (outcome := status(out)).complete and len({shard.count for shard, _ in shards}) == 1:
+        done = {shard.number for shard, each in shards if read_status(each).complete}
+        left = [str(number) for number in range(1, shards[0][0].count + 1) if number not in done]
+        _log.warning("Shards that are unfinished, or were not given: %s.", ", ".join(left))
+    return outcome
 
 
 def results(folder: str | Path) -> pd.DataFrame:

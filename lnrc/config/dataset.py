@@ -112,6 +112,10 @@ class Dataset(ReadOptions, TextOptions):
     """Train although the labels look reversed, or seem to have a direction."""
     clean_dev: bool = False
     """Choose on the gold dev labels after all, and flip none of dev's."""
+    trusted_size: Count | None = None
+    """How many training pairs have their true labels shown to the methods that ask for some."""
+    noisy_columns: _Names = ()
+    """Further columns of labels to read. A sweep sets them from its `noise_rates`."""
     source: str | None = None
     train: Path | None = None
     dev: Path | None = None

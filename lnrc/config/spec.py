@@ -12,7 +12,7 @@ from lnrc.config.search import SearchConfig, Seeds, check_seeds
 from lnrc.config.settings import AS_LIST, Count, Params, Settings, Value, at_most
 from lnrc.config.space import Space, flatten_parts, read_space
 from lnrc.config.training import TrainConfig
-from lnrc.utils.errors import repeated, unknown
+from lnrc.utils.errors import InputError, repeated, unknown
 
 _AS_NAMED = BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)
 _AS_ROW = BeforeValidator(lambda value: {"row": value} if isinstance(value, str) else value)
@@ -128,6 +128,18 @@ class Spec(CommonSettings):
     winners: dict[str, dict[str, dict[str, Params]]] = Field(default_factory=dict)
     """By data set, noise and row: values that a cell takes in place of its search."""
 
+    def dataset_to_load(self, name: str) -> Dataset:
+        """Return a data set with the columns of labels that `noise_rates` names."""
+        dataset = self.datasets[name]
+        columns = tuple(
+            each.name for each in self.noise_rates if each.kind == "given" and each.name
+        )
+        if columns and dataset.label_column is None:
+            if dataset.gold_column is None:
+                raise InputError(f"Name the true labels of {name} as its gold_column.")
+            dataset = dataset.for_gold()
+        return dataset.model_copy(update={"noisy_columns": columns})
+
     @property
     def seed_list(self) -> list[int]:
         """The seeds that each winner is trained on."""
@@ -138,12 +150,10 @@ class Spec(CommonSettings):
         if problem := repeated(noise.tag for noise in self.noise_rates):
             raise ValueError(f"{problem} List each noise rate once.")
         for name, dataset in self.datasets.items():
-            has_trusted = dataset.gold_column or dataset.dev
-            if (
-                dataset.clean_dev
-                and not has_trusted
-                and "given" in (n.kind for n in self.noise_rates)
-            ):
+            is_given = any(each.kind == "given" and not each.name for each in self.noise_rates)
+            if is_given and dataset.trusted_size and not dataset.gold_column:
+                raise ValueError(f"{name} has trusted_size and noisy labels. Add a gold_column.")
+            if is_given and dataset.clean_dev and not (dataset.gold_column or dataset.dev):
                 raise ValueError(
                     f"{name} has clean_dev, but its labels are noisy as given. Add a gold_column, "
                     "or a `dev` file whose labels you trust."

@@ -17,6 +17,7 @@ from lnrc.config.yaml_loader import MOST_BYTES, parse_yaml
 from lnrc.utils.errors import InputError, unknown
 
 FILE_KEYS = ("train", "dev", "test", "vectors")
+_NAMING_CODE = "methods", "method", "model", "noise_rates"
 
 Tree = dict[str, Any]
 
@@ -169,9 +170,7 @@ def _anchor_code(tree: Tree, folder: Path) -> None:
         is_folder = looks_like_path or (name.startswith("hf:") and path.is_dir())
         return f"hf:{path}" if is_folder and key == "model" else name
 
-    tree.update(
-        {key: anchored(tree[key], key) for key in ("methods", "method", "model") if key in tree}
-    )
+    tree.update({key: anchored(tree[key], key) for key in _NAMING_CODE if key in tree})
 
 
 def _inherit_sources(tree: Tree, where: str) -> None:

@@ -1,7 +1,7 @@
 """A data set as arrays: all that a run reads, and nothing that depends on a path."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import Self
 
@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from lnrc.config.noise import Noise
 from lnrc.corpus.copies import shares_sentence, without_copies
-from lnrc.corpus.flips import flip
+from lnrc.corpus.flips import CleanPairs, flip
 from lnrc.text.identity import look_alike, roughly, same_text, text_identities
-from lnrc.text.sentences import Sentences, Strings, jaccard
+from lnrc.text.sentences import Sentences, Strings
 from lnrc.utils.arrays import Floats, Indices, Labels
-from lnrc.utils.digests import digest_arrays
+from lnrc.utils.digests import digest_arrays, shuffled
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Split:
     """A reviewer's labels, with -1 where there is none. They have replaced the given ones."""
     given: Labels | None = None
     """With `verdicts`: all labels as they were before."""
+    noisy: Labels | None = None
+    """For each of the data set's `noisy_columns`, a column of labels, with -1 for none."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -86,6 +88,8 @@ class Corpus(Texts):
     """Whether the dev labels are trusted, and so never flipped."""
     raw_rows: bool = False
     """Whether its data set has `raw_rows`."""
+    trusted_size: int = 0
+    """How many training pairs have a true label that a method may ask for."""
 
     @cached_property
     def identities(self) -> Indices:
@@ -137,13 +141,22 @@ class Corpus(Texts):
         rows, new_row = without_copies(self.identities[self.train.pairs], self.train.labels)
         return replace(self, train=self.train.take(rows), overlap=self.overlap[rows]), new_row
 
+    @cached_property
+    def trusted(self) -> Labels:
+        """The true labels of `trusted_size` training pairs, drawn at random, and otherwise -1."""
+        known = self.train.labels if self.train.gold is None else self.train.gold
+        order, labels = shuffled(len(known), "trusted"), np.full_like(known, -1)
+        rows = order[known[order] >= 0][: self.trusted_size]
+        labels[rows] = known[rows]
+        return labels
+
     def with_noise(self, noise: Noise, seed: int) -> Self:
         """Flip labels of train and dev, never of test. The clean labels are not in the result."""
 
         def flipped(split: Split, name: str) -> Split:
-            overlap = partial(jaccard, self.sentences, split.pairs)
+            pairs = CleanPairs(split.labels, seed, name, split.pairs, self.sentences, self.raw)
             is_kept = self.clean_dev and name == "dev"
-            labels = split.labels if is_kept else flip(split.labels, overlap, noise, seed, name)
-            return replace(split, labels=labels, gold=None)
+            labels = split.labels if is_kept else flip(pairs, noise)
+            return replace(split, labels=labels, gold=None, noisy=None)
 
         return replace(self, train=flipped(self.train, "train"), dev=flipped(self.dev, "dev"))

@@ -54,6 +54,10 @@ def resolved(tree: Tree, spec: Spec) -> tuple[Tree, dict[str, Path]]:
 
     result: Tree = to_jsonable_python(tree)
     result |= {key: with_own_code(result[key]) for key in ("methods", "model") if result.get(key)}
+    noises = result.get("noise_rates")
+    for noise in noises if isinstance(noises, list) else [noises]:
+        if isinstance(noise, dict) and "name" in noise:
+            noise["name"] = with_own_code(noise["name"])
     result["search"] = spec.search.model_dump(mode="json", exclude_none=True)
     for name, dataset in spec.datasets.items():
         unnamed = set() if dataset.source in NAMED_PAIRS else {"source"}

@@ -18,7 +18,7 @@ from lnrc.utils.errors import InputError, about
 
 _SUBSET_KEYS = {
     "sample", "train_size", "dev_size", "test_size", "max_words", "swap_before_split", "split_by",
-    "split_seed", "table", "clean_dev",
+    "split_seed", "table", "clean_dev", "trusted_size",
 }  # fmt: skip
 
 _log = logging.getLogger(__name__)

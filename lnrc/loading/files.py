@@ -12,7 +12,7 @@ from lnrc.corpus.corpus import Split
 from lnrc.corpus.groups import group_pairs
 from lnrc.corpus.votes import Votes
 from lnrc.label_model.consensus import fit_consensus
-from lnrc.loading.gold import read_gold
+from lnrc.loading.gold import read_gold, read_noisy_columns
 from lnrc.loading.inspection import inspect_file
 from lnrc.loading.label_checks import check_positive_labels
 from lnrc.loading.tokenised import Sources, TokenisedFiles
@@ -74,6 +74,8 @@ def _labelled(source: TokenisedFiles, role: str) -> Split:
     file, votes, options = source.files[role], source.votes[role], source.options
     gold = read_gold(role, file, options) if options.gold_column else None
     rows = Split(source.pairs[role], file.required_labels(), gold)
+    if options.noisy_columns:
+        rows = replace(rows, noisy=read_noisy_columns(role, file, options))
     if role == "train" and (options.group_column or not options.raw_rows):
         named = file.cells.get("group") or (file.first if file.layout.by_query else ())
         rows = replace(rows, group=group_pairs(source.look_alikes[rows.pairs], named))

@@ -52,6 +52,8 @@ def make_corpus(
         )
     splits["train"] = splits["train"].take(np.flatnonzero(~too_long))
     corpus, used = _corpus_of(source, splits, dataset)
+    if (found := int((corpus.trusted >= 0).sum())) < corpus.trusted_size:
+        raise InputError(f"Only {found:,} training pairs have a true label. Lower trusted_size.")
     gold, tokens = corpus.train.gold, source.sentences.take(used, dataset.max_tokens).tokens
     known = np.empty(0) if gold is None else (gold != corpus.train.labels)[gold >= 0]
     positives, new = corpus.test.labels.sum() / max(1, len(corpus.test)), corpus.new_test_rows
@@ -194,6 +196,7 @@ def _corpus_of(
         mirrored=dataset.swap_before_split,
         clean_dev=dataset.clean_dev,
         raw_rows=dataset.raw_rows,
+        trusted_size=dataset.trusted_size or 0,
     ), used
 
 

@@ -51,6 +51,8 @@ class Method(Component):
     """The method's row in tables, if that is not its name."""
     needs_noise: ClassVar[bool] = False
     """Whether the method is skipped where no noise is added, as in the paper."""
+    needs_trusted: ClassVar[bool] = False
+    """Whether the learner is told the true labels of the data set's trusted pairs."""
     networks: ClassVar[int] = 1
     """How many networks the learner trains. With none, a lexical model is tested."""
     replayable: ClassVar[bool] = False

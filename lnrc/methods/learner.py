@@ -27,6 +27,8 @@ class Setup:
     """Scores every training pair with a network, without dropout. Call it in `begin_epoch`."""
     log: Callable[[str, float | Tensor], None]
     """Records a scalar for the present epoch. Several values of one name are averaged."""
+    trusted: Labels | None = None
+    """If the method `needs_trusted`: the true label of each trusted pair, and -1 for the rest."""
 
     @property
     def pairs(self) -> int:
@@ -91,6 +93,14 @@ class Learner(nn.Module):
 
     def end_step(self) -> None:
         """Refresh any state after the optimiser's step."""
+
+    def own_optimisers(self) -> list[torch.optim.Optimizer]:
+        """Build optimisers for parameters that are not to be stepped or clipped with the rest."""
+        return []
+
+    def noise_scores(self) -> Tensor | Floats | None:
+        """Return a score for each training pair that is higher for a wrong label, if it has one."""
+        return None
 
     def clipped_apart(self) -> list[nn.Module]:
         """List the parts whose gradients are clipped separately."""

@@ -86,9 +86,16 @@ class Network(nn.Module):
 
     def forward(self, steps: Steps) -> Tensor:
         """Return logits of shape (B, 2)."""
+        return self.classify(self.encode(steps))
+
+    def encode(self, steps: Steps) -> Tensor:
+        """Return each pair's hidden state, of shape (B, 4H): its sides' final states, compared."""
         words_TC = self.vectors.index_select(0, steps.tokens_T)
         states_2BH = final_states(self.recurrent, words_TC, steps.counts)[steps.place_2B]
         left_BH, right_BH = states_2BH.unflatten(0, (-1, 2)).unbind(1)
-        features = torch.cat([left_BH, right_BH, (left_BH - right_BH).abs(), left_BH * right_BH], 1)
+        return torch.cat([left_BH, right_BH, (left_BH - right_BH).abs(), left_BH * right_BH], 1)
+
+    def classify(self, features: Tensor) -> Tensor:
+        """Return the logits of hidden states."""
         logits_B2: Tensor = self.head(features)
         return logits_B2

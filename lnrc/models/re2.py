@@ -64,6 +64,12 @@ class Network(nn.Module):
         """Return logits of shape (B, 2)."""
         if isinstance(pairs, RowPairs):
             return self._in_fixed_shapes(pairs)
+        return self.classify(self.encode(pairs))
+
+    def encode(self, pairs: PackedPairs) -> Tensor:
+        """Return each pair's hidden state, of shape (B, 4H): its pooled sides, compared."""
+        if isinstance(pairs, RowPairs):
+            raise TypeError("A step that calls `encode` cannot be replayed. Drop `replayable`.")
         words_TC = self._embed(pairs)
         *earlier, last = cast(list[Block], list(self.blocks))
         residual: tuple[Tensor, ...] = ()
@@ -72,7 +78,10 @@ class Network(nn.Module):
             residual = ((residual[0] + output_TH) / math.sqrt(2) if residual else output_TH,)
         compared = last((*residual, words_TC), pairs)
         left_BH, right_BH = map_and_pool(last.fuse, compared, pairs).unbind(1)
-        features = torch.cat([left_BH, right_BH, (left_BH - right_BH).abs(), left_BH * right_BH], 1)
+        return torch.cat([left_BH, right_BH, (left_BH - right_BH).abs(), left_BH * right_BH], 1)
+
+    def classify(self, features: Tensor) -> Tensor:
+        """Return the logits of hidden states."""
         logits_B2: Tensor = self.logits(self.drop(gelu(self.head(self.drop(features)))))
         return logits_B2
 

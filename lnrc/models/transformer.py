@@ -143,7 +143,27 @@ class _Network(nn.Module):
         self.classifier, self._match_first = classifier, match_first
 
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
-        logits: Tensor = self.classifier(**inputs).logits
+        return self._as_two(self.classifier(**inputs).logits)
+
+    def encode(self, inputs: dict[str, Tensor]) -> Tensor:
+        """Return each pair's hidden state: what the last linear layer reads."""
+        read: list[Tensor] = []
+        with self._head().register_forward_pre_hook(lambda _, given: read.append(given[0])):
+            self.classifier(**inputs)
+        if read[0].ndim == 2:
+            return read[0]
+        # A decoder scores every position, and takes the last one that is no padding.
+        last = inputs["attention_mask"].cumsum(1).argmax(1)
+        return read[0].take_along_dim(last[:, None, None], 1)[:, 0]
+
+    def classify(self, hidden: Tensor) -> Tensor:
+        """Return the logits of hidden states."""
+        return self._as_two(self._head()(hidden))
+
+    def _head(self) -> nn.Module:
+        return [each for each in self.classifier.modules() if isinstance(each, nn.Linear)][-1]
+
+    def _as_two(self, logits: Tensor) -> Tensor:
         if self._match_first:
             return logits.flip(1)
         # A single output is the log-odds of a match.

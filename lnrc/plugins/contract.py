@@ -5,6 +5,7 @@ A sweep runs these checks on each plug-in before it trains anything.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import torch
 
@@ -46,6 +47,7 @@ def check_method(
             synthetic_corpus(_PAIRS, vector_size),
             _config(method, model or RE2(hidden=8), epochs),
         )
+        corpus = replace(corpus, trusted_size=_PAIRS // 2)
         table = None
         if method.needs_warm_up:
             table = _train(Run(corpus, config.warm_up, 0)).arrays["loss_table"]
@@ -75,12 +77,24 @@ def check_model(model: Model, vector_size: int = 300) -> None:
             torch.allclose(together, alone, atol=1e-4),
             "a pair's logits depend on the rest of its batch. Mask the padding",
         )
+        if hasattr(network, "encode") and hasattr(network, "classify"):
+            in_two = network.classify(network.encode(model.collate(corpus, pairs, _CPU)))  # type: ignore[operator]
+            _require(torch.allclose(in_two, together), "`classify` of `encode` is not `forward`")
         _require(
             all(each.shape != corpus.vectors.shape for each in network.state_dict().values()),
             "the word vectors are in its state dict. Register them with persistent=False",
         )
     with _checking(model):
         _check_run(Run(corpus, _config(Standard(), model, 2), 0))
+
+
+def check_noise(noise: Noise, vector_size: int = 300) -> None:
+    """Raise `InputError` unless a plug-in's noise flips the same labels whenever it is asked."""
+    assert noise.plug_in is not None
+    with _checking(noise.plug_in):
+        corpus = synthetic_corpus(_PAIRS, vector_size)
+        once, again = (corpus.with_noise(noise, 0).train.labels for _ in range(2))
+        _require((once == again).all(), "its flips differ from call to call. Use `pairs.random`")
 
 
 def _check_run(run: Run) -> None:

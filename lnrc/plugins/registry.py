@@ -18,8 +18,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
+from lnrc.config.noise import Noise
 from lnrc.config.settings import Component, Params
 from lnrc.config.training import TrainConfig
+from lnrc.corpus.flips import NoiseModel
 from lnrc.methods import METHODS, Method
 from lnrc.methods.standard import Standard
 from lnrc.models import MODELS, Model
@@ -74,6 +76,15 @@ def make_model(entry: Params) -> Model:
     model.check_parameters()
     TrainConfig.parse(model.protocol, f"The protocol of {kind.name}")
     return model.pinned()
+
+
+def load_noise(noise: Noise) -> Noise:
+    """Load the plug-in of a kind of noise, if it is one, and name the noise as that does."""
+    if noise.kind != "plug-in":
+        return noise
+    kind = _find(noise.name, NoiseModel, {})  # type: ignore[type-abstract]
+    plug_in = kind.parse(dict(noise.params), f"noise {kind.name}")
+    return noise.model_copy(update={"name": kind.name, "plug_in": plug_in})
 
 
 def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:

@@ -15,7 +15,8 @@ from lnrc.config.space import Domain
 from lnrc.config.spec import CommonSettings, Spec, TrainSpec
 from lnrc.corpus.corpus import Corpus
 from lnrc.loading.datasets import load_corpora
-from lnrc.plugins.contract import check_method, check_model
+from lnrc.loading.gold import with_noisy_column
+from lnrc.plugins.contract import check_method, check_model, check_noise
 from lnrc.plugins.registry import find_method
 from lnrc.search.axes import LARGEST_GRID, grid
 from lnrc.search.rows import Draft, draft_cells
@@ -107,7 +108,8 @@ def make_plan(spec: Spec) -> Plan:
     _check_search(spec, [*spaces.values()])
     _check_plug_ins([*spaces.values()], next(iter(spec.datasets.values())).vector_size)
     _log.info("Loading the data.")
-    loaded = load_corpora(spec.datasets)
+    datasets = {name: spec.dataset_to_load(name) for name in spec.datasets}
+    loaded = load_corpora(datasets)
     for name, (_, summary) in loaded.items():
         _log.info("%s: %s", name, summary.describe())
     for name, model in {(d.place.dataset, space.first.model) for d, space in spaces.items()}:
@@ -117,8 +119,13 @@ def make_plan(spec: Spec) -> Plan:
     cells: dict[str, Cell] = {}
 
     @cache
+    def corpus_of(name: str, noise: Noise) -> Corpus:
+        corpus, is_column = loaded[name][0], noise.kind == "given" and noise.name
+        return with_noisy_column(corpus, datasets[name], noise.name) if is_column else corpus
+
+    @cache
     def as_searched(draft: Draft) -> Cell:
-        corpus = loaded[draft.place.dataset][0]
+        corpus = corpus_of(*draft.place.column)
         space, seeds = spaces[draft], spec.seed_list
         cell = Cell(corpus, space, spec.trials, seeds, spec.search, place=draft.place)
         if draft.origin is None:
@@ -250,6 +257,8 @@ def _check_plug_ins(spaces: list[SearchSpace], vector_size: int) -> None:
         return type(part), *(v for k, v in part if isinstance(v, str) or k == "rho")
 
     firsts = [space.first for space in spaces]
+    for noise in {each.noise for each in firsts if each.noise.plug_in}:
+        check_noise(noise, vector_size)
     corners = [
         each
         for space in spaces

@@ -11,7 +11,7 @@ from lnrc.config.space import Space
 from lnrc.config.spec import MethodEntry, Spec
 from lnrc.methods.base import Method
 from lnrc.methods.curriculum import Curriculum
-from lnrc.plugins.registry import find_method
+from lnrc.plugins.registry import find_method, load_noise
 from lnrc.search.space import SearchSpace, base_config, make_space
 from lnrc.store.records import TableCell
 from lnrc.training.run import RunConfig
@@ -51,6 +51,8 @@ def draft_cells(spec: Spec) -> list[Draft]:
     """List the cells of the tables, column by column, and then the points of the figures."""
     rows, drafts = _resolve_rows(spec), dict[tuple[str, Noise, str], Draft]()
 
+    noises = {noise: load_noise(noise) for noise in spec.noise_rates}
+
     def draft(dataset: str, noise: Noise, label: str) -> Draft:
         if (own := (dataset, noise, label)) not in drafts:
             start = rows[label].entry.origin
@@ -60,7 +62,7 @@ def draft_cells(spec: Spec) -> list[Draft]:
                 start.row or label,
             )
             origin = draft(*source) if source and source != own else None
-            drafts[own] = _draft_cell(spec, rows[label], dataset, noise, origin)
+            drafts[own] = _draft_cell(spec, rows[label], dataset, noises[noise], origin)
         return drafts[own]
 
     cells = [draft(*each) for each in product(spec.datasets, spec.noise_rates, rows)]
@@ -121,8 +123,13 @@ def _draft_cell(spec: Spec, row: Row, dataset: str, noise: Noise, origin: Draft 
         title=row.title,
         paper_row=row.label if is_plain and space.first.model.name == "re2" else None,
         origin=origin and _name_from(origin.place, (dataset, noise)),
+        trusted_pairs=spec.datasets[dataset].trusted_size if kind.needs_trusted else None,
         told_noise_rate="rho" in kind.key_names() and not is_assumed,
     )
+    if kind.needs_trusted and not spec.datasets[dataset].trusted_size:
+        raise InputError(
+            f"{row.label} needs trusted labels. Give the data set {dataset} a trusted_size."
+        )
     is_skipped = kind.needs_noise and noise.rate == 0 and spec.skip_clean and not is_assumed
     if origin and origin.space is None:
         if origin.place.noise != noise:

@@ -115,6 +115,8 @@ class RunRecord(Record):
     """Each metric's `jackknife`. It is stored only in a copy that lacks the run's predictions."""
     stages: list[StageShares]
     noise_scores: NoiseScores | None = None
+    flips_found: float | None = None
+    """The average precision with which its score for each training pair finds the wrong labels."""
     blend: Blend = Blend()
     estimated_rates: tuple[float, float] | None = None
     """The flip rates of negatives and of positives, if the method could estimate them."""
@@ -157,6 +159,8 @@ class TableCell(Record):
     """Whether it takes its values from the spec's `winners`."""
     paper_row: str | None = None
     told_noise_rate: bool = False
+    trusted_pairs: int | None = None
+    """How many training pairs the method knows the true labels of, if any."""
     origin: str | None = None
     """The row whose winner this one starts from."""
     varies: str | None = None

@@ -1,14 +1,17 @@
 """Statistics of a run that need the true labels. They are for pictures, and reach no choice."""
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from lnrc.label_model.noise_metric import paper_noise_metric
+from lnrc.methods.learner import Learner
 from lnrc.store.records import TRUE_DEV_SCORE, NoiseScores, StageShares
 from lnrc.training.augmentation import resolve
 from lnrc.training.run import Run
 from lnrc.utils.arrays import Floats, Indices
-from lnrc.utils.metrics import METRICS, Predictions
+from lnrc.utils.errors import LnrcError
+from lnrc.utils.metrics import METRICS, Predictions, average_precision
 
 _BINS, _HIGHEST = 40, 2.0
 
@@ -60,6 +63,26 @@ def compare_noise_scores(run: Run, margins: NDArray[np.float32] | None) -> Noise
         np.histogram(metric[each], _BINS, (0, _HIGHEST))[0] for each in (~flipped, flipped)
     )
     return NoiseScores(highest=_HIGHEST, clean=clean.tolist(), flipped=wrong.tolist())
+
+
+def flips_found(run: Run, learner: Learner, margins: NDArray[np.float32] | None) -> float | None:
+    """Return the average precision of a learner's `noise_scores`, or of a warm-up's margins."""
+    flipped, gold = _flipped(run), run.clean.train.gold
+    with torch.no_grad():
+        own = learner.noise_scores()
+    if own is None:
+        if margins is None:
+            return None
+        own = -margins.mean(0)
+    scores = torch.as_tensor(own).detach().float().cpu().numpy()
+    if scores.shape != flipped.shape:
+        raise LnrcError(f"noise_scores must have the shape {flipped.shape}, not {scores.shape}.")
+    known = np.full(len(flipped), True) if gold is None else gold >= 0
+    if not flipped.any() or not np.isfinite(scores).all():
+        return None
+    return average_precision(
+        Predictions(flipped[known].astype(float), flipped[known], scores[known])
+    )
 
 
 def _flipped(run: Run) -> NDArray[np.bool_]:

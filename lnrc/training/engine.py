@@ -35,6 +35,7 @@ class Engine:
             device=self.device.type,
             log_odds=self.evaluator(run, run.corpus.train).network_log_odds,
             log=log or (lambda name, value: None),
+            trusted=run.clean.trusted.copy() if run.config.method.needs_trusted else None,
         )
 
     def vectors(self, run: Run) -> Tensor:

@@ -27,6 +27,7 @@ from lnrc.training.diagnostics import (
     compare_noise_scores,
     describe_stages,
     diagnose_epoch,
+    flips_found,
     true_dev_score,
 )
 from lnrc.training.engine import Engine
@@ -109,6 +110,7 @@ class Trainer:
         state = {
             "learner": self.learner.state_dict(),
             "optimiser": self._step.optimiser.state_dict(),
+            "own_optimisers": [each.state_dict() for each in self._step.own_optimisers],
             "average": self._step.average.state_dict() if self._step.average else None,
             "best": self._best_weights,
             "history": [epoch.model_dump() for epoch in self.history],
@@ -127,6 +129,8 @@ class Trainer:
         state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
         self.learner.load_state_dict(state["learner"])
         self._step.load_optimiser(state["optimiser"])
+        for number, optimiser in enumerate(self._step.own_optimisers):
+            optimiser.load_state_dict(state["own_optimisers"][number])
         if self._step.average:
             self._step.average.load_state_dict(state["average"])
         self._best_weights = state["best"]
@@ -144,6 +148,7 @@ class Trainer:
         with self._step.checkpoint_weights():
             log_odds = self._blends[-1].log_odds(*predictor.parts(test))
         last = score(log_odds, labels)
+        flips = flips_found(self._run, self.learner, self._arrays.get("loss_table"))
         if best is not None:
             self.learner.network.load_state_dict(self._best_weights)
             if best != len(self.history) - 1:
@@ -162,6 +167,7 @@ class Trainer:
             test_correct=pack_bits((log_odds > 0) == labels),
             stages=describe_stages(self._run),
             noise_scores=compare_noise_scores(self._run, self._arrays.get("loss_table")),
+            flips_found=flips,
             blend=self._blends[best or 0],
             estimated_rates=self.learner.estimated_flip_rates(),
         )

@@ -119,6 +119,7 @@ class RunConfig:
             "model": self.model.recipe(),
             **self.training.recipe_values(),
             **self.method.learns_as().recipe_on(corpus, self.noise),
+            **({"trusted": digest_arrays(corpus.trusted)} if self.method.needs_trusted else {}),
             **({} if self.metric == "accuracy" else {"metric": self.metric}),
             **({} if self.selection == "labels" else {"selection": self.selection}),
             **({"selects_with_encoder": True} if self.dev_encoder else {}),

@@ -50,11 +50,20 @@ class TrainStep:
         self._model, self._training = config.model, config.training
         self._corpus, self._device = corpus, device
         self.learner = learner.to(device)
-        trainable = [each for each in learner.parameters() if each.requires_grad]
+        self.own_optimisers = learner.own_optimisers()
+        apart = {
+            p for own in self.own_optimisers for group in own.param_groups for p in group["params"]
+        }
+        trainable = [
+            each for each in learner.parameters() if each.requires_grad and each not in apart
+        ]
         self.optimiser = make_optimiser(
             trainable, self._training, self._CAPTURED and device.type == "cuda"
         )
-        self._clipped = [list(part.parameters()) for part in learner.clipped_apart()]
+        self._clipped = [
+            [each for each in part.parameters() if each not in apart]
+            for part in learner.clipped_apart()
+        ]
         self._labels = torch.tensor(corpus.train.labels, dtype=torch.int64, device=device)
 
         self.average: WeightAverage | None = None
@@ -95,7 +104,8 @@ class TrainStep:
 
     def step(self, batch: Batch, learning_rate: float | Tensor | None = None) -> StepOutcome:
         """Update the weights. The outcome stays on the device."""
-        self.optimiser.zero_grad()
+        for optimiser in (optimisers := [self.optimiser, *self.own_optimisers]):
+            optimiser.zero_grad()
         with computing_in(self._training.precision, self._device):
             objective, logits_B2 = self.learner(batch)
         gradients: list[Tensor] = []
@@ -106,7 +116,8 @@ class TrainStep:
             torch.nn.utils.clip_grad_norm_(parameters, self._training.clip_norm)
         if learning_rate is not None:
             self.optimiser.param_groups[0]["lr"] = learning_rate
-        self.optimiser.step()
+        for optimiser in optimisers:
+            optimiser.step()
         self.learner.end_step()
         if self.average:
             self.average.update()

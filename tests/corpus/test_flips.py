@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +15,8 @@ OVERLAP = np.random.RandomState(0).rand(1000)
 
 
 def flips(noise, seed=0, labels=LABELS):
-    return flip(labels, lambda: OVERLAP[: len(labels)], as_noise(noise), seed, "train") != labels
+    pairs = SimpleNamespace(labels=labels, overlap=OVERLAP[: len(labels)], seed=seed, split="train")
+    return flip(pairs, as_noise(noise)) != labels
 
 
 def test_a_thousand_pairs_at_forty_percent_get_four_hundred_flips():

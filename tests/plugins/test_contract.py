@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
+import torch
 
 from lnrc.methods import METHODS
 from lnrc.methods.base import Method
@@ -30,6 +31,7 @@ def test_a_built_in_method_keeps_the_contract(name):
 
 def test_a_built_in_model_keeps_the_contract(model):
     check_model(model)
+    assert {"encode", "classify"} <= {*dir(model.build(torch.zeros(1, 8)))}
 
 
 @pytest.mark.slow

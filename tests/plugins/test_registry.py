@@ -20,7 +20,7 @@ from lnrc.training.run import Run
 from tests.support import CONFIG, ROOT, setup_of, sweep_inline, tiny_spec, train, write_spec
 
 MANUAL = (ROOT / "docs/plug-ins.md").read_text()
-LOSS, MODEL, _ = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+LOSS, MODEL, *_ = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 
 
 @pytest.mark.slow

@@ -51,9 +51,10 @@ def test_merged_shards_are_the_unbroken_sweep_and_train_nothing_twice(sweeps, tm
 
 def test_a_merge_lists_what_is_missing_and_can_be_made_again(sweeps, tmp_path, call):
     missing = [cell.name for cell in lnrc.status(sweeps / "2").cells]
-    code, printed, _ = call("merge", sweeps / "1", sweeps / "3", "--out", "merged")
+    code, printed, errors = call("merge", sweeps / "1", sweeps / "3", "--out", "merged")
     listed = [line[9:] for line in printed.splitlines() if line.startswith("Missing: ")]
     assert (code, listed) == (0, missing)
+    assert "were not given: 2." in errors
     assert lnrc.merge("merged", sweeps / "2", out="again").complete
     assert lnrc.merge(*(sweeps / number for number in "123"), out="merged").complete
     assert untimed(tmp_path / "merged").equals(untimed(tmp_path / "again"))
