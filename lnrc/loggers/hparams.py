@@ -51,7 +51,7 @@ class HParamColumns:
         """Describe the columns. TensorBoard shows first those that are marked `differs`."""
         columns = [hparams.HParam(name, self._domains.get(name)) for name in self._names]
         metrics = [hparams.Metric(self.score_tag), hparams.Metric(WINNER_TAG)]
-        summary = hparams.hparams_config_pb(columns, metrics)
+        summary = hparams.hparams_config_pb(columns, metrics, time_created_secs=0)
         stored = summary.value[0].metadata.plugin_data
         data = HParamsPluginData.FromString(stored.content)
         for column in data.experiment.hparam_infos:

@@ -40,7 +40,10 @@ class TensorBoardLogger(Logger):
         self._of_job = defaultdict[str, dict[str, NamedRun]](dict)
         self._files: dict[str, Path] = {}
         """By a run's name, the file that its next epoch goes to."""
-        _append(_new_file(self._root, ".columns"), [self._columns.summary()])
+        # An open TensorBoard reads a folder's columns once, so other columns get another folder.
+        summary = self._columns.summary()
+        self._of_columns = f"columns-{digest(summary.SerializeToString().hex())[:6]}"
+        _append(_new_file(self._root / self._of_columns, ".columns"), [summary])
         self._remove_others()
 
     def close(self) -> None:
@@ -89,11 +92,11 @@ class TensorBoardLogger(Logger):
 
     def _remove_others(self) -> None:
         runs = named_runs(*self._scheduler.searches.values())
-        names = {run.name for run in without_spare_warm_ups(runs)}
+        names = {self._of_columns, *(run.name for run in without_spare_warm_ups(runs))}
         for path in self._root.iterdir():
             if path.is_dir() and path.name not in names and any(path.rglob(_EVENTS)):
                 shutil.rmtree(path)
-            elif path.match(_EVENTS) and path.suffix != ".columns":
+            elif path.match(_EVENTS):
                 path.unlink()
 
 

@@ -127,7 +127,7 @@ def test_tensorboard_has_named_runs(swept):
 
 
 def test_a_browser_finds_the_runs_in_scalars_and_in_the_parallel_coordinates(swept, page):
-    runs, trials = len([*swept[0].glob("out/tensorboard/*/")]), len(lnrc.trials(swept[0] / "out"))
+    runs, trials = len([*swept[0].glob("out/tensorboard/*,*/")]), len(lnrc.trials(swept[0] / "out"))
     with tensorboard_of(swept[0] / "out") as address:
         page.goto(f"{address}#scalars")
         expect(page.locator("tf-runs-selector .item-label-container")).to_have_count(runs + 1)

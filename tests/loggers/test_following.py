@@ -61,7 +61,7 @@ def recorded(folder):
 def test_one_open_reader_and_mlflow_follow_a_sweep_that_is_stopped_and_resumed(
     tmp_path, monkeypatch
 ):
-    reader, shown = EventMultiplexer(), []
+    reader, shown, stopped = EventMultiplexer(), [], []
 
     def look(_, epoch):
         shown.append(plotted(reader, tmp_path, CURVE))
@@ -69,7 +69,6 @@ def test_one_open_reader_and_mlflow_follow_a_sweep_that_is_stopped_and_resumed(
             stopped.append(len(shown))
             raise KeyboardInterrupt
 
-    stopped = []
     monkeypatch.setattr(Learner, "begin_epoch", look)
     with pytest.raises(KeyboardInterrupt):
         lnrc.sweep(SPEC, out=tmp_path)
@@ -99,6 +98,14 @@ def test_one_open_reader_and_mlflow_follow_a_sweep_that_is_stopped_and_resumed(
             (row,) = fresh.PluginRunToTagToContent("hparams")[run.info.run_name].values()
             state = HParamsPluginData.FromString(row).session_start_info.hparams["state"]
             assert run.data.tags["state"] == state.string_value == trials.state[number]
+
+    # The HParams tab hides the rows of a method that its columns do not list.
+    lnrc.sweep(SPEC | {"methods": ["gce"], "trials": 1, "loggers": []}, out=tmp_path)
+    plotted(reader, tmp_path, CURVE)
+    found = reader.PluginRunToTagToContent("hparams").values()
+    (content,) = (tags["_hparams_/experiment"] for tags in found if "_hparams_/experiment" in tags)
+    columns = HParamsPluginData.FromString(content).experiment.hparam_infos
+    assert [[*each.domain_discrete] for each in columns if each.name == "method"] == [["gce"]]
 
 
 RUN = TrackedRun("gce,0.2,t0,s0,tiny,abc123", {"trial": 0}, "complete", [{"train/loss": 0.5}])

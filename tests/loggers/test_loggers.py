@@ -114,7 +114,7 @@ def test_a_score_is_called_an_estimate_wherever_it_is_one(call, tmp_path, rule, 
     assert f"{kind} accuracy {100 * score:.2f}" in err
     assert f"{kind.capitalize()} accuracy" in " ".join(call("status", "out")[1].split())
     assert lnrc.status("out").cells[0].selection == rule
-    (folder,) = tmp_path.glob("out/tensorboard/*/")
+    (folder,) = tmp_path.glob("out/tensorboard/*,*/")
     events = EventAccumulator(str(folder)).Reload()
     for tag in (f"{kind}/best_accuracy", f"trial/{kind}_accuracy"):
         assert events.Scalars(tag)[-1].value == pytest.approx(score)
@@ -160,8 +160,8 @@ def test_every_run_in_tensorboard_is_a_row_of_the_trials_or_a_warm_up(tmp_path):
     winners = trials.query("state == 'complete'").groupby("method").value.idxmax()
     on_seed_1 = sum(len({0, number}) for _, number in winners)  # The default, and the winner.
     assert sorted(listed) == sorted(trials.index)
-    assert len([*tmp_path.glob("tensorboard/*/")]) == len(trials) + 2 + on_seed_1
-    columns = hparams_in(tmp_path / "tensorboard").experiment.hparam_infos
+    assert len([*tmp_path.glob("tensorboard/*,*/")]) == len(trials) + 2 + on_seed_1
+    columns = hparams_in(*tmp_path.glob("tensorboard/columns-*")).experiment.hparam_infos
     assert {c.name for c in columns if c.differs} == {
         "method",
         "noise",
@@ -181,7 +181,7 @@ def test_mlflow_gets_each_run_once_and_a_tracker_that_fails_costs_nothing(tmp_pa
 
     client = MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
     runs = client.search_runs([client.get_experiment_by_name("Sweep").experiment_id])
-    names = sorted(folder.name for folder in tmp_path.glob("tensorboard/*/"))
+    names = sorted(folder.name for folder in tmp_path.glob("tensorboard/*,*/"))
     assert sorted(run.info.run_name for run in runs) == names
     for run in (run for run in runs if run.data.params["seed"] == "0"):
         row = lnrc.trials(tmp_path).iloc[int(run.data.params["trial"])]
