@@ -6,6 +6,7 @@ and a migration. So does a change to how texts become tokens, vectors or lexical
 
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from pydantic import Field
 from scipy.special import expit
 from torch import Tensor
 
+from lnrc.auditing.pair_keys import possible_keys
 from lnrc.config.dataset import Language
 from lnrc.config.settings import Params, Record
 from lnrc.encoders.encoder import Encoder
@@ -27,14 +29,14 @@ from lnrc.label_model.lexical import LexicalModel
 from lnrc.models import MODELS, Model
 from lnrc.plugins.registry import make_model
 from lnrc.utils import atomic
-from lnrc.utils.arrays import Floats
+from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.digests import digest_file
 from lnrc.utils.errors import InputError
 
 FORMAT = 4
 """Format 2 added encoders, 3 their usage, and 4 `composes`. The defaults suit earlier formats."""
 CARD = "model.json"
-_ENCODER, _DECIMALS = "encoder", 6
+_ENCODER, _TRAINED_ON, _DECIMALS = "encoder", "pairs.safetensors", 6
 
 
 class Quality(Record):
@@ -66,6 +68,8 @@ class ModelCard(Record):
     method: str
     blend: Blend
     threshold: float = 0.5
+    low_probability: float | None = None
+    """Few matches score under this, and some pairs of any fair sample do."""
     language: Language
     clean_text: bool
     composes: bool = False
@@ -88,8 +92,18 @@ class ModelCard(Record):
         return np.where(is_blank & (found >= min(self.threshold, 0.5)), 0, found)
 
     def matches(self, probabilities: Floats) -> NDArray[np.int64]:
-        """Apply the threshold. A probability of 0 is never a match."""
-        return ((probabilities >= self.threshold) & (probabilities > 0)).astype(int)
+        """Return 1 for each match, and 0 for any other pair."""
+        return is_match(probabilities, self.threshold).astype(int)
+
+
+def is_match(probabilities: Floats, threshold: float) -> NDArray[np.bool_]:
+    """Apply a threshold. A probability of 0 is never a match."""
+    return (probabilities >= threshold) & (probabilities > 0)
+
+
+def pair_hashes(first: Sequence[str], second: Sequence[str]) -> Indices:
+    """Return a short hash of each pair, which its copies share."""
+    return np.fromiter(map(next, map(possible_keys, first, second)), np.int64)
 
 
 @dataclass(frozen=True)
@@ -102,6 +116,8 @@ class SavedModel:
     model: Model | None
     weights: dict[str, Tensor]
     lexical: LexicalModel | None
+    trained_on: Indices
+    """The `pair_hashes` of its training pairs. Formats 1 to 3 have none."""
 
     def with_card(self, **changes: object) -> "SavedModel":
         """Return a copy with some fields of its card changed."""
@@ -127,6 +143,7 @@ def save_model(saved: SavedModel, folder: Path) -> None:
         (new / "words.json").write_text(json.dumps(saved.words))
         vectors = safetensors.numpy.save({"vectors": saved.vectors})
         (new / "vectors.safetensors").write_bytes(vectors)
+        (new / _TRAINED_ON).write_bytes(safetensors.numpy.save({"hashes": saved.trained_on}))
         if saved.lexical:
             (new / "terms.json").write_text(json.dumps(saved.lexical.terms))
             numbers = safetensors.numpy.save(saved.lexical.numbers())
@@ -150,7 +167,9 @@ def load_model(folder: str | Path, plug_in: str | None = None) -> SavedModel:
     for name, expected in card.files.items():
         if not (folder / name).is_file() or digest_file(folder / name) != expected:
             raise InputError(f"{folder / name} is missing or damaged. Copy the whole folder again.")
-    lexical = None
+    lexical, trained_on = None, np.empty(0, np.int64)
+    if _TRAINED_ON in card.files:
+        trained_on = safetensors.numpy.load_file(folder / _TRAINED_ON)["hashes"]
     if "terms.json" in card.files:
         terms = json.loads((folder / "terms.json").read_bytes())
         numbers = safetensors.numpy.load_file(folder / "lexical.safetensors")
@@ -162,6 +181,7 @@ def load_model(folder: str | Path, plug_in: str | None = None) -> SavedModel:
         model=_model(card.model, folder, plug_in) if card.model else None,
         weights=safetensors.torch.load_file(folder / "network.safetensors") if card.model else {},
         lexical=lexical,
+        trained_on=trained_on,
     )
 
 

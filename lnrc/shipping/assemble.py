@@ -2,24 +2,24 @@
 
 import logging
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import safetensors.torch
 import torch
-from scipy.special import expit, logit
 
 from lnrc.config.dataset import TextOptions
 from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import Encoder
 from lnrc.inference.classifier import Classifier, has_blank
-from lnrc.inference.model_folder import ModelCard, SavedModel
+from lnrc.inference.model_folder import ModelCard, SavedModel, pair_hashes
 from lnrc.label_model.blend import CAUTIOUS_PRIOR, LEXICAL_ALONE, Blend, fit_blend
 from lnrc.label_model.dev_estimate import fit_dev_estimate
 from lnrc.label_model.rates import FlipRates
 from lnrc.loading.vocabulary import load_vectors, locate_vectors
 from lnrc.methods.with_label_model import split_export
-from lnrc.shipping.thresholds import Aim, Threshold, measure, threshold_for
+from lnrc.shipping.targets import meet_target, most_flipped
+from lnrc.shipping.thresholds import Aim, Threshold, best_threshold, measure
 from lnrc.store.records import RunRecord
 from lnrc.text.identity import composed
 from lnrc.text.sentences import EMPTY
@@ -31,19 +31,8 @@ from lnrc.utils.digests import shuffled
 from lnrc.utils.errors import LnrcError
 from lnrc.utils.metrics import METRICS
 
-COMMON_WORDS, _TRIED_PAIRS = 100_000, 1000
-_AGAINST = {"posterior": "the posterior of each dev label", "labels": "the dev labels as given"}
-# A model's errors on its surest pairs look like flips, so the posterior overstates a precision. Its
-# log-odds are shrunk for that aim. On five data sets, this takes a target of 0.9 from 0.84 to 0.88.
-_TRUST_FOR_PRECISION = 0.8
+COMMON_WORDS, _TRIED_PAIRS, _FEW_MATCHES = 100_000, 1000, 0.05
 _log = logging.getLogger(__name__)
-
-
-class Truth(NamedTuple):
-    """Each dev pair's chance of being a true match, and in words, where that is from."""
-
-    chances: Floats
-    source: str
 
 
 def assemble(
@@ -69,7 +58,8 @@ def assemble(
     )
     weights, lexical = split_export(safetensors.torch.load(exported), record.blend, corpus, encoder)
     model = config.model if config.method.networks else None
-    return SavedModel(card, words, table.values, model, weights, lexical)
+    trained_on = np.unique(pair_hashes(*corpus.sides(corpus.train.pairs)))
+    return SavedModel(card, words, table.values, model, weights, lexical, trained_on)
 
 
 @dataclass(frozen=True)
@@ -89,12 +79,12 @@ class Draft:
 
     @property
     def on_dev(self) -> Floats:
-        """The probability of each dev pair."""
+        """The probability of each dev pair, which is 0 if it has a blank text."""
         is_blank = has_blank(*self.corpus.sides(self.corpus.dev.pairs))
-        return self.saved.card.probabilities(self.parts, is_blank)
+        return self.saved.with_card(threshold=0).card.probabilities(self.parts, is_blank)
 
-    def calibrated(self, config: RunConfig, record: RunRecord) -> tuple[Self, Truth]:
-        """Fit the blend on dev. Also returns what the selection rule takes for the truth there."""
+    def calibrated(self, config: RunConfig, record: RunRecord) -> tuple[Self, Floats]:
+        """Fit the blend on dev. Also returns each dev pair's chance of being a true match."""
         saved, labels, rule = self.saved, self.corpus.dev.labels, SELECTIONS[config.selection]
         encoder = config.dev_encoder if record.recipe.get("selects_with_encoder") else None
         encoder = encoder and replace(encoder, device=self.device.type)
@@ -114,40 +104,40 @@ class Draft:
         for_accuracy = rule(labels, "accuracy", estimate)
         judged = for_accuracy.judge(blend.log_odds(*self.parts), is_calibrated)
         saved = saved.with_card(blend=blend.rescaled(judged.scale, judged.cut))
-        chances, source = judged.truth, _AGAINST[config.selection]
-        if (verdicts := self.corpus.dev.verdicts) is not None and (count := (verdicts >= 0).sum()):
-            chances = np.where(verdicts < 0, chances, verdicts)
-            source = f"{count:,} verdicts, and elsewhere {source}"
-        return replace(self, saved=saved), Truth(chances, source)
+        truth, verdicts = judged.truth, self.corpus.dev.verdicts
+        truth = truth if verdicts is None else np.where(verdicts < 0, truth, verdicts)
+        return replace(self, saved=saved), truth
 
-    def aimed_at(self, truth: Truth, aim: Aim) -> SavedModel:
+    def aimed_at(self, truth: Floats, aim: Aim) -> SavedModel:
         """Return a rival at the threshold for an aim, or if it cannot meet that, as it is."""
         try:
-            return self._at(threshold_for(self.on_dev, truth.chances, aim))
+            return self._at(self._choose(truth, aim).threshold)
         except LnrcError:
             return self._at(self.saved.card.threshold)
 
-    def finished(self, truth: Truth, aim: Aim) -> tuple[SavedModel, Threshold]:
+    def finished(self, truth: Floats, aim: Aim) -> tuple[SavedModel, Threshold]:
         """Choose the threshold for an aim. Refuses a model that gives one class."""
-        found, (chances, against), value = self.on_dev, truth, self.saved.card.threshold
-        if aim.target_precision:
-            chances = expit(_TRUST_FOR_PRECISION * logit(chances))
-        try:
-            if aim not in (Aim(), Aim(metric="accuracy")):
-                value = threshold_for(found, chances, aim)
-        except LnrcError as unmet:
-            # A weak model overstates the noise. A precision on the labels holds all the more.
-            chances, against = self.corpus.dev.labels.astype(float), _AGAINST["labels"]
-            try:
-                value = threshold_for(found, chances, aim)
-            except LnrcError:
-                raise unmet from None
-        self._refuse_one_class(saved := self._at(value))
-        return saved, Threshold.at(value, aim, against, found, chances)
+        is_set = aim in (Aim(), Aim(metric="accuracy"))
+        choice = self._choose(truth, aim, self.saved.card.threshold if is_set else None)
+        self._refuse_one_class(saved := self._at(choice.threshold))
+        return saved, choice
+
+    def _choose(self, truth: Floats, aim: Aim, value: float | None = None) -> Threshold:
+        found, dev = self.on_dev, self.corpus.dev
+        against = f"{len(dev):,} dev pairs with unverified labels"
+        if aim.target:
+            # By the chances in `truth`, a model's own errors would pass for wrong labels.
+            flipped = 0 if self.corpus.clean_dev else most_flipped(found, dev)
+            return meet_target(found, dev.labels, aim, against, flipped)
+        value = value or best_threshold(found, truth, aim.metric)
+        return Threshold.at(value, aim, against, found, dev.labels)
 
     def _at(self, threshold: float) -> SavedModel:
-        quality = {"dev": measure(self.on_dev, self.corpus.dev.labels, threshold)}
-        return self.saved.with_card(threshold=threshold, quality=quality)
+        found = self.on_dev
+        quality = {"dev": measure(found, self.corpus.dev.labels, threshold)}
+        low = np.quantile(found, _FEW_MATCHES, weights=found + 1e-9, method="inverted_cdf")
+        changes = {"low_probability": min(float(low), 0.5), "quality": quality}
+        return self.saved.with_card(threshold=threshold, **changes)
 
     def _refuse_one_class(self, saved: SavedModel) -> None:
         """Raise if a model gives all dev pairs one label, and nearly all training pairs too."""

@@ -1,5 +1,6 @@
 """`lnrc threshold`: set a saved model's threshold again, on pairs whose labels are checked."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,16 @@ from sklearn.metrics import roc_auc_score
 
 from lnrc.config.dataset import file_options
 from lnrc.inference.classifier import Classifier
-from lnrc.inference.model_folder import load_model, save_card
-from lnrc.loading.files import load_files
+from lnrc.inference.model_folder import SavedModel, is_match, load_model, pair_hashes, save_card
+from lnrc.loading.files import LabelledFiles, load_files
 from lnrc.reading.formats.opening import Source
-from lnrc.shipping.thresholds import Aim, Threshold, measure, threshold_for
+from lnrc.shipping.targets import meet_target
+from lnrc.shipping.thresholds import Aim, Threshold, best_threshold, measure
 from lnrc.training.hardware import choose_device
+from lnrc.utils.arrays import Labels
 from lnrc.utils.errors import InputError, LnrcError, option
+
+_log = logging.getLogger(__name__)
 
 
 def threshold(
@@ -27,7 +32,7 @@ def threshold(
     device: str = "auto",
     **options: Any,
 ) -> Threshold:
-    """Set the threshold of the model in a folder again, on pairs whose labels are right.
+    """Set the threshold of the model in a folder again, on new pairs whose labels are right.
 
     The scores on its card go, as they had the old threshold.
     """
@@ -35,32 +40,54 @@ def threshold(
     if dataset.group_column:
         raise InputError("No checked pair is held out. Leave out group_column.")
     saved = load_model(model, plug_in)
-    source, labelled = load_files({"checked": checked}, dataset, with_others=True)
-    file, split = source.files["checked"], labelled["checked"]
-    # The model is given each text as the file spells it, as it is by `predict`.
-    spelt = np.empty(len(source.texts), object)
-    spelt[source.pairs["checked"].T] = file.first, file.second
-    found = Classifier(saved, choose_device(device)).probabilities(*spelt[split.pairs.T].tolist())
-    truth, against = split.labels.astype(float), f"{len(split):,} checked pairs"
-    # Rounding may have moved a probability since `match` wrote it.
-    if is_listed := "row_a" in file.others and found.min() > saved.card.threshold - 1e-4:
-        if not aim.target_precision:
+    loaded = load_files({"checked": checked}, dataset, with_others=True)
+    file, (sides, labels) = loaded.source.files["checked"], _new_pairs(loaded, saved)
+    # At a threshold of 0, every pair with a blank text gets 0, and so is a match at no threshold.
+    found = Classifier(saved.with_card(threshold=0), choose_device(device)).probabilities(*sides)
+    against = f"{len(labels):,} checked pairs"
+    # Rounding may have moved a probability since the pair was chosen.
+    lowest, border = found.min() + 1e-4, min(saved.card.threshold, 0.5)
+    low = saved.card.low_probability or border
+    if is_chosen := "row_a" in file.others or lowest > low:
+        if aim.target_recall or (lowest > border and not aim.target):
             raise InputError(
-                f"{file.name} holds only pairs that `match` found, so it cannot show what a "
-                "threshold misses. Give --target-precision, or check rows of `match --threshold 0`."
+                f"{file.name} holds only pairs that the model finds or scores high, so it cannot "
+                "show what is missed. Give --target-precision. For a recall, check pairs that the "
+                "model did not choose. For a metric, rows of `match --threshold 0` will do."
             )
-        against += " that `match` found, so recall is a share of those"
-    elif 0 < truth.mean() < 1 and roc_auc_score(truth, found) < 0.5:
+        against += " that the model chose (recall is a share of those)"
+    elif 0 < labels.mean() < 1 and roc_auc_score(labels, found) < 0.5:
         raise InputError(
             f"The model scores the matches of {file.name} below its other pairs, so the labels "
             f"look reversed. Name a match's label with {option('positive_label')}."
         )
-    value = threshold_for(found, truth, aim)
-    if not is_listed and np.ptp((found >= value).astype(int)) == 0:
+    if aim.target:
+        choice = meet_target(found, labels, aim, against)
+    else:
+        value = best_threshold(found, labels.astype(float), aim.metric)
+        choice = Threshold.at(value, aim, against, found, labels)
+    if not is_chosen and is_match(found, choice.threshold).std() == 0:
         raise LnrcError(
             f"The threshold for {aim.describe()} gives every pair the same label, so it is not "
             "saved. Give another aim, such as --metric balanced_accuracy."
         )
-    quality = {"checked": measure(found, split.labels, value)}
-    save_card(saved.with_card(threshold=value, quality=quality).card, Path(model).expanduser())
-    return Threshold.at(value, aim, against, found, truth)
+    quality = {"checked": measure(found, labels, choice.threshold)}
+    saved = saved.with_card(threshold=choice.threshold, low_probability=low, quality=quality)
+    save_card(saved.card, Path(model).expanduser())
+    return choice
+
+
+def _new_pairs(loaded: LabelledFiles, saved: SavedModel) -> tuple[Any, Labels]:
+    """Return the first texts, the second texts and the labels of the pairs not trained on."""
+    file, split = loaded.source.files["checked"], loaded.pairs["checked"]
+    # The model is given each text as the file spells it, as it is by `predict`.
+    spelt = np.empty(len(loaded.source.texts), object)
+    spelt[loaded.source.pairs["checked"].T] = file.first, file.second
+    sides = spelt[split.pairs.T]
+    is_old = np.isin(pair_hashes(*sides), saved.trained_on)
+    said = f"The model was trained on {is_old.sum():,} of the {len(split):,} pairs of {file.name}"
+    if is_old.mean() > 0.5:
+        raise InputError(f"{said}, and scores those too well. Check pairs that are new to it.")
+    if is_old.any():
+        _log.warning("%s. They are left out.", said)
+    return sides[:, ~is_old].tolist(), split.labels[~is_old]

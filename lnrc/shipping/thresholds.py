@@ -9,12 +9,12 @@ from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score, precision_recall_fscore_support
 
 from lnrc.config.settings import Settings
-from lnrc.inference.model_folder import Quality
+from lnrc.inference.model_folder import Quality, is_match
 from lnrc.utils.arrays import Floats, Labels
 from lnrc.utils.errors import LnrcError
+from lnrc.utils.intervals import Rate
 from lnrc.utils.metrics import METRICS
 
-_FEWEST_MATCHES = 10
 _TABULATED = 0.1, 0.3, 0.5, 0.7, 0.9
 
 
@@ -30,14 +30,19 @@ class Aim(Settings):
         given = self.model_dump(exclude_none=True)
         if len(given) > 1:
             raise ValueError("Give only one of --metric, --target-precision and --target-recall.")
-        if any(isinstance(value, float) and not 0 < value <= 1 for value in given.values()):
-            raise ValueError("A target must lie above 0 and not above 1. Write 90% as 0.9.")
+        if any(isinstance(value, float) and not 0 < value < 1 for value in given.values()):
+            raise ValueError("A target must lie above 0 and below 1. Write 90% as 0.9.")
         return self
 
     @classmethod
     def of(cls, metric: str | None, precision: float | None, recall: float | None) -> Self:
         """Check a function's three keywords."""
         return cls.parse({"metric": metric, "target_precision": precision, "target_recall": recall})
+
+    @property
+    def target(self) -> float:
+        """The precision or the recall that is asked for, or 0 if neither is."""
+        return self.target_precision or self.target_recall or 0
 
     def or_for(self, metric: str) -> Self:
         """Return this aim, or if none is set, that of a search's metric."""
@@ -46,10 +51,8 @@ class Aim(Settings):
 
     def describe(self) -> str:
         """Return the words that follow "chosen for"."""
-        if self.target_precision:
-            return f"a precision of {self.target_precision:g}"
-        if self.target_recall:
-            return f"a recall of {self.target_recall:g}"
+        if self.target:
+            return f"a {'precision' if self.target_precision else 'recall'} of {self.target:g}"
         return METRICS[self.metric or "accuracy"].title
 
 
@@ -69,22 +72,26 @@ class Threshold:
     threshold: float
     aim: str
     against: str
-    """What stood for the true labels."""
+    """The pairs that it was chosen on."""
     points: list[OperatingPoint]
+    reached: Rate | None = None
+    """For a target: the estimated precision or recall, and its 95% interval."""
 
     @classmethod
-    def at(cls, value: float, aim: Aim, against: str, probabilities: Floats, truth: Floats) -> Self:
-        """Tabulate a threshold beside some round ones."""
+    def at(cls, value: float, aim: Aim, against: str, found: Floats, labels: Labels) -> Self:
+        """Tabulate a threshold beside some round ones. `found` has each pair's probability."""
         points = []
         for each in sorted({value, *_TABULATED}):
-            called = truth[probabilities >= each]
-            precision = float(called.mean()) if len(called) else None
-            points.append(OperatingPoint(each, precision, float(called.sum() / (truth.sum() or 1))))
+            called = labels[is_match(found, each)]
+            precision, recall = float(called.mean()) if len(called) else None, called.sum()
+            points.append(OperatingPoint(each, precision, float(recall / (labels.sum() or 1))))
         return cls(value, aim.describe(), against, points)
 
     def describe(self) -> str:
         """Say what it was chosen for, above a table of precision and recall by threshold."""
-        lines = [f"Threshold {self.threshold:g}, chosen for {self.aim} against {self.against}"]
+        lines = [f"Threshold {self.threshold:g}, chosen for {self.aim} on {self.against}"]
+        if self.reached:
+            lines.append("It reaches {:.1%} (95% interval: {:.1%} to {:.1%})".format(*self.reached))
         lines.append("  Threshold  Precision  Recall")
         for each in self.points:
             precision = "–" if each.precision is None else f"{each.precision:.1%}"
@@ -95,8 +102,7 @@ class Threshold:
 
 def measure(probabilities: Floats, labels: Labels, threshold: float) -> Quality:
     """Score probabilities against labels."""
-    actual = labels == 1
-    predicted = probabilities >= threshold
+    actual, predicted = labels == 1, is_match(probabilities, threshold)
     scores = precision_recall_fscore_support(actual, predicted, average="binary", zero_division=0)
     return Quality(
         pairs=len(labels),
@@ -108,31 +114,13 @@ def measure(probabilities: Floats, labels: Labels, threshold: float) -> Quality:
     )
 
 
-def threshold_for(probabilities: Floats, truth: Floats, aim: Aim) -> float:
-    """Find the threshold for an aim. `truth` has each pair's chance of being a match."""
+def best_threshold(probabilities: Floats, truth: Floats, metric: str | None) -> float:
+    """Maximise a metric, or else accuracy. `truth` has each pair's chance of being a match.
+
+    Each pair counts by degrees near the threshold, so that luck evens out.
+    """
     if not 0 < truth.mean() < 1:
         raise LnrcError("A threshold needs matches and non-matches, and these have one class.")
-    if not (aim.target_precision or aim.target_recall):
-        return _best_for(probabilities, truth, aim.metric or "accuracy")
-    thresholds, place = np.unique(-probabilities, return_inverse=True)
-    found, called = np.bincount(place, truth).cumsum(), np.bincount(place).cumsum()
-    recalls = found / found[-1]
-    if aim.target_recall:
-        return float(-thresholds[np.argmax(recalls >= aim.target_recall)])
-    # A threshold must call ten pairs a match, or half the matches, since one is right by luck.
-    precisions = np.where(called >= min(_FEWEST_MATCHES, found[-1] / 2), found / called, 0)
-    if not len(enough := np.flatnonzero(precisions >= (aim.target_precision or 0))):
-        best = len(precisions) - 1 - precisions[::-1].argmax()
-        raise LnrcError(
-            f"No threshold reaches {aim.describe()}, so nothing is saved. The best is "
-            f"{int(1000 * precisions[best]) / 1000:.3f}, at a recall of {recalls[best]:.3f}. "
-            "Lower --target-precision, or train on more pairs or with an --encoder."
-        )
-    return float(-thresholds[enough[-1]])
-
-
-def _best_for(probabilities: Floats, truth: Floats, metric: str) -> float:
-    """Maximise a metric. Each pair counts by degrees near the threshold, so that luck evens out."""
     log_odds = logit(probabilities.clip(1e-6, 1 - 1e-6))
     cuts = np.quantile(log_odds, np.linspace(0, 1, 201))
     cuts = np.union1d(cuts, np.linspace(cuts[0], cuts[-1], 101))

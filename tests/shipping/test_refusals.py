@@ -48,7 +48,7 @@ def test_an_unmet_precision_or_one_class_saves_and_replaces_nothing(call, pairs,
     coins = [(a, b, n % 2) for n, (a, b, _) in enumerate(sample_rows()[300:500])]
     dev = "--dev", write_pairs(tmp_path / "dev.csv", coins)
     code, _, errors = call(
-        "train", pairs, *LEXICAL, *dev, "--target-precision", 1, "--out", "model"
+        "train", pairs, *LEXICAL, *dev, "--target-precision", 0.9, "--out", "model"
     )
     assert (code, "The best is 0." in errors) == (1, True)
     alike = [(f"a {n}", f"b {n}", int(n % 4 == 0)) for n in range(200)]

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.metrics import precision_recall_curve
 
 import lnrc
-from lnrc.shipping.thresholds import Aim, threshold_for
+from lnrc.shipping.thresholds import best_threshold
 from tests.support import (
     LOCAL,
     SHARED,
@@ -29,29 +28,31 @@ LEXICAL = {"method": "lexical", "vector_size": 8}
 
 def test_for_calibrated_scores_each_metrics_threshold_is_the_one_of_theory():
     chances = expit(np.random.RandomState(0).normal(-2, 1.5, 20_000))
-    found = [
-        threshold_for(chances, chances, Aim(metric=m)) for m in (None, "balanced_accuracy", "f1")
-    ]
+    found = [best_threshold(chances, chances, m) for m in (None, "balanced_accuracy", "f1")]
     called = chances >= found[2]
     half_the_best_f1 = chances[called].sum() / (called.sum() + chances.sum())
     assert found == pytest.approx([0.5, chances.mean(), half_the_best_f1], abs=0.02)
 
 
 @pytest.mark.slow
-def test_a_target_precision_is_met_on_the_true_labels_and_can_be_set_again(tmp_path, call):
-    done = lnrc.train(NOISY, out=tmp_path / "m", target_precision=0.9, test=CLEAN, **LEXICAL)
+def test_a_target_is_met_on_the_true_labels_and_can_be_set_again(tmp_path, call):
+    with pytest.raises(lnrc.LnrcError, match="checked pairs"):
+        lnrc.train(NOISY, out=tmp_path / "m", target_precision=0.9, **LEXICAL)
+    assert not (tmp_path / "m").exists()
+    done = lnrc.train(NOISY, out=tmp_path / "m", target_recall=0.7, test=CLEAN, **LEXICAL)
     found = lnrc.predict(tmp_path / "m", CLEAN)
-    precisions, recalls, _ = precision_recall_curve(CLEAN.label, found.probability)
-    assert done.test.precision > 0.85
-    assert done.test.recall > 0.8 * recalls[precisions >= 0.9].max()
+    assert done.test.recall > 0.7
     assert done.test.average_precision > done.baseline.test.average_precision
 
     checked = write_pairs(tmp_path / "checked.csv", sample_rows()[2500:2800])
-    code, out, _ = call("threshold", "m", checked, "--target-recall", 0.95, "--json")
-    again = lnrc.predict("m", checked)
-    assert (code, json.loads(out)["against"]) == (0, "300 checked pairs")
-    assert again.predicted_label[CLEAN.label[:300] == 1].mean() == pytest.approx(0.955, abs=0.006)
-    assert again.probability.tolist() == pytest.approx(found.probability[:300].tolist(), abs=1e-5)
+    code, out, _ = call("threshold", "m", checked, "--target-recall", 0.9, "--json")
+    again, said = lnrc.predict("m", CLEAN), json.loads(out)
+    assert (code, said["against"]) == (0, "300 checked pairs")
+    recalled = again.predicted_label[CLEAN.label == 1]
+    assert recalled.loc[:299].mean() == pytest.approx(said["reached"][0])
+    assert 0.9 <= said["reached"][1] < recalled.loc[300:].mean() < 0.98
+    assert again.probability.tolist() == pytest.approx(found.probability.tolist(), abs=1e-5)
+    assert "95% interval" in call("threshold", "m", checked, "--target-precision", 0.7)[1]
     assert call("threshold", "m", checked, "--metric", "f1", "--target-recall", 0.9)[0] == 2
 
 
@@ -67,11 +68,9 @@ def test_hard_pairs_are_not_taken_for_noisier_matches(tmp_path):
 @needs_shared
 @pytest.mark.slow
 def test_a_models_own_errors_on_real_pairs_do_not_pass_for_precision(tmp_path):
-    whole, held = (pd.read_csv(SHARED / f"data/bq/{split}.csv.gz") for split in ("train", "dev"))
-    pairs = whole.sample(8000, random_state=12)
-    pairs["label"] ^= np.random.RandomState(12).permutation(8000) < 1600
-    done = lnrc.train(pairs, test=held[:4000], target_precision=0.9, out=tmp_path, **LEXICAL)
-    assert done.test.precision >= 0.85
+    pairs = pd.read_csv(SHARED / "data/qqp/train.csv.gz")[20_000:23_000]
+    with pytest.raises(lnrc.LnrcError, match="nothing is saved"):
+        lnrc.train(pairs, target_precision=0.9, out=tmp_path, **LEXICAL)
 
 
 @pytest.mark.slow
@@ -127,9 +126,38 @@ def test_no_threshold_is_set_on_reversed_labels_or_on_the_models_own(model):
     assert (model / "model.json").read_text() == before
 
 
-def test_checked_rows_of_a_match_give_a_precision_and_no_recall(model):
-    found = lnrc.match(model, [*CLEAN.q1[500:600], *CLEAN.q2[500:600]])
-    checked = found.assign(label=(found.probability > found.probability.median()).astype(int))
-    with pytest.raises(lnrc.InputError, match="--threshold 0"):
+@pytest.mark.parametrize("lowest", [None, 0.7])
+def test_pairs_that_the_model_chose_give_a_precision_and_never_a_recall(model, lowest):
+    found = lnrc.match(model, [*CLEAN.q1[500:700], *CLEAN.q2[500:700]], threshold=lowest)
+    labels = (found.probability > found.probability.median()).astype(int)
+    checked = found.assign(label=labels)[["text_a", "text_b", "label"]]
+    for _ in range(2):
+        with pytest.raises(lnrc.InputError, match="--threshold 0"):
+            lnrc.threshold(model, checked, target_recall=0.9)
+        assert "recall is a share" in lnrc.threshold(model, checked, target_precision=0.9).against
+
+
+def test_all_of_a_lists_candidates_give_a_metric_but_not_what_was_never_a_candidate(model):
+    found = lnrc.match(model, [*CLEAN.q1[500:600], *CLEAN.q2[500:600]], threshold=0)
+    checked = found.assign(label=(found.probability > 0.6).astype(int))
+    assert lnrc.threshold(model, checked, metric="f1").threshold == pytest.approx(0.6, abs=0.1)
+    with pytest.raises(lnrc.InputError, match="cannot show what is missed"):
         lnrc.threshold(model, checked, target_recall=0.9)
-    assert "recall is a share" in lnrc.threshold(model, checked, target_precision=0.9).against
+
+
+def test_training_pairs_are_no_evidence_in_any_order_or_case(model, caplog):
+    old = CLEAN[:500].assign(q1=CLEAN.q2.str.upper(), q2=CLEAN.q1)
+    with pytest.raises(lnrc.InputError, match="trained on 450 of the 500 pairs"):
+        lnrc.threshold(model, old, target_precision=0.6)
+    mixed = lnrc.threshold(model, pd.concat([old, CLEAN[500:1000]]), metric="f1")
+    assert (mixed.against, "They are left out" in caplog.text) == ("550 checked pairs", True)
+
+
+def test_a_match_with_a_blank_text_is_missed_as_predict_misses_it(model):
+    checked = CLEAN[500:900].copy()
+    checked.loc[checked.index[checked.label == 1][::5], "q2"] = ""
+    with pytest.raises(lnrc.LnrcError, match=r"The best is 0\.[78]"):
+        lnrc.threshold(model, checked, target_recall=0.9)
+    reached = lnrc.threshold(model, checked, target_recall=0.7).reached
+    recall = lnrc.predict(model, checked).predicted_label[checked.label == 1].mean()
+    assert reached.value == pytest.approx(recall, abs=0.005)

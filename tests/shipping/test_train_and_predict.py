@@ -13,7 +13,8 @@ import lnrc
 from lnrc.inference.classifier import Classifier
 from lnrc.label_model.blend import LEXICAL_ALONE, Blend
 from lnrc.shipping import assemble
-from lnrc.shipping.thresholds import Aim, measure, threshold_for
+from lnrc.shipping.targets import meet_target
+from lnrc.shipping.thresholds import Aim, measure
 from lnrc.training.selection import Selection
 from tests.support import ROOT, flipped_rows, sample_rows, sweep_inline, tiny_spec, write_pairs
 
@@ -145,7 +146,7 @@ def test_the_folder_holds_the_vector_files_first_words(file, tmp_path, monkeypat
 def test_the_threshold_is_fitted_on_dev_and_not_on_test(file, tmp_path):
     options = {
         "method": "lexical",
-        "target_precision": 0.8,
+        "target_recall": 0.7,
         "trust_labels": True,
         "vector_size": 8,
         "out": tmp_path / "m",
@@ -154,21 +155,21 @@ def test_the_threshold_is_fitted_on_dev_and_not_on_test(file, tmp_path):
         lnrc.train(file, test=t, **options) for t in (NEW, NEW.assign(label=1 - NEW.label))
     )
     assert one.threshold == other.threshold != 0.5
-    assert {p.threshold: p.precision for p in one.choice.points}[one.threshold] >= 0.8
+    assert one.dev.recall == one.choice.reached.value > one.choice.reached.low >= 0.7
     found = lnrc.predict(tmp_path / "m", NEW)
     assert found.predicted_label.equals((found.probability >= one.threshold).astype(int))
 
 
 def test_tied_scores_fall_on_one_side():
-    scores, labels = np.repeat([0.9, 0.7, 0.7, 0.7, 0.2], 10), np.repeat([1, 1, 1, 0, 0], 10)
-    aims = [Aim(target_precision=0.8), Aim(target_precision=0.75)]
-    aims += [Aim(target_recall=0.3), Aim(target_recall=0.4)]
-    assert [threshold_for(scores, labels, aim) for aim in aims] == [0.9, 0.7, 0.9, 0.7]
+    scores, labels = np.repeat([0.9, 0.7, 0.7, 0.7, 0.2], 100), np.repeat([1, 1, 1, 0, 0], 100)
+    aims = [Aim(target_precision=0.8), Aim(target_precision=0.7)]
+    aims += [Aim(target_recall=0.25), Aim(target_recall=0.4)]
+    assert [meet_target(scores, labels, aim, "").threshold for aim in aims] == [0.8, 0.45] * 2
     found = measure(scores, labels, 0.7)
     assert (found.accuracy, found.precision, found.recall, found.f1) == (0.8, 0.75, 1, 6 / 7)
     assert found.average_precision == pytest.approx(1 / 3 + 2 / 3 * 0.75)
-    with pytest.raises(lnrc.LnrcError, match=r"The best is 0\.400, at a recall of 1\.000"):
-        threshold_for(scores, 1 - labels, Aim(target_precision=0.9))
+    with pytest.raises(lnrc.LnrcError, match=r"The best is 0\.400, with a lower bound of 0\.357"):
+        meet_target(scores, 1 - labels, Aim(target_precision=0.9), "")
 
 
 @pytest.mark.parametrize("method", ["curriculum", "co-teaching"])
@@ -183,7 +184,7 @@ def test_other_methods_and_models(file, tmp_path, tiny_transformer, method):
         method=method,
         model=model,
         overrides=["learning_rate=0.01"],
-        target_precision=0.48,
+        target_recall=0.3,
         epochs=1,
         noise_rate=0.1 if method == "co-teaching" else None,
         vector_size=8,
