@@ -13,10 +13,11 @@ from lnrc.auditing import review
 from lnrc.auditing.cleaned import cleaned_target, write_cleaned
 from lnrc.auditing.findings import Basis, Findings, Reviewing, find_errors
 from lnrc.auditing.given_probabilities import read_probabilities
+from lnrc.auditing.history import HISTORY
 from lnrc.auditing.label_scores import score_labels
 from lnrc.auditing.page import may_have_notes, page_beside, render_page
 from lnrc.auditing.pair_keys import KEY, PairFinder, written
-from lnrc.auditing.review import Review, Verdicts, read_review
+from lnrc.auditing.review import Corrections, Review, Verdicts
 from lnrc.config.dataset import file_options
 from lnrc.config.spec_file import load_train_spec
 from lnrc.corpus.votes import Votes, VoteSummary
@@ -27,7 +28,6 @@ from lnrc.plugins.contract import check_model
 from lnrc.reading.destinations import checked_output
 from lnrc.reading.formats.opening import Readable, Source, as_source
 from lnrc.reading.other_columns import with_other_columns
-from lnrc.reading.text_pairs import TextPairs
 from lnrc.search.space import base_config
 from lnrc.training.in_process import local_resources
 from lnrc.utils import atomic
@@ -102,7 +102,7 @@ def audit(
     quick: bool = False,
     encoder: str | None = None,
     probabilities: str | None = None,
-    corrections: Source | None = None,
+    corrections: Corrections = None,
     cleaned: str | Path | None = None,
     overwrite: bool = True,
     model: str | Mapping[str, Any] | None = None,
@@ -116,14 +116,15 @@ def audit(
     The result's `table` has the rows. With `out`, they are written as CSV or xlsx, with a page
     beside it, and what a reviewer has written there is kept. `quick` skips the network.
     `probabilities` names a column with your own model's held-out ones. `cleaned` is where to write
-    the input again, with the labels that were reviewed in `out` or in `corrections`. Without
-    `overwrite`, `out` replaces only an audit of the same pairs. `options` say how the file is read.
+    the input again, with the labels that were reviewed in `out` or in `corrections`, which may be
+    a list. Without `overwrite`, `out` replaces only an audit of the same pairs. `options` say how
+    the file is read.
     """
     source, dataset = as_source(pairs), file_options(options)
     resources = local_resources(device, engine)
     out = checked_output(out, [source], ".csv", ".xlsx") if out else None
-    corrections = None if corrections is None else as_source(corrections)
-    cleaned = cleaned_target(cleaned, source, out, corrections) if cleaned else None
+    reviews = review.as_sources(corrections)
+    cleaned = cleaned_target(cleaned, source, out, *reviews) if cleaned else None
     if quick and (model is not None or epochs is not None or engine != "auto"):
         raise InputError("--quick trains no network. Leave out --model, --epochs and --engine.")
     asked = {"method": "guided", "model": model, "epochs": EPOCHS if epochs is None else epochs}
@@ -135,11 +136,13 @@ def audit(
 
     loaded = load_files({"train": source}, dataset, with_others=True)
     file, votes = loaded.source.files["train"], loaded.source.votes["train"]
-    file.others.pop(str(file.layout.columns["label"]), None)
+    if len(file.layout.labels) <= 2 and dataset.threshold is None:
+        # `given_label` says all that the input's own column does.
+        file.others.pop(str(file.layout.columns["label"]), None)
     finder = PairFinder(file)
     if out and out.exists() and not (overwrite or review.is_audit_of(out, finder)):
         raise InputError(f"{out} exists, and is no audit of {file.name}. Give --out a name.")
-    _verdicts(finder, out, corrections)
+    Verdicts(finder, reviews, out)
     own = read_probabilities(file, probabilities) if probabilities else None
     if len(file) < _FEW_PAIRS:
         _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
@@ -153,9 +156,9 @@ def audit(
     unreviewed = find_errors(scores, corpus.train.labels, row_of, file.required_labels(), votes)
 
     # Read once more, since the reviewer may have gone on in the meantime.
-    verdicts = _verdicts(finder, out, corrections)
+    verdicts = Verdicts(finder, reviews, out, bool(out and out.exists() and may_have_notes(out)))
     reviewing = Reviewing(unreviewed, np.array(finder.keys))
-    found, (rank, weight) = reviewing.with_verdicts(verdicts), reviewing.order_of_rows()
+    found, (rank, weight) = reviewing.with_verdicts(verdicts.by_pair), reviewing.order_of_rows()
     drawn = {"review_order": rank, "review_weight": weight, KEY: [*map(written, finder.keys)]}
     result = Audit(
         pairs=len(file),
@@ -166,53 +169,18 @@ def audit(
         estimated_noise_rates=found.rates,
         votes=votes.summary() if votes else None,
         annotators=_annotators(votes, found) if votes else [],
-        review=_summary(verdicts, unreviewed),
+        review=verdicts.report(unreviewed.flagged.tolist()),
         page=str(page_beside(out)) if out else None,
-        table=_table(source, file, _columns(found, votes) | drawn, verdicts),
+        table=_table(source, _columns(found, votes) | drawn, verdicts),
         cleaned=str(cleaned) if cleaned else None,
         advice=None if encoder else encoder_advice(corpus),
         caveat=_CAVEATS[found.basis],
     )
     if out:
-        _write(result, Path(file.name).name, out, has_notes=bool(verdicts.notes))
+        _write(result, Path(file.name).name, out, verdicts)
     if cleaned:
-        write_cleaned(source, dataset, file, verdicts, cleaned)
+        write_cleaned(source, dataset, file, verdicts.labels(finder.keys), cleaned)
     return result
-
-
-def _verdicts(finder: PairFinder, out: Path | None, source: Readable | None) -> Verdicts:
-    """Gather the verdicts of an earlier `out`, and of the corrections in `source`."""
-    verdicts = Verdicts()
-    if out and review.is_review(out):
-        try:
-            verdicts = read_review(out, finder, with_notes=may_have_notes(out))
-        except InputError as error:
-            raise InputError(f"{error} To keep what is in it, give another --out.") from None
-    if source is None:
-        return verdicts
-    later = read_review(source, finder)
-    if not isinstance(source, Path) or not out:
-        return verdicts.updated(later, "")
-    if source.resolve() == out.resolve():
-        return verdicts
-    if out.exists() and source.exists() and out.stat().st_mtime > source.stat().st_mtime:
-        for key, own in verdicts.by_pair.items():
-            if own.is_new and later.by_pair.get(key, own).label != own.label:
-                raise InputError(
-                    f"Row {finder.pairs.positions[own.rows[0]]} has a newer verdict in {out} than "
-                    f"in {source}. Make them agree, or leave out --corrections."
-                )
-    return verdicts.updated(later, str(source))
-
-
-def _summary(verdicts: Verdicts, unreviewed: Findings) -> Review | None:
-    """Count the verdicts against the flags that the audit raises without them."""
-    labels, flagged = unreviewed.labels.tolist(), unreviewed.flagged.tolist()
-    judged = {
-        key: each._replace(given=labels[each.rows[0]], flagged=flagged[each.rows[0]])
-        for key, each in verdicts.by_pair.items()
-    }
-    return Verdicts(judged).summary() if judged else None
 
 
 def _annotators(votes: Votes, found: Findings) -> list[Annotator]:
@@ -241,14 +209,15 @@ def _columns(found: Findings, votes: Votes | None) -> dict[str, Any]:
     return columns
 
 
-def _table(
-    source: Readable, pairs: TextPairs, columns: dict[str, Any], verdicts: Verdicts
-) -> pd.DataFrame:
-    filled = {index: each for each in verdicts.by_pair.values() for index in each.rows}
+def _table(source: Readable, columns: dict[str, Any], verdicts: Verdicts) -> pd.DataFrame:
+    pairs, keys, histories = verdicts.finder.pairs, verdicts.finder.keys, verdicts.histories
     table = pd.DataFrame(pairs.columns() | columns)
-    table[review.COLUMN] = pd.Series({n: each.label for n, each in filled.items()}, dtype="Int8")
-    if sources := {n: each.source for n, each in filled.items() if each.source}:
-        table[review.SOURCE] = pd.Series(sources, dtype=object)
+    table[review.COLUMN] = pd.Series(verdicts.labels(keys), dtype="Int8").replace(-1, pd.NA)
+    sources = {key: events[-1].source for key, events in histories.items() if events[-1].source}
+    cells = {key: " | ".join(map(str, events)) for key, events in histories.items()}
+    for name, values in (review.SOURCE, sources), (HISTORY, cells):
+        if values:
+            table[name] = [*map(values.get, keys)]
     table = with_other_columns(table, pairs, source)
     for name, texts in verdicts.notes.items():
         table[name] = pd.Series(dict(enumerate(table.get(name, ()))) | texts, dtype=object)
@@ -256,9 +225,13 @@ def _table(
     return table if isinstance(source, Path) else table.set_axis(source.index[table.row])
 
 
-def _write(audit: Audit, name: str, out: Path, has_notes: bool) -> None:
+def _write(audit: Audit, name: str, out: Path, verdicts: Verdicts) -> None:
     page, is_workbook = page_beside(out), out.suffix.lower() == ".xlsx"
     if page != (usual := out.with_suffix(".html")):
         _log.warning("%s is not an audit's page, so it stays, and the page is %s.", usual, page)
+    if verdicts.unmatched:
+        atomic.write(out.with_suffix(review.UNMATCHED), as_csv(pd.DataFrame(verdicts.unmatched)))
     atomic.write(out, as_workbook(audit.table) if is_workbook else as_csv(audit.table))
-    atomic.write(page, render_page(audit.table, out, has_notes, audit=audit, name=name))
+    atomic.write(page, render_page(audit.table, out, bool(verdicts.notes), audit=audit, name=name))
+    if not verdicts.unmatched and review.is_review(out.with_suffix(review.UNMATCHED)):
+        out.with_suffix(review.UNMATCHED).unlink()

@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 
 from lnrc.auditing.in_place import with_labels_replaced
-from lnrc.auditing.review import Verdicts
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading.destinations import checked_output
 from lnrc.reading.formats.opening import Readable, opened_table
 from lnrc.reading.formats.table import RawRecord
+from lnrc.reading.labels import JUDGED, is_among
 from lnrc.reading.layouts.records import Answer
 from lnrc.reading.names import columns_named, leaf, made_distinct
 from lnrc.reading.pairs import read_pairs
@@ -47,10 +47,10 @@ def cleaned_target(out: str | Path, source: Readable, *reviews: Readable | None)
 
 
 def write_cleaned(
-    source: Readable, options: ReadOptions, pairs: TextPairs, verdicts: Verdicts, out: Path
+    source: Readable, options: ReadOptions, pairs: TextPairs, verdicts: Labels, out: Path
 ) -> None:
     """Write every record, the rejected and unlabelled too, in the format of `out`'s suffix."""
-    if not verdicts.by_pair:
+    if (verdicts < 0).all():
         _log.warning("No row is reviewed yet, so %s has the labels of the input.", out)
     with opened_table(source, options) as table:
         reader = RowReader(table, options, with_others=True)
@@ -66,35 +66,36 @@ def write_cleaned(
             objects[record.line] = deepcopy(objects[record.line])
             setitem(*_holder(objects[record.line], path), value)
 
-    def spelling(record: RawRecord) -> tuple[str, object]:
-        return record.fields[label], objects and getitem(*_holder(objects[record.line], path))
+    def spelling(new: int | str) -> tuple[str, object]:
+        if isinstance(new, str):
+            return new, new
+        return words[new], objects and getitem(*_holder(objects[records[new].line], path))
 
     # The file's own label of each pair, which is none where votes tie.
-    given = np.array([pairs.layout.labels.get(records[n].fields[label], -1) for n in pairs.records])
-    reviewed = verdicts.labels(pairs.first, pairs.second)
-    # Each class is written as the input first writes it.
-    first_of = {each: pairs.records[int(np.argmax(given == each))] for each in {*given.tolist()}}
-    changed = np.flatnonzero((reviewed >= 0) & (reviewed != given)).tolist()
-    if missing := {*reviewed[changed].tolist()} - first_of.keys():
-        raise InputError(f"No record of {pairs.name} shows how it writes the label {min(missing)}.")
-    edits = {pairs.records[index]: first_of[reviewed[index]] for index in changed}
+    words = {number: records[number].fields[label] for number in pairs.records}
+    given = np.array([pairs.layout.labels.get(word, -1) for word in words.values()])
+    new_labels = [_new_label(each, words, pairs, options) for each in (0, 1)]
+    changed = np.flatnonzero((verdicts >= 0) & (verdicts != given)).tolist()
+    edits = {pairs.records[index]: new_labels[verdicts[index]] for index in changed}
     suffix = out.suffix.lower()
     if extracted.keeps_records and isinstance(source, Path) and source.suffix.lower() == suffix:
         is_json = "JSON" in table.format
         content = with_labels_replaced(source, options, records, column, edits, is_json)
-        wanted = np.where(reviewed < 0, given, reviewed)
+        wanted = np.where(verdicts < 0, given, verdicts)
         if content is not None and _reads_as(content, options, pairs, wanted):
             atomic.write(out, content)
             return
         _log.info("%s is written anew, so more than its labels may differ from the input.", out)
-    spellings = {number: spelling(records[number]) for number in first_of.values()}
-    for number, other in edits.items():
-        relabel(records[number], *spellings[other])
-    # Without Hugging Face's metadata, a class's number could be read as the other class.
-    for number, name in enumerate(pairs.layout.class_names):
-        for record in records:
-            if not record.fault and record.fields[label] == str(number):
-                relabel(record, name, name)
+    spellings = {new: spelling(new) for new in new_labels}
+    for number, new in edits.items():
+        relabel(records[number], *spellings[new])
+    # Without Hugging Face's metadata, a class's number could be read as the other class. And a
+    # column of Parquet holds either words or numbers.
+    classes = {str(number): name for number, name in enumerate(pairs.layout.class_names)}
+    if classes or (suffix == ".parquet" and {*JUDGED} & {*edits.values()}):
+        for record in (each for each in records if not each.fault and each.fields[label]):
+            word = classes.get(record.fields[label], record.fields[label])
+            relabel(record, word, word)
 
     if not extracted.keeps_records:
         _log.info("%s has a row for each pair, and not the layout of %s.", out, pairs.name)
@@ -109,10 +110,23 @@ def write_cleaned(
     if extracted.answers:
         answers = [extracted.answers.get(r.position or 0, []) for r in records if r.fields]
         names, rows = _with_votes(names, rows, label, answers)
-    if ties := int(((given < 0) & (reviewed < 0)).sum()):
+    if ties := int(((given < 0) & (verdicts < 0)).sum()):
         _log.warning("%s: unjudged pairs with no label, as their votes tie: %d.", out, ties)
     sound = [each for each in objects.values() if isinstance(each, dict)]
     atomic.write(out, _content(names, rows, sound, suffix))
+
+
+def _new_label(
+    label: int, words: dict[int, str], pairs: TextPairs, options: ReadOptions
+) -> int | str:
+    """Return the first record that has a label, to be copied, or else a word for the verdict.
+
+    Where several classes or grades have that label, a verdict does not say which of them is right.
+    """
+    own = [word for word, each in pairs.layout.labels.items() if each == label]
+    has_classes = options.positive_label or options.threshold is not None
+    is_vague = has_classes and not all(is_among(word, own[:1]) for word in own)
+    return next((n for n, word in words.items() if word in own and not is_vague), JUDGED[label])
 
 
 def _with_votes(

@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from lnrc.auditing import sample as sampling
 from lnrc.auditing.label_scores import NO_REASON, LabelScores
-from lnrc.auditing.review import SETTLED, Verdicts
+from lnrc.auditing.pair_keys import KEY_BITS
+from lnrc.auditing.review import SETTLED, Verdict
 from lnrc.auditing.sample import Rate, ReviewOrder, Sample, wilson
 from lnrc.corpus.votes import ENOUGH_PAIRS, Votes
 from lnrc.label_model.consensus import fit_consensus
@@ -119,7 +120,7 @@ class Reviewing:
         self._found = found
         self._keys, self._pair = np.unique(keys, return_inverse=True)
         self._first = np.unique(keys, return_index=True)[1]
-        self._luck = (self._keys + 0.5) / 2**52
+        self._luck = (self._keys + 0.5) / 2**KEY_BITS
         # Where a pair's rows disagree, their commoner label stands for it.
         self._rows = np.bincount(self._pair, found.counted)
         self._matches = np.bincount(self._pair, found.counted * found.labels)
@@ -133,10 +134,10 @@ class Reviewing:
         rank[rank == 0] = np.arange(len(self._first), len(rank)) + 1
         return ReviewOrder(rank, self._order.weight[self._pair])
 
-    def with_verdicts(self, verdicts: Verdicts) -> Findings:
+    def with_verdicts(self, verdicts: dict[int, Verdict]) -> Findings:
         """Settle the reviewed labels. If enough were reviewed in order, recalibrate the rest."""
-        found, given = self._found, verdicts.by_pair.values()
-        judged = np.searchsorted(self._keys, np.array([*verdicts.by_pair], np.int64))
+        found, given = self._found, verdicts.values()
+        judged = np.searchsorted(self._keys, np.array([*verdicts], np.int64))
         truth = np.full(len(self._keys), -1, np.int8)
         truth[judged] = [each.label for each in given]
         sample = self._sample(judged, [each.drawn for each in given])

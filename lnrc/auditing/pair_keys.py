@@ -2,67 +2,66 @@
 
 import hashlib
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import chain, product
 
 from lnrc.reading.labels import number
 from lnrc.reading.text_pairs import TextPairs
 from lnrc.text.identity import composed, roughly, same_text
 
-KEY = "pair_key"
-"""The column of an audit's table that holds it."""
-# A workbook and the page's download cut very long texts.
-_COMPARED = 10_000
+KEY, KEY_BITS = "pair_key", 60
+"""The column of an audit's table that holds a key, and a key's length."""
+# The page's download cuts texts at 10,000 characters, and a workbook at 32,767.
+_COMPARED = 9000
+_NUMBER_OR_DATE = re.compile(r"(?i)(?=.*\d)[\d\W]*+(e|[a-z]{3})?[\d\W]*")
 
 
-def possible_keys(first: str, second: str) -> Iterator[int]:
-    """Yield a pair's usual key, and the one that it has if another pair's usual key is the same."""
-    yield _hashed(first, second, roughly, "")
-    yield _hashed(first, second, same_text, "exactly\n")
+def pair_key(*texts: str) -> int:
+    """Hash a pair's texts, so that only its copies get the same key.
 
+    The leading digits ignore all capitals and spaces. They are those of an earlier release's key,
+    so they find what a browser stored then, and they draw the same order of review.
+    """
 
-def pair_keys(first: Sequence[str], second: Sequence[str]) -> list[int]:
-    """Give each pair of a file a key of 52 bits, which only its copies share."""
-    usual = [next(keys) for keys in map(possible_keys, first, second)]
-    counts = Counter(usual)
-    shared = (index for index, key in enumerate(usual) if counts[key] > 1)
-    exact = {index: [*possible_keys(first[index], second[index])][1] for index in shared}
-    pairs = Counter({key: usual[index] for index, key in exact.items()}.values())
-    return [exact[index] if pairs[key] > 1 else key for index, key in enumerate(usual)]
+    def hashed(rule: Callable[[str], str]) -> str:
+        both = "\n".join(sorted(map(rule, texts)))
+        return hashlib.sha256(both.encode(errors="replace")).hexdigest()
+
+    return int(hashed(roughly)[:10] + hashed(same_text)[:5], 16)
 
 
 def written(key: int) -> str:
     """Spell a key with a letter in front, so that no spreadsheet takes it for a number."""
-    return f"p{key:x}"
+    return f"p{key:015x}"
 
 
 class PairFinder:
     """Finds the rows of an audit's table among a file's pairs. Either may have been sorted."""
 
     def __init__(self, pairs: TextPairs) -> None:
-        self.pairs, self.keys = pairs, pair_keys(pairs.first, pairs.second)
-        self._of_key = defaultdict[str, list[int]](list)
-        self._of_row = defaultdict[float | None, list[int]](list)
-        for index, (position, key) in enumerate(zip(pairs.positions, self.keys, strict=True)):
-            self._of_key[written(key)].append(index)
-            self._of_row[position].append(index)
+        self.pairs, self._texts = pairs, [*zip(pairs.first, pairs.second, strict=True)]
+        self.keys = [pair_key(*texts) for texts in self._texts]
+        self._index = defaultdict[object, list[int]](list)
+        for index, texts in enumerate(self._texts):
+            self._index[written(self.keys[index])].append(index)
+            self._index[pairs.positions[index]].append(index)
+            if max(map(len, texts)) > _COMPARED:
+                self._index[*map(bare, texts)].append(index)
 
     def find(self, row: dict[str, str]) -> list[int]:
-        """Find a pair by its texts, or if a spreadsheet has changed those, by its key.
-
-        The page's download and older tables have no key, so at last the row's number is tried.
-        """
-        cells, numbered = (row["text_a"], row["text_b"]), self._of_row[number(row["row"])]
+        """Return the indices of all copies of a row's pair, with the row's own first."""
+        key, place, cells = row.get(KEY), number(row["row"]), (row["text_a"], row["text_b"])
         spellings = product(*((cell, cell.removeprefix("'")) for cell in cells))
-        by_texts = (written(key) for texts in spellings for key in possible_keys(*texts))
-        key = next(filter(self._of_key.get, by_texts), row.get(KEY, ""))
-        if copies := self._of_key.get(key):
-            return [index for index in numbered if index in copies] or copies[:1]
-        texts = {index: (self.pairs.first[index], self.pairs.second[index]) for index in numbered}
-        found = [index for index, own in texts.items() if _may_be(cells, own)]
-        by_second_text = [index for index in found if bare(cells[1]) == bare(texts[index][1])]
-        return found if len(found) < 2 else by_second_text
+        for each in chain([key], (written(pair_key(*texts)) for texts in spellings)):
+            if copies := self._index.get(each):
+                return sorted(copies, key=lambda index: self.pairs.positions[index] != place)
+        # A row without a key may hold damaged or cut texts. Its number, or their start, finds it.
+        for clue in () if key else (place, tuple(map(bare, cells))):
+            found = [index for index in self._index[clue] if _may_be(cells, self._texts[index])]
+            if len({self.keys[index] for index in found}) == 1:
+                return found
+        return []
 
 
 def bare(text: str) -> str:
@@ -70,17 +69,13 @@ def bare(text: str) -> str:
     return re.sub(r"\W", "", composed(text[:_COMPARED])).casefold()[: _COMPARED // 2]
 
 
-def _hashed(first: str, second: str, rule: Callable[[str], str], salt: str) -> int:
-    both = salt + "\n".join(sorted([rule(first), rule(second)]))
-    return int(hashlib.sha256(both.encode(errors="replace")).hexdigest()[:13], 16)
-
-
-def _may_be(cells: Sequence[str], texts: Sequence[str]) -> bool:
+def _may_be(cells: tuple[str, str], texts: tuple[str, str]) -> bool:
     """Whether cells hold a pair's texts, of which one may have lost letters or become a number."""
 
     def is_damaged(cell: str, text: str) -> bool:
-        lost = len(re.findall("[?\ufffd]", cell)) > len(re.findall("[?\ufffd]", text))
-        return lost or (bool(re.search(r"\d", text)) and not re.search(r"[^\W\d]{4}", cell))
+        if re.search("[?\ufffd]", cell) and not text.isascii():
+            return {*bare(cell)} < {*bare(text)}
+        return all(map(_NUMBER_OR_DATE.fullmatch, (cell, text)))
 
     differing = [(c, text) for c, text in zip(cells, texts, strict=True) if bare(c) != bare(text)]
     return len(differing) < 2 and all(is_damaged(*each) for each in differing)

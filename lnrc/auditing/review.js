@@ -1,171 +1,152 @@
 // The audit's page: shows one pair to judge, takes keys and clicks, and lists the other pairs.
-const SAMPLE_SIZE = 200;
-const LISTED_AT_ONCE = 100;
-const WORDS = { 1: "match", 0: "no match" };
+const SAMPLE_SIZE = 200, MOST_SKIPPED = 50, WORDS = { 1: "match", 0: "no match" };
+const WORD = new RegExp(`(${audit.character}|(?:(?!${audit.character})[^\\s\\p{P}])+)`, "u");
+const EXPLAINED = {
+  "contradictory repeat": "The same pair has the other label elsewhere in the file.",
+  "broken triangle": "Both texts are paired with a third, and those labels imply the other one.",
+  "training dynamics": "A network disagreed with this label while it trained on it.",
+  "cross-fitted model": "A model of the words, which has not seen this pair, disagrees.",
+  "sentence encoder": "The pretrained encoder disagrees.",
+  "given probabilities": "Your own model disagrees.",
+  "other votes": "Some annotators chose the other label.",
+  "reviewer's verdict": "A reviewer has judged this pair.",
+  none: "Nothing speaks against this label.",
+};
 
 const $ = (id) => document.getElementById(id);
-const audit = JSON.parse($("data").textContent);
-const verdicts = new Verdicts(audit);
-const isChanged = (pair) => verdicts.of(pair) && verdicts.of(pair) !== pair.given;
+const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const verdictOf = (pair) => verdictOn(pair.pair_key);
+const changedBy = (key) => [...audit.labels[key]].filter((label) => verdictOn(key) && label !== verdictOn(key));
 const filters = {
   all: () => true,
-  open: (pair) => !verdicts.of(pair),
-  flagged: (pair) => pair.flagged,
-  reviewed: (pair) => verdicts.of(pair),
-  changed: isChanged,
+  open: (pair) => !verdictOf(pair),
+  flagged: (pair) => pair.flags,
+  reviewed: verdictOf,
+  changed: (pair) => changedBy(pair.pair_key).length,
 };
-const earlier = []; // For Undo: each judged pair, with the verdict that it had.
-let queue = [];
-let current;
-let listed = LISTED_AT_ONCE;
+const earlier = []; // Each judged pair, with the function that undoes its verdict.
+let queue, current;
 
-function element(tag, children, className = "") {
-  const made = Object.assign(document.createElement(tag), { className });
+function element(tag, children, properties = {}) {
+  const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
 
-function texts(pair) {
-  const marked = (piece, index) => (index % 2 ? element("mark", [piece]) : piece);
-  return pair.texts.map((pieces) => Object.assign(element("div", pieces.map(marked)), { dir: "auto" }));
+function marked(text, other) {
+  const known = new Set(other.toLowerCase().split(WORD));
+  const mark = (piece, index) => (index % 2 && !known.has(piece.toLowerCase()) ? element("mark", [piece]) : piece);
+  return element("div", text.split(WORD).map(mark), { dir: "auto" });
 }
+const texts = (pair) => [marked(pair.text_a, pair.text_b), marked(pair.text_b, pair.text_a)];
 
-function facts(pair) {
-  const [inFavour, against] = pair.votes;
-  return [
-    `Row ${pair.row}${pair.id && `, id ${pair.id}`}`,
-    `labelled ${WORDS[pair.given]}`,
-    pair.votes.length && `votes: ${inFavour} for a match, ${against} against`,
-    `${(100 * pair.wrong).toFixed(1)}% likely to be wrong`,
-    verdicts.of(pair) && `your verdict: ${WORDS[verdicts.of(pair)]}`,
-  ].filter(Boolean).join(" · ");
+const facts = (pair) => [
+  `Row ${pair.row}${pair.id ? `, id ${pair.id}` : ""}`,
+  `labelled ${WORDS[pair.given_label]}`,
+  `${(100 - 100 * pair.label_quality).toFixed(1)}% likely to be wrong`,
+  pair.rows.length > 1 && `the pair has ${pair.rows.length} rows`,
+  "votes_against" in pair && `votes: ${pair.votes_for_match} for a match, ${pair.votes_against} against`,
+  verdictOf(pair) && `verdict: ${WORDS[verdictOf(pair)]}`,
+].filter(Boolean).join(" · ");
+
+function showProgress() {
+  const judged = [...new Set([...shown.keys(), ...own.keys()])].filter(verdictOn);
+  $("judged").value = judged.length.toLocaleString("en");
+  $("changed").value = count(judged.flatMap(changedBy).length, "label");
+  $("unsaved").hidden = !Object.keys(unsaved).length;
+  const sample = audit.pairs.slice(0, SAMPLE_SIZE + MOST_SKIPPED);
+  const [value, max] = [sample.filter(verdictOf).length, Math.min(SAMPLE_SIZE, sample.length)];
+  const skipped = sample.findLastIndex(verdictOf) + 1 - value;
+  const enough = `The sample is enough. ${skipped ? `${count(skipped, "skipped pair")} will widen the interval.` : ""}`;
+  $("sample").value = value < max ? `${value} of the ${max} verdicts that measure the noise rate` : enough;
+  Object.assign($("sampled"), { value, max });
 }
 
 function show() {
-  const nothing = queue.length ? "That was the last pair here. Download your corrections." : "No pair fits.";
+  const skipped = queue.filter(filters.open).length;
+  const left = skipped ? `You have skipped ${count(skipped, "pair")}: "Not reviewed" lists them.` : "Download your verdicts.";
+  const nothing = queue.length ? `That was the last pair here. ${left}` : "No pair on this page fits.";
   $("texts").replaceChildren(...(current ? texts(current) : [nothing]));
   $("facts").textContent = current ? facts(current) : "";
-  $("facts").className = current?.flagged ? "flagged" : "";
-  $("reasons").textContent = current?.reasons.map((each) => audit.explained[each]).join(" ") ?? "";
+  $("facts").className = current?.flags ? "flagged" : "";
+  $("reasons").textContent = current?.reason.split("; ").map((each) => EXPLAINED[each]).join(" ") ?? "";
   for (const button of $("verdicts").children) {
     button.disabled = !current;
-    button.setAttribute("aria-pressed", Boolean(current) && button.value === verdicts.of(current));
+    button.ariaPressed = Boolean(current) && button.value === verdictOf(current);
   }
   $("undo").disabled = !earlier.length;
-  $("clear").disabled = !current || !verdicts.of(current);
+  $("takeBack").disabled = !current || !verdictOf(current);
+  [...$("list").children].forEach((item, index) => {
+    item.ariaCurrent = queue[index] === current;
+    item.lastChild.textContent = facts(queue[index]);
+  });
+  showProgress();
+}
 
-  const count = (pairs, test) => pairs.filter(test).length;
-  const warning = verdicts.isKept ? "" : ". This browser cannot keep them: download before you leave";
-  $("progress").value =
-    `${count(audit.pairs, filters.reviewed)} reviewed, ${count(audit.pairs, isChanged)} changed${warning}`;
-  const sample = audit.pairs.slice(0, SAMPLE_SIZE);
-  const value = count(sample, filters.reviewed);
-  Object.assign($("sampled"), { max: sample.length, value, title: `${value} of the first ${sample.length}` });
-
-  $("list").replaceChildren(...queue.slice(0, listed).map((pair) => {
-    const item = element("li", [...texts(pair), element("div", [facts(pair)], "quiet")]);
-    item.setAttribute("aria-current", pair === current);
-    item.onclick = () => focusOn(pair);
-    return item;
-  }));
-  $("more").hidden = listed >= queue.length;
+function list(more) {
+  for (const pair of queue.slice($("list").children.length).slice(0, more)) {
+    const onclick = () => {
+      $("focus").focus();
+      focusOn(pair);
+    };
+    $("list").append(element("button", [...texts(pair), element("div", [], { className: "quiet" })], { onclick }));
+  }
+  $("more").hidden = $("list").children.length === queue.length;
+  show();
 }
 
 function focusOn(pair) {
   current = pair;
   show();
-  $("texts").scrollTop = 0;
-  $("focus").scrollIntoView({ block: "nearest" });
+  $("texts").scrollIntoView({ block: "nearest" });
 }
 
-function select() {
-  const wanted = $("search").value.trim().toLowerCase();
-  const holds = (pair) => [pair.row, pair.id, ...pair.texts.map((pieces) => pieces.join(""))].join("\n");
-  queue = audit.pairs.filter(filters[$("filter").value]).filter((pair) => holds(pair).toLowerCase().includes(wanted));
-  if ($("order").value === "worst") queue.sort((a, b) => b.wrong - a.wrong);
+function findPairs() {
+  const plain = (text) => text.normalize("NFKC").toLowerCase();
+  const wanted = plain($("search").value).trim(), row = wanted.match(/^row\s*(\d+)$/)?.[1];
+  const holds = (text) => wanted.split(/\s+/).every((word) => text.includes(word));
+  const fits = ({ rows, id, text_a, text_b }) =>
+    row ? rows.includes(Number(row)) : holds(plain([rows, id && `id ${id}`, text_a, text_b].join(" ")));
+  queue = audit.pairs.filter(filters[$("filter").value]).filter(fits);
+  if ($("order").value === "worst") queue.sort((a, b) => a.label_quality - b.label_quality);
   current = queue.find(filters.open) ?? queue[0];
-  listed = LISTED_AT_ONCE;
-  show();
+  const flags = queue.reduce((sum, pair) => sum + pair.flags, 0);
+  $("found").value = `${count(queue.length, "pair")}, with ${count(flags, "flagged label")}`;
+  $("list").replaceChildren();
+  list(100);
 }
 
-function judge(label) {
-  if (!current) return;
-  earlier.push([current, verdicts.of(current)]);
-  verdicts.set(current, label);
+function judge(verdict) {
   const later = queue.slice(queue.indexOf(current) + 1);
-  focusOn(label ? (later.find(filters.open) ?? later[0]) : current);
+  const next = later.find(filters.open) ?? (verdictOf(current) ? later[0] : undefined);
+  earlier.push([current, record(current, verdict)]);
+  focusOn(verdict ? next : current);
 }
 
 function undo() {
-  if (!earlier.length) return;
-  const [pair, label] = earlier.pop();
-  verdicts.set(pair, label);
+  const [pair, restore] = earlier.pop();
+  restore();
   focusOn(pair);
 }
 
-function move(step) {
-  const index = current ? queue.indexOf(current) : queue.length;
-  focusOn(queue[Math.max(0, Math.min(index + step, queue.length - 1))]);
-}
+const move = (step) => focusOn(queue[Math.max(0, (current ? queue.indexOf(current) : queue.length) + step)]);
 
-function download() {
-  // The byte order mark tells Excel that this is UTF-8.
-  const href = URL.createObjectURL(new Blob(["\ufeff", verdicts.asCsv()]));
-  Object.assign(document.createElement("a"), { href, download: audit.download }).click();
-}
-
-function isOnScreen() {
-  const { top, bottom } = $("texts").getBoundingClientRect();
-  return top >= -1 && bottom <= innerHeight + 1;
-}
-
-const keys = {
-  1: () => judge("1"),
-  0: () => judge("0"),
-  Delete: () => judge(""),
-  Backspace: undo,
-  ArrowDown: () => move(1),
-  ArrowUp: () => move(-1),
-  s: () => move(1),
-};
-document.addEventListener("keydown", (event) => {
-  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
-  if (!keys[event.key] || hasModifier || event.target.matches("input, select")) return;
+document.onkeydown = (event) => {
+  const button = document.querySelector(`[aria-keyshortcuts~="${CSS.escape(event.key)}"]`);
+  if (!button || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
   event.preventDefault();
-  // Only a pair that the reviewer has seen is judged: not by a held key, and not off the screen.
-  if (event.repeat) return;
-  if (isOnScreen()) keys[event.key]();
-  else $("focus").scrollIntoView({ block: "start" });
-});
-
-// The second click of a double click would land on the next pair, and so would a later Space.
-function onClick(button, act) {
-  button.onclick = ({ detail }) => {
-    if (detail) button.blur();
-    if (detail < 2) act();
-  };
-}
-for (const button of $("verdicts").children) onClick(button, () => judge(button.value));
-onClick($("undo"), undo);
-onClick($("skip"), () => move(1));
-onClick($("back"), () => move(-1));
-onClick($("clear"), () => judge(""));
-onClick($("download"), download);
-onClick($("more"), () => {
-  listed += 10 * LISTED_AT_ONCE;
+  // Only a pair that the reviewer has seen is judged: not off the screen, and not by a held key.
+  const { top, bottom } = $("texts").getBoundingClientRect();
+  if (top < -1 || bottom > innerHeight + 1) $("focus").scrollIntoView();
+  else if (!event.repeat) button.click();
+};
+// The second click of a double click would judge the next pair, and so would a later Space.
+$("verdicts").onclick = ({ target, detail }) => target.value && detail < 2 && judge(target.value);
+document.onclick = ({ target, detail }) => detail && target.closest("button")?.blur();
+window.onstorage = () => {
+  load();
   show();
-});
-$("search").oninput = select;
-for (const menu of [$("filter"), $("order")]) {
-  menu.onchange = () => {
-    menu.blur();
-    select();
-  };
-}
-window.addEventListener("storage", () => {
-  verdicts.load();
-  show();
-});
-
+};
 history.scrollRestoration = "manual";
-select();
+load();
+findPairs();

@@ -89,7 +89,7 @@ VECTORS = all_of(
     text("--max-tokens", "N", "Longer texts are cut. [default: 512]", int),
 )
 LEARNING = all_of(
-    text("--corrections", "CSV", "An audit of FILE or its page's download, reviewed."),
+    option("--corrections", metavar="CSV", multiple=True, help="A review of FILE. Repeatable."),
     text("--encoder", "NAME", "A pretrained encoder, from the hub or a folder."),
     text("--model", "NAME", "re2, bigru, hf:NAME or a plug-in. [default: re2]"),
     text("--group-column", "NAME", "A topic or a customer, whose pairs are held out together."),

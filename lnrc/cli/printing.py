@@ -110,7 +110,7 @@ def _votes(found: "VoteSummary") -> str:
 
 def _print_review(review: "Review | None") -> None:
     if review:
-        print(f"Rows reviewed: {review.reviewed:,}; labels changed: {review.changed:,}")
+        print(f"Pairs reviewed: {review.reviewed:,}; labels changed: {review.changed:,}")
     if review and review.precision is not None:
         print(f"The audit's precision on {review.flagged:,} reviewed flags: {review.precision:.1%}")
 

@@ -18,7 +18,7 @@ from pydantic import Field
 from scipy.special import expit
 from torch import Tensor
 
-from lnrc.auditing.pair_keys import possible_keys
+from lnrc.auditing.pair_keys import pair_key
 from lnrc.config.dataset import Language
 from lnrc.config.settings import Params, Record
 from lnrc.encoders.encoder import Encoder
@@ -103,7 +103,7 @@ def is_match(probabilities: Floats, threshold: float) -> NDArray[np.bool_]:
 
 def pair_hashes(first: Sequence[str], second: Sequence[str]) -> Indices:
     """Return a short hash of each pair, which its copies share."""
-    return np.fromiter(map(next, map(possible_keys, first, second)), np.int64)
+    return np.fromiter(map(pair_key, first, second), np.int64)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ _NO_VERDICT = re.compile(
 )
 _OPPOSITES = {frozenset("1"): "-1", frozenset("+"): "-"}
 _MOST_STRAYS = 0.2
+JUDGED = "judged no match", "judged match"
+"""What `audit --cleaned` writes among classes or grades. They are 0 and 1 under any options."""
 
 
 def number(value: str) -> float | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lnrc.config.dataset import ReadOptions, UnlabelledOptions
 from lnrc.reading.formats.opening import Source, opened_table
-from lnrc.reading.labels import interpret_classes, without_verdict
+from lnrc.reading.labels import JUDGED, interpret_classes, without_verdict
 from lnrc.reading.layouts.records import Answer
 from lnrc.reading.row_reader import RowReader
 from lnrc.reading.text_pairs import RowVotes, TextPairs
@@ -45,6 +45,7 @@ def read_pairs(
             )
     if meanings is None:
         return replace(pairs, rejected=reader.rejected)
+    meanings |= {word: label for label, word in enumerate(JUDGED) if word in counts}
     marks = without_verdict(counts, options) - meanings.keys()
     if counts.keys() - meanings.keys():
         for line, value in zip(pairs.lines, values, strict=True):

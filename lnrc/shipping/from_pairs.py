@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from lnrc.auditing.pair_keys import PairFinder
-from lnrc.auditing.review import COLUMN, Review, Verdicts, read_review
+from lnrc.auditing.pair_keys import PairFinder, pair_key
+from lnrc.auditing.review import COLUMN, Corrections, Review, Verdicts, as_sources
 from lnrc.config.dataset import file_options
 from lnrc.config.noise import Noise
 from lnrc.config.settings import Params
@@ -88,7 +88,7 @@ def train(
     epochs: int | None = None,
     trials: int | None = None,
     noise_rate: float | None = None,
-    corrections: Source | None = None,
+    corrections: Corrections = None,
     metric: str | None = None,
     target_precision: float | None = None,
     target_recall: float | None = None,
@@ -117,18 +117,20 @@ def train(
 
     given = {"train": pairs, "dev": dev, "test": test}
     loaded = load_files({role: each for role, each in given.items() if each is not None}, dataset)
-    verdicts = Verdicts()
-    if corrections is not None:
-        verdicts = read_review(corrections, PairFinder(loaded.source.files["train"]))
-        if not verdicts.by_pair:
-            _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
     # The labels as given are split, so that a correction moves no pair.
     whole, summary = make_corpus(loaded, dataset, held_out=["dev"])
-    corpus = replace(whole.without_test(), is_for_use=True)
-    if verdicts.by_pair:
-        splits = corpus.train, corpus.dev
-        mended = [s.with_verdicts(verdicts.labels(*corpus.sides(s.pairs))) for s in splits]
-        corpus = replace(corpus, train=mended[0], dev=mended[1])
+    corpus, review = replace(whole.without_test(), is_for_use=True), None
+    if reviews := as_sources(corrections):
+        verdicts = Verdicts(PairFinder(loaded.source.files["train"]), reviews, out=None)
+        if review := verdicts.report():
+            splits = corpus.train, corpus.dev
+            keys = (map(pair_key, *corpus.sides(split.pairs)) for split in splits)
+            mended = [
+                s.with_verdicts(verdicts.labels(k)) for s, k in zip(splits, keys, strict=True)
+            ]
+            corpus = replace(corpus, train=mended[0], dev=mended[1])
+        else:
+            _log.warning("The corrections have nothing under %s. Were they saved?", COLUMN)
     if count := summary.train_pairs_left_out:
         _log.info("Pairs left out of train because dev or test has them: %d.", count)
     if count := summary.dev_pairs_left_out:
@@ -168,7 +170,7 @@ def train(
         baseline=Baseline(plain.card.method, **plain.card.quality),
         choice=choice,
         estimated_noise_rates=record.estimated_rates,
-        review=verdicts.summary() if verdicts.by_pair else None,
+        review=review,
         searched={name: params[name] for name in space.axes if name in params},
         advice=encoder_advice(corpus) if saved.lexical and not pretrained else None,
         **saved.card.quality,

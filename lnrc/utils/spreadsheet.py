@@ -1,9 +1,7 @@
 """Tables in which a user's text stays text when a spreadsheet opens them."""
 
-import csv
 import io
 import re
-from collections.abc import Iterable
 
 import pandas as pd
 
@@ -19,12 +17,6 @@ def as_csv(frame: pd.DataFrame, header: bool = True) -> str:
     # Only with this line ending is a field with a lone carriage return quoted.
     names = [str(_escape_formula(name)) for name in frame.columns] if header else False
     return safe.to_csv(index=False, header=names, lineterminator="\r\n")
-
-
-def csv_line(cells: Iterable[object]) -> str:
-    """Return one row as `as_csv` would write it, without the line's end."""
-    csv.writer(line := io.StringIO()).writerow(map(_escape_formula, cells))
-    return line.getvalue().removesuffix("\r\n")
 
 
 def as_workbook(frame: pd.DataFrame) -> bytes:

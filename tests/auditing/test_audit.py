@@ -193,8 +193,9 @@ def test_a_correction_never_lands_on_a_neighbour_with_the_same_first_text(tmp_pa
     review = table[table.row == 3].assign(corrected_label=0)
     moved = lnrc.audit(write_pairs(tmp_path / "b.csv", rows[1:]), corrections=review, **QUICK).table
     assert moved.dropna(subset="corrected_label").text_b.tolist() == [rows[3][1]]
-    with pytest.raises(lnrc.InputError, match="Give the file that was audited"):
-        lnrc.audit(write_pairs(tmp_path / "c.csv", rows[4:]), corrections=review, **QUICK)
+    for given in (review, review.drop(columns="pair_key")):
+        gone = lnrc.audit(write_pairs(tmp_path / "c.csv", rows[4:]), corrections=given, **QUICK)
+        assert gone.review is None
 
 
 @pytest.mark.slow

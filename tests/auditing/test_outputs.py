@@ -178,13 +178,12 @@ def test_a_cleared_cell_takes_back_its_own_files_verdict_and_no_other_reviewers(
 
     edited = pd.read_csv(out)
     edited.assign(corrected_label=1 - edited.corrected_label).to_csv(out, index=False)
-    with pytest.raises(lnrc.InputError, match="Row 2 has a newer verdict"):
-        lnrc.audit(FRAME, out=out, corrections=tmp_path / "mine.csv", **QUICK)
+    assert judged_after("mine.csv", {2: 1}) == {2: 0, 3: 0}
 
 
 def test_a_second_value_of_an_option_is_refused(call):
-    code, _, errors = call("audit", "a.csv", "--corrections", "b.csv", "--corrections", "c.csv")
-    assert (code, "--corrections takes one value" in errors) == (2, True)
+    code, _, errors = call("audit", "a.csv", "--cleaned", "b.csv", "--cleaned", "c.csv")
+    assert (code, "--cleaned takes one value" in errors) == (2, True)
 
 
 def test_a_verdict_finds_its_pair_by_the_key_if_a_spreadsheet_has_changed_the_texts():

@@ -7,7 +7,8 @@ from scipy.special import expit
 
 import lnrc
 from lnrc.auditing.findings import Findings, Reviewing
-from lnrc.auditing.review import Verdict, Verdicts
+from lnrc.auditing.pair_keys import KEY_BITS
+from lnrc.auditing.review import Verdict
 from lnrc.auditing.sample import Rate, wilson
 from tests.support import flipped_rows, sample_rows, write_pairs
 
@@ -34,12 +35,12 @@ def simulated(seed, shift, judge):
         None,
         None,
     )
-    reviewing = Reviewing(found, keys := random.randint(2**52, size=4000))
+    reviewing = Reviewing(found, keys := random.randint(2**KEY_BITS, size=4000))
     verdicts = {
-        keys[row]: Verdict(labels[row] ^ is_wrong[row], labels[row], False, None, (row,))
+        keys[row]: Verdict(labels[row] ^ is_wrong[row])
         for row in np.flatnonzero(judge(reviewing.order_of_rows().rank, is_wrong))
     }
-    return reviewing.with_verdicts(Verdicts(verdicts)), is_wrong.mean()
+    return reviewing.with_verdicts(verdicts), is_wrong.mean()
 
 
 @pytest.mark.parametrize("shift", [2, 3.7])

@@ -45,5 +45,4 @@ def test_an_audits_verdicts_still_match_and_are_still_its_sample(tmp_path):
     assert after.corrected_label.equals(before.corrected_label)
     assert (audit.review.reviewed, audit.review.changed) == (27, 10)
     assert audit.noise_rate_basis == "verdicts"
-    # A browser has stored its verdict on row 11 under this key.
-    assert '"key":"1c819c3e5242","row":11' in (folder / "audit.html").read_text()
+    assert after.pair_key[11].startswith("p01c819c3e5"), "a browser has it under 1c819c3e5242"
