@@ -8,7 +8,7 @@ from pathlib import Path
 from lnrc.store.cells import CellRecord
 from lnrc.store.folder import SweepFolder
 from lnrc.store.pooling import pool
-from lnrc.store.records import Manifest
+from lnrc.store.records import FORMAT, Manifest
 from lnrc.store.repeat import REPEAT, copy_repeat
 from lnrc.store.results import Result, result_of
 from lnrc.utils import atomic
@@ -67,7 +67,8 @@ def merge_folders(
         copy_repeat(
             named[name].root / REPEAT, out.root / REPEAT / (name if len(sweeps) > 1 else "")
         )
-    out.save_manifest(manifest.model_copy(update={"places": places, "merged_from": [*named]}))
+    changes = {"format": FORMAT, "places": places, "merged_from": [*named]}
+    out.save_manifest(manifest.model_copy(update=changes))
 
 
 def _named(folders: Sequence[SweepFolder]) -> dict[str, SweepFolder]:

@@ -20,7 +20,7 @@ from lnrc.corpus.summary import DatasetSummary
 from lnrc.label_model.blend import Blend
 from lnrc.utils.metrics import METRICS, Scores
 
-FORMAT = 2
+FORMAT = 3
 TRUE_DEV_SCORE = "true_dev_score"
 """The diagnostic that holds the search's metric against the dev labels before their flips."""
 
