@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 # mypy and import-linter do not follow setuptools' package-dir, so they check this assembled copy.
 TREE := $(abspath $(VENV))/tree
-OLDEST_TESTS := tests/execution/test_ray_tune.py tests/reading tests/text tests/corpus tests/analysis tests/store \
+OLDEST_TESTS := tests/execution/test_ray_tune.py tests/reading tests/text tests/corpus tests/loading tests/analysis tests/store \
 	tests/search/test_study.py tests/encoders tests/models tests/loggers tests/training/test_static.py
 
 .PHONY: quickstart results test test-gpu test-cuda-compile test-cluster test-oldest lint
