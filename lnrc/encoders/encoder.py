@@ -12,12 +12,18 @@ from typing import Any, Self
 
 import diskcache
 import numpy as np
-import torch
 from filelock import FileLock
 from numpy.typing import NDArray
 
 from lnrc.corpus.corpus import Texts
-from lnrc.encoders.pretrained import find_revision, loading, warn_of_cuts
+from lnrc.encoders.pretrained import (
+    find_revision,
+    loading,
+    read_model_file,
+    refuse_empty_tokeniser,
+    usable_positions,
+    warn_of_cuts,
+)
 from lnrc.encoders.usage import Usage, read_usage
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.cache import cache_folder
@@ -43,6 +49,8 @@ class Encoder:
     caches: bool = True
     """Whether its outputs go to the user's cache."""
     usage: Usage = field(default_factory=Usage)
+    upcasts: bool = True
+    """Whether a CPU runs half-precision weights in float32, which is several times as fast."""
     remembered: Mapping[str, Embeddings] = field(default_factory=dict, compare=False, repr=False)
     """Embeddings that the caller has made already, by their texts."""
 
@@ -67,7 +75,7 @@ class Encoder:
 
     def load(self) -> Any:
         """Return the model, which a process loads once. Raises `InputError` if it cannot."""
-        return _load(self.source, self.revision, self.device, self.usage.reranker)
+        return _load(self.source, self.revision, self.device, self.usage.reranker, self.upcasts)
 
     @property
     def has_embeddings(self) -> bool:
@@ -85,16 +93,19 @@ class Encoder:
         """Return a vector of length 1 for each text. A cross-encoder has none."""
         if all(text in self.remembered for text in texts):
             return np.stack([self.remembered[text] for text in texts])
-        model = self.load()
-        warn_of_cuts(self.source, model.tokenizer, model.max_seq_length, [*{*texts}])
+        self.warn_of_cuts(texts)
 
         def embed(part: list[str]) -> Embeddings:
-            found = model.encode(
+            found = self.load().encode(
                 part, prompt=self.usage.prompt, normalize_embeddings=True, show_progress_bar=False
             )
             return np.asarray(found, np.float32)
 
         return self._rows(texts, embed)
+
+    def warn_of_cuts(self, texts: list[str]) -> None:
+        """Count the texts that have more word pieces than a sentence encoder reads."""
+        warn_of_cuts(self.source, self.load().tokenizer, self.load().max_seq_length, [*{*texts}])
 
     def _closeness(self, sides: list[str]) -> Floats:
         """Return minus the angle, which spreads out the cosines near 1, where matches lie."""
@@ -166,11 +177,16 @@ def _find_on_hub(name: str, wanted: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=2)
-def _load(source: str, revision: str, device: str, reranker: bool) -> Any:
+def _load(source: str, revision: str, device: str, reranker: bool, upcasts: bool) -> Any:
+    import torch
+
     exact = None if Path(source).is_absolute() else revision
-    with loading(source) as transformers:
-        config, _ = transformers.PreTrainedConfig.get_config_dict(source, revision=exact)
+    config = json.loads(read_model_file(source, exact, "config.json") or "{}")
     is_cross = any("SequenceClassification" in each for each in config.get("architectures") or ())
     with loading(source, "sentence_transformers") as package, torch.random.fork_rng(devices=[]):
         kind = package.CrossEncoder if is_cross or reranker else package.SentenceTransformer
-        return kind(source, revision=exact, device=device)
+        model = kind(source, revision=exact, device=device)
+    refuse_empty_tokeniser(source, model.tokenizer)
+    if (most := usable_positions(model, model.max_seq_length)) != model.max_seq_length:
+        model.max_seq_length = most
+    return model.float() if upcasts and device == "cpu" else model

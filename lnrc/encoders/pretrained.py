@@ -2,8 +2,10 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -31,10 +33,11 @@ def loading(source: str, name: str = "transformers") -> Iterator[Any]:
         yield package
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"The pretrained model {source} cannot be loaded: {cause} Check its name and your "
-            "connection, or give the path of a folder that holds it."
-        ) from None
+        if re.search("file named modules.json|key in its config.json", cause):
+            cause = "It has no config.json that says what kind of model it is."
+        elif not Path(source).is_dir():
+            cause += " Check its name and your connection, or give a folder that holds it."
+        raise InputError(f"The pretrained model {source} cannot be loaded: {cause}") from None
 
 
 def files_in(folder: Path, pattern: str = "**/*") -> dict[str, Path]:
@@ -51,8 +54,9 @@ def find_revision(source: str, wanted: str = "", pattern: str = "*") -> str:
     if Path(source).is_absolute():
         raise InputError(f"There is no folder {source}.")
     with loading(source) as transformers:
-        config = transformers.utils.cached_file(source, "config.json", revision=wanted or None)
-    return Path(config).parent.name
+        find = partial(transformers.utils.cached_file, source, revision=wanted or None)
+        # A sentence-transformers model, such as one of static embeddings, need have no config.json.
+        return Path(find("config.json") or find("modules.json")).parent.name
 
 
 def read_model_file(source: str, revision: str | None, name: str) -> str:
@@ -78,6 +82,26 @@ def refuse_remote_code(source: str, revision: str | None) -> None:
             f"{source} needs remote code ({foreign[0]}), and lnrc runs no code that comes with a "
             "model (`trust_remote_code`). Choose a model that transformers itself supports."
         )
+
+
+def refuse_empty_tokeniser(source: str, tokeniser: Any) -> None:
+    """Refuse the tokeniser that transformers makes up for a folder that has none."""
+    if (
+        hasattr(tokeniser, "all_special_ids")
+        and len(tokeniser) < len(tokeniser.all_special_ids) + 3
+    ):
+        raise InputError(
+            f"{source} has no tokeniser's files, so every word would be read as unknown. "
+            "Add them with the tokeniser's `save_pretrained`."
+        )
+
+
+def usable_positions(network: Any, limit: int) -> int:
+    """Lower a limit on word pieces to a network's. RoBERTa's positions start after its padding."""
+    for name, table in network.named_modules():
+        if name.endswith("position_embeddings") and getattr(table, "padding_idx", None) is not None:
+            limit = min(limit, len(table.weight) - table.padding_idx - 1)
+    return limit
 
 
 def match_class(names: Sequence[str]) -> int | None:
