@@ -176,7 +176,7 @@ def audit(out: str | None, as_json: bool, **values: Any) -> None:
 @text("--test", "FILE", "Pairs to score at the end.")
 @text("--split-by", "question", "Leave out training pairs with a sentence of --dev or --test.")
 @AIM
-@text("--method", "NAME", "A method or a plug-in. [default: guided]")
+@text("--method", "NAME", "A method or a plug-in. [default: guided; lexical if few pairs]")
 @text("--epochs", "N", "[default: the model's]", int)
 @text("--trials", "N", "Search the learning rate and dropout, by halving.", int)
 @text("--noise-rate", "SHARE", "For methods that must be told one.", float)
@@ -215,7 +215,8 @@ def predict(out: str | None, **values: Any) -> None:
 @argument("catalogue", required=False)
 @text("--out", "CSV", "[default: matches.csv]")
 @text("--top", "N", "Keep each text's N best matches. [default: any of its 10 nearest]", int)
-@text("--text-column", "NAME", "The texts, by name or number from 1; A,B for two lists.")
+@text("--text-column", "NAME", "The texts; + joins fields, and A,B is for two lists.")
+@switch("--grouped", "Write the list itself, with each row's group and whether to keep it.")
 @CUT_OFF
 @PLUG_IN
 @DEVICE

@@ -91,7 +91,7 @@ VECTORS = all_of(
 LEARNING = all_of(
     option("--corrections", metavar="CSV", multiple=True, help="A review of FILE. Repeatable."),
     text("--encoder", "NAME", "A pretrained encoder, from the hub or a folder."),
-    text("--model", "NAME", "re2, bigru, hf:NAME or a plug-in. [default: re2]"),
+    text("--model", "NAME", "re2, bigru, hf:NAME, siamese:NAME or a plug-in. [default: re2]"),
     text("--group-column", "NAME", "A topic or a customer, whose pairs are held out together."),
     switch("--trust-labels", "Accept labels that look reversed, or that have a direction."),
     *(DEVICE, ENGINE, LABELLED, VECTORS, JSON),

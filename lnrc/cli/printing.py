@@ -81,6 +81,8 @@ def print_trained(trained: "Trained") -> None:
     print("Scores are against unverified labels, and the dev pairs also chose the model.")
     print(trained.choice.describe())
     print(f"Model: {trained.folder}. `lnrc threshold` sets its threshold again on checked pairs.")
+    if trained.part:
+        print(trained.part.describe(trained.folder))
     if trained.advice:
         print(trained.advice)
 
@@ -95,11 +97,15 @@ def _print_scores(title: str, *scores: float) -> None:
 
 
 def print_matches(found: "pd.DataFrame", out: Path) -> None:
-    """Print how many pairs match, and what their probabilities mean."""
-    from lnrc.inference.matching import CAVEAT
-
-    groups = f", in {found.group.nunique():,} groups" if "group" in found else ""
-    print(f"{len(found):,} matching pairs{groups}: {out}\n{CAVEAT}")
+    """Print how many pairs match, or how many rows of a list are to be kept."""
+    if "keep" in found:
+        said = f"{found.keep.sum():,} of {len(found):,} rows to keep"
+    elif "group" in found:
+        said = f"{len(found):,} matching pairs, in {found.group.nunique():,} groups"
+    else:
+        alone = found.row_b.isna().sum()
+        said = f"{len(found) - alone:,} matching pairs, and {alone:,} texts with no match"
+    print(f"{said}, at a threshold of {found.attrs['threshold']:g}: {out}")
 
 
 def _votes(found: "VoteSummary") -> str:

@@ -161,14 +161,15 @@ def _anchor_code(tree: Tree, folder: Path) -> None:
         if not isinstance(entry, str | os.PathLike):
             return entry
         name = os.fspath(entry)
-        path = folder / Path(name.removeprefix("hf:")).expanduser()
+        kind = "siamese:" if name.startswith("siamese:") else "hf:"
+        path = folder / Path(name.removeprefix(kind)).expanduser()
         if key == "encoder":
             return str(path) if name and (path.is_dir() or name[0] in "./~") else name
         if name.endswith(".py") or ".py:" in name:
             return str(path)
-        looks_like_path = re.match(r"(hf:)?[./~]|[^:]*/", name)
-        is_folder = looks_like_path or (name.startswith("hf:") and path.is_dir())
-        return f"hf:{path}" if is_folder and key == "model" else name
+        looks_like_path = re.match(rf"({kind})?[./~]|[^:]*/", name)
+        is_folder = looks_like_path or (name.startswith(kind) and path.is_dir())
+        return f"{kind}{path}" if is_folder and key == "model" else name
 
     tree.update({key: anchored(tree[key], key) for key in _NAMING_CODE if key in tree})
 

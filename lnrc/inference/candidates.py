@@ -1,59 +1,137 @@
-"""Each text's nearest neighbours, by an encoder's embeddings or by TF-IDF, for a model to score."""
+"""A list's texts as vectors, among which any text's nearest neighbours are found.
+
+The vectors are an encoder's embeddings, or else the TF-IDF of each text's runs of three characters.
+"""
 
 import re
+import zlib
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
-from sklearn.feature_extraction.text import TfidfVectorizer
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 
-from lnrc.encoders.encoder import Embeddings
-from lnrc.text.tokens import HAN
-from lnrc.utils.arrays import Indices
+from lnrc.text.identity import same_text
+from lnrc.text.tokens import CHARACTER
+from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
-_AT_ONCE = 1000
-# A word costs time by the square of its texts, and so common a one says little.
-_MOST_TEXTS_OF_A_WORD = 20_000
+Vectors = Any
+"""A row for each text, in an array or a sparse matrix."""
+SAMPLE = 4000
+"""At most this many of a list's texts stand for it as the background of a text."""
+_BACKGROUND_RANK, _CELLS_AT_ONCE, _PRODUCTS_OF_A_SEARCH = 50, 10**7, 100_000
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~\u2010-\u2027\u3001-\u3003\uff01-\uff0f\uff1a-\uff1f]")
 
 
-def nearest(
-    tokens: list[list[str]], embeddings: Embeddings | None, queries: slice, among: slice, count: int
-) -> Indices:
-    """Pair each of the `queries` with its `count` nearest `among` the texts, by their numbers."""
-    vectors: Any = _tf_idf(tokens) if embeddings is None else torch.from_numpy(embeddings)
-    asked, known, found = vectors[queries], vectors[among], [np.empty((0, 2), np.int64)]
-    known = known.T.tocsr() if embeddings is None else known
-    with progress_bar("Finding candidates", asked.shape[0]) as show:
-        for start in range(0, asked.shape[0], _AT_ONCE):
-            part = asked[start : start + _AT_ONCE]
-            pairs = (_by_words if embeddings is None else _by_embeddings)(part, known, count)
-            found.append(pairs + np.array([queries.start + start, among.start]))
-            show(start + part.shape[0])
-    return np.concatenate(found)
+class Catalogue:
+    """Holds each distinct text of a list once. What an `earlier` one has is not encoded again.
+
+    `identity` numbers each listed text by its place in `texts`, and `first` leads back from there.
+    """
+
+    def __init__(
+        self,
+        listed: list[str],
+        encode: Callable[[list[str]], Vectors],
+        earlier: "Catalogue | None" = None,
+    ) -> None:
+        self.listed, self.number = listed, dict[str, int]()
+        forms = map(same_text, listed)
+        self.identity = np.array([self.number.setdefault(form, len(self.number)) for form in forms])
+        self.first = np.unique(self.identity, return_index=True)[1]
+        self.texts: list[str] = [listed[n] for n in self.first]
+        row = {text: n for n, text in enumerate(earlier.texts if earlier else ())}
+        new = [text for text in self.texts if text not in row]
+        self.encoded: Vectors = encode(new) if new else None
+        if earlier:
+            row |= {text: n for n, text in enumerate(new, len(row))}
+            both = stacked(earlier.encoded, self.encoded) if new else earlier.encoded
+            self.encoded = both[[row[text] for text in self.texts]]
+        self.vectors = self.weighted(self.encoded)
+
+    def weighted(self, encoded: Vectors) -> Vectors:
+        """Weigh runs of characters by their rarity in this list. Embeddings stay as they are."""
+        if not sparse.issparse(encoded):
+            return encoded
+        idf = 1 + np.log((len(self.texts) + 1) / (self._counts[encoded.indices] + 1), dtype="f4")
+        return normalize(sparse.csr_matrix((idf, encoded.indices, encoded.indptr), encoded.shape))
+
+    def nearest(self, queries: Vectors, count: int) -> Indices:
+        """Pair the number of each query with those of its `count` nearest texts."""
+        found, count = [np.empty((0, 2), np.int64)], min(count, len(self.texts))
+        step = 1000 if sparse.issparse(queries) else 1 + _CELLS_AT_ONCE // len(self.texts)
+        with progress_bar("Finding candidates", queries.shape[0]) as show:
+            for start in range(0, queries.shape[0], step):
+                if sparse.issparse(part := queries[start : start + step]):
+                    rows, columns = sp_matmul_topn(part, self._by_term, top_n=count).nonzero()
+                else:
+                    columns = np.argpartition(part @ self.vectors.T, -count)[:, -count:].ravel()
+                    rows = np.arange(len(part)).repeat(count)
+                found.append(np.column_stack([start + rows, columns]))
+                show(start + part.shape[0])
+        return np.concatenate(found)
+
+    def background(self, queries: Vectors, closest: float, otherwise: float) -> Floats:
+        """Return each query's cosine distance to about its 50th nearest text, or else `otherwise`.
+
+        Texts within the distance `closest` may be its duplicates, so they do not count.
+        """
+        rank = max(5, _BACKGROUND_RANK * self._sample.shape[1] // len(self.texts))
+        found, step = np.full(queries.shape[0], np.inf), _CELLS_AT_ONCE // SAMPLE
+        for start in range(0, len(found) if len(self.texts) >= rank else 0, step):
+            cosines = queries[start : start + step] @ self._sample
+            distances = 1 - (cosines.toarray() if sparse.issparse(cosines) else cosines)
+            distances[distances <= closest] = np.inf
+            found[start : start + step] = np.partition(distances, rank - 1)[:, rank - 1]
+        return np.where(np.isinf(found), otherwise, found)
+
+    @cached_property
+    def _counts(self) -> Indices:
+        return np.asarray(self.encoded.getnnz(axis=0))
+
+    @cached_property
+    def _by_term(self) -> Vectors:
+        """The vectors by term, less the commonest terms: each costs its texts' number squared."""
+        counts = np.sort(self._counts[self._counts > 0]).astype(float)
+        affordable = counts[np.cumsum(counts**2) <= _PRODUCTS_OF_A_SEARCH * len(self.texts)]
+        by_term = self.vectors.T.tocsr()
+        by_term.data[np.repeat(self._counts > affordable.max(initial=0), self._counts)] = 0
+        by_term.eliminate_zeros()
+        return by_term
+
+    @cached_property
+    def _sample(self) -> Vectors:
+        """Some vectors as columns. They are drawn by their texts, so the order plays no part."""
+        drawn = self.vectors[np.argsort([zlib.crc32(t.encode()) for t in self.texts])[:SAMPLE]].T
+        return drawn.tocsr() if sparse.issparse(drawn) else drawn
 
 
-def _tf_idf(tokens: list[list[str]]) -> Any:
-    def terms(words: list[str]) -> list[str]:
-        kept = [word for word in words if re.search(r"\w", word)] or words or [""]
-        return [term for word in kept for term in ({word, *word} if HAN.search(word) else [word])]
+def trigrams(texts: list[str]) -> Vectors:
+    """Mark each text's runs of three characters. In Chinese they are characters and their pairs."""
 
-    vectors = TfidfVectorizer(analyzer=terms, sublinear_tf=True, dtype=np.float32).fit_transform(
-        tokens
+    def spaced(text: str) -> str:
+        words = CHARACTER.sub(r" \g<0> ", _PUNCTUATION.sub(" ", text)).lower().split()
+        return f" {' '.join(words) or text} "
+
+    settings = {"binary": True, "norm": None, "alternate_sign": False, "dtype": np.float32}
+    hashing = HashingVectorizer(
+        analyzer="char", ngram_range=(3, 3), preprocessor=spaced, **settings
     )
-    return vectors[:, np.flatnonzero(vectors.getnnz(axis=0) <= _MOST_TEXTS_OF_A_WORD)]
+    return hashing.transform(texts)
 
 
-def _by_words(queries: Any, by_term: Any, count: int) -> Indices:
-    found = sp_matmul_topn(queries, by_term, top_n=count)
-    return np.column_stack(found.nonzero()).astype(np.int64)
+def stacked(*parts: Vectors) -> Vectors:
+    """Join the rows of several arrays, or of several sparse matrices."""
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 
 
-def _by_embeddings(queries: torch.Tensor, known: torch.Tensor, count: int) -> Indices:
-    from sentence_transformers.util import dot_score, semantic_search
-
-    hits = semantic_search(
-        queries, known, len(queries), 50_000, top_k=count, score_function=dot_score
-    )
-    return np.array([(n, hit["corpus_id"]) for n, own in enumerate(hits) for hit in own], np.int64)
+def distances(vectors: Vectors, pairs: Indices) -> Floats:
+    """Return 1 less the cosine of each pair of rows."""
+    first, second = vectors[pairs[:, 0]], vectors[pairs[:, 1]]
+    products = first.multiply(second) if sparse.issparse(first) else first * second
+    return np.asarray(1 - products.sum(axis=1), float).ravel()

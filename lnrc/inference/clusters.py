@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from lnrc.utils.arrays import Floats, Indices
 
@@ -15,14 +16,15 @@ _COMPARED = 4
 
 
 def cluster(
-    count: int, links: Indices, score: Callable[[Indices], Floats], threshold: float
+    group: Indices, links: Indices, score: Callable[[Indices], Floats], threshold: float
 ) -> Indices:
-    """Number each of `count` texts by its group. `links` are matching pairs, the best first."""
-    group, members = np.arange(count), dict[int, list[int]]()
+    """Join groups along those `links` that match, the best first. Returns each text's new group."""
+    count, group, found = len(group), group.copy(), score(links)
+    links = links[np.argsort(-found, kind="stable")[: (found >= threshold).sum()]]
+    members = {own: [*texts] for own, texts in pd.Series(group).groupby(group).indices.items()}
 
     def some_of(own: int) -> list[int]:
-        texts = members.get(own, [own])
-        return texts[:: -(-len(texts) // _COMPARED)]
+        return members[own][:: -(-len(members[own]) // _COMPARED)]
 
     while len(links := links[group[links[:, 0]] != group[links[:, 1]]]):
         # Each round tries the best link of each group, so that many are scored together.
@@ -37,7 +39,6 @@ def cluster(
         apart = np.sort(np.array(tried)[means < threshold], axis=1) @ [count, 1]
         links = links[~np.isin(np.sort(group[links], axis=1) @ [count, 1], apart)]
         for one, other in np.array(tried)[means >= threshold].tolist():
-            joining = members.pop(other, [other])
-            members.setdefault(one, [one]).extend(joining)
-            group[joining] = one
+            group[members[other]] = one
+            members[one] += members.pop(other)
     return group

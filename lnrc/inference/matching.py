@@ -1,126 +1,147 @@
-"""`lnrc match`: the duplicates within a list of texts, or each text's best matches in another."""
+"""The duplicates within a list of texts, or each text's best matches in another, by number."""
 
-import logging
-from typing import Any
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from lnrc.inference.candidates import nearest
+from lnrc.inference.candidates import Catalogue, Vectors, distances, stacked
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.clusters import cluster
-from lnrc.reading.lists import TextList
-from lnrc.text.identity import text_identities
+from lnrc.inference.list_scoring import ListScoring
+from lnrc.text.identity import same_text
 from lnrc.utils.arrays import Floats, Indices
-from lnrc.utils.errors import InputError
 from lnrc.utils.progress_bar import progress_bar
 
-CANDIDATES, _MOST_MATCHES, _PAIRS_AT_ONCE = 10, 1000, 20_000
-CAVEAT = (
-    "The probabilities come from the model's training pairs, which are matches far more often than "
-    "a list's candidates are. Check some rows, and give those to "
-    "`lnrc threshold --target-precision`."
-)
-
-_log = logging.getLogger(__name__)
+CANDIDATES, _PAIRS_AT_ONCE = 10, 20_000
+# A group of up to this many texts gets a row for each matching pair, and not only for candidates.
+_FULLY_LISTED = 100
 
 
-def match_lists(
-    classifier: Classifier,
-    texts: TextList,
-    catalogue: TextList | None,
-    top: int | None,
-    threshold: float | None,
-) -> pd.DataFrame:
-    """Return a row for each pair that reaches the threshold, and is among a text's `top` best."""
-    if top is not None and not 1 <= top <= _MOST_MATCHES:
-        raise InputError(f"--top must lie from 1 to {_MOST_MATCHES:,}, and is {top}.")
-    lowest = classifier.card.threshold if threshold is None else threshold
-    if catalogue is None:
-        return _duplicates(classifier, texts, top, lowest)
-    return _best_matches(classifier, texts, catalogue, top or CANDIDATES, lowest)
+class PairScores:
+    """Scores pairs of some texts by their numbers, against the background of a catalogue."""
 
+    def __init__(
+        self,
+        classifier: Classifier,
+        scoring: ListScoring,
+        catalogue: Catalogue,
+        texts: list[str],
+        vectors: Vectors,
+    ) -> None:
+        self._classifier, self._scoring = classifier.prepared_for(texts, vectors), scoring
+        self._texts, self._vectors = np.array(texts, object), vectors
+        self._background = catalogue.background(vectors, scoring.match_distance, scoring.background)
+        self._keys, self._known = np.empty(0, np.int64), np.empty((0, 2))
 
-class _Scores:
-    """Scores pairs of some distinct texts by their numbers, each pair once."""
-
-    def __init__(self, classifier: Classifier, texts: list[str]) -> None:
-        self._classifier, self.tokens, self.embeddings = classifier.prepared_for(texts)
-        self._texts, self._known = np.array(texts, object), dict[int, float]()
-
-    def __call__(self, pairs: Indices) -> Floats:
+    def parts(self, pairs: Indices) -> tuple[Floats, Floats]:
+        """Return the model's log-odds and the relative distances. Each pair is scored only once."""
         keys = np.sort(pairs, axis=1) @ [len(self._texts), 1]
-        new = np.array([key for key in np.unique(keys).tolist() if key not in self._known], int)
+        new = np.setdiff1d(keys, self._keys)
         with progress_bar("Scoring", len(new)) as show:
             for start in range(0, len(new), _PAIRS_AT_ONCE):
                 part = new[start : start + _PAIRS_AT_ONCE]
-                first, second = (self._texts[n].tolist() for n in divmod(part, len(self._texts)))
-                found = self._classifier.probabilities(first, second)
-                self._known.update(zip(part.tolist(), found.tolist(), strict=True))
+                own, at = (
+                    np.column_stack(divmod(part, len(self._texts))),
+                    self._keys.searchsorted(part),
+                )
+                log_odds = self._classifier.log_odds(*self._texts[own.T])
+                relative = distances(self._vectors, own) / self._background[own].mean(axis=1)
+                self._known = np.insert(self._known, at, np.c_[log_odds, relative], axis=0)
+                self._keys = np.insert(self._keys, at, part)
                 show(start + len(part))
-        return np.array([self._known[key] for key in keys.tolist()])
+        log_odds, relative = self._known[self._keys.searchsorted(keys)].T
+        return log_odds, relative
+
+    def __call__(self, pairs: Indices) -> Floats:
+        """Return each pair's probability within the list."""
+        scores = self._scoring.scores(*self.parts(pairs))
+        return np.asarray(expit(scores - self._scoring.cut)).round(6)
+
+    def table(self, pairs: Indices) -> pd.DataFrame:
+        """Return `a`, `b`, `probability` and `pair_probability`, with the best pair first."""
+        found = {
+            "probability": self(pairs),
+            "pair_probability": expit(self.parts(pairs)[0]).round(6),
+        }
+        table = pd.DataFrame({"a": pairs[:, 0], "b": pairs[:, 1]} | found)
+        return table.sort_values("probability", ascending=False, kind="stable")
+
+    def threshold(self, candidates: Indices, asked: int) -> float:
+        """Return the model's threshold for lists, or choose one from `asked` texts' candidates."""
+        if self._scoring.threshold or not self._scoring.share:
+            return self._scoring.threshold or self._classifier.card.threshold
+        return self._scoring.threshold_for(self._scoring.scores(*self.parts(candidates)), asked)
 
 
-def _distinct(texts: list[str]) -> tuple[Indices, Indices]:
-    """Return the first of each text's copies, and for every text the number of its first."""
-    identity = text_identities(texts)
-    return np.unique(identity, return_index=True)[1], identity
-
-
-def _duplicates(
-    classifier: Classifier, listed: TextList, top: int | None, threshold: float
-) -> pd.DataFrame:
-    first, identity = _distinct(listed.texts)
-    score, every = _Scores(classifier, [listed.texts[n] for n in first]), slice(0, len(first))
-    pairs = nearest(score.tokens, score.embeddings, every, every, max(CANDIDATES, top or 0) + 1)
-    pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
-    found = score(pairs)
-    order = np.argsort(-found, kind="stable")[: int((found >= threshold).sum())]
-    pairs, found = pairs[order], found[order]
-    group = cluster(len(first), pairs, score, threshold)[identity]
+def duplicates(
+    classifier: Classifier, listed: Catalogue, top: int | None, threshold: float | None
+) -> tuple[pd.DataFrame, Indices, float]:
+    """Return the matching pairs of a list, the group of each of its texts, and the threshold."""
+    score = PairScores(classifier, classifier.card.lists, listed, listed.texts, listed.vectors)
+    pairs = _each_once(listed.nearest(listed.vectors, max(CANDIDATES, top or 0) + 1))
+    threshold = score.threshold(pairs, len(listed.texts)) if threshold is None else threshold
+    group, links = np.arange(len(listed.texts)), pairs
+    while len(links):
+        before, group = group, cluster(group, links, score, threshold)
+        # A part of a large group can fill its texts' candidates, and hide the other parts.
+        links = _between_large(classifier, listed, group) if (before != group).any() else pairs[:0]
+        pairs = np.concatenate([pairs, links])
+    members = pd.Series(group).groupby(group).indices.values()
+    within = [pair for own in members if len(own) <= _FULLY_LISTED for pair in combinations(own, 2)]
+    pairs = _each_once(np.concatenate([pairs, np.array(within, int).reshape(-1, 2)]))
+    found = score.table(pairs[score(pairs) >= threshold])
     if top:
-        rank = pd.Series(pairs.ravel()).groupby(pairs.ravel()).cumcount().to_numpy()
-        kept = rank.reshape(-1, 2).min(axis=1) < top
-        pairs, found = pairs[kept], found[kept]
+        sides = found[["a", "b"]].to_numpy().ravel()
+        rank = pd.Series(sides).groupby(sides).cumcount().to_numpy()
+        found = found[rank.reshape(-1, 2).min(axis=1) < top]
 
     # A copy gets one row, beside its first, and not one beside every other copy.
-    copies = np.flatnonzero(first[identity] != np.arange(len(identity)))
-    pairs = np.concatenate([np.column_stack([first[identity[copies]], copies]), first[pairs]])
-    table = _table(listed, listed, pairs, np.r_[np.ones(len(copies)), found])
-    own, other = group[pairs].T
-    table["group"] = pd.Series(own).where(own == other).rank(method="dense").astype("Int64")
-    by = ["group", "probability", "row_a", "row_b"]
-    return table.sort_values(by, ascending=[True, False, True, True], ignore_index=True)
+    firsts = listed.first[listed.identity]
+    later = np.flatnonzero(firsts != np.arange(len(firsts)))
+    copies = pd.DataFrame({"a": firsts[later], "b": later, "probability": 1, "pair_probability": 1})
+    found = found.assign(a=listed.first[found.a], b=listed.first[found.b])
+    return pd.concat([copies, found], ignore_index=True), group[listed.identity], threshold
 
 
-def _best_matches(
-    classifier: Classifier, asked: TextList, known: TextList, top: int, threshold: float
-) -> pd.DataFrame:
-    (first_a, identity_a), (first_b, identity_b) = _distinct(asked.texts), _distinct(known.texts)
-    texts = [*(asked.texts[n] for n in first_a), *(known.texts[n] for n in first_b)]
-    score, cut = _Scores(classifier, texts), len(first_a)
-    sides = slice(0, cut), slice(cut, len(texts))
-    pairs = nearest(score.tokens, score.embeddings, *sides, max(CANDIDATES, top))
-    identity = text_identities(texts)
-    found = np.where(identity[pairs[:, 0]] == identity[pairs[:, 1]], 1, score(pairs))
-    scored = pd.DataFrame({"a": pairs[:, 0], "b": pairs[:, 1] - cut, "probability": found})
-    of_b = pd.DataFrame({"b": identity_b}).reset_index(names="at_b").groupby("b").head(top)
-    best = scored[found >= threshold].merge(of_b)
+def best_matches(
+    classifier: Classifier,
+    asked: Catalogue,
+    known: Catalogue,
+    top: int | None,
+    threshold: float | None,
+) -> tuple[pd.DataFrame, float]:
+    """Return each asked text's `top` matches among the known ones, and the threshold."""
+    queries, count, top = known.weighted(asked.encoded), len(asked.texts), top or CANDIDATES
+    copy = np.array([known.number.get(same_text(text), -1) for text in asked.texts])
+    copies = np.column_stack([np.arange(count), copy])[copy >= 0]
+    pairs = np.unique(np.r_[known.nearest(queries, max(CANDIDATES, top)), copies], axis=0)
+    # Only the candidates are tokenised and scored, under numbers that follow the asked texts'.
+    used, places = np.unique(pairs[:, 1], return_inverse=True)
+    texts = [*asked.texts, *(known.texts[n] for n in used)]
+    vectors = stacked(queries, known.vectors[used])
+    score = PairScores(classifier, classifier.card.lists, known, texts, vectors)
+    pairs[:, 1] = count + places
+    threshold = score.threshold(pairs, count) if threshold is None else threshold
+    found = score.table(pairs)
+    found["b"] = used[found.b - count]
+    found.loc[found.b == copy[found.a], ["probability", "pair_probability"]] = 1
+    of_b = pd.DataFrame({"b": known.identity}).reset_index(names="at_b").groupby("b").head(top)
+    best = found[found.probability >= threshold].merge(of_b)
     best = best.sort_values(["probability", "at_b"], ascending=[False, True]).groupby("a").head(top)
-    rows = pd.DataFrame({"a": identity_a}).reset_index(names="at_a").merge(best)
-    if unmatched := len(asked.texts) - rows.at_a.nunique():
-        _log.info("Texts with no match at %g, and so no row: %s.", threshold, f"{unmatched:,}")
-    return _table(asked, known, rows[["at_a", "at_b"]].to_numpy(), rows.probability.to_numpy())
+    rows = pd.DataFrame({"a": asked.identity}).reset_index(names="at_a").merge(best, how="left")
+    return rows.assign(a=rows.pop("at_a"), b=rows.pop("at_b").fillna(-1).astype(int)), threshold
 
 
-def _table(a: TextList, b: TextList, pairs: Indices, probabilities: Floats) -> pd.DataFrame:
-    columns: dict[str, Any] = {}
-    for name, values in (
-        ("row", (a.rows, b.rows)),
-        ("id", (a.ids, b.ids)),
-        ("text", (a.texts, b.texts)),
-    ):
-        for side, own, at in zip("ab", values, pairs.T, strict=True):
-            if own is not None:
-                columns[f"{name}_{side}"] = np.array(own, int if name == "row" else object)[at]
-    return pd.DataFrame(columns | {"probability": probabilities})
+def _each_once(pairs: Indices) -> Indices:
+    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
+
+
+def _between_large(classifier: Classifier, listed: Catalogue, group: Indices) -> Indices:
+    """Pair a text of each large group with one of each of its nearest large groups."""
+    _, first, sizes = np.unique(group, return_index=True, return_counts=True)
+    if len(chosen := first[sizes > CANDIDATES / 2]) < 2:
+        return np.empty((0, 2), int)
+    few = Catalogue([listed.texts[n] for n in chosen], classifier.vectors, listed)
+    return _each_once(chosen[few.nearest(few.vectors, CANDIDATES + 1)])

@@ -9,14 +9,13 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import safetensors.numpy
-import safetensors.torch
 from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit
-from torch import Tensor
 
 from lnrc.auditing.pair_keys import pair_key
 from lnrc.config.dataset import Language
@@ -24,18 +23,25 @@ from lnrc.config.settings import Params, Record
 from lnrc.encoders.encoder import Encoder
 from lnrc.encoders.pretrained import files_in
 from lnrc.encoders.usage import Usage
+from lnrc.inference.list_scoring import ListScoring
 from lnrc.label_model.blend import Blend
 from lnrc.label_model.lexical import LexicalModel
-from lnrc.models import MODELS, Model
-from lnrc.plugins.registry import make_model
 from lnrc.utils import atomic
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.digests import digest_file
 from lnrc.utils.errors import InputError
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from lnrc.models import Model
+
 FORMAT = 4
-"""Format 2 added encoders, 3 their usage, and 4 `composes`. The defaults suit earlier formats."""
-CARD = "model.json"
+"""Format 2 added encoders, 3 their usage, and 4 `composes`, `lists` and `part`.
+
+The defaults suit earlier formats.
+"""
+CARD, PART = "model.json", "transformer"
 _ENCODER, _TRAINED_ON, _DECIMALS = "encoder", "pairs.safetensors", 6
 
 
@@ -59,6 +65,30 @@ class EncoderEntry(Record):
     name: str | None
     revision: str
     usage: Usage = Usage()
+    upcasts: bool = False
+
+
+class Part(Record):
+    """The fine-tuned transformer, as the class `opens_with` of sentence-transformers scores it."""
+
+    opens_with: str
+    threshold: float
+    """On its cosine, or on a cross-encoder's prediction."""
+    aim: str
+    quality: dict[str, Quality]
+
+    def describe(self, folder: str | Path) -> str:
+        """Say how to open it, what it scores by itself, and at which threshold."""
+        lines = [
+            f"Without lnrc: {self.opens_with}({str(Path(folder, PART))!r}), "
+            f"with a threshold of {self.threshold:g}, chosen for {self.aim}"
+        ]
+        for name, own in self.quality.items():
+            scores = (
+                f"accuracy {own.accuracy:.1%}, F1 {own.f1:.1%}, PR area {own.average_precision:.1%}"
+            )
+            lines.append(f"  Alone on {name}: {scores}")
+        return "\n".join(lines)
 
 
 class ModelCard(Record):
@@ -80,6 +110,8 @@ class ModelCard(Record):
     quality: dict[str, Quality] = Field(default_factory=dict)
     model: Params | None = None
     encoder: EncoderEntry | None = None
+    lists: ListScoring = ListScoring()
+    part: Part | None = None
     files: dict[str, str] = Field(default_factory=dict)
     """The hash of each other file of the folder."""
 
@@ -101,6 +133,12 @@ def is_match(probabilities: Floats, threshold: float) -> NDArray[np.bool_]:
     return (probabilities >= threshold) & (probabilities > 0)
 
 
+def check_threshold(threshold: float | None) -> None:
+    """Refuse a threshold that is no probability."""
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"--threshold is a probability, from 0 to 1, and not {threshold:g}.")
+
+
 def pair_hashes(first: Sequence[str], second: Sequence[str]) -> Indices:
     """Return a short hash of each pair, which its copies share."""
     return np.fromiter(map(pair_key, first, second), np.int64)
@@ -113,8 +151,8 @@ class SavedModel:
     card: ModelCard
     words: list[str]
     vectors: NDArray[np.float32]
-    model: Model | None
-    weights: dict[str, Tensor]
+    model: "Model | None"
+    weights: "dict[str, Tensor]"
     lexical: LexicalModel | None
     trained_on: Indices
     """The `pair_hashes` of its training pairs. Formats 1 to 3 have none."""
@@ -149,9 +187,7 @@ def save_model(saved: SavedModel, folder: Path) -> None:
             numbers = safetensors.numpy.save(saved.lexical.numbers())
             (new / "lexical.safetensors").write_bytes(numbers)
         encoder = _pack_encoder(saved.lexical.encoder, new) if saved.lexical else None
-        if saved.model:
-            (new / "network.safetensors").write_bytes(safetensors.torch.save(saved.weights))
-        entry = saved.model.packed(new) if saved.model else None
+        entry = _pack_network(saved.model, saved, new) if saved.model else None
         files = {name: digest_file(path) for name, path in files_in(new).items()}
         save_card(saved.with_card(model=entry, encoder=encoder, files=files).card, new)
 
@@ -174,26 +210,45 @@ def load_model(folder: str | Path, plug_in: str | None = None) -> SavedModel:
         terms = json.loads((folder / "terms.json").read_bytes())
         numbers = safetensors.numpy.load_file(folder / "lexical.safetensors")
         lexical = LexicalModel.from_numbers(terms, numbers, _encoder(card.encoder, folder))
+    model, weights = None, dict[str, "Tensor"]()
+    if card.model and card.blend.network:
+        model, weights = _network(card.model, folder, plug_in)
     return SavedModel(
         card=card,
         words=json.loads((folder / "words.json").read_bytes()),
         vectors=safetensors.numpy.load_file(folder / "vectors.safetensors")["vectors"],
-        model=_model(card.model, folder, plug_in) if card.model else None,
-        weights=safetensors.torch.load_file(folder / "network.safetensors") if card.model else {},
+        model=model,
+        weights=weights,
         lexical=lexical,
         trained_on=trained_on,
     )
+
+
+def _pack_network(model: "Model", saved: SavedModel, folder: Path) -> Params:
+    """Write a network's weights, and copy any exported part. Returns the parameters to load by."""
+    from safetensors.torch import save
+
+    (folder / "network.safetensors").write_bytes(save(saved.weights))
+    if not saved.card.part:
+        return model.recipe()
+    _copy(model.model_dump()["source"], folder / PART)
+    return model.recipe() | {"source": PART, "revision": ""}
 
 
 def _pack_encoder(encoder: Encoder | None, folder: Path) -> EncoderEntry | None:
     """Name an encoder from the hub, and copy one from a folder, which may not stay as it is."""
     if encoder is None:
         return None
-    for file, path in files_in(Path(encoder.source)).items() if encoder.is_local else ():
-        (folder / _ENCODER / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, folder / _ENCODER / file)
+    if encoder.is_local:
+        _copy(encoder.source, folder / _ENCODER)
     name = None if encoder.is_local else encoder.source
-    return EncoderEntry(name=name, revision=encoder.revision, usage=encoder.usage)
+    return EncoderEntry(name=name, revision=encoder.revision, usage=encoder.usage, upcasts=True)
+
+
+def _copy(source: str, target: Path) -> None:
+    for file, path in files_in(Path(source)).items():
+        (target / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target / file)
 
 
 def _encoder(entry: EncoderEntry | None, folder: Path) -> Encoder | None:
@@ -201,23 +256,27 @@ def _encoder(entry: EncoderEntry | None, folder: Path) -> Encoder | None:
         return None
     # What a model scores once it is in use would fill the cache without end.
     source = entry.name or str(folder.absolute() / _ENCODER)
-    return Encoder(source, entry.revision, caches=False, usage=entry.usage)
+    return Encoder(source, entry.revision, caches=False, usage=entry.usage, upcasts=entry.upcasts)
 
 
-def _model(entry: Params, folder: Path, plug_in: str | None) -> Model:
+def _network(entry: Params, folder: Path, plug_in: str | None) -> "tuple[Model, dict[str, Tensor]]":
+    from safetensors.torch import load_file
+
+    from lnrc.plugins.registry import make_model
+
     params = dict(entry)
     name, code = str(params.pop("name")), params.pop("code", None)
     imports, _ = params.pop("imports", None), params.pop("files", None)
-    if name in MODELS and plug_in:
+    if plug_in and not code:
         raise InputError(f"The network in {folder} is no plug-in. Leave out --plug-in.")
-    if name not in MODELS and plug_in is None:
+    if code and not plug_in:
         raise InputError(f"The network in {folder} is the plug-in {name}. Name it with --plug-in.")
     if "source" in params and not code:
         params["source"] = str(folder.absolute() / str(params["source"]))
-    model = make_model(params | {"name": name if name in MODELS else str(plug_in)})
+    model = make_model(params | {"name": plug_in or name})
     if model.code != code or imports not in (None, model.imports):
         raise InputError(f"{plug_in} is not the code that trained {folder}. Name that version.")
-    return model
+    return model, load_file(folder / "network.safetensors")
 
 
 def _read_card(folder: Path, remedy: str = "Copy the whole folder again.") -> ModelCard:

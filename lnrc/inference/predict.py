@@ -12,15 +12,14 @@ from numpy.typing import NDArray
 from lnrc.auditing.review import is_review
 from lnrc.config.dataset import ListOptions, UnlabelledOptions
 from lnrc.inference.classifier import Classifier, has_blank
-from lnrc.inference.matching import match_lists
-from lnrc.inference.model_folder import load_model
+from lnrc.inference.index import Index, Matcher
+from lnrc.inference.model_folder import check_threshold, load_model
 from lnrc.reading.destinations import checked_output
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.formats.opening import Readable, Source, as_source
 from lnrc.reading.lists import read_lists
 from lnrc.reading.other_columns import with_other_columns
 from lnrc.reading.pairs import stream_pairs
-from lnrc.training.hardware import choose_device
 from lnrc.utils import atomic
 from lnrc.utils.arrays import Floats
 from lnrc.utils.errors import InputError
@@ -57,11 +56,11 @@ def predict(
         raise InputError("Labels play no part in a prediction. Leave out --positive-label.")
     if batch_size < 1:
         raise InputError("The batch size must be at least 1.")
-    _check_threshold(threshold)
+    check_threshold(threshold)
     source, reading = as_source(pairs), UnlabelledOptions.parse(options)
     target, saved = _target(out, source) if out else None, load_model(model, plug_in)
     saved = saved if threshold is None else saved.with_card(threshold=threshold)
-    batches = _predictions(Classifier(saved, choose_device(device)), source, reading, batch_size)
+    batches = _predictions(Classifier(saved, device), source, reading, batch_size)
     if not target:
         frame = pd.concat(batches, ignore_index=True)
         return frame if isinstance(source, Path) else frame.set_axis(source.index[frame.row])
@@ -94,17 +93,19 @@ def match(
 
 def load(model: str | Path, *, plug_in: str | None = None, device: str = "auto") -> "LoadedModel":
     """Read the model in a folder once, for many calls of its `predict` and `predict_proba`."""
-    return LoadedModel(Classifier(load_model(model, plug_in), choose_device(device)))
+    return LoadedModel(Classifier(load_model(model, plug_in), device))
 
 
 class LoadedModel:
     """Scores a list of pairs of texts, or a DataFrame: one result for each, in order.
 
-    A frame's columns are found as a file's are, unless `text_columns` names them.
+    A frame's columns are found as a file's are, unless `text_columns` names them. `index` holds
+    texts by their ids, and is empty at first.
     """
 
     def __init__(self, classifier: Classifier) -> None:
-        self._classifier = classifier
+        self._classifier, self._matcher = classifier, Matcher(classifier, caches_queries=True)
+        self.index = Index(classifier)
 
     def predict_proba(self, pairs: Pairs, *, text_columns: Sequence[str] | None = None) -> Floats:
         """Return a row for each pair: the probability of no match, and that of a match."""
@@ -124,18 +125,21 @@ class LoadedModel:
         *,
         top: int | None = None,
         threshold: float | None = None,
+        grouped: bool = False,
         **options: Any,
     ) -> pd.DataFrame:
         """Find the duplicates among texts, or each one's best matches in a `catalogue`.
 
         Each is a list, a Series, a DataFrame or a file. `options` say how it is read, as
-        `text_column` does. Only each text's ten nearest, or its `top` nearest, are scored.
+        `text_column` does. Only each text's ten nearest, or its `top` nearest, are scored. With
+        `grouped`, the list itself is returned, with `group` and `keep`.
         """
-        _check_threshold(threshold)
+        if grouped and catalogue is not None:
+            raise InputError("--grouped is for the duplicates within one list. Give only one.")
         given = [each for each in (texts, catalogue) if each is not None]
         sources = [s if isinstance(s, Source) else pd.DataFrame({"text": [*s]}) for s in given]
         asked, *known = read_lists(sources, ListOptions.parse(options))
-        return match_lists(self._classifier, asked, known[0] if known else None, top, threshold)
+        return self._matcher.match(asked, known[0] if known else None, top, threshold, grouped)
 
     def _probabilities(self, pairs: Pairs, text_columns: Sequence[str] | None) -> Floats:
         both = _of_frame(pairs, text_columns) if isinstance(pairs, pd.DataFrame) else _listed(pairs)
@@ -144,11 +148,6 @@ class LoadedModel:
         found = [self._classifier.probabilities(first[part], second[part]) for part in parts]
         _warn_of_blanks(int(has_blank(first, second).sum()))
         return np.concatenate([np.empty(0), *found])
-
-
-def _check_threshold(threshold: float | None) -> None:
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(f"--threshold is a probability, from 0 to 1, and not {threshold:g}.")
 
 
 def _target(out: str | Path, *inputs: object) -> Path:

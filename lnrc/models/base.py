@@ -1,7 +1,6 @@
 """The base class of models."""
 
 from abc import abstractmethod
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import torch
@@ -35,10 +34,6 @@ class Model(Component):
     def pinned(self) -> Self:
         """Return a copy whose parameters fix what could change, such as a hub's latest revision."""
         return self
-
-    def packed(self, folder: Path) -> Params:
-        """Write what a saved model needs besides its weights. Returns the parameters to load by."""
-        return self.recipe()
 
     @abstractmethod
     def build(self, vectors: Tensor) -> nn.Module:

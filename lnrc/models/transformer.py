@@ -1,5 +1,7 @@
 """A pretrained transformer, fine-tuned as a cross-encoder: it reads both sentences as one text."""
 
+import sys
+from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -13,10 +15,12 @@ from lnrc.encoders.pretrained import (
     find_revision,
     loading,
     match_class,
+    refuse_empty_tokeniser,
     refuse_remote_code,
+    usable_positions,
     warn_of_cuts,
 )
-from lnrc.models.base import Model
+from lnrc.models.fine_tuned import FineTuned
 from lnrc.utils.arrays import Indices
 from lnrc.utils.errors import InputError
 
@@ -24,24 +28,12 @@ from lnrc.utils.errors import InputError
 _LONGEST = 2048
 
 
-class Transformer(Model):
-    """A model from the hub or a folder, named by `source`. `max_length` is in word pieces."""
+class Transformer(FineTuned):
+    """A model that transformers loads. `max_length` is in word pieces."""
 
     name: ClassVar[str] = "hf"
-    pads: ClassVar[bool] = True
-    protocol: ClassVar[Params] = {
-        "epochs": 3,
-        "batch_size": 32,
-        "learning_rate": 3e-5,
-        "clip_norm": 1.0,
-        "optimiser": "adamw",
-        "schedule": "linear",
-    }
-
     left_out_at: ClassVar[Params] = {"separator": "", "match_first": False}
 
-    source: str
-    revision: str = ""
     max_length: Count | None = None
     """Unless it is set, all that the model can read."""
     pretrained: bool = True
@@ -51,15 +43,6 @@ class Transformer(Model):
 
     match_first: bool = False
     """Whether the head's first output is the match. It is set from the names of the classes."""
-
-    @property
-    def label(self) -> str:
-        """The model's name, without the path to its folder."""
-        return f"hf:{Path(self.source).name if self._is_local else self.source}"
-
-    def recipe(self) -> Params:
-        """Return the recipe without a folder's path: its revision hashes what it holds."""
-        return super().recipe() | ({"source": "folder"} if self._is_local else {})
 
     def pinned(self) -> Self:
         """Fix the revision, and make sure that the model loads."""
@@ -80,16 +63,23 @@ class Transformer(Model):
         between = tokeniser.sep_token or tokeniser.eos_token or "\n"
         return pinned.model_copy(update={"separator": between})
 
-    def packed(self, folder: Path) -> Params:
-        """Keep the architecture and the tokeniser, so that the saved model needs no download."""
-        self._config().save_pretrained(folder / "transformer")
-        self._tokeniser().save_pretrained(folder / "transformer")
-        return self.recipe() | {"source": "transformer", "revision": "", "pretrained": False}
+    def exported(self, weights: dict[str, Tensor], folder: Path) -> tuple[Self, dict[str, Tensor]]:
+        """Write a `CrossEncoder` that gives one number, the probability of a match."""
+        (network := self.build(torch.empty(0))).load_state_dict(weights)
+        head, classifier, tokeniser = network.head(), network.classifier, copy(self._tokeniser())
+        for parameter in head.parameters() if head.out_features == 2 else ():
+            parameter.data = parameter.data.diff(dim=0) * (-1 if self.match_first else 1)
+        classifier.config.num_labels, tokeniser.model_max_length = 1, self._limit
+        classifier.config.sentence_transformers = {"activation_fn": "torch.nn.Sigmoid"}
+        classifier.save_pretrained(folder)
+        tokeniser.save_pretrained(folder)
+        changes = {"source": str(folder), "pretrained": True, "max_length": self._limit}
+        changes |= {"revision": find_revision(str(folder)), "match_first": False}
+        return self.model_copy(update=changes), {}
 
-    def build(self, vectors: Tensor) -> nn.Module:
+    def build(self, vectors: Tensor) -> "_Network":
         """Load the weights. A head of one or two outputs is kept, and any other is made anew."""
-        if self._is_local and find_revision(self.source) != self.revision:
-            raise InputError(f"The files in {self.source} have changed. Run the command again.")
+        self._refuse_changed_files("*")
         with loading(self.source) as transformers:
             kind = transformers.AutoModelForSequenceClassification
             if not self.pretrained:
@@ -105,26 +95,26 @@ class Transformer(Model):
         return _Network(classifier, self.match_first).train()
 
     def warn_of_cuts(self, texts: Texts, pairs: Indices) -> None:
-        """Count the pairs that have more than `max_length` word pieces."""
-        sides = ([texts.raw[number] for number in side] for side in pairs.T.tolist())
-        warn_of_cuts(self.label, self._tokeniser(), self.max_length or _LONGEST, *sides)
+        """Count the pairs that have more word pieces than are read."""
+        warn_of_cuts(self.label, self._tokeniser(), self._limit, *texts.sides(pairs))
 
     def collate(self, texts: Texts, pairs: Indices, device: torch.device) -> dict[str, Tensor]:
         """Split the raw texts into the model's own word pieces."""
-        first, second = ([texts.raw[number] for number in side] for side in pairs.T.tolist())
+        first, second = texts.sides(pairs)
         encoded = self._tokeniser()(
             first,
             [self.separator + text for text in second],
             padding=True,
             truncation=True,
-            max_length=self.max_length,
+            max_length=self._limit,
             return_tensors="pt",
         )
         return {name: tensor.to(device, non_blocking=True) for name, tensor in encoded.items()}
 
     @property
-    def _is_local(self) -> bool:
-        return Path(self.source).is_absolute()
+    def _limit(self) -> int:
+        """`max_length`, less any positions that the model reserves. A run's key has the former."""
+        return min(self.max_length or _LONGEST, _positions(self.source, self.revision))
 
     def _config(self) -> Any:
         with loading(self.source) as transformers:
@@ -138,7 +128,7 @@ class Transformer(Model):
 
 
 class _Network(nn.Module):
-    def __init__(self, classifier: nn.Module, match_first: bool) -> None:
+    def __init__(self, classifier: Any, match_first: bool) -> None:
         super().__init__()
         self.classifier, self._match_first = classifier, match_first
 
@@ -148,7 +138,7 @@ class _Network(nn.Module):
     def encode(self, inputs: dict[str, Tensor]) -> Tensor:
         """Return each pair's hidden state: what the last linear layer reads."""
         read: list[Tensor] = []
-        with self._head().register_forward_pre_hook(lambda _, given: read.append(given[0])):
+        with self.head().register_forward_pre_hook(lambda _, given: read.append(given[0])):
             self.classifier(**inputs)
         if read[0].ndim == 2:
             return read[0]
@@ -158,9 +148,10 @@ class _Network(nn.Module):
 
     def classify(self, hidden: Tensor) -> Tensor:
         """Return the logits of hidden states."""
-        return self._as_two(self._head()(hidden))
+        return self._as_two(self.head()(hidden))
 
-    def _head(self) -> nn.Module:
+    def head(self) -> nn.Linear:
+        """Return the last linear layer, which gives the logits."""
         return [each for each in self.classifier.modules() if isinstance(each, nn.Linear)][-1]
 
     def _as_two(self, logits: Tensor) -> Tensor:
@@ -177,8 +168,17 @@ def _glues(tokeniser: Any) -> bool:
 
 
 @cache
+def _positions(source: str, revision: str) -> int:
+    with loading(source) as transformers, torch.device("meta"):
+        config = transformers.AutoConfig.from_pretrained(source, revision=revision)
+        network = transformers.AutoModelForSequenceClassification.from_config(config)
+    return usable_positions(network, sys.maxsize)
+
+
+@cache
 def _load_tokeniser(source: str, revision: str) -> Any:
     with loading(source) as transformers:
         tokeniser = transformers.AutoTokenizer.from_pretrained(source, revision=revision)
+    refuse_empty_tokeniser(source, tokeniser)
     tokeniser.pad_token = tokeniser.pad_token or tokeniser.eos_token
     return tokeniser

@@ -31,6 +31,7 @@ from lnrc.utils.digests import digest, digest_file
 from lnrc.utils.errors import PLUG_IN_FILES, InputError, explain, unknown
 
 C = TypeVar("C", bound=Component)
+_PRETRAINED = "hf:", "siamese:"
 
 
 _IMPORTED: dict[Path, str] = {}
@@ -52,7 +53,7 @@ def find_method(name: str) -> type[Method]:
 def source_files(name: str) -> dict[str, Path]:
     """List a plug-in's file and the user's modules that it imports, under their import paths."""
     location = name if name.endswith(".py") else name.rpartition(":")[0]
-    if not location or name.startswith("hf:"):
+    if not location or name.startswith(_PRETRAINED):
         return {}
     top = location.partition(".")[0]
     own = [Path(location)] if location.endswith(".py") else python_files(top)
@@ -69,8 +70,8 @@ def make_model(entry: Params) -> Model:
     """Make a model from its name and parameters, with its revision pinned."""
     params = dict(entry)
     name = str(params.pop("name", "re2"))
-    if name.startswith("hf:"):
-        name, params["source"] = "hf", name.removeprefix("hf:")
+    if name.startswith(_PRETRAINED):
+        name, params["source"] = name.split(":", 1)
     kind = _find(name, Model, MODELS)  # type: ignore[type-abstract]
     model = kind.parse(params, f"model {kind.name}")
     model.check_parameters()
@@ -118,8 +119,10 @@ def _find(name: str, base: type[C], built_in: Mapping[str, type[C]]) -> type[C]:
     ((member, kind),) = found.items()
     if isabstract(kind):
         raise InputError(f"The plug-in {name} must define {', '.join(kind.__abstractmethods__)}.")
-    # A method may share its name with a built-in one, which a later release can have added.
-    taken = built_in if base is Model or "name" not in vars(kind) else {Standard.name}
+    # A plug-in may have the name of a built-in one that a later release has added.
+    taken = (
+        {*built_in} - {"siamese"} if base is Model or "name" not in vars(kind) else {Standard.name}
+    )
     if not isinstance(getattr(kind, "name", None), str) or kind.name in taken:
         raise InputError(f'The plug-in {name} needs a name of its own, such as name = "mine".')
     note_opened(kind, opened)

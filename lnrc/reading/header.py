@@ -20,6 +20,10 @@ _USUAL_WORD = re.compile(
     r"positive|negative|input|output|title|name|string|phrase|headline|description|new|old|"
     r"(\w+ )?(entry|answer|response|passage))s?$"
 )
+# A word such as "Rename" or "Context", which above a single column is its first text.
+_ENDS_LIKE_A_NAME = re.compile(
+    r"(?i:(?!full|first|last|product|company))[A-Z]?[a-z]+(name|title|text)"
+)
 _ABOUT_TEXT = re.compile(r"(?i)(.* )?(question|sentence|text|query)|\w{1,3}(句|问|文本)")
 
 
@@ -62,7 +66,7 @@ def _header_of_list(table: Table, width: int, options: ListOptions) -> RawRecord
     """Find the top row that is most like the names of a list's columns, if any is like them."""
     top = [r for r in table.head[:_MOST_TITLE_ROWS_OF_A_LIST] if has_width(r.fields, width)]
     full = [each for each in top if sum(map(bool, each.fields)) >= min(2, width)]
-    given = f"{options.text_column or ''},{options.id_column or ''}".split(",")
+    given = re.split("[,+]", f"{options.text_column or ''},{options.id_column or ''}")
     wanted = {names.normalise(name) for name in given if name and not name.isdigit()}
     is_plain = table.format.startswith(PLAIN_LINES)
 
@@ -71,6 +75,8 @@ def _header_of_list(table: Table, width: int, options: ListOptions) -> RawRecord
         if wanted & {*map(names.normalise, filled)}:
             return 100
         if any(is_number(name) or len(name.split()) > 3 for name in filled):
+            return 0
+        if width == 1 and _ENDS_LIKE_A_NAME.fullmatch(filled[0]):
             return 0
         # Two words, such as "Change name", may be a text. They are a name only at a table's top.
         of_two_words = 1 if record is full[0] and not is_plain else 0

@@ -1,24 +1,32 @@
-"""Reading a list of single texts: a column of any table, or plain lines."""
+"""Reading a list of single texts: columns of any table, or plain lines."""
 
 import logging
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from lnrc.config.dataset import ListOptions
 from lnrc.reading.columns import find_column, find_list_columns
+from lnrc.reading.formats.nested import with_every_column
 from lnrc.reading.formats.opening import Source, opened_table
 from lnrc.reading.formats.table import Table, has_width
+from lnrc.reading.names import made_distinct
 from lnrc.utils.errors import InputError, about
 
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|no|nr|number)\W*|#|编号)$|[a-z]I[dD]$")
 _log = logging.getLogger(__name__)
 
 
 class TextList(NamedTuple):
-    """The texts that are not blank, each with its place among the file's records and any id."""
+    """The texts that are not blank, and the table that they are from."""
 
     texts: list[str]
-    rows: list[int]
-    ids: list[str] | None
+    columns: pd.DataFrame
+    """For each text: its `row` in the table, any `id`, the `text` and the other columns."""
+    table: pd.DataFrame
+    """Every record as it was given, those with no text too."""
 
 
 def read_lists(sources: Sequence[Source], options: ListOptions) -> list[TextList]:
@@ -29,36 +37,68 @@ def read_lists(sources: Sequence[Source], options: ListOptions) -> list[TextList
     tables = []
     for source in sources:
         with opened_table(source, options) as table:
-            tables.append(table)
+            tables.append(with_every_column(table))
     text, identity = (_in_each(name, tables) for name in (options.text_column, options.id_column))
-    return [*map(_text_list, tables, text, identity)]
+    return [*map(_text_list, sources, tables, text, identity)]
 
 
 def _in_each(name: str | None, tables: list[Table]) -> Sequence[str | None]:
     """Return what a column's name stands for in each list."""
-    found = [None if find_column(t.names or [], name or "") is None else name for t in tables]
-    if not name or any(found):
-        return found
-    return parts if len(parts := name.split(",")) == len(tables) else [name] * len(tables)
+    if name and len(parts := name.split(",")) == len(tables) and not _has(tables[0], name):
+        return parts
+    found = [name if _has(table, _fields(table, name)[0]) else None for table in tables]
+    return found if any(found) else [name] * len(tables)
 
 
-def _text_list(table: Table, text_column: str | None, id_column: str | None) -> TextList:
-    name, width, kept, left = table.name, len(table.names or ()), {}, []
+def _has(table: Table, name: str | None) -> bool:
+    return find_column(table.names or [], name or "") is not None
+
+
+def _fields(table: Table, name: str | None) -> Sequence[str | None]:
+    """Split `title+body` into the columns that it joins, unless one column has that name."""
+    return [name] if not name or name in (table.names or ()) else name.split("+")
+
+
+def _text_list(
+    source: Source, table: Table, text_name: str | None, id_name: str | None
+) -> TextList:
+    name, width = table.name, len(table.names or ())
     with about(name):
-        text, identity = find_list_columns(table, text_column, id_column)
-        for position, (line, fields, fault, _) in enumerate(table.body()):
-            if not fault and has_width(fields, width) and fields[text.index]:
-                kept[position] = fields
-            else:
-                left.append(str(line))
+        found = [find_list_columns(table, each, id_name) for each in _fields(table, text_name)]
+        records = [*table.body()]
+    joined, kept, left = [text.index for text, _ in found], {}, []
+    for position, (line, fields, fault, _) in enumerate(records):
+        is_sound = not fault and has_width(fields, width)
+        if is_sound and (text := " ".join(fields[n] for n in joined if fields[n])):
+            kept[position] = text
+        else:
+            left.append(str(line))
     if width == 1 and table.header and next(table.records(bool)).line < table.header.line:
         said = "%s: what stands above the header %r is left out. If it is texts, give --no-header."
-        _log.warning(said, name, text.name)
+        _log.warning(said, name, found[0][0].name)
     if left:
         shown = f"{table.unit} {', '.join(left[:5])}{', …' if left[5:] else ''}"
         _log.warning("%s: left out, as blank or malformed: %d (%s).", name, len(left), shown)
     if not kept:
         raise InputError(f"{name} holds no text.")
-    _log.info("%s: %s texts, under %r.", name, f"{len(kept):,}", text.title)
-    ids = [fields[identity.index] for fields in kept.values()] if identity else None
-    return TextList([fields[text.index] for fields in kept.values()], [*kept], ids)
+    _log.info(
+        "%s: %s texts, under %r.", name, f"{len(kept):,}", "+".join(t.title for t, _ in found)
+    )
+
+    if isinstance(source, pd.DataFrame):
+        whole = source
+    else:
+        whole = pd.DataFrame([record.fields for record in records], dtype=object)
+        whole = whole.iloc[:, : max(len(r.fields) for r in records if any(r.fields[width - 1 :]))]
+        titles = dict(enumerate(table.names or ()))
+        whole.columns = [titles.get(n) or f"column {n + 1}" for n in range(whole.shape[1])]
+    own = whole.iloc[[*kept], :width].reset_index(drop=True)
+    own.columns = made_distinct(map(str, own), "input_", ["row", "id", "text"])
+    others = {n: each for n, each in enumerate(own) if n not in joined}
+    named = (
+        n for n in others if _ID_NAME.search(str(whole.columns[n])) and own[others[n]].is_unique
+    )
+    identity = found[0][1].index if found[0][1] else next(named, None)
+    ids = {"id": own[others.pop(identity)]} if identity in others else {}
+    first = pd.DataFrame({"row": [*kept], **ids, "text": [*kept.values()]})
+    return TextList([*kept.values()], first.join(own[[*others.values()]]), whole)

@@ -2,22 +2,24 @@
 
 import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 import safetensors.torch
-import torch
 
 from lnrc.config.dataset import TextOptions
 from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import Encoder
 from lnrc.inference.classifier import Classifier, has_blank
-from lnrc.inference.model_folder import ModelCard, SavedModel, pair_hashes
+from lnrc.inference.model_folder import ModelCard, Part, SavedModel, pair_hashes
 from lnrc.label_model.blend import CAUTIOUS_PRIOR, LEXICAL_ALONE, Blend, fit_blend
 from lnrc.label_model.dev_estimate import fit_dev_estimate
 from lnrc.label_model.rates import FlipRates
 from lnrc.loading.vocabulary import load_vectors, locate_vectors
 from lnrc.methods.with_label_model import split_export
+from lnrc.models.fine_tuned import FineTuned
+from lnrc.shipping.for_lists import fit_list_scoring
 from lnrc.shipping.targets import meet_target, most_flipped
 from lnrc.shipping.thresholds import Aim, Threshold, best_threshold, measure
 from lnrc.store.records import RunRecord
@@ -42,8 +44,12 @@ def assemble(
     record: RunRecord,
     exported: bytes,
     encoder: Encoder | None,
+    scratch: str,
 ) -> SavedModel:
-    """Make a model from a run's weights. It has the words of train and dev, and none of test's."""
+    """Make a model from a run's weights. It has the words of train and dev, and none of test's.
+
+    A fine-tuned transformer is exported to the folder `scratch`, and read from there until saved.
+    """
     path, seen = locate_vectors(text_options), corpus.sentences.take(corpus.seen_sentences)
     own = [corpus.words[number] for number in np.union1d(seen.tokens, [EMPTY]).tolist()]
     words = list(dict.fromkeys([*own, *(first_words(path, COMMON_WORDS) if path else ())]))
@@ -58,6 +64,8 @@ def assemble(
     )
     weights, lexical = split_export(safetensors.torch.load(exported), record.blend, corpus, encoder)
     model = config.model if config.method.networks else None
+    if isinstance(model, FineTuned) and not model.code:
+        model, weights = model.exported(weights, Path(scratch))
     trained_on = np.unique(pair_hashes(*corpus.sides(corpus.train.pairs)))
     return SavedModel(card, words, table.values, model, weights, lexical, trained_on)
 
@@ -68,11 +76,11 @@ class Draft:
 
     saved: SavedModel
     corpus: Corpus
-    device: torch.device
+    device: str
     parts: tuple[Floats, Floats]
 
     @classmethod
-    def of(cls, saved: SavedModel, corpus: Corpus, device: torch.device) -> Self:
+    def of(cls, saved: SavedModel, corpus: Corpus, device: str) -> Self:
         """Score dev. The run scored each pair in one order, and a saved model averages both."""
         parts = Classifier(saved, device).parts(*corpus.sides(corpus.dev.pairs))
         return cls(saved, corpus, device, parts)
@@ -87,7 +95,7 @@ class Draft:
         """Fit the blend on dev. Also returns each dev pair's chance of being a true match."""
         saved, labels, rule = self.saved, self.corpus.dev.labels, SELECTIONS[config.selection]
         encoder = config.dev_encoder if record.recipe.get("selects_with_encoder") else None
-        encoder = encoder and replace(encoder, device=self.device.type)
+        encoder = encoder and replace(encoder, device=self.device)
         estimate = fit_dev_estimate(self.corpus, encoder) if rule.needs_estimate else None
         blends, is_calibrated = [saved.card.blend], bool(saved.lexical)
         # Where words say nothing of the labels, there is no label model to hold the network to.
@@ -111,19 +119,40 @@ class Draft:
     def aimed_at(self, truth: Floats, aim: Aim) -> SavedModel:
         """Return a rival at the threshold for an aim, or if it cannot meet that, as it is."""
         try:
-            return self._at(self._choose(truth, aim).threshold)
+            return self._at(self._choose(self.on_dev, truth, aim).threshold)
         except LnrcError:
             return self._at(self.saved.card.threshold)
 
     def finished(self, truth: Floats, aim: Aim) -> tuple[SavedModel, Threshold]:
         """Choose the threshold for an aim. Refuses a model that gives one class."""
         is_set = aim in (Aim(), Aim(metric="accuracy"))
-        choice = self._choose(truth, aim, self.saved.card.threshold if is_set else None)
+        choice = self._choose(
+            self.on_dev, truth, aim, self.saved.card.threshold if is_set else None
+        )
         self._refuse_one_class(saved := self._at(choice.threshold))
         return saved, choice
 
-    def _choose(self, truth: Floats, aim: Aim, value: float | None = None) -> Threshold:
-        found, dev = self.on_dev, self.corpus.dev
+    def completed(self, saved: SavedModel, truth: Floats, aim: Aim, whole: Corpus) -> SavedModel:
+        """Add what `match` needs, and any exported part's own scores on dev and `whole`'s test."""
+        lists = fit_list_scoring(Classifier(saved, self.device), self.corpus, truth)
+        if not isinstance(model := saved.model, FineTuned) or model.code:
+            return saved.with_card(lists=lists)
+        encoder = Encoder(model.source, model.revision, self.device, caches=False)
+        splits = {"dev": self.corpus.dev} | ({"test": whole.test} if len(whole.test) else {})
+        found = {k: _alone(encoder, model, *whole.sides(v.pairs)) for k, v in splits.items()}
+        try:
+            choice = self._choose(found["dev"], truth, aim)
+        except LnrcError:
+            choice = self._choose(found["dev"], truth, Aim())
+        cut, kind = choice.threshold, type(encoder.load()).__name__
+        quality = {name: measure(found[name], own.labels, cut) for name, own in splits.items()}
+        part = Part(opens_with=kind, threshold=cut, aim=choice.aim, quality=quality)
+        return saved.with_card(lists=lists, part=part)
+
+    def _choose(
+        self, found: Floats, truth: Floats, aim: Aim, value: float | None = None
+    ) -> Threshold:
+        dev = self.corpus.dev
         against = f"{len(dev):,} dev pairs with unverified labels"
         if aim.target:
             # By the chances in `truth`, a model's own errors would pass for wrong labels.
@@ -154,6 +183,14 @@ class Draft:
                 "training has. Give more pairs or epochs, --vectors, or an --encoder. If one class "
                 "is rare, give --metric f1."
             )
+
+
+def _alone(encoder: Encoder, model: FineTuned, first: list[str], second: list[str]) -> Floats:
+    """Score pairs as a user of sentence-transformers would: by the cosine, or with `predict`."""
+    if encoder.has_embeddings:
+        return np.vecdot(encoder.embeddings(first), encoder.embeddings(second)).clip(0, 1)  # type: ignore[no-any-return]
+    pairs = [(a, model.model_dump()["separator"] + b) for a, b in zip(first, second, strict=True)]
+    return np.asarray(encoder.load().predict(pairs, show_progress_bar=False))
 
 
 def _choose_blend(

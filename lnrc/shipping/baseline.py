@@ -31,8 +31,7 @@ def cosine_model(trained: SavedModel, corpus: Corpus, encoder: Encoder | None) -
     lexical = replace(lexical, curve=curve._replace(slope=max(slope, 0.01)))
     blend = LEXICAL_ALONE.model_copy(update={"bias": bias})
     name = "the encoder's score" if encoder else "the TF-IDF cosine"
-    named = trained.with_card(method=name, blend=blend)
-    return replace(named, model=None, weights={}, lexical=lexical)
+    return replace(trained.with_card(method=name, blend=blend), lexical=lexical)
 
 
 def is_clearly_behind(model: Floats, rival: Floats, labels: Labels) -> bool:

@@ -7,9 +7,8 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
-
-import torch
 
 from lnrc.config.dataset import Dataset
 from lnrc.config.spec import Spec
@@ -75,12 +74,15 @@ def export(
         if config.model.name == "hf":
             trained = {"max_length": record.recipe["model"]["max_length"], "match_first": False}
             config = replace(config, model=config.model.model_copy(update=trained))
-    saved = assemble(corpus, options, config, record, folder.weights(record), encoder)
-    if aim != Aim() or not is_earlier:
-        draft, truth = Draft.of(saved, corpus, torch.device("cpu")).calibrated(config, record)
-        saved, choice = draft.finished(truth, aim.or_for(config.metric))
-        _log.info("%s", choice.describe())
-    save_model(saved, target)
+    with TemporaryDirectory() as scratch:
+        saved = assemble(corpus, options, config, record, folder.weights(record), encoder, scratch)
+        draft, truth = Draft.of(saved, corpus, "cpu").calibrated(config, record)
+        if aim != Aim() or not is_earlier:
+            saved, choice = draft.finished(truth, aim := aim.or_for(config.metric))
+            _log.info("%s", choice.describe())
+        save_model(saved := draft.completed(saved, truth, aim, corpus), target)
+    if saved.card.part:
+        _log.info("%s", saved.card.part.describe(target))
     return result.place.name
 
 

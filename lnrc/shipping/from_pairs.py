@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import torch
 
 from lnrc.auditing.pair_keys import PairFinder, pair_key
 from lnrc.auditing.review import COLUMN, Corrections, Review, Verdicts, as_sources
@@ -19,10 +19,11 @@ from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import encoder_advice
 from lnrc.execution.sweep import run_cell
 from lnrc.inference.classifier import Classifier
-from lnrc.inference.model_folder import Quality, SavedModel, model_destination, save_model
+from lnrc.inference.model_folder import Part, Quality, SavedModel, model_destination, save_model
 from lnrc.loading.files import load_files
 from lnrc.loading.splits import make_corpus
 from lnrc.methods import METHODS
+from lnrc.methods.lexical import LexicalOnly
 from lnrc.methods.with_label_model import encoder_of
 from lnrc.plugins.registry import find_method
 from lnrc.reading.formats.opening import Source
@@ -35,7 +36,7 @@ from lnrc.training.run import Run
 from lnrc.utils.errors import InputError
 
 Entry = str | Mapping[str, Any]
-_FEW_OF_A_CLASS = 20
+_FEW_OF_A_CLASS, _FEWEST_FOR_A_NETWORK = 20, 4000
 _log = logging.getLogger(__name__)
 
 
@@ -66,6 +67,8 @@ class Trained(_Scores):
     baseline: Baseline
     choice: Threshold
     """What the threshold was chosen for, and what others would give."""
+    part: Part | None
+    """A fine-tuned transformer by itself, as sentence-transformers opens and scores it."""
     estimated_noise_rates: tuple[float, float] | None
     """For negatives and for positives."""
     review: Review | None
@@ -82,7 +85,7 @@ def train(
     out: str | Path,
     dev: Source | None = None,
     test: Source | None = None,
-    method: Entry = "guided",
+    method: Entry | None = None,
     encoder: str | None = None,
     model: Entry | None = None,
     epochs: int | None = None,
@@ -100,6 +103,7 @@ def train(
 ) -> Trained:
     """Train on a file or a DataFrame, and write the model to the folder `out`.
 
+    The method is `guided`, or on few pairs `lexical`, unless a keyword asks for a network.
     `method` and `model` are written as in a spec, and `overrides` are KEY=VALUE strings for the
     model, the training and the search. `noise_rate` is for methods that must be told one. With
     `trials`, the learning rate, the dropout and the method's parameters are searched by halving.
@@ -108,7 +112,10 @@ def train(
     """
     aim = Aim.of(metric, target_precision, target_recall)
     dataset = file_options(options, split_by=split_by)
-    method = _with_encoder(method, encoder) if encoder else method
+    is_default = not any(
+        (method, model, epochs, trials, overrides := [*overrides], dataset.vectors)
+    )
+    method = _with_encoder(method or "guided", encoder) if encoder else method or "guided"
     asked = {"method": method, "model": model, "epochs": epochs, "trials": trials}
     search = {"pruner": "halving", "metric": aim.metric or "accuracy"}
     noise = Noise.parse({"kind": "given", "assumed": noise_rate}, "--noise-rate")
@@ -141,6 +148,9 @@ def train(
         _log.warning("Dev has under %d pairs of a class, so its scores are rough.", _FEW_OF_A_CLASS)
 
     config, params = space.first, Params()
+    if is_default and len(corpus.train) < _FEWEST_FOR_A_NETWORK:
+        _log.info("So few pairs teach a network nothing more. --method guided trains one anyway.")
+        config = replace(config, method=LexicalOnly(encoder=str(encoder or "")))
     config.model.warn_of_cuts(corpus, corpus.train.pairs)
     if spec.trials > 1:
         cell = Cell(corpus, space, spec.trials, [seed], spec.search)
@@ -150,17 +160,20 @@ def train(
         result = train_run(Run(corpus, config, seed), resources).result()
         record, weights = result.record, result.weights or b""
 
-    pretrained, hardware = encoder_of(config.method), torch.device(resources.device)
-    saved = assemble(corpus, loaded.source.options, config, record, weights, pretrained)
-    draft, truth = Draft.of(saved, corpus, hardware).calibrated(config, record)
-    rival = Draft.of(cosine_model(saved, corpus, pretrained), corpus, hardware)
-    if is_clearly_behind(draft.on_dev, rival.on_dev, corpus.dev.labels):
-        said = "On dev, %s is clearly behind %s, so that is saved in its place."
-        _log.warning(said, saved.card.method, rival.saved.card.method)
-        draft = rival
-    saved, choice = draft.finished(truth, aim := aim.or_for(config.metric))
-    saved, plain = (_tested(m, whole, hardware) for m in (saved, rival.aimed_at(truth, aim)))
-    save_model(saved, folder)
+    pretrained, device = encoder_of(config.method), resources.device
+    with TemporaryDirectory() as scratch:
+        saved = assemble(
+            corpus, loaded.source.options, config, record, weights, pretrained, scratch
+        )
+        draft, truth = Draft.of(saved, corpus, device).calibrated(config, record)
+        rival = Draft.of(cosine_model(saved, corpus, pretrained), corpus, device)
+        if is_clearly_behind(draft.on_dev, rival.on_dev, corpus.dev.labels):
+            said = "On dev, %s is clearly behind %s, so that is saved in its place."
+            _log.warning(said, saved.card.method, rival.saved.card.method)
+            draft = rival
+        saved, choice = draft.finished(truth, aim := aim.or_for(config.metric))
+        saved, plain = (_tested(m, whole, device) for m in (saved, rival.aimed_at(truth, aim)))
+        save_model(saved := draft.completed(saved, truth, aim, whole), folder)
     return Trained(
         folder=str(folder),
         method=saved.card.method,
@@ -169,6 +182,7 @@ def train(
         threshold=saved.card.threshold,
         baseline=Baseline(plain.card.method, **plain.card.quality),
         choice=choice,
+        part=saved.card.part,
         estimated_noise_rates=record.estimated_rates,
         review=review,
         searched={name: params[name] for name in space.axes if name in params},
@@ -183,12 +197,12 @@ def _with_encoder(method: Entry, encoder: str) -> Entry:
         served = [name for name, kind in METHODS.items() if "encoder" in kind.key_names()]
         raise InputError(
             f"--encoder serves the methods {' and '.join(served)}, not {entry.get('name')}. "
-            f"To fine-tune it with another method, give --model hf:{encoder}."
+            f"To fine-tune it with another method, give --model siamese:{encoder}."
         )
     return entry | {"params": {**entry.get("params", {}), "encoder": str(encoder)}}
 
 
-def _tested(saved: SavedModel, corpus: Corpus, device: torch.device) -> SavedModel:
+def _tested(saved: SavedModel, corpus: Corpus, device: str) -> SavedModel:
     test, new, threshold = corpus.test, corpus.new_test_rows, saved.card.threshold
     if not len(test):
         return saved

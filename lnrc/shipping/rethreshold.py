@@ -11,13 +11,17 @@ from lnrc.config.dataset import file_options
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.model_folder import SavedModel, is_match, load_model, pair_hashes, save_card
 from lnrc.loading.files import LabelledFiles, load_files
-from lnrc.reading.formats.opening import Source
+from lnrc.reading.formats.opening import Source, opened_table
+from lnrc.reading.labels import number
+from lnrc.reading.text_pairs import TextPairs
 from lnrc.shipping.targets import meet_target
 from lnrc.shipping.thresholds import Aim, Threshold, best_threshold, measure
-from lnrc.training.hardware import choose_device
-from lnrc.utils.arrays import Labels
+from lnrc.utils.arrays import Floats, Labels
 from lnrc.utils.errors import InputError, LnrcError, option
 
+# Unless the model chose them, more than this share of pairs are below its `low_probability`.
+_SHARE_OF_LOW = 0.05
+_BELOW_ANY_LISTS, _ROUNDING = 0.25, 0.003
 _log = logging.getLogger(__name__)
 
 
@@ -34,21 +38,30 @@ def threshold(
 ) -> Threshold:
     """Set the threshold of the model in a folder again, on new pairs whose labels are right.
 
-    The scores on its card go, as they had the old threshold.
+    Labelled rows of `match` set the threshold for lists. Any other pairs set that of `predict`,
+    and the scores on the card go, as they had the old one.
     """
     aim, dataset = Aim.of(metric, target_precision, target_recall), file_options(options, ())
     if dataset.group_column:
         raise InputError("No checked pair is held out. Leave out group_column.")
     saved = load_model(model, plug_in)
+    with opened_table(checked, dataset) as table:
+        if is_listed := bool({"row_a", "pair_probability"} & {*(table.names or ())}):
+            # The list's own columns, such as title_a and title_b, would pass for texts or labels.
+            usual = {"label_column": "label"} if "label" in (table.names or ()) else {}
+            dataset = file_options({"text_columns": "text_a,text_b"} | usual | options, ())
     loaded = load_files({"checked": checked}, dataset, with_others=True)
     file, (sides, labels) = loaded.source.files["checked"], _new_pairs(loaded, saved)
     # At a threshold of 0, every pair with a blank text gets 0, and so is a match at no threshold.
-    found = Classifier(saved.with_card(threshold=0), choose_device(device)).probabilities(*sides)
+    found = Classifier(saved.with_card(threshold=0), device).probabilities(*sides)
     against = f"{len(labels):,} checked pairs"
     # Rounding may have moved a probability since the pair was chosen.
     lowest, border = found.min() + 1e-4, min(saved.card.threshold, 0.5)
     low = saved.card.low_probability or border
-    if is_chosen := "row_a" in file.others or lowest > low:
+    if is_listed:
+        found, against = _as_listed(file, sides, found), f"{len(labels):,} checked rows of a list"
+        lowest, border = found.min(), _BELOW_ANY_LISTS
+    if is_chosen := is_listed or np.quantile(found, _SHARE_OF_LOW) + 1e-4 > low:
         if aim.target_recall or (lowest > border and not aim.target):
             raise InputError(
                 f"{file.name} holds only pairs that the model finds or scores high, so it cannot "
@@ -71,10 +84,29 @@ def threshold(
             f"The threshold for {aim.describe()} gives every pair the same label, so it is not "
             "saved. Give another aim, such as --metric balanced_accuracy."
         )
-    quality = {"checked": measure(found, labels, choice.threshold)}
-    saved = saved.with_card(threshold=choice.threshold, low_probability=low, quality=quality)
-    save_card(saved.card, Path(model).expanduser())
+    changes: dict[str, Any] = {"threshold": choice.threshold}
+    if is_listed:
+        changes = {"lists": saved.card.lists.model_copy(update=changes)}
+    else:
+        quality = {"checked": measure(found, labels, choice.threshold)}
+        changes |= {"low_probability": low, "quality": quality}
+    save_card(saved.with_card(**changes).card, Path(model).expanduser())
     return choice
+
+
+def _as_listed(file: TextPairs, sides: Any, as_pairs: Floats) -> Floats:
+    """Read what `match` gave some pairs, which depends on their list. It must be this model's."""
+    if cells := file.others.get("probability"):
+        both = zip(cells, file.others.get("pair_probability", cells), strict=True)
+        by_pair = dict(zip(zip(file.first, file.second, strict=True), both, strict=True))
+        rows = (by_pair.get(pair, ("", "")) for pair in zip(*sides, strict=True))
+        found, alone = np.array([[number(cell) or 0 for cell in row] for row in rows]).T
+        if np.median(abs(alone - as_pairs)) < _ROUNDING:
+            return np.asarray(found)
+    raise InputError(
+        f"{file.name} lacks this model's `probability` and `pair_probability`. Run `lnrc match` "
+        "with it, and add the labels to its rows."
+    )
 
 
 def _new_pairs(loaded: LabelledFiles, saved: SavedModel) -> tuple[Any, Labels]:

@@ -18,9 +18,9 @@ from tests.support import CONFIG, default_method, sweep_inline, tiny_spec, train
 
 
 @pytest.fixture(scope="module", params=MODELS)
-def model(request, tiny_transformer):
-    if request.param == "hf":
-        return make_model({"name": f"hf:{tiny_transformer}"})
+def model(request, tiny_transformer, tiny_encoder):
+    if source := {"hf": tiny_transformer, "siamese": tiny_encoder}.get(request.param):
+        return make_model({"name": f"{request.param}:{source}"})
     return make_model({"name": request.param, "hidden": 8})
 
 

@@ -1,26 +1,21 @@
-"""`lnrc match`: reading lists, their duplicates, and the groups."""
+"""`lnrc match`: the duplicates of a list, their groups, and the index."""
 
 import json
+import shutil
+import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import lnrc
-from lnrc.config.dataset import ListOptions
+from lnrc.inference.candidates import Catalogue, trigrams
 from lnrc.inference.clusters import cluster
-from lnrc.reading.lists import read_lists
-from tests.support import sample_rows
+from lnrc.inference.list_scoring import ListScoring
+from tests.support import ROOT, SHARED, needs_shared, run, sample_rows
 
 PAIRS = pd.DataFrame(sample_rows()[:600], columns=["q1", "q2", "label"])
-TEXTS = [
-    "How, then, do I pay?",
-    '"Refund" or return; which?',
-    "iPhone 12",
-    "=1+1, really",
-    "怎么还款",
-]
-TABLE = pd.DataFrame({"id": [*"abcde"], "Question": TEXTS, "votes": range(5)})
 
 
 @pytest.fixture(scope="module")
@@ -28,77 +23,6 @@ def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("match") / "model"
     lnrc.train(PAIRS, method="lexical", vector_size=8, out=folder)
     return folder
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.txt", "\n".join(TEXTS)),
-        ("a.txt", "\ufeff" + "\r\n\r\n".join(TEXTS)),
-        ("a.csv", TABLE.to_csv(index=False)),
-        ("a.csv", "Questions of May\n\n" + TABLE.to_csv(sep=";")),
-        ("a.csv", TABLE[["Question"]].to_csv(index=False)),
-        ("a.csv", TABLE[["Question"]].to_csv(index=False, header=False)),
-        ("a.csv", "\n".join(["text", *TEXTS])),
-        ("a.csv", "Questions of May\n\n" + TABLE[["Question"]].to_csv(index=False)),
-        ("a.json", json.dumps(TEXTS)),
-        ("a.json", TABLE.to_json(orient="records", indent=1)),
-        ("a.jsonl", TABLE.to_json(orient="records", lines=True)),
-        ("a.csv", "Questions;;\n" + TABLE.to_csv(sep=";", index=False)),
-        ("a.csv", "Report name;Tickets May;\n" + TABLE.to_csv(sep=";", index=False)),
-        (
-            "a.csv",
-            "May\n"
-            + TABLE.set_axis(["Nr", "Frage", "Tag"], axis=1)
-            .assign(Nr=range(5))
-            .to_csv(sep=";", index=False),
-        ),
-        (
-            "a.txt",
-            TABLE[["votes", "Question"]]
-            .set_axis(["ticket", "complaint"], axis=1)
-            .to_csv(sep=";", index=False),
-        ),
-    ],
-    ids=range(15),
-)
-def test_a_list_is_read_however_it_is_saved(tmp_path, name, content):
-    (tmp_path / name).write_text(content, newline="")
-    (found,) = read_lists([tmp_path / name], ListOptions())
-    assert (found.texts, found.rows) == (TEXTS, [*range(5)])
-
-
-@pytest.mark.parametrize(
-    ("name", "texts"),
-    [
-        ("a.csv", ["Lost card", "Reset it", "Forgot username", "Change name", "Pay"]),
-        ("a.txt", ["Forgot username", "Lost card"]),
-        ("a.csv", [f"{number} High Street, Town{number}" for number in range(20)]),
-    ],
-)
-def test_no_text_is_taken_for_a_header_or_cut_at_its_comma(tmp_path, name, texts):
-    (tmp_path / name).write_text("\n".join(texts))
-    assert read_lists([tmp_path / name], ListOptions())[0].texts == texts
-
-
-def test_a_workbook_of_one_column_is_a_list(tmp_path):
-    pd.DataFrame({"text": TEXTS[:3]}).to_excel(tmp_path / "a.xlsx", index=False)
-    assert read_lists([tmp_path / "a.xlsx"], ListOptions())[0].texts == TEXTS[:3]
-
-
-def test_a_customers_name_is_not_taken_for_the_text():
-    frame = pd.DataFrame({"customer_name": [f"A B{n}" for n in range(5)], "complaint": TEXTS})
-    with pytest.raises(lnrc.InputError, match="--text-column"):
-        read_lists([frame], ListOptions())
-
-
-def test_two_lists_need_not_have_the_same_columns():
-    asked, known = TABLE[["Question"]], pd.DataFrame({"sku": [*"vwxyz"], "a": TEXTS, "b": "No, no"})
-    for name in ("a", "Question,a"):
-        found = read_lists([asked, known], ListOptions(text_column=name, id_column="sku"))
-        assert [(each.texts, each.ids) for each in found] == [(TEXTS, None), (TEXTS, [*"vwxyz"])]
-    with pytest.raises(lnrc.InputError, match="Unknown column 'c'"):
-        read_lists([asked, known], ListOptions(text_column="c"))
 
 
 def test_two_columns_of_texts_need_a_name(model):
@@ -113,23 +37,24 @@ def test_one_link_does_not_chain_two_groups():
     def score(pairs):
         return np.where(same[*pairs.T] | (pairs.sum(1) * np.ptp(pairs, axis=1) == 39), 0.9, 0.05)
 
-    groups = cluster(40, links[::-1], score, 0.5)
+    groups = cluster(np.arange(40), links[::-1], score, 0.5)
     assert (np.equal.outer(groups, groups) == same).all()
 
 
-def test_the_rows_are_those_that_predict_calls_a_match_and_copies_get_one_each(model, call):
+def test_the_rows_reach_the_lists_threshold_and_copies_get_one_each(model, call):
     texts = [*dict.fromkeys([*PAIRS.q1[:40], *PAIRS.q2[:40]]), "", *["Zebra, please"] * 3000]
     pd.DataFrame({"id": range(100, 100 + len(texts)), "text": texts}).to_csv("a.csv", index=False)
     code, out, errors = call("match", model, "a.csv")
     found = pd.read_csv("matches.csv")
-    assert (code, "training pairs" in out, "blank or malformed: 1" in errors) == (0, True, True)
-    assert " ".join(found) == "row_a row_b id_a id_b text_a text_b probability group"
+    assert (code, "at a threshold of" in out, "blank or malformed: 1" in errors) == (0, True, True)
+    columns = "row_a row_b id_a id_b text_a text_b probability pair_probability group"
+    assert " ".join(found) == columns
     assert found.text_b.tolist() == [texts[row] for row in found.row_b]
     copies, others = (found[(found.text_a == texts[-1]) == each] for each in (True, False))
     assert (len(copies), copies.group.nunique(), len(others) > 5) == (2999, 1, True)
     scored = lnrc.predict(model, others[["text_a", "text_b"]])
-    assert scored.probability.tolist() == pytest.approx(others.probability.tolist(), abs=1e-5)
-    assert scored.predicted_label.all()
+    assert scored.probability.tolist() == pytest.approx([*others.pair_probability], abs=1e-5)
+    assert found.probability.min() >= float(out.split()[-2].strip(":"))
     one, every = (lnrc.match(model, texts[:40], top=top, threshold=0) for top in (1, None))
     sides = every.melt("probability", ["row_a", "row_b"])
     assert {*one.probability} == {*sides.groupby("value").probability.max()}
@@ -146,11 +71,189 @@ def test_each_text_gets_its_best_matches_in_a_catalogue(model):
     assert found.probability[2] >= found.probability[3]
 
 
+@pytest.fixture(scope="module")
+def with_encoder(tmp_path_factory, tiny_encoder):
+    folder = tmp_path_factory.mktemp("encoder")
+    return lnrc.train(PAIRS, encoder=tiny_encoder, vector_size=8, out=folder).folder
+
+
 @pytest.mark.slow
-def test_an_encoders_embeddings_give_the_candidates(tmp_path, tiny_encoder):
-    lnrc.train(PAIRS, method="lexical", encoder=tiny_encoder, vector_size=8, out=tmp_path / "m")
+def test_an_encoders_embeddings_give_the_candidates(with_encoder):
     texts = [*dict.fromkeys(PAIRS.q1[:11])]
-    found = lnrc.match(tmp_path / "m", texts, threshold=0)
+    found = lnrc.match(with_encoder, texts, threshold=0)
     assert len(found) == len(texts) * (len(texts) - 1) / 2
-    scored = lnrc.predict(tmp_path / "m", found[["text_a", "text_b"]]).probability
-    assert scored.tolist() == pytest.approx(found.probability.tolist(), abs=1e-4)
+    scored = lnrc.predict(with_encoder, found[["text_a", "text_b"]]).probability
+    assert scored.tolist() == pytest.approx([*found.pair_probability], abs=1e-4)
+
+
+def variants(text, count):
+    marks = ("".join(each) for size in range(1, 9) for each in product("?!", repeat=size))
+    return [f"{text} {next(marks)}" for _ in range(count)]
+
+
+OTHERS = [*dict.fromkeys(row[0] for row in sample_rows()[1000:1200])]
+
+
+@pytest.mark.parametrize(("each", "others"), [(12, 0), (12, 150), (70, 150)])
+def test_a_large_group_is_whole_however_it_fills_its_own_candidates(model, each, others):
+    texts = [*variants("how do i buy a car", each), *variants("how can i buy a car", each)]
+    found = lnrc.match(model, [*texts, *OTHERS[:others]], grouped=True)
+    assert {*found.group[: 2 * each]} == {1}
+    assert (found.group == 1).sum() < 2 * each + 4
+    if not others:
+        assert len(lnrc.match(model, texts)) == 24 * 23 / 2
+
+
+def test_the_background_is_the_fiftieth_text_beyond_any_duplicates():
+    angles = np.r_[np.linspace(0, 0.1, 80), np.linspace(0.5, 1.49, 100)]
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    listed = Catalogue([*map(str, range(180))], lambda texts: circle)
+    assert listed.background(circle[:1], 0.01, 9) == pytest.approx([1 - np.cos(0.99)])
+    assert listed.background(circle[:1], 1 - np.cos(1.2), 9).tolist() == [9]
+
+
+def test_a_sure_non_match_stays_one_and_a_crowded_pair_scores_less():
+    scores = ListScoring(share=0.75).scores(np.array([2.0, 2, -9]), np.array([0.5, 1, 0]))
+    assert scores.tolist() == [0.25 * 2 + 4.5 * 0.5, 0.25 * 2, -9 + 4]
+
+
+def test_a_list_with_fewer_duplicates_gets_a_higher_threshold():
+    random, scoring = np.random.RandomState(0), ListScoring(share=0.5, of_matches=(4, 1), cut=2)
+    near_misses, thresholds = random.normal(-1, 1.5, 10_000), []
+    for count in (30, 300, 3000):
+        scores = np.r_[random.normal(4, 1, count), near_misses]
+        thresholds.append(cut := scoring.threshold_for(scores, 2000))
+        order = np.argsort(-scores)
+        f1 = 2 * (order < count).cumsum() / (np.arange(1, len(scores) + 1) + count)
+        assert f1[(1 / (1 + np.exp(2 - scores)) >= cut).sum() - 1] > f1.max() - 0.1
+    assert thresholds == sorted(thresholds, reverse=True)
+
+
+def test_the_order_of_a_list_changes_no_probability(model):
+    one, other = (lnrc.match(model, OTHERS[::step]) for step in (1, -1))
+    assert sorted(one.probability) == pytest.approx(sorted(other.probability), abs=1e-4)
+
+
+@needs_shared
+@pytest.mark.slow
+def test_a_real_list_is_matched_better_than_by_the_cosine(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    import matching
+
+    pairs = matching.read(SHARED / "data/qqp/test.csv.gz", None)
+    train, held = pairs[:1000], pairs[1000:]
+    train = train.assign(label=train.label ^ (np.arange(1000) % 5 == 1))
+    lists = matching.draw_lists(held, matching.known_groups(held), 0)
+    (found,) = matching.measure(train, {"": lists["labelled pairs"]}, None).to_dict("records")
+    assert found["match"] > max(found[name] for name in found if name.startswith("cosine"))
+
+
+TICKETS = pd.DataFrame(
+    {
+        "Ticket ID": [2**60 + n for n in range(5)],
+        "text": [
+            "how do i buy a car ?",
+            "",
+            "zebra quartz",
+            *variants("how do i buy a car", 3)[1:],
+        ],
+        "group": [*"vwxyz"],
+    },
+    index=[*"abcde"],
+)
+
+
+def test_the_grouped_list_has_every_record_and_keeps_one_of_each_group(model, call):
+    found = lnrc.match(model, TICKETS, grouped=True)
+    assert found.iloc[:, :3].equals(TICKETS.rename(columns={"group": "input_group"}))
+    assert ([*found.group], found.groupby("group").keep.sum().tolist()) == (
+        [1, 3, 2, 1, 1],
+        [1] * 3,
+    )
+    TICKETS.to_csv("a.csv", index=False)
+    assert call("match", model, "a.csv", "--grouped")[1].startswith("3 of 5 rows to keep")
+    assert pd.read_csv("matches.csv").fillna("").equals(found.reset_index(drop=True))
+    assert call("match", model, "a.csv", "a.csv", "--grouped", "--out", "b.csv")[0] == 2
+
+
+def test_a_text_with_no_match_gets_a_row_and_both_tables_columns_are_carried(model):
+    asked = pd.DataFrame({"text": ["qoph", "Zebra  quartz"], "owner": ["ann", "bo"]})
+    found = lnrc.match(model, asked, TICKETS)
+    assert ([*found.owner_a], found.row_b.isna().tolist()) == (["ann", "bo"], [True, False])
+    assert found.loc[1, ["id_b", "group_b", "probability"]].tolist() == [2**60 + 2, "x", 1]
+
+
+def test_the_index_answers_as_match_does_and_encodes_each_text_once(model, monkeypatch):
+    encoded, index = [], lnrc.load(model).index
+    assert index.query("a car").id_b.isna().tolist() == [True]
+    expected = lnrc.match(model, [PAIRS.q1[0]], OTHERS[1:], threshold=0)
+    monkeypatch.setattr(
+        "lnrc.inference.classifier.trigrams", lambda texts: encoded.extend(texts) or trigrams(texts)
+    )
+    index.add({f"n{n}": text for n, text in enumerate(OTHERS[:100])})
+    assert index.query(OTHERS[0]).id_b[0] == "n0"
+    index.add(pd.Series(OTHERS).rename("n{}".format)[100:])
+    index.remove("n0")
+    found = index.query({"new": PAIRS.q1[0]}, threshold=0)
+    assert ({*found.id_a}, [*found.id_b]) == ({"new"}, [f"n{n + 1}" for n in expected.row_b])
+    assert [*found.probability] == pytest.approx([*expected.probability], abs=1e-5)
+    assert sorted(encoded) == sorted([*OTHERS, OTHERS[0], PAIRS.q1[0]])
+    for wrong in (["no ids"], {1: " "}, pd.Series(["a", "b"], [1, 1])):
+        with pytest.raises(lnrc.InputError, match="its own id"):
+            index.add(wrong)
+    with pytest.raises(lnrc.InputError, match="no id 'n0'"):
+        index.remove(["n1", "n0"])
+    assert len(index.texts) == len(OTHERS) - 1
+
+
+@pytest.mark.slow
+def test_a_list_that_has_grown_is_encoded_only_where_it_is_new(with_encoder, monkeypatch):
+    from sentence_transformers import SentenceTransformer
+
+    encoded, encode = [], SentenceTransformer.encode
+    texts = [f"{text} again" for text in OTHERS[:30]]
+    monkeypatch.setattr(
+        SentenceTransformer,
+        "encode",
+        lambda self, texts, **options: encoded.extend(texts) or encode(self, texts, **options),
+    )
+    for count in (20, 30, 30):
+        lnrc.match(with_encoder, ["a new text"], texts[:count])
+    assert sorted(encoded) == sorted(["a new text", *texts])
+
+
+@pytest.mark.parametrize("name", ["format1", "format3"])
+def test_a_model_of_an_earlier_format_gives_a_list_its_pairs_probabilities(name):
+    found = lnrc.match(folder := ROOT / "tests/shipping" / name, OTHERS[:30], threshold=0)
+    scored = lnrc.predict(folder, found[["text_a", "text_b"]]).probability
+    assert [*found.probability] == pytest.approx([*scored], abs=1e-5)
+
+
+def test_labelled_rows_set_the_lists_threshold_and_not_that_of_pairs(model, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "model")
+    table = pd.DataFrame({"text": OTHERS, "title": OTHERS[::-1], "label": 1})
+    rows = lnrc.match(folder, table, text_column="text", threshold=0)
+    rows.assign(label=(rows.probability > 0.8).astype(int)).to_csv(
+        file := tmp_path / "a", sep=";", decimal=","
+    )
+    chosen = lnrc.threshold(folder, file, metric="f1").threshold
+    assert chosen == pytest.approx(0.8, abs=0.06)
+    assert lnrc.match(folder, OTHERS[:9]).attrs["threshold"] == chosen
+    before, after = (json.loads((each / "model.json").read_text()) for each in (model, folder))
+    assert before == after | {"lists": after["lists"] | {"threshold": None}}
+    with pytest.raises(lnrc.InputError, match="lacks this model's"):
+        lnrc.threshold(shutil.copytree(ROOT / "tests/shipping/format3", tmp_path / "other"), file)
+
+
+def test_a_list_in_another_script_is_split_and_named(model, caplog):
+    texts = ["我今天怎么才能提前还清全部借款", "我今天怎么才能提前还清全部借款呢", "天气很好"]
+    assert [*lnrc.match(model, texts, grouped=True).group] == [1, 1, 2]
+    assert "language is en, and the list's is zh" in caplog.text
+
+
+@pytest.mark.slow
+def test_few_pairs_train_no_network_and_the_model_needs_no_torch(tmp_path):
+    assert lnrc.train(PAIRS, vector_size=8, out=tmp_path).method == "lexical"
+    use = f"m = lnrc.load({str(tmp_path)!r}); m.predict([('a', 'b')]); m.match(['a b', 'a c'])"
+    done = run(sys.executable, "-c", f"import sys, lnrc; {use}; print('torch' in sys.modules)")
+    assert done.stdout == "False\n"

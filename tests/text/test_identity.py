@@ -62,7 +62,7 @@ def test_a_decomposed_text_scores_as_the_composed_one(model, text):
 
 def test_match_asks_the_model_about_texts_that_are_no_copies(model):
     for pair in DIFFERENT:
-        (found,) = model.match(pair, threshold=0).probability
+        (found,) = model.match(pair, threshold=0).pair_probability
         assert found == model.predict_proba([pair])[0, 1] < 1
 
 

@@ -48,16 +48,19 @@ def _cuts_into_columns(head: list[str], separator: str, is_csv: bool) -> bool:
         rows = [row for row in csv.reader(head, delimiter=separator) if any(row)]
         width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
         short = (row for row in rows[:5] if all(len(cell.split()) < 4 for cell in row))
-        cells = [cell for row in short if len(row) == width > 1 for cell in row if cell]
+        worded = (row for row in short if len(row) == width > 1 and not any(map(is_number, row)))
+        cells = [cell for row in worded for cell in row if cell]
         if any(map(names_a_text, cells)) or columns_named(cells, *ANY_ID):
             return True
         if width < 2 or (len(rows[0]) == 1 and names_a_text(rows[0][0])):
             return False
         even = [row for row in rows if len(row) == width]
-        # In a text, a space follows a comma. In a table it seldom does.
+        # A separator before a space, or a comma outside a CSV file, is a text's own.
         is_spaced = mostly([row[1] for row in even], lambda field: field.startswith(" "))
-        if is_spaced and separator != "\t" and not mostly([row[0] for row in even], is_number):
-            return False
+        if separator != "\t" and (is_spaced or (separator == "," and not is_csv)):
+            # Only a row of single words above a column of numbers says otherwise.
+            has_names = all(cell.strip().isidentifier() for cell in even[0])
+            return has_names and len(even) > 2 and all(is_number(row[0]) for row in even[1:])
         titles = min(rows.index(even[0]), 5) if count > 2 else 0
         return count >= 0.9 * (len(rows) - titles) and (is_csv or separator == "\t" or count > 2)
     return False

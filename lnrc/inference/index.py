@@ -1,0 +1,104 @@
+"""Matching lists with a loaded model, which encodes a list only once."""
+
+import logging
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from lnrc.inference.candidates import Catalogue
+from lnrc.inference.classifier import Classifier
+from lnrc.inference.match_tables import grouped_list, pair_table, with_groups
+from lnrc.inference.matching import best_matches, duplicates
+from lnrc.inference.model_folder import check_threshold
+from lnrc.reading.formats.nested import as_text
+from lnrc.reading.lists import TextList
+from lnrc.text.tokens import detect_language
+from lnrc.utils.errors import InputError
+
+_MOST_MATCHES = 1000
+_log = logging.getLogger(__name__)
+
+
+class Matcher:
+    """Matches lists, and keeps the vectors of the last one that it searched."""
+
+    def __init__(self, classifier: Classifier, caches_queries: bool) -> None:
+        self._classifier, self._caches_queries = classifier, caches_queries
+        self._last: Catalogue | None = None
+
+    def match(
+        self,
+        asked: TextList,
+        known: TextList | None,
+        top: int | None,
+        threshold: float | None,
+        grouped: bool = False,
+    ) -> pd.DataFrame:
+        """Return the table of `LoadedModel.match`, with the threshold in its `attrs`."""
+        check_threshold(threshold)
+        if top is not None and not 1 <= top <= _MOST_MATCHES:
+            raise InputError(f"--top must lie from 1 to {_MOST_MATCHES:,}, and is {top}.")
+        classifier, searched = self._classifier, self._catalogue((known or asked).texts)
+        if known:
+            encode = partial(classifier.vectors, caches=self._caches_queries)
+            queries = Catalogue(asked.texts, encode)
+            found, threshold = best_matches(classifier, queries, searched, top, threshold)
+        else:
+            found, group, threshold = duplicates(classifier, searched, top, threshold)
+            found = with_groups(found, group)
+        table = grouped_list(asked, found, group) if grouped else pair_table(asked, known, found)
+        table.attrs["threshold"] = threshold
+        return table
+
+    def _catalogue(self, texts: list[str]) -> Catalogue:
+        if not (last := self._last) or last.listed != texts:
+            self._last = last = Catalogue(texts, self._classifier.vectors, last)
+            languages = self._classifier.card.language, detect_language(texts)
+            if languages in (("en", "zh"), ("en", "characters"), ("zh", "en")):
+                said = "The model's language is %s, and the list's is %s. Train on texts like it."
+                _log.warning(said, *languages)
+        return last
+
+
+class Index:
+    """Texts under their ids, to look new texts up in. Each is encoded once, at the next query."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        self._matcher, self.texts = Matcher(classifier, False), dict[Hashable, str]()
+
+    def add(self, texts: Any) -> None:
+        """Add a dict or a Series of texts by their ids. An id that is there gets the new text."""
+        self.texts = self.texts | _by_id(texts)
+
+    def remove(self, ids: Iterable[Hashable]) -> None:
+        """Remove the texts that have some ids, or one."""
+        gone = {*ids} if pd.api.types.is_list_like(ids) else {ids}
+        if absent := gone - self.texts.keys():
+            raise InputError(f"The index has no id {absent.pop()!r}.")
+        self.texts = {key: text for key, text in self.texts.items() if key not in gone}
+
+    def query(
+        self, texts: Any, *, top: int | None = None, threshold: float | None = None
+    ) -> pd.DataFrame:
+        """Look up a text, a list of them or a dict by ids, as `match` does with two lists."""
+        texts = [texts] if isinstance(texts, str) else texts
+        asked = _listed(_by_id(texts if hasattr(texts, "items") else dict(enumerate(texts))))
+        if not (known := _listed(self.texts)).texts or not asked.texts:
+            none = {"a": asked.columns.index, "b": -1, "probability": None}
+            return pair_table(asked, known, pd.DataFrame(none).assign(pair_probability=None))
+        return self._matcher.match(asked, known, top, threshold)
+
+
+def _by_id(texts: Any) -> dict[Hashable, str]:
+    items = texts.items() if hasattr(texts, "items") else ()
+    found = {key: as_text(text) for key, text in items if text is not pd.NA}
+    if len(found) < len(texts) or not all(found.values()):
+        raise InputError('Give each text its own id, and none that is blank: {17: "How do I pay?"}')
+    return found
+
+
+def _listed(texts: dict[Hashable, str]) -> TextList:
+    table = pd.DataFrame({"id": [*texts], "text": pd.Series([*texts.values()], dtype=object)})
+    return TextList([*texts.values()], table, table)

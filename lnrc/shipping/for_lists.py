@@ -1,0 +1,52 @@
+"""Learning what `match` needs, by taking the texts of train and dev as a list."""
+
+import numpy as np
+
+from lnrc.corpus.corpus import Corpus
+from lnrc.inference.candidates import SAMPLE, Catalogue, distances
+from lnrc.inference.classifier import Classifier
+from lnrc.inference.list_scoring import ListScoring
+from lnrc.inference.matching import PairScores
+from lnrc.utils.arrays import Floats
+from lnrc.utils.digests import shuffled
+
+_DEV_PAIRS, _CANDIDATES = 500, 5
+_SHARES, _LEAST_SPREAD = (0.25, 0.5, 0.75), 0.3
+# Where the shares do about as well, the distance is preferred, as no wrong label has shaped it.
+_PREFERENCE = 0.1
+
+
+def fit_list_scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScoring:
+    """Weigh the model against the distance. `truth` has each dev pair's chance of being a match.
+
+    A candidate that nobody labelled may be a match too, so only the known matches are learnt from.
+    """
+    rows = np.sort(shuffled(len(truth), "list")[:_DEV_PAIRS])
+    dev, chances = corpus.dev.pairs[rows], truth[rows] + 1e-9
+    train = corpus.train.pairs[shuffled(len(corpus.train), "list")[: SAMPLE // 2 - len(dev)]]
+    listed = Catalogue([corpus.raw[n] for n in np.r_[dev, train].ravel()], classifier.vectors)
+    labelled = listed.identity[: dev.size].reshape(-1, 2)
+    of_dev = listed.vectors[: labelled.max() + 1]
+    candidates = listed.nearest(of_dev, _CANDIDATES + 1)
+    candidates = candidates[candidates[:, 0] != candidates[:, 1]]
+
+    reach = sum(_normal(distances(listed.vectors, labelled), chances))
+    background = float(listed.background(of_dev, reach, 1).mean())
+    plain = ListScoring(match_distance=reach, background=background)
+    score = PairScores(classifier, plain, listed, listed.texts, listed.vectors)
+    of_labelled, of_candidates = score.parts(labelled), score.parts(candidates)
+
+    def fitted(share: float) -> tuple[float, ListScoring]:
+        scoring = plain.model_copy(update={"share": share})
+        mean, spread = _normal(scoring.scores(*of_labelled), chances)
+        scoring = scoring.model_copy(update={"of_matches": (mean, max(spread, _LEAST_SPREAD))})
+        cut, product = scoring.best_cut(scoring.scores(*of_candidates))
+        return product * (1 + _PREFERENCE * share), scoring.model_copy(update={"cut": cut})
+
+    return max(map(fitted, _SHARES), key=lambda each: each[0])[1]
+
+
+def _normal(values: Floats, weights: Floats) -> tuple[float, float]:
+    """Return the weighted mean and standard deviation."""
+    mean = np.average(values, weights=weights)
+    return float(mean), float(np.sqrt(np.average((values - mean) ** 2, weights=weights)))
