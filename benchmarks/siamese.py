@@ -1,0 +1,88 @@
+"""The exported part of a `siamese:` model, beside its frozen encoder and a plain fine-tuning.
+
+Usage: python benchmarks/siamese.py OUT.csv DATA SET ENCODER [SEED]...
+
+Each way gets the same 2,000 pairs of DATA/SET, with 30% of the labels flipped, and is scored by its
+cosine on 2,000 test pairs. lnrc sets its own threshold, and the others get the one that is best for
+accuracy on the training labels. sentence-transformers' trainer runs for as many epochs as lnrc's,
+with the settings of its own examples. Each seed, by default 0 to 2, adds rows to OUT.csv.
+"""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from datasets import Dataset
+from sentence_transformers import (
+    SentenceTransformer,
+    SentenceTransformerTrainer,
+    SentenceTransformerTrainingArguments,
+)
+from sentence_transformers.sentence_transformer import losses
+from shipping import read
+from sklearn.metrics import average_precision_score, roc_curve
+
+import lnrc
+
+PAIRS, FLIPPED, EPOCHS = 2000, 0.3, 2
+LOSSES = losses.ContrastiveLoss, losses.CoSENTLoss
+
+
+def cosines(model: SentenceTransformer, pairs: pd.DataFrame) -> np.ndarray:
+    """Score pairs."""
+    return model.similarity_pairwise(model.encode([*pairs.q1]), model.encode([*pairs.q2])).numpy()
+
+
+def best_threshold(model: SentenceTransformer, pairs: pd.DataFrame) -> float:
+    """Return the cosine that is best for accuracy on some pairs."""
+    false, true, cuts = roc_curve(pairs.label, cosines(model, pairs))
+    return cuts[(true * pairs.label.mean() - false * (1 - pairs.label.mean())).argmax()]
+
+
+def ways(
+    train: pd.DataFrame, encoder: str, seed: int, folder: str
+) -> Iterator[tuple[str, SentenceTransformer, float]]:
+    """Yield each way's name, model and threshold."""
+    done = lnrc.train(train, out=f"{folder}/model", model=f"siamese:{encoder}", seed=seed)
+    yield "lnrc", SentenceTransformer(f"{folder}/model/transformer"), done.part.threshold
+    yield "frozen", (model := SentenceTransformer(encoder)), best_threshold(model, train)
+    settings = SentenceTransformerTrainingArguments(
+        folder,
+        num_train_epochs=EPOCHS,
+        per_device_train_batch_size=16,
+        learning_rate=2e-5,
+        warmup_steps=0.1,
+        save_strategy="no",
+        report_to="none",
+        disable_tqdm=True,
+        seed=seed,
+    )
+    pairs = Dataset.from_pandas(train.astype({"label": float}))
+    for loss in LOSSES:
+        model = SentenceTransformer(encoder)
+        SentenceTransformerTrainer(model, settings, pairs, loss=loss(model)).train()
+        yield loss.__name__, model, best_threshold(model, train)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 5:
+        sys.exit(__doc__)
+    out, data, encoder = Path(sys.argv[1]), Path(*sys.argv[2:4]), sys.argv[4]
+    whole, held = (read(data / f"{split}.csv.gz", None) for split in ("train", "test"))
+    for seed in map(int, sys.argv[5:] or range(3)):
+        train = whole.sample(PAIRS, random_state=seed, ignore_index=True)
+        train["label"] ^= np.random.RandomState(seed).permutation(PAIRS) < FLIPPED * PAIRS
+        test = held[~held[["q1", "q2"]].isin({*train.q1, *train.q2}).any(axis=1)][:PAIRS]
+        with tempfile.TemporaryDirectory() as folder:
+            for name, model, threshold in ways(train, encoder, seed, folder):
+                found = cosines(model, test)
+                row = {"way": name, "seed": seed}
+                row["average_precision"] = average_precision_score(test.label, found)
+                row["accuracy"] = ((found >= threshold) == test.label).mean()
+                pd.DataFrame([row]).round(4).to_csv(
+                    out, mode="a", header=not out.exists(), index=False
+                )
+    print(pd.read_csv(out).drop(columns="seed").groupby("way").mean().round(3).to_string())
