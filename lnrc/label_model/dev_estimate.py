@@ -9,7 +9,7 @@ from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.model import LabelModel, fit_label_model
 from lnrc.label_model.rates import CAUTIOUS_GAIN, RARE, FlipRates, combine, estimate_rates
-from lnrc.utils.arrays import Arrays, Floats, Labels
+from lnrc.utils.arrays import Arrays, Floats
 
 _GAIN_FOR_OWN_RATE = 4
 _TRUSTED = FlipRates(1e-9, 1e-9)
@@ -40,19 +40,19 @@ def fit_dev_estimate(corpus: Corpus, encoder: Encoder | None = None) -> DevEstim
     with threadpool_limits(1):
         model = fit_label_model(corpus.training_part(), encoder)
         on_dev = model.lexical.log_odds(corpus, corpus.dev.pairs)
-        estimate = _calibrated(model, on_dev, corpus.dev.labels)
+        estimate = _calibrated(model, on_dev, corpus)
     return estimate._replace(rates=_TRUSTED) if corpus.clean_dev else estimate
 
 
-def _calibrated(model: LabelModel, on_dev: Floats, dev_labels: Labels) -> DevEstimate:
+def _calibrated(model: LabelModel, on_dev: Floats, corpus: Corpus) -> DevEstimate:
     """Fit a slope, an offset and flip rates to the held-out scores of train and dev together.
 
     Dev gets a rate of its own if its labels are clearly cleaner, as checked ones are.
     """
     scores = np.r_[model.signals["lexical"].scores, on_dev]
-    labels, rates = np.r_[model.labels, dev_labels], model.rates
+    labels, rates = np.r_[model.labels, corpus.dev.labels], model.rates
     if model.informative and RARE <= labels.mean() <= 1 - RARE:
-        rates = estimate_rates(scores, labels, enough_gain=CAUTIOUS_GAIN)
+        rates = estimate_rates(scores, labels, enough_gain=CAUTIOUS_GAIN, for_use=corpus.is_for_use)
     columns = np.column_stack(
         [(scores - scores.mean()) / (scores.std() + 1e-9), np.ones(len(scores))]
     )
@@ -60,7 +60,7 @@ def _calibrated(model: LabelModel, on_dev: Floats, dev_labels: Labels) -> DevEst
     log_odds = columns[-len(on_dev) :] @ weights
 
     def likelihood(rates: FlipRates) -> float:
-        return float(rates.log_likelihood(log_odds, dev_labels).sum())
+        return float(rates.log_likelihood(log_odds, corpus.dev.labels).sum())
 
     own = max((FlipRates(rate, rate) for rate in _RATES_TRIED.tolist()), key=likelihood)
     differs = likelihood(own) - likelihood(rates) > _GAIN_FOR_OWN_RATE

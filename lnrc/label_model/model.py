@@ -15,14 +15,7 @@ from lnrc.corpus.groups import fold_groups
 from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.external_scores import JointRegression
 from lnrc.label_model.lexical import LexicalModel
-from lnrc.label_model.rates import (
-    CAUTIOUS_GAIN,
-    ENOUGH_GAIN,
-    RARE,
-    FlipRates,
-    combine,
-    estimate_rates,
-)
+from lnrc.label_model.rates import RARE, FlipRates, combine, estimate_rates
 from lnrc.label_model.related_pairs import RelatedPairs, count_related
 from lnrc.utils.arrays import Floats, Indices, Labels
 from lnrc.utils.digests import shuffled
@@ -96,7 +89,6 @@ class LabelModel:
         is_rare = 0 < fewer < RARE * len(labels) and not as_first_released
         rates = _FIRST_GUESS.sparing_rare_class(labels, 0.25) if is_rare else _FIRST_GUESS
         lowest = 0.01 * (fewer / len(labels) / RARE if is_rare else 1)
-        gain = CAUTIOUS_GAIN if corpus.is_for_use else ENOUGH_GAIN
         # A review mends the surest pairs first, and those are the ones that tell the rates.
         unmended = labels if split.given is None else split.given
         # On new sentences and topics, the words may earn next to no weight.
@@ -106,7 +98,9 @@ class LabelModel:
             width, held_out = _cross_fit(regression, labels, folds, each_label, widths)
             z = max(_correlation_z(each, labels) for each in (held_out, *external.values()))
             informative = z > (_ENOUGH_Z_WITH_EXTERNAL if external else _ENOUGH_Z)
-            rates = estimate_rates(held_out, unmended, lowest, gain) if informative else _IF_UNKNOWN
+            rates = _IF_UNKNOWN
+            if informative:
+                rates = estimate_rates(held_out, unmended, lowest, for_use=corpus.is_for_use)
             rates = rates.after_correcting(float((unmended != labels).mean()))
             if is_rare:
                 shown = fewer**2 / (fewer**2 + _ENOUGH_OF_A_CLASS**2)

@@ -18,11 +18,10 @@ from lnrc.utils.arrays import Floats, Labels
 _LOWEST_RATE, _HIGHEST_RATE = 0.01, 0.48
 RARE = 0.2
 """A class with less than this share of the labels is rare."""
-# Each class gets a rate of its own only if that raises the log-likelihood by this much.
-ENOUGH_GAIN = 3.0
 CAUTIOUS_GAIN = 10.0
-"""The same where a threshold rests on the rates. A false difference between them shifts every
-probability, and on 2,000 pairs of QQP, hard pairs alone often give a gain above 3."""
+"""An `enough_gain` for rates that set a threshold: a false difference shifts every probability."""
+# With no label flipped, QQP's hard pairs give a second rate up to this much more gain a pair.
+_HARD_PAIRS_GAIN = 0.01
 # Hard pairs make the rarer class look noisier. Its extra rate is put down to them, and ignored, up
 # to this share of 1 - (the sum of both rates).
 _HARD_PAIRS = 0.25
@@ -117,12 +116,17 @@ def combine(
 
 
 def estimate_rates(
-    scores: Floats, labels: Labels, lowest: float = _LOWEST_RATE, enough_gain: float = ENOUGH_GAIN
+    scores: Floats,
+    labels: Labels,
+    lowest: float = _LOWEST_RATE,
+    enough_gain: float = 3,
+    for_use: bool = False,
 ) -> FlipRates:
     """Estimate the flip rates from the wrong labels among the surest pairs.
 
     The scores must not have seen the labels. A class with no sure pairs looks noisier than it is,
-    so the two rates are taken to be equal unless they clearly differ.
+    so the rates are equal unless a second one raises the log-likelihood by `enough_gain`. Rates
+    `for_use`, by `train` or `audit`, need more than hard pairs alone can give.
     """
     standard = (scores - scores.mean()) / (scores.std() + 1e-9)
 
@@ -137,6 +141,7 @@ def estimate_rates(
     one, two = (minimize(misfit, [0.8, 0] + [0.1] * n, bounds=free + limits * n) for n in (1, 2))
     _, shift, negative, positive = two.x.tolist()
     rarer_class_excess = np.sign(shift) * (negative - positive) / (1 - negative - positive)
-    if one.fun - two.fun > enough_gain and not 0 <= rarer_class_excess <= _HARD_PAIRS:
+    gain = CAUTIOUS_GAIN + _HARD_PAIRS_GAIN * len(labels) if for_use else enough_gain
+    if one.fun - two.fun > gain and not 0 <= rarer_class_excess <= _HARD_PAIRS:
         return FlipRates(negative, positive)
     return FlipRates(float(one.x[2]), float(one.x[2]))

@@ -4,7 +4,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from lnrc.label_model.rates import FlipRates, combine, estimate_rates, regress
+from lnrc.label_model.rates import CAUTIOUS_GAIN, FlipRates, combine, estimate_rates, regress
 
 
 def simulate(log_odds, rates, seed=0):
@@ -51,3 +51,15 @@ def test_the_rates_are_estimated_from_scores_on_any_scale(rates):
     estimate = estimate_rates(3 + log_odds / 7, simulate(log_odds, rates))
     assert estimate == pytest.approx(rates, abs=0.04)
     assert min(estimate) > 0
+
+
+def test_for_use_a_second_rate_needs_more_than_hard_pairs_give():
+    random = np.random.RandomState(1)
+    scores = random.normal(size=3000)
+    # No label is flipped, but a quarter of the pairs that look like matches are none.
+    hard = (random.rand(3000) < 0.75 * expit(3 * scores - 2)).astype(np.int8)
+    assert np.ptp(estimate_rates(scores, hard, enough_gain=CAUTIOUS_GAIN)) > 0.05
+    assert np.ptp(estimate_rates(scores, hard, for_use=True)) == 0
+    separable = 10 * scores
+    found = estimate_rates(separable, simulate(separable, (0.05, 0.3)), for_use=True)
+    assert found == pytest.approx((0.05, 0.3), abs=0.06)
