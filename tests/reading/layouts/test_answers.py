@@ -127,6 +127,30 @@ def test_dedupes_training_file_is_read_and_xml_is_named(tmp_path):
         read_content(tmp_path, '<?xml version="1.0"?>\n<pairs/>')
 
 
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda y: [{"same": {"yes": y, "no": not y}}],
+        lambda y: {"no": not y, "yes": y},
+        lambda y: [{"yes": {"on": y}, "no": {"on": not y}}],
+    ],
+    ids=["a group of buttons", "bare", "a name each"],
+)
+def test_of_mturks_radio_buttons_the_one_that_is_on_is_the_vote(tmp_path, write):
+    rows = [
+        {
+            "Input.a": a,
+            "Input.b": b,
+            "WorkerId": who,
+            "Answer.taskAnswers": json.dumps(write(y > 0)),
+        }
+        for a, b, y in ROWS
+        for who in ("ana", "ben")
+    ]
+    found = read_content(tmp_path, table(rows))
+    assert (rows_of(found), len(found.votes.labels)) == (ROWS, 2 * len(ROWS))
+
+
 @needs_shared
 @pytest.mark.parametrize(
     ("name", "options", "expected"),
