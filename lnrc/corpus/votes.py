@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from lnrc.corpus.copies import first_copies
 from lnrc.reading.text_pairs import RowVotes, TextPairs
@@ -52,6 +53,16 @@ class Votes:
     def counts(self) -> Indices:
         """For each pair, its votes for no match and for a match."""
         return _tally(self.pair, self.labels, len(self.first_row))
+
+    @cached_property
+    def signs(self) -> Floats:
+        """Each vote as 1 for a match, or -1."""
+        return 2.0 * self.labels - 1
+
+    @cached_property
+    def have_company(self) -> NDArray[np.bool_]:
+        """For each vote, whether its pair has another to check it against."""
+        return np.asarray(self.counts.sum(1)[self.pair] > 1)
 
     @property
     def majority(self) -> Labels:

@@ -1,87 +1,119 @@
 """From several votes on each pair to its true label, and to each annotator's accuracy.
 
-This is Dawid and Skene's model (1979), with two changes. An annotator's error rates are drawn
-toward everyone's, by as much as the annotators turn out to be alike. And since people go wrong on
-the same hard pairs, the votes and a model's opinion each get the weight that best predicts a vote
-from the others.
+This is Dawid and Skene's model (1979), which estimates the share of matches, and two error rates
+for each annotator. It overrules the majority only if it is better at predicting held-out votes.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from lnrc.corpus.votes import Votes
 from lnrc.label_model.rates import FlipRates, combine
-from lnrc.utils.arrays import Floats, Indices, Labels
+from lnrc.utils.arrays import Floats, Labels
 
-_ROUNDS, _SUREST = 30, 0.005
-# An annotator's prior is worth at least this many votes, and at most that many.
-_WEAKEST_PRIOR, _STRONGEST_PRIOR = 2, 1000
+Mask = NDArray[np.bool_]
+_ROUNDS, _FEWEST_PRIOR_VOTES, _ONE_SIDED = 30, 10, 0.9
 
 
 class Consensus(NamedTuple):
-    """Each pair's log-odds of a true match, and each annotator's chance of a right vote."""
+    """Each pair's label and log-odds of a true match, and each annotator's share of right votes."""
 
+    labels: Labels
     log_odds: Floats
+    """Where the majority stands against them, they point to the other label."""
     accuracy: Floats
-
-    @property
-    def labels(self) -> Labels:
-        """Each pair's likelier label."""
-        return (self.log_odds > 0).astype(np.int8)
 
 
 def fit_consensus(votes: Votes, model: Floats | None = None) -> Consensus:
     """Combine the votes, and any `model`: each pair's log-odds, predicted without its votes.
 
-    Without a model the result is the votes' evidence alone. A class's rarity is left out of it, or
-    every lone vote for a rare class would be overruled.
+    Without a model the result is for training. Its log-odds are then the votes' evidence alone, and
+    votes that all agree stand, or a rare class would be overruled for its rarity.
     """
-    share = (votes.labels.sum() + 1) / (len(votes.labels) + 2)
-    prior = np.full(len(votes.first_row), logit(share)) if model is None else model
     against, in_favour = votes.counts.T
-    log_odds = prior + 1.5 * (in_favour - against)
+    is_one_sided = (abs(_sums(votes, votes.signs)) > _ONE_SIDED * _sums(votes))[votes.annotator]
+    is_mark = is_one_sided & _choose_their_pairs(votes)[votes.annotator]
+    stands = np.bincount(votes.pair, is_mark) > 0
+    truth, lead = in_favour / (against + in_favour), in_favour - against
+    # This is too small to do more than break a tie.
+    lead = lead + 1e-3 * _prior((np.sign(lead) + 1) / 2, stands, model)
     for _ in range(_ROUNDS):
-        rates, accuracy = _error_rates(votes, expit(log_odds)[votes.pair])
-        own = rates.evidence(votes.labels)
-        evidence = np.bincount(votes.pair, own, len(prior))
-        log_odds = prior + evidence
-    columns = np.column_stack([evidence, prior, np.ones(len(prior))])
-    without_own = columns[votes.pair] - np.outer(own, [1, 0, 0])
-    weights = combine(without_own, votes.labels, rates, (1, 1, 0), (0.3, 0.3, 0.3))
-    return Consensus(weights[0] * evidence if model is None else columns @ weights, accuracy)
+        rates, accuracy = _error_rates(votes, truth[votes.pair], is_mark)
+        own, prior = rates.evidence(votes.labels), _prior(truth, stands, model)
+        evidence = np.bincount(votes.pair, own).astype(float)
+        truth = expit(log_odds := prior + evidence)
+    if model is not None:
+        # People and models go wrong on the same hard pairs, so each gets the weight that best
+        # predicts a vote from the others.
+        columns = np.column_stack([evidence, model, np.ones(len(model))])
+        without_own = columns[votes.pair] - np.outer(own, [1, 0, 0])
+        weights = combine(without_own, votes.labels, rates, (1, 1, 0), (0.3, 0.3, 0.3))
+        log_odds, own = columns @ weights, weights[0] * own
+    stands |= not _beats_majority(votes, log_odds[votes.pair] - own, lead, ~is_one_sided)
+    if model is None:
+        stands |= against * in_favour == 0
+    labels = (np.where(stands, lead, log_odds) > 0).astype(np.int8)
+    return Consensus(labels, evidence if model is None else log_odds, accuracy)
 
 
-def _error_rates(votes: Votes, truth: Floats) -> tuple[FlipRates, Floats]:
+def _prior(truth: Floats, is_marked: Mask, model: Floats | None) -> Floats:
+    """Return the model's log-odds, or those of a match among pairs that are marked alike."""
+    group = is_marked.astype(int)
+    shares = (np.bincount(group, truth) + 1) / (np.bincount(group) + 2)
+    return np.asarray(logit(shares))[group] if model is None else model
+
+
+def _error_rates(votes: Votes, truth: Floats, is_mark: Mask) -> tuple[FlipRates, Floats]:
     """Return the error rates of each vote's annotator, and every annotator's accuracy.
 
-    `truth` has, for each vote, the chance that its pair is a match.
+    `truth` has, for each vote, the chance that its pair is a match. An annotator's two rates are
+    drawn toward their overall one, and that toward everyone's, so that few votes say little. A mark
+    has everyone's, since its annotator never gives the other label.
     """
-    # A lone vote has nothing to be checked against.
-    counted = 1.0 * (votes.counts.sum(1) > 1)[votes.pair]
-    wrong, who = abs(truth - votes.labels), votes.annotator
-    mean = np.average(wrong, weights=counted)
-    overall, by_class = _shrunk(who, wrong, counted, np.full(len(votes.names), mean)), []
-    for chance, is_wrong in ((1 - truth, 1.0 * votes.labels), (truth, 1.0 - votes.labels)):
-        weight = counted * chance
-        usual = (weight @ is_wrong + mean) / (weight.sum() + 1)
-        expected = expit(logit(overall) + logit(usual) - logit(mean))
-        by_class.append(_shrunk(who, is_wrong, weight, expected)[who])
-    return FlipRates._make(by_class), 1 - overall
+    who, counted, wrong = votes.annotator, votes.have_company, abs(truth - votes.labels)
+
+    def shrunk(is_wrong: Floats, weight: Floats, usual: Floats) -> Floats:
+        deviations = (weight := counted * weight) * (is_wrong - usual[who])
+        excess, count = _sums(votes, deviations), _sums(votes, weight)
+        # The less the annotators differ beyond chance, the more votes the usual rate is worth.
+        spread = (excess @ excess - deviations @ deviations) / (count @ count - weight @ weight + 1)
+        worth = (usual * (1 - usual) / np.maximum(spread, 1e-9)).clip(min=_FEWEST_PRIOR_VOTES)
+        return np.asarray(usual + excess / (count + worth))
+
+    everyones = (wrong[counted].sum() + 1) / (counted.sum() + 4)
+    overall = shrunk(wrong, np.ones(len(who)), np.full(who.max() + 1, everyones))
+    by_class = (1.0 * votes.labels, 1 - truth), (1.0 - votes.labels, truth)
+    rates = (np.where(is_mark, everyones, shrunk(*each, overall)[who]) for each in by_class)
+    return FlipRates._make(rates), 1 - overall
 
 
-def _shrunk(who: Indices, wrong: Floats, weight: Floats, expected: Floats) -> Floats:
-    """Estimate each annotator's rate, under a beta prior whose strength fits their spread."""
-    expected = np.nan_to_num(expected).clip(_SUREST, 1 - _SUREST)
-    errors, counts = (np.bincount(who, each, len(expected)) for each in (weight * wrong, weight))
-    variance = expected * (1 - expected)
-    by_chance = np.bincount(who, np.square(weight * (wrong - expected[who])), len(expected))
-    excess = (np.square(errors - counts * expected) - by_chance).sum()
-    strength = (
-        variance @ (np.square(counts) - np.bincount(who, np.square(weight))) / max(excess, 1e-9)
-    )
-    strength = np.clip(strength - 1, _WEAKEST_PRIOR, _STRONGEST_PRIOR)
-    return np.asarray((errors + strength * expected) / (counts + strength)).clip(
-        _SUREST, 1 - _SUREST
-    )
+def _choose_their_pairs(votes: Votes) -> Mask:
+    """Find the annotators on whose pairs the others lean their way, by three standard errors.
+
+    That tells those who mark one class and leave the other blank from those who give one answer to
+    everything.
+    """
+    who, counted, signs = votes.annotator, votes.have_company, votes.signs
+    usual = (signs.sum() - _sums(votes, signs)) / (len(who) - _sums(votes) + 1)
+    others = np.bincount(votes.pair, signs)[votes.pair] - signs
+    others /= (votes.counts.sum(1)[votes.pair] - 1).clip(min=1)
+    lean = _sums(votes, counted * signs * (others - usual[who]))
+    return np.asarray(lean > 3 * np.sqrt(_sums(votes, counted) * (1 - usual**2)))
+
+
+def _beats_majority(votes: Votes, held_out: Floats, lead: Floats, counted: Mask) -> bool:
+    """Whether log-odds that leave out each vote predict more votes than the others' majority.
+
+    The gain must exceed its standard error. `lead` has each pair's votes for, less those against.
+    """
+    difference = np.sign(held_out) - np.sign(lead[votes.pair] - votes.signs)
+    gains = votes.signs * difference * (counted & votes.have_company)
+    return bool(gains.sum() > np.linalg.norm(np.bincount(votes.pair, gains)))
+
+
+def _sums(votes: Votes, values: Floats | Mask | None = None) -> Floats:
+    """Add up a value of each vote by its annotator, or count the votes."""
+    return np.bincount(votes.annotator, values).astype(float)

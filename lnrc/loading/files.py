@@ -93,7 +93,7 @@ def _labelled(source: TokenisedFiles, role: str) -> Split:
     labels = np.where(is_tied, rows.labels[votes.first_row], votes.majority)
     if votes.overlap:
         consensus = fit_consensus(votes)
-        doubt = expit(-abs(consensus.log_odds))
+        doubt = abs(expit(consensus.log_odds) - consensus.labels).clip(max=0.5)
         labels, rows = consensus.labels, replace(rows, doubt=doubt[votes.pair_of_row])
     # A tie is worth learning from, but is no ground for a score.
     labels = labels if role == "train" else np.where(is_tied, -1, labels)

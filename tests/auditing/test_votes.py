@@ -121,7 +121,7 @@ def test_lone_votes_for_a_rare_class_are_not_overruled_by_its_rarity():
     labels = ((random.rand(3000) < 0.05)[pair] ^ (random.rand(3200) < 0.1)).astype(np.int8)
     rows = np.arange(3000)
     found = fit_consensus(Votes(pair, labels, np.arange(3200) % 7, [*"abcdefg"], rows, rows))
-    assert ((found.log_odds > 0) == labels[:3000])[100:].all()
+    assert (found.labels == labels[:3000])[100:].all()
 
 
 def test_annotators_who_share_no_pair_are_ranked_and_change_no_quality():
@@ -138,7 +138,7 @@ def test_many_annotators_of_one_skill_are_not_told_apart_by_chance():
     labels = (truth[pair] ^ (random.rand(9000) < 0.2)).astype(np.int8)
     who, rows = random.permutation(9000) % 900, np.arange(3000)
     found = fit_consensus(Votes(pair, labels, who, [*map(str, range(900))], rows, rows))
-    assert ((found.log_odds > 0) == (np.bincount(pair, labels) > 1)).mean() > 0.995
+    assert (found.labels == (np.bincount(pair, labels) > 1)).mean() > 0.995
     assert found.accuracy == pytest.approx(np.full(900, 0.8), abs=0.05)
 
 
