@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from joblib import Memory
 
+from lnrc.auditing.label_scores import score_labels
 from lnrc.config.dataset import Dataset
+from lnrc.config.resources import Resources
 from lnrc.corpus.corpus import Corpus
+from lnrc.label_model.model import plain_probabilities
 from lnrc.loading.files import load_files
 from lnrc.loading.splits import make_corpus
 from lnrc.loading.synthetic import synthetic_pairs
@@ -47,6 +51,8 @@ class Pool:
     half: int = 1
     data: Path = Path()
     cache: Path | None = None
+    fewest_raters: int = 0
+    """A pair of USTS has 4 raters or 19."""
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -56,7 +62,7 @@ class Pool:
             grades = [np.array(each.split(), float) for each in whole.grades]
             labels = [int(each.mean() >= MATCHING_GRADE) for each in grades]
             frame = pd.DataFrame({"q1": [*whole.text_a], "q2": [*whole.text_b], "label": labels})
-            frame["grades"] = grades
+            frame = frame.assign(grades=grades)[[len(g) >= self.fewest_raters for g in grades]]
         else:
             files = [read_pairs(self.data / file, Dataset()) for file in FILES.get(self.name, ())]
             frame = pd.concat(
@@ -115,8 +121,17 @@ def real_votes(
     return votes.astype(np.int8), truth.astype(np.int8)
 
 
-def corpus_of(pairs: pd.DataFrame, labels: np.ndarray, **options: Any) -> Corpus:
-    """Tokenise some pairs as `lnrc audit` does."""
-    dataset = Dataset(trust_labels=True, **options)
-    loaded = load_files({"train": pairs[["q1", "q2"]].assign(label=labels)}, dataset)
+def model_scores(pairs: pd.DataFrame) -> tuple[dict, np.ndarray]:
+    """Return the fields of the audit's scores, and a plain regression's held-out probabilities."""
+    corpus = corpus_of(pairs)
+    plain = plain_probabilities(corpus)
+    # The audit fits that regression too, and once is enough.
+    with patch("lnrc.auditing.label_scores.plain_probabilities", return_value=plain):
+        return vars(score_labels(corpus, None, None, Resources(device="cpu"))), plain
+
+
+def corpus_of(pairs: pd.DataFrame) -> Corpus:
+    """Tokenise some labelled pairs as `lnrc audit` does."""
+    dataset = Dataset(trust_labels=True)
+    loaded = load_files({"train": pairs}, dataset)
     return replace(make_corpus(loaded, dataset, held_out=())[0], is_for_use=True)

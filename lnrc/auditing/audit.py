@@ -34,15 +34,12 @@ from lnrc.utils import atomic
 from lnrc.utils.errors import InputError
 from lnrc.utils.spreadsheet import as_csv, as_workbook
 
-EPOCHS, _FEW_PAIRS = 4, 500
+EPOCHS = 4
 _CAVEATS: dict[Basis | None, str] = {
-    None: "The words of these pairs do not predict their labels, so no rate can be estimated",
-    "random errors": (
-        "The estimate is of random errors. It cannot see errors that follow word overlap, or "
-        "people's errors on hard pairs. The interval allows for those"
-    ),
-    "votes": "The estimate is from the votes. The interval allows for errors that people share",
-    "verdicts": "The estimate is from the reviewed sample, for the labels as given",
+    None: "The words of these pairs do not predict their labels, so the rate is unknown",
+    "random errors": "With one label a pair, a hard pair looks like a wrong label",
+    "votes": "The range is from the votes, and allows for errors that people share",
+    "verdicts": "The range is from the reviewed sample. Each skipped pair widens it",
 }
 _HOW_TO_NARROW = (
     "To narrow it, judge 200 pairs in the page's order (review_order), and audit again with "
@@ -67,8 +64,10 @@ class Audit:
 
     pairs: int
     flagged: int
+    flag_precision: tuple[float, float] | None
+    """The share of the flagged labels to expect to be wrong, at either end of the interval."""
     estimated_noise_rate: float | None
-    """None if the words say nothing of the labels, so that no rate can be told."""
+    """From one label a pair, that of random errors alone. None if no rate can be told."""
     noise_rate_interval: tuple[float, float]
     """At 95%. Without verdicts, it reaches up to what errors on hard pairs could be."""
     noise_rate_basis: Basis | None
@@ -87,12 +86,15 @@ class Audit:
     """What the estimated rate means."""
 
     def describe_rate(self) -> list[str]:
-        """Give the rate and its interval in a few sentences, without their last full stops."""
-        low, high = self.noise_rate_interval
-        rate = f"{self.estimated_noise_rate:.1%}" if self.noise_rate_basis else "unknown"
-        figures = f"Estimated noise rate: {rate} (95% interval: {low:.1%} to {high:.1%})"
+        """Give the rate and the flags in a few sentences, without their last full stops."""
+        rate = "Wrong labels: {:.1%} to {:.1%}".format(*self.noise_rate_interval)
+        if self.noise_rate_basis in ("votes", "verdicts"):
+            rate += f", most likely {self.estimated_noise_rate:.1%}"
+        flags = f"Flagged for review: {self.flagged:,} of {self.pairs:,}"
+        if self.flag_precision:
+            flags += ". Expect {:.0%} to {:.0%} of those to be wrong".format(*self.flag_precision)
         is_narrow = self.noise_rate_basis == "verdicts"
-        return [figures, self.caveat, *([] if is_narrow else [_HOW_TO_NARROW])]
+        return [rate, flags, self.caveat, *([] if is_narrow else [_HOW_TO_NARROW])]
 
 
 def audit(
@@ -144,8 +146,6 @@ def audit(
         raise InputError(f"{out} exists, and is no audit of {file.name}. Give --out a name.")
     Verdicts(finder, reviews, out)
     own = read_probabilities(file, probabilities) if probabilities else None
-    if len(file) < _FEW_PAIRS:
-        _log.warning("With under %d pairs, the ranking and the estimate are rough.", _FEW_PAIRS)
     whole = make_corpus(loaded, dataset, held_out=())[0]
     # The votes are weighed against the model afterwards, so it must not lean on their agreement.
     whole = replace(whole, train=replace(whole.train, doubt=None), is_for_use=True)
@@ -153,7 +153,7 @@ def audit(
     row_of = row_of[votes.pair_of_row] if votes else row_of
     given = None if own is None else np.bincount(row_of, own) / np.bincount(row_of)
     scores = score_labels(corpus, network, pretrained, resources, given)
-    unreviewed = find_errors(scores, corpus.train.labels, row_of, file.required_labels(), votes)
+    unreviewed = find_errors(scores, row_of, file.required_labels(), votes)
 
     # Read once more, since the reviewer may have gone on in the meantime.
     verdicts = Verdicts(finder, reviews, out, bool(out and out.exists() and may_have_notes(out)))
@@ -163,6 +163,7 @@ def audit(
     result = Audit(
         pairs=len(file),
         flagged=int(found.flagged.sum()),
+        flag_precision=found.flag_precision(),
         estimated_noise_rate=found.rate.value if found.basis else None,
         noise_rate_interval=(found.rate.low, found.rate.high),
         noise_rate_basis=found.basis,
@@ -203,8 +204,7 @@ def _columns(found: Findings, votes: Votes | None) -> dict[str, Any]:
     }
     if votes:
         against, in_favour = votes.counts[votes.pair_of_row].T
-        match = abs(found.labels - found.wrong)
-        consensus = (match > 0.5).astype(np.int8), np.maximum(match, 1 - match).round(6)
+        consensus = found.consensus, abs((found.consensus == found.labels) - found.wrong).round(6)
         columns |= zip(review.OF_VOTES, (*consensus, in_favour, against), strict=True)
     return columns
 

@@ -1,25 +1,28 @@
 """What an audit finds in a file, from one label a pair or from votes, and from any verdicts."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from lnrc.auditing import sample as sampling
 from lnrc.auditing.label_scores import NO_REASON, LabelScores
 from lnrc.auditing.pair_keys import KEY_BITS
 from lnrc.auditing.review import SETTLED, Verdict
-from lnrc.auditing.sample import Rate, ReviewOrder, Sample, wilson
+from lnrc.auditing.sample import ReviewOrder, Sample
 from lnrc.corpus.votes import ENOUGH_PAIRS, Votes
 from lnrc.label_model.consensus import fit_consensus
 from lnrc.label_model.rates import FlipRates
 from lnrc.utils.arrays import Floats, Indices, Labels
+from lnrc.utils.intervals import Rate, lower_bound, share_of
 
 Basis = Literal["random errors", "votes", "verdicts"]
-# The rate of random errors is read from about a fifth of the pairs, and hard pairs inflate it.
-_SUREST_SHARE, _INFLATION = 0.2, 1.25
+# The rate of random errors is read from the few surest pairs. Hard pairs inflate it, by up to this
+# share of the model's other disagreements with the labels.
+_SUREST_SHARE, _INFLATION = 0.05, 0.6
 # Errors that a model has learned are not among its disagreements, so those are no bound.
 _LEARNED = 1.25
 
@@ -41,18 +44,29 @@ class Findings:
     basis: Basis | None
     """What the rate rests on. None if nothing tells it."""
     rates: FlipRates | None
+    consensus: Labels
+    """The label of all the pair's votes together."""
     accuracy: Floats | None = None
     """Each annotator's, if there are votes."""
 
+    def flag_precision(self) -> tuple[float, float] | None:
+        """Return the share of the flagged labels that are wrong, at either end of the rate."""
+        if not (self.basis and self.flagged.any()):
+            return None
+        shifted = expit(logit(self.wrong) + np.arange(-12, 12, 0.5)[:, None])
+        rates = shifted @ self.counted / self.counted.sum()
+        low, high = np.interp(self.rate[1:], rates, shifted[:, self.flagged].mean(1)).tolist()
+        return low, high
+
 
 def find_errors(
-    found: LabelScores, scored: Labels, row_of: Indices, labels: Labels, votes: Votes | None
+    found: LabelScores, row_of: Indices, labels: Labels, votes: Votes | None
 ) -> Findings:
-    """Judge a file's `labels` by the scores of a corpus's, the `scored` ones.
+    """Judge a file's `labels` by the scores of a corpus's.
 
     `row_of` has the corpus's row for each of the file's, which is a copy, a vote or a majority.
     """
-    is_other = scored[row_of] != labels
+    is_other = found.labels[row_of] != labels
     is_opposed = votes.counts[votes.pair_of_row, 1 - labels] > 0 if votes else is_other
     reasons = []
     for row, other, opposed in zip(row_of.tolist(), is_other, is_opposed, strict=True):
@@ -65,25 +79,28 @@ def find_errors(
         labels=labels,
         wrong=wrong,
         doubt=abs(found.without_network[row_of] - is_other),
-        flagged=wrong > 0.5,
+        flagged=found.suspect[row_of] != is_other,
         reasons=reasons,
         counted=1 / np.bincount(row_of)[row_of],
-        rate=_rate_of_random_errors(found, scored),
+        rate=_rate_of_random_errors(found),
         basis="random errors" if found.rates else None,
         rates=found.rates,
+        consensus=found.labels[row_of],
     )
     return _with_votes(by_labels, found, votes) if votes and votes.overlap else by_labels
 
 
-def _rate_of_random_errors(found: LabelScores, labels: Labels) -> Rate:
+def _rate_of_random_errors(found: LabelScores) -> Rate:
     """Estimate the rate. From one label a pair, any that the model disagrees with may be wrong."""
-    rate, disputed = float(found.wrong.mean()), float(((found.log_odds > 0) != labels).mean())
+    rate, labels = float(found.wrong.mean()), found.labels
+    disputed = float(((found.log_odds > 0) != labels).mean())
     if not found.rates:
         return Rate(rate, 0, 0.5)
-    low = wilson(rate / _INFLATION, _SUREST_SHARE * len(labels))[0]
-    high = min(0.5, _LEARNED * wilson(max(rate, disputed), len(labels))[1])
-    # The estimate never falls much below 1%, even with clean labels.
-    return Rate(rate, low if rate > 0.025 else 0, max(rate, high))
+    surest = _SUREST_SHARE * len(labels)
+    low = float(lower_bound(rate * surest, surest)) - _INFLATION * max(0, disputed - rate)
+    high = _LEARNED * share_of(max(rate, disputed) * len(labels), len(labels)).high
+    # The low end is rounded down, since the estimate is never 0, even with clean labels.
+    return Rate(rate, max(0, low // 0.01 / 100), max(rate, min(0.5, high)))
 
 
 def _with_votes(by_labels: Findings, found: LabelScores, votes: Votes) -> Findings:
@@ -94,20 +111,23 @@ def _with_votes(by_labels: Findings, found: LabelScores, votes: Votes) -> Findin
     with_network = consensus.log_odds + found.from_network / votes.counts.sum(1)
     wrong, doubt = (abs(expit(x)[pair] - labels) for x in (with_network, consensus.log_odds))
     rate, disagreements, (_, low, high) = float(wrong.mean()), votes.disagreements, by_labels.rate
-    if is_told := len(disagreements) >= ENOUGH_PAIRS:
+    if is_told := (count := len(disagreements)) >= ENOUGH_PAIRS:
         # A vote differs from a whole crowd's majority at most as often as from one other vote.
-        high = min(0.5, wilson(float(disagreements.mean()), len(disagreements))[1])
+        high = share_of(disagreements.sum(), count).high
         # Annotators who all make one mistake never disagree, but the label model may see it.
         high = max(high, float(found.wrong.mean()) if found.rates else 0)
-        low = wilson(rate / 2, len(disagreements))[0]
+        # A tied record has its first vote as its label, and that annotator may be faultless.
+        is_tied = ((votes.majority < 0) & (np.bincount(pair) == 1))[pair]
+        low = float(lower_bound((wrong * ~is_tied).mean() / 2 * count, count))
     return replace(
         by_labels,
         wrong=wrong,
         doubt=doubt,
-        flagged=wrong > 0.5,
+        flagged=(wrong > 0.5) | (consensus.labels[pair] != labels),
         counted=np.ones(len(labels)),
         rate=Rate(rate, min(low, rate), max(high, rate)),
         basis="votes" if is_told else by_labels.basis,
+        consensus=consensus.labels[pair],
         accuracy=consensus.accuracy,
     )
 
@@ -143,17 +163,20 @@ class Reviewing:
         sample = self._sample(judged, [each.drawn for each in given])
         is_settled, is_refuted = truth[self._pair] >= 0, truth[self._pair] == 1 - found.labels
         if is_sampled := len(sample.pairs) >= min(sampling.FEWEST_VERDICTS, len(self._keys)):
-            found = self._recalibrated(sample, truth[sample.pairs])
+            found = self._recalibrated(sample, truth)
         wrong = np.where(is_settled, is_refuted, found.wrong)
         known = float(found.counted @ is_refuted / found.counted.sum())
         rate = Rate(*(max(each, known) for each in found.rate))
-        flagged = _worst(wrong, found.counted, rate.value) if is_sampled else wrong > 0.5
+        flagged = np.where(is_settled, is_refuted, found.flagged)
+        share = np.clip(np.average(flagged, weights=found.counted), rate.low, rate.high)
+        suspicion, share = (wrong, rate.value) if is_sampled else (wrong + flagged, share)
         return replace(
             found,
             wrong=wrong,
-            flagged=np.where(is_settled, is_refuted, flagged),
+            flagged=np.where(is_settled, is_refuted, _worst(suspicion, found.counted, share)),
             reasons=np.where(is_settled, SETTLED, np.array(found.reasons, object)).tolist(),
             rate=rate,
+            consensus=np.where(is_settled, truth[self._pair], found.consensus),
         )
 
     def _sample(self, judged: Indices, as_drawn: list[tuple[float, float] | None]) -> Sample:
@@ -168,18 +191,18 @@ class Reviewing:
 
     def _recalibrated(self, sample: Sample, truth: Labels) -> Findings:
         found, labels = self._found, self._labels
-        were_wrong = (truth != labels[sample.pairs]).astype(np.int8)
+        were_wrong = (truth != labels)[sample.pairs].astype(np.int8)
         chance = sampling.calibrate(self._by_pair(found.wrong), labels, sample.pairs, were_wrong)
         agreeing = np.where(labels == 1, self._matches, self._rows - self._matches)
         others, at_stake = self._rows - agreeing, 2 * agreeing - self._rows
-        rate = sampling.estimate_rate(
-            expected=others + chance * at_stake,
-            variance=chance * (1 - chance) * at_stake**2,
-            found=others[sample.pairs] + were_wrong * at_stake[sample.pairs],
-            sample=sample,
-            weight=self._order.weight,
-            total=self._rows.sum(),
-        )
+        expected, variance = others + chance * at_stake, chance * (1 - chance) * at_stake**2
+        total = self._rows.sum()
+        rate_of = partial(sampling.estimate_rate, expected, variance, self._order.weight, total)
+        # People skip the hard pairs, so the labels of those may be all right or all wrong.
+        fewest, most = others + np.where(truth < 0, [[0], [1]], truth != labels) * at_stake
+        drawn = sample.with_skipped(self._order, truth < 0)
+        value, low = rate_of(sample, fewest).value, rate_of(drawn, fewest).low
+        rate = Rate(value, min(low, value), max(rate_of(drawn, most).high, value))
         wrong = abs(chance[self._pair] - (found.labels != labels[self._pair]))
         return replace(found, wrong=wrong, rate=rate, basis="verdicts")
 

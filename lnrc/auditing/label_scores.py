@@ -3,19 +3,21 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logit
+from numpy.typing import NDArray
+from scipy.special import expit, logit
 
 from lnrc.config.resources import Resources
 from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import Encoder
-from lnrc.label_model.model import ENCODER, LabelModel
+from lnrc.label_model.model import ENCODER, LabelModel, plain_probabilities
 from lnrc.label_model.rates import FlipRates
 from lnrc.label_model.related_pairs import count_related
+from lnrc.methods.confident_learning import ConfidentLearning
 from lnrc.methods.guided import Guided
 from lnrc.methods.with_label_model import LabelModelLearner
 from lnrc.training.in_process import train_run
 from lnrc.training.run import Run, RunConfig
-from lnrc.utils.arrays import Floats
+from lnrc.utils.arrays import Floats, Labels
 
 NO_REASON = "none"
 _OWN_MODEL = "given probabilities"
@@ -29,6 +31,7 @@ class LabelScores:
     """For each training pair: the chance that its label is wrong, and what speaks against it."""
 
     wrong: Floats
+    labels: Labels
     reasons: list[str]
     rates: FlipRates | None
     """None if they cannot be estimated."""
@@ -38,6 +41,8 @@ class LabelScores:
     """What a network has added to those."""
     without_network: Floats
     """`wrong`, as it would be with no network."""
+    suspect: NDArray[np.bool_]
+    """The labels that are worth a review."""
 
 
 def score_labels(
@@ -82,7 +87,25 @@ def score_labels(
         abs(label_model.rates.posterior(each, labels) - labels)
         for each in (log_odds + added, log_odds)
     )
-    fallback = np.where(wrong > 0.5, "cross-fitted model", NO_REASON).tolist()
+    suspect = _suspect(wrong, labels, expit(log_odds), plain_probabilities(corpus))
+    # Of a pair that has both labels, one is right.
+    suspect &= ~against["contradictory repeat"] | (wrong > 0.5)
+    fallback = np.where(suspect, "cross-fitted model", NO_REASON).tolist()
     reasons = ["; ".join(names[row]) or other for row, other in zip(holds, fallback, strict=True)]
     rates = label_model.rates if label_model.informative else None
-    return LabelScores(wrong, reasons, rates, log_odds, added, plain)
+    return LabelScores(wrong, labels, reasons, rates, log_odds, added, plain, suspect)
+
+
+def _suspect(wrong: Floats, labels: Labels, *matches: Floats) -> NDArray[np.bool_]:
+    """Mark the labels of each class that are likeliest to be wrong, and never all of them.
+
+    People err on hard pairs, where `wrong` stays low. So their number also counts those that the
+    first model's chances of a match dispute, and that confident learning prunes by any model's.
+    """
+    own, suspect = abs(1 - labels - matches[0]), np.zeros(len(labels), bool)
+    is_pruned = np.min([ConfidentLearning().pair_weights(each, labels) for each in matches], 0) == 0
+    for rows in (np.flatnonzero(labels == label) for label in np.unique(labels)):
+        is_likely = (wrong[rows] > 0.5) & (own[rows] < own[rows].mean())
+        count = min(len(rows) - 1, (is_likely | (is_pruned & (own < 0.5))[rows]).sum())
+        suspect[rows[np.argsort(-wrong[rows], kind="stable")[:count]]] = True
+    return suspect

@@ -9,13 +9,14 @@ Arrays here have an entry for each distinct pair.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from lnrc.label_model.rates import FlipRates, combine
 from lnrc.utils.arrays import Floats, Indices, Labels
+from lnrc.utils.intervals import Rate, share_of
 
 FEWEST_VERDICTS = 20
-_Z = 1.96
 # A first part of the order counts as reviewed while at least this share of it has verdicts.
 _FILLED = 0.75
 _NO_FLIPS = FlipRates(1e-9, 1e-9)
@@ -35,14 +36,15 @@ class Sample(NamedTuple):
     chances: Floats
     scale: float
     """A pair's chance is its weight times this, or 1 if that is less."""
+    skipped: int
+    """How many more pairs were drawn, and have no verdict."""
 
-
-class Rate(NamedTuple):
-    """A share of wrong labels, and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
+    def with_skipped(self, order: ReviewOrder, is_open: NDArray[np.bool_]) -> "Sample":
+        """Add the skipped pairs: the first that have no verdict, and any that had to be drawn."""
+        chances, in_order = np.minimum(1, order.weight * self.scale), np.argsort(order.rank)
+        first = in_order[is_open[in_order]][: self.skipped]
+        more = np.union1d(first, np.flatnonzero(is_open & (chances == 1)))
+        return Sample(np.r_[self.pairs, more], np.r_[self.chances, chances[more]], self.scale, 0)
 
 
 def draw_order(doubt: Floats, luck: Floats) -> ReviewOrder:
@@ -55,15 +57,16 @@ def draw_order(doubt: Floats, luck: Floats) -> ReviewOrder:
 def reviewed_sample(judged: Indices, order: ReviewOrder, luck: Floats) -> Sample:
     """Find the first part of the order that is reviewed. `order` is that of the `judged` pairs.
 
-    A few skipped pairs do no harm. Verdicts further on were not drawn by chance, and are left out.
+    Some of it may be skipped. Verdicts further on were not drawn by chance, and are left out.
     """
     by_rank = np.argsort(order.rank, kind="stable")
     surplus = np.arange(1, len(judged) + 1) - _FILLED * order.rank[by_rank]
     drawn = by_rank[: np.r_[0, surplus].argmax()]
     pairs, weight = judged[drawn], order.weight[drawn]
     scale = (luck[pairs] / weight).max(initial=0) * (1 + 1 / max(1, len(pairs)))
-    scale = np.inf if len(pairs) == len(luck) else scale
-    return Sample(pairs, np.minimum(1, weight * scale), float(scale))
+    reached = int(order.rank[drawn].max(initial=len(pairs)))
+    scale = np.inf if reached >= len(luck) else scale
+    return Sample(pairs, np.minimum(1, weight * scale), float(scale), reached - len(pairs))
 
 
 def calibrate(wrong: Floats, labels: Labels, sample: Indices, were_wrong: Labels) -> Floats:
@@ -76,26 +79,20 @@ def calibrate(wrong: Floats, labels: Labels, sample: Indices, were_wrong: Labels
 
 
 def estimate_rate(
-    expected: Floats, variance: Floats, found: Floats, sample: Sample, weight: Floats, total: float
+    expected: Floats, variance: Floats, weight: Floats, total: float, sample: Sample, found: Floats
 ) -> Rate:
     """Estimate the share of `total` labels that are wrong.
 
-    Each pair has an `expected` number of wrong labels with its `variance`, and each pair of the
-    sample the number that was `found`.
+    Each pair has an `expected` number of wrong labels with its `variance`, and a `weight` in the
+    order. Of the numbers that were `found`, only the sample's are read.
     """
-    errors = found - expected[sample.pairs]
+    errors = (found - expected)[sample.pairs]
     rate = (expected.sum() + (errors / sample.chances).sum()) / total
-    rate = float(np.clip(rate, max(found.sum(), expected.sum() / 4) / total, 1))
+    rate = float(np.clip(rate, max(found[sample.pairs].sum(), expected.sum() / 4) / total, 1))
     # The sample alone may hold none of the rare errors that were unlikely to be drawn.
     seen = (np.square(errors / sample.chances) * (1 - sample.chances)).sum()
     foreseen = variance @ (1 / np.minimum(1, weight * sample.scale) - 1)
     if (spread := max(seen, foreseen) / total**2) < 1e-12:
         return Rate(rate, rate, rate)
-    return Rate(rate, *wilson(rate, max(1, rate * (1 - rate) / spread)))
-
-
-def wilson(rate: float, count: float) -> tuple[float, float]:
-    """Return Wilson's 95% interval for a share that was seen in `count` independent draws."""
-    half = _Z * np.sqrt(rate * (1 - rate) / count + (_Z / count / 2) ** 2)
-    low, high = (rate + _Z**2 / count / 2 + np.array([-half, half])) / (1 + _Z**2 / count)
-    return float(max(0, low)), float(min(1, high))
+    draws = max(1, rate * (1 - rate) / spread)
+    return share_of(rate * draws, draws)._replace(value=rate)

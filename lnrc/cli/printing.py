@@ -39,7 +39,6 @@ def print_result(result: Any, for_people: Callable[[Any], None], as_json: bool) 
 
 def print_audit(audit: "Audit") -> None:
     """Print how many labels are suspect."""
-    print(f"Flagged: {audit.flagged:,} of {audit.pairs:,} labels are likely to be wrong")
     print(*audit.describe_rate(), sep="\n")
     if audit.votes:
         print(f"Votes: {_votes(audit.votes)}")

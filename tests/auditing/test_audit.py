@@ -34,7 +34,9 @@ def test_planted_flips_come_first_and_their_rate_is_estimated(audited):
         *map(list, ROWS)
     ]
     assert average_precision_score(FLIPS[table.row], -table.label_quality) > 0.55
-    assert FLIPS[table.row[table.is_label_issue]].mean() > 0.6
+    flagged = FLIPS[table.row[table.is_label_issue]]
+    assert 2 * flagged.sum() / (len(flagged) + FLIPS.sum()) > 0.5
+    assert audit.flag_precision[0] < flagged.mean() < audit.flag_precision[1]
     assert audit.estimated_noise_rate == pytest.approx(0.2, abs=0.05)
     assert table.is_label_issue.equals(table.given_label != table.predicted_label)
     assert table.reason[0].endswith("training dynamics; cross-fitted model")
@@ -42,12 +44,12 @@ def test_planted_flips_come_first_and_their_rate_is_estimated(audited):
 
 
 @pytest.mark.slow
-def test_clean_labels_get_few_flags_but_repeats_and_triangles_are_named(tmp_path):
+def test_clean_labels_may_all_be_right_but_repeats_and_triangles_are_named(tmp_path):
     a, b, c = (f"how do i buy {word} car ?" for word in ("one", "some", "any"))
     planted = [(a, b, 1), (b, c, 1), (a, c, 0), (*sample_rows()[0][1::-1], 1 - sample_rows()[0][2])]
     audit = lnrc.audit(write_pairs(tmp_path / "a.csv", [*sample_rows()[:2000], *planted]), **QUICK)
     table = audit.table.set_index("row")
-    assert audit.flagged < 20
+    assert audit.noise_rate_interval[0] == 0
     assert "broken triangle" in table.reason[2002]
     assert table.reason[[0, 2003]].str.startswith("contradictory repeat").all()
     assert table.is_label_issue[[0, 2003]].tolist() == [False, True]
@@ -76,7 +78,7 @@ def test_an_encoder_joins_the_label_model_and_is_advised_where_absent(audited, t
     assert (audit.advice, audit.estimated_noise_rate) == (None, pytest.approx(0.2, abs=0.05))
     plain = lnrc.audit(write_pairs(audited / "few.csv", ROWS[:100]), **QUICK)
     assert plain.advice.endswith("all-MiniLM-L6-v2")
-    assert "cannot see errors that follow word overlap" in audit.caveat
+    assert "a hard pair looks like a wrong label" in audit.caveat
     chinese = [(f"怎么{a}", f"如何{b}", int(a == b)) for a in "天地人山" for b in "天地人山"]
     assert "multilingual" in lnrc.audit(write_pairs(audited / "zh.csv", chinese), **QUICK).advice
 

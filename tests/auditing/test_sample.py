@@ -9,14 +9,10 @@ import lnrc
 from lnrc.auditing.findings import Findings, Reviewing
 from lnrc.auditing.pair_keys import KEY_BITS
 from lnrc.auditing.review import Verdict
-from lnrc.auditing.sample import Rate, wilson
+from lnrc.utils.intervals import Rate
 from tests.support import flipped_rows, sample_rows, write_pairs
 
 QUICK = {"quick": True, "vector_size": 8}
-
-
-def test_wilsons_interval_against_newcombes_example():
-    assert wilson(81 / 263, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
 
 
 def simulated(seed, shift, judge):
@@ -34,6 +30,7 @@ def simulated(seed, shift, judge):
         Rate(0, 0, 0.5),
         None,
         None,
+        labels,
     )
     reviewing = Reviewing(found, keys := random.randint(2**KEY_BITS, size=4000))
     verdicts = {
@@ -45,25 +42,34 @@ def simulated(seed, shift, judge):
 
 @pytest.mark.parametrize("shift", [2, 3.7])
 @pytest.mark.parametrize(
-    "judge",
+    ("judge", "widest"),
     [
-        lambda place, wrong: place <= 200,
-        lambda place, wrong: (place <= 200) & (place % 20 > 0) | (wrong & (place % 3 == 0)),
+        (lambda place, wrong: place <= 200, 0.13),
+        (lambda place, wrong: (place <= 200) & (place % 20 > 0) | (wrong & (place % 3 == 0)), 0.18),
     ],
     ids=["in order", "with skips, and errors picked out of order"],
 )
-def test_the_interval_covers_the_rate_and_the_estimate_has_no_bias(shift, judge):
+def test_the_interval_covers_the_rate_and_the_estimate_has_no_bias(shift, judge, widest):
     found, truth = zip(*(simulated(seed, shift, judge) for seed in range(100)), strict=True)
     estimate, low, high = np.array([each.rate for each in found]).T
     assert np.mean((low <= truth) & (truth <= high)) >= 0.9
     assert np.mean(estimate) == pytest.approx(np.mean(truth), abs=0.005)
-    assert np.mean(high - low) < 0.13
+    assert np.mean(high - low) < widest
 
 
 def test_verdicts_on_the_errors_alone_are_no_sample_and_a_whole_review_is_exact():
     assert simulated(0, 3.7, lambda place, wrong: wrong & (place < 900))[0].basis is None
     found, truth = simulated(0, 3.7, lambda place, wrong: place > 0)
     assert found.rate == pytest.approx([truth] * 3)
+
+
+@pytest.mark.parametrize("reviewed", [200, 4000])
+def test_the_interval_holds_the_rate_if_the_reviewer_skips_hard_pairs(reviewed):
+    def judge(place, wrong):
+        return (place <= reviewed) & np.where(wrong, place % 4 > 0, place % 20 > 0)
+
+    drawn = (simulated(seed, 3.7, judge) for seed in range(12))
+    assert all(found.rate.low < truth < found.rate.high for found, truth in drawn)
 
 
 def test_a_review_narrows_the_interval_and_keeps_its_order(tmp_path, call):
