@@ -107,11 +107,11 @@ def _choose_their_pairs(votes: Votes) -> Mask:
 def _beats_majority(votes: Votes, held_out: Floats, lead: Floats, counted: Mask) -> bool:
     """Whether log-odds that leave out each vote predict more votes than the others' majority.
 
-    The gain must exceed its standard error. `lead` has each pair's votes for, less those against.
+    It must lead by two standard errors. `lead` has each pair's votes for, less those against.
     """
     difference = np.sign(held_out) - np.sign(lead[votes.pair] - votes.signs)
     gains = votes.signs * difference * (counted & votes.have_company)
-    return bool(gains.sum() > np.linalg.norm(np.bincount(votes.pair, gains)))
+    return bool(gains.sum() > 2 * np.linalg.norm(np.bincount(votes.pair, gains)))
 
 
 def _sums(votes: Votes, values: Floats | Mask | None = None) -> Floats:
