@@ -14,7 +14,7 @@ import pandas as pd
 from benchmarks.grid.panels import PANELS, as_votes, cast
 from benchmarks.grid.pools import SHARES, Pool, corpus_of, real_votes, seeds_of
 from lnrc.auditing.findings import find_errors
-from lnrc.auditing.label_scores import NO_REASON, LabelScores
+from lnrc.auditing.label_scores import LabelScores
 from lnrc.corpus.votes import Votes
 from lnrc.label_model.consensus import fit_consensus
 from lnrc.label_model.model import LabelModel
@@ -51,7 +51,7 @@ def label_model_scores(pairs: pd.DataFrame) -> dict:
     """Return the fields of the audit's scores. Its flags come from the votes, so there are none."""
     model, nothing = LabelModel.fit(corpus_of(pairs)), np.zeros(len(pairs))
     wrong = abs(model.posterior() - model.labels)
-    rates, reasons = model.rates if model.informative else None, [NO_REASON] * len(pairs)
+    rates, reasons = model.rates if model.informative else None, [[]] * len(pairs)
     scores = wrong, model.labels, reasons, rates, model.log_odds(), nothing, wrong, nothing > 0
     return vars(LabelScores(*scores))
 

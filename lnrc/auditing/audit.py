@@ -167,7 +167,7 @@ def audit(
         estimated_noise_rate=found.rate.value if found.basis else None,
         noise_rate_interval=(found.rate.low, found.rate.high),
         noise_rate_basis=found.basis,
-        estimated_noise_rates=found.rates,
+        estimated_noise_rates=scores.rates,
         votes=votes.summary() if votes else None,
         annotators=_annotators(votes, found) if votes else [],
         review=verdicts.report(unreviewed.flagged.tolist()),

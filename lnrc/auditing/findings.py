@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from lnrc.auditing import sample as sampling
-from lnrc.auditing.label_scores import NO_REASON, LabelScores
+from lnrc.auditing.label_scores import LabelScores
 from lnrc.auditing.pair_keys import KEY_BITS
 from lnrc.auditing.review import SETTLED, Verdict
 from lnrc.auditing.sample import ReviewOrder, Sample
-from lnrc.corpus.votes import ENOUGH_PAIRS, Votes
+from lnrc.corpus.votes import Votes
 from lnrc.label_model.consensus import fit_consensus
-from lnrc.label_model.rates import FlipRates
 from lnrc.utils.arrays import Floats, Indices, Labels
 from lnrc.utils.intervals import Rate, lower_bound, share_of
 
 Basis = Literal["random errors", "votes", "verdicts"]
+NO_REASON = "none"
 # The rate of random errors is read from the few surest pairs. Hard pairs inflate it, by up to this
 # share of the model's other disagreements with the labels.
 _SUREST_SHARE, _INFLATION = 0.05, 0.6
@@ -43,7 +43,6 @@ class Findings:
     rate: Rate
     basis: Basis | None
     """What the rate rests on. None if nothing tells it."""
-    rates: FlipRates | None
     consensus: Labels
     """The label of all the pair's votes together."""
     accuracy: Floats | None = None
@@ -53,9 +52,9 @@ class Findings:
         """Return the share of the flagged labels that are wrong, at either end of the rate."""
         if not (self.basis and self.flagged.any()):
             return None
-        shifted = expit(logit(self.wrong) + np.arange(-12, 12, 0.5)[:, None])
-        rates = shifted @ self.counted / self.counted.sum()
-        low, high = np.interp(self.rate[1:], rates, shifted[:, self.flagged].mean(1)).tolist()
+        shifted = (expit(logit(self.wrong) + shift) for shift in np.arange(-12, 12, 0.5))
+        curve = [(np.average(x, weights=self.counted), x[self.flagged].mean()) for x in shifted]
+        low, high = np.interp(self.rate[1:], *np.transpose(curve)).tolist()
         return low, high
 
 
@@ -70,21 +69,17 @@ def find_errors(
     is_opposed = votes.counts[votes.pair_of_row, 1 - labels] > 0 if votes else is_other
     reasons = []
     for row, other, opposed in zip(row_of.tolist(), is_other, is_opposed, strict=True):
-        against = ["other votes"] if opposed else []
-        if not other and found.reasons[row] != NO_REASON:
-            against.append(found.reasons[row])
+        against = (["other votes"] if opposed else []) + ([] if other else found.reasons[row])
         reasons.append("; ".join(against) or NO_REASON)
-    wrong = abs(found.wrong[row_of] - is_other)
     by_labels = Findings(
         labels=labels,
-        wrong=wrong,
+        wrong=abs(found.wrong[row_of] - is_other),
         doubt=abs(found.without_network[row_of] - is_other),
         flagged=found.suspect[row_of] != is_other,
         reasons=reasons,
         counted=1 / np.bincount(row_of)[row_of],
         rate=_rate_of_random_errors(found),
         basis="random errors" if found.rates else None,
-        rates=found.rates,
         consensus=found.labels[row_of],
     )
     return _with_votes(by_labels, found, votes) if votes and votes.overlap else by_labels
@@ -110,23 +105,22 @@ def _with_votes(by_labels: Findings, found: LabelScores, votes: Votes) -> Findin
     # The network has seen the votes' label, which counts for less the more votes it rests on.
     with_network = consensus.log_odds + found.from_network / votes.counts.sum(1)
     wrong, doubt = (abs(expit(x)[pair] - labels) for x in (with_network, consensus.log_odds))
-    rate, disagreements, (_, low, high) = float(wrong.mean()), votes.disagreements, by_labels.rate
-    if is_told := (count := len(disagreements)) >= ENOUGH_PAIRS:
-        # A vote differs from a whole crowd's majority at most as often as from one other vote.
-        high = share_of(disagreements.sum(), count).high
-        # Annotators who all make one mistake never disagree, but the label model may see it.
-        high = max(high, float(found.wrong.mean()) if found.rates else 0)
-        # A tied record has its first vote as its label, and that annotator may be faultless.
-        is_tied = ((votes.majority < 0) & (np.bincount(pair) == 1))[pair]
-        low = float(lower_bound((wrong * ~is_tied).mean() / 2 * count, count))
+    rate, count = float(wrong.mean()), len(votes.disagreements)
+    # A vote differs from a whole crowd's majority at most as often as from one other vote.
+    high = share_of(votes.disagreements.sum(), count).high
+    # Annotators who all make one mistake never disagree, but the label model may see it.
+    high = max(high, rate, float(found.wrong.mean()) if found.rates else 0)
+    # A tied record has its first vote as its label, and that annotator may be faultless.
+    is_tied = ((votes.majority < 0) & (np.bincount(pair) == 1))[pair]
+    low = float(lower_bound((wrong * ~is_tied).mean() / 2 * count, count))
     return replace(
         by_labels,
         wrong=wrong,
         doubt=doubt,
         flagged=(wrong > 0.5) | (consensus.labels[pair] != labels),
         counted=np.ones(len(labels)),
-        rate=Rate(rate, min(low, rate), max(high, rate)),
-        basis="votes" if is_told else by_labels.basis,
+        rate=Rate(rate, low, high),
+        basis="votes",
         consensus=consensus.labels[pair],
         accuracy=consensus.accuracy,
     )
@@ -138,8 +132,7 @@ class Reviewing:
     def __init__(self, found: Findings, keys: Indices) -> None:
         """`keys` has the `pair_key` of each row."""
         self._found = found
-        self._keys, self._pair = np.unique(keys, return_inverse=True)
-        self._first = np.unique(keys, return_index=True)[1]
+        self._keys, self._first, self._pair = np.unique_all(keys)[:3]
         self._luck = (self._keys + 0.5) / 2**KEY_BITS
         # Where a pair's rows disagree, their commoner label stands for it.
         self._rows = np.bincount(self._pair, found.counted)

@@ -1,6 +1,7 @@
 """How likely each label is to be wrong, and why."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,6 @@ from lnrc.training.in_process import train_run
 from lnrc.training.run import Run, RunConfig
 from lnrc.utils.arrays import Floats, Labels
 
-NO_REASON = "none"
 _OWN_MODEL = "given probabilities"
 _SUREST = 0.001
 # The network has seen the labels, so a weight fitted to them would be too high. This one is fixed.
@@ -32,7 +32,7 @@ class LabelScores:
 
     wrong: Floats
     labels: Labels
-    reasons: list[str]
+    reasons: list[list[str]]
     rates: FlipRates | None
     """None if they cannot be estimated."""
     log_odds: Floats
@@ -82,7 +82,6 @@ def score_labels(
     if network:
         dynamics = signs * margins
         added = _DYNAMICS_WEIGHT * (dynamics - lexical) if label_model.informative else dynamics
-    names, holds = np.array([*against]), np.column_stack([*against.values()])
     wrong, plain = (
         abs(label_model.rates.posterior(each, labels) - labels)
         for each in (log_odds + added, log_odds)
@@ -90,8 +89,8 @@ def score_labels(
     suspect = _suspect(wrong, labels, expit(log_odds), plain_probabilities(corpus))
     # Of a pair that has both labels, one is right.
     suspect &= ~against["contradictory repeat"] | (wrong > 0.5)
-    fallback = np.where(suspect, "cross-fitted model", NO_REASON).tolist()
-    reasons = ["; ".join(names[row]) or other for row, other in zip(holds, fallback, strict=True)]
+    against["cross-fitted model"] |= suspect & ~np.any([*against.values()], axis=0)
+    reasons = [[*compress(against, holds)] for holds in zip(*against.values(), strict=True)]
     rates = label_model.rates if label_model.informative else None
     return LabelScores(wrong, labels, reasons, rates, log_odds, added, plain, suspect)
 

@@ -16,8 +16,8 @@ from lnrc.utils.arrays import Floats, Indices, Labels
 # Repeated rows that name no annotator are votes only if these shares of the pairs are repeated,
 # and of the repeats disagree. Otherwise they are copies, with a few contradictions among them.
 _FEWEST_REPEATED, _FEWEST_DISAGREEING = 0.2, 0.02
-ENOUGH_PAIRS = 30
-"""So many pairs with several votes tell how often people err."""
+# So many pairs with several votes tell how often people err.
+_ENOUGH_PAIRS = 30
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Votes:
     @property
     def overlap(self) -> bool:
         """Whether enough pairs have several votes to learn from their agreement."""
-        return len(self.disagreements) >= min(ENOUGH_PAIRS, _FEWEST_REPEATED * len(self.first_row))
+        return len(self.disagreements) >= min(_ENOUGH_PAIRS, _FEWEST_REPEATED * len(self.first_row))
 
     def summary(self) -> VoteSummary:
         """Count them."""

@@ -29,7 +29,6 @@ def simulated(seed, shift, judge):
         np.ones(4000),
         Rate(0, 0, 0.5),
         None,
-        None,
         labels,
     )
     reviewing = Reviewing(found, keys := random.randint(2**KEY_BITS, size=4000))
