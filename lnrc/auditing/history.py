@@ -42,7 +42,9 @@ def merged(known: list[Event], carried: list[Event], cell: Event, may_clear: boo
     in the same file, or with `may_clear`, anyone's.
     """
     seen = {(event.value, event.time) for event in known}
-    history = in_order([e for e in carried if (e.value, e.time) not in seen] + known)
+    new = [event for event in carried if (event.value, event.time) not in seen]
+    # One without a time is a copy of some earlier table, and never outdates what is known.
+    history = in_order([*(e for e in new if not e.time), *known, *(e for e in new if e.time)])
     own = [event for event in history if cell.source and event.source == cell.source]
     before = in_order([Event("", "", ""), *carried, *(e for e in own if e.how == "typed")])[-1]
     if before.value in (cell.value, cell.value or TAKEN_BACK):

@@ -1,7 +1,6 @@
 """Reading verdicts back from an audit's table and from files of corrections."""
 
 import logging
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +9,6 @@ from datetime import UTC, datetime
 from itertools import zip_longest
 from os.path import relpath
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +73,7 @@ class Verdicts:
         """What the reviewer has written in added columns, or over the input's other columns."""
         self.unmatched: list[Row] = []
         """The own table's reviewed rows whose pairs have left the input."""
-        self._disputed, self._lost = dict[int, str](), 0
+        self._disputed, self._lost = dict[int, str](), list[str]()
         self._now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         own = [*filter(is_review, [out.with_suffix(UNMATCHED), out])] if out else []
         for place, file in enumerate([*own, *files]):
@@ -94,7 +92,8 @@ class Verdicts:
     def report(self, flags: Sequence[bool] = ()) -> Review | None:
         """Warn of what needs a look, and count. Without `flags`, the reviewed audit's are taken."""
         if self._lost:
-            _log.warning("Reviewed rows whose pairs have left the input: %d.", self._lost)
+            said = "Reviewed rows that do not count, as the input lacks their pairs: %d (%s)."
+            _log.warning(said, len(self._lost), "; ".join(self._lost[:3]))
         if self._disputed:
             some = [f"row {row}: {self.histories[key][-1]}" for key, row in self._disputed.items()]
             said = "Pairs on which two files disagree: %d. The latest verdict stands, as in %s."
@@ -105,7 +104,7 @@ class Verdicts:
                 changed.append(verdict.label != label)
                 if flags[index] if flags else verdict.predicted == 1 - label:
                     flagged.append(changed[-1])
-        precision = fmean(flagged) if flagged else None
+        precision = sum(flagged) / len(flagged) if flagged else None
         return Review(len(self.by_pair), sum(changed), len(flagged), precision) if changed else None
 
     def _by_pair(self, table: Table, is_own: bool, with_notes: bool) -> dict[int, list[Row]]:
@@ -114,10 +113,10 @@ class Verdicts:
         inputs = {title: pairs.others[name] for name, title in output_names(pairs, OWN).items()}
         is_aside = table.name.endswith(UNMATCHED)
         not_notes = OWN | {*map(pairs.layout.columns.get, ("label", "annotator"))}
+        has_notes = is_own and (with_notes or is_aside)
         for row in _rows(table, self.finder):
             found.append(bool(copies := self.finder.find(row)))
             is_reviewed = row[COLUMN] or row.get(HISTORY) or row.get("reason") == SETTLED
-            has_notes = is_own and (with_notes or is_aside)
             notes = [name for name in row if has_notes and row[name] and name not in not_notes]
             if not copies:
                 lost += [row] if is_reviewed or notes - inputs.keys() else []
@@ -131,7 +130,7 @@ class Verdicts:
             fault = f"It holds another file's review: its pairs are not in {pairs.name}."
             or_else = " To keep what is in it, give another --out." if is_own else ""
             raise InputError(f"{fault} Give the file that was audited.{or_else}")
-        self._lost += len(lost)
+        self._lost += [f"row {row['row']} of {table.name}" for row in lost]
         self.unmatched += lost if is_own else []
         return rows_of
 
@@ -146,7 +145,7 @@ class Verdicts:
         if label == TAKEN_BACK:
             self.by_pair.pop(key, None)
         elif label == value:
-            row = min(rows, key=lambda row: number(row.get("review_order", "")) or math.inf)
+            row = min(rows, key=lambda row: number(row.get("review_order", "")) or np.inf)
             rank, weight = (number(row.get(name, "")) for name in ("review_order", "review_weight"))
             drawn = (rank, weight) if rank and weight else None
             predicted = None if row.get("reason") == SETTLED else meaning(row["predicted_label"])
@@ -161,7 +160,7 @@ def as_sources(corrections: Corrections) -> list[Readable]:
 
 def is_review(path: Path) -> bool:
     """Whether a file has the reviewer's column, in any encoding, or is a workbook that may."""
-    return atomic.starts_with(path, rb"PK|.*" + COLUMN.encode())
+    return atomic.starts_with(path, rb"PK|.*corrected[_ ]label")
 
 
 def is_audit_of(path: Path, finder: PairFinder) -> bool:
@@ -197,7 +196,8 @@ def _rows(table: Table, finder: PairFinder) -> Iterator[Row]:
     """Yield the rows. A verdict may be a usual word for yes or no, or one of the input's labels."""
     # A reviewer's column that is still empty counts too.
     top = table.header.fields if table.header else table.names or []
-    names = [name.lower() if name.lower() in OWN else name for name in top]
+    usual = {name: name.lower().replace(" ", "_") for name in top}
+    names = [usual[name] if usual[name] in OWN - {*top} else name for name in top]
     if missing := [name for name in _NEEDED if name not in names]:
         raise InputError(f"It has no column {missing[0]}, so it is not an audit's file.")
     for line, fields, fault, _ in table.body():

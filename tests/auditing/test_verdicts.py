@@ -67,13 +67,20 @@ def test_an_edit_beats_a_verdict_from_a_clock_that_is_ahead(blank, tmp_path):
     judged(out=out, corrections=ahead)
     typed(pd.read_csv(out), out, {1: 0})
     assert judged(out=out, corrections=ahead) == judged(out=out, corrections=[ahead, out]) == {1: 0}
+    assert judged(corrections=[ahead, out]) == {1: 0}
+
+
+def test_a_table_with_its_headings_as_words_keeps_its_verdicts(blank, tmp_path):
+    table = blank.assign(corrected_label=blank.row.map({2: 0}))
+    table.rename(columns=lambda name: name.replace("_", " ").title()).to_csv(tmp_path / "a.csv")
+    assert judged(out=tmp_path / "a.csv") == {2: 0}
 
 
 def test_a_deleted_rows_verdict_and_note_come_back_with_it(blank, tmp_path, caplog):
     out = typed(blank.assign(note=blank.row.map({3: "ask"})), tmp_path / "a.csv", {3: 1, 5: 0})
     for _ in range(2):
         assert judged(FRAME.drop(3), out=out) == {4: 0}
-    assert "have left the input: 1" in caplog.text
+    assert "lacks their pairs: 1 (row 3 of" in caplog.text
     assert judged(out=out) == {3: 1, 5: 0}
     assert pd.read_csv(out).set_index("row").note.dropna().to_dict() == {3: "ask"}
     assert not (tmp_path / "a.unmatched.csv").exists()
