@@ -60,7 +60,11 @@ def test_the_quickstart_runs_from_the_wheel(wheel, tmp_path):
     assert status["cells_done"] == status["cells_total"] == 14
     assert {path.name for path in (tmp_path / "runs/quickstart/report").iterdir()} == {
         "index.html",
-        *(f"table{number}.{kind}" for number in (1, 2) for kind in ("md", "tex", "csv")),
+        *(
+            f"{stem}.{kind}"
+            for stem in ("table1", "table2", "last-epoch", "ranks", "cost", "flips")
+            for kind in ("md", "tex", "csv")
+        ),
         *(
             f"{stem}.{kind}"
             for stem in ("fig1", "fig2", "fig3", "stages", "scores")

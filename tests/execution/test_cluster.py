@@ -1,4 +1,3 @@
-import shutil
 import sys
 
 import pytest
@@ -17,6 +16,16 @@ from tests.support import (
     write_spec,
 )
 
+# A method of ELR's learner. On the worker that is to be killed, it holds a run in its third epoch.
+STALL = """
+    def begin_epoch(self, epoch):
+        import os, pathlib, time
+
+        if epoch == 2 and "STALLED" in os.environ:
+            pathlib.Path(os.environ["STALLED"]).touch()
+            time.sleep(600)
+"""
+
 
 @pytest.mark.ray
 @pytest.mark.slow
@@ -25,7 +34,7 @@ def test_a_cluster_with_no_shared_files_loses_a_worker_and_gives_the_same_result
     driver = tmp_path / "driver"
     driver.mkdir()
     write_pairs(driver / "pairs.csv", sample_rows()[:600])
-    shutil.copy(ROOT / "examples/elr.py", driver)
+    (driver / "elr.py").write_text((ROOT / "examples/elr.py").read_text() + STALL)
     curriculum = {"name": "curriculum", "space": {"groups": [2, 3, 4]}}
     spec = write_spec(
         driver,

@@ -43,9 +43,9 @@ def node(number, *options, prefix=()):
     return process
 
 
-def worker(number, *options):
+def worker(number, *options, prefix=()):
     blind = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', DRIVER]
-    return node(number, f"--address={HEAD}", "--num-cpus=1", *options, prefix=blind)
+    return node(number, f"--address={HEAD}", "--num-cpus=1", *options, prefix=[*prefix, *blind])
 
 
 def main():
@@ -67,13 +67,9 @@ def main():
     sweep, log = start("sweep", *places, *command, "--address", HEAD)
     wait_until(lambda: "waiting for a worker" in log.read_text(), "the sweep says what it lacks")
 
-    first = worker(3)
-    wait_until(
-        lambda: (
-            list(DRIVER.glob("out/checkpoints/*.pt")) and list(DRIVER.glob("out/trainings/*.json"))
-        ),
-        "a curriculum trains",
-    )
+    first = worker(3, prefix=["env", f"STALLED={FOLDER}/stalled"])
+    wait_until((FOLDER / "stalled").exists, "a run is under way")
+    assert list(DRIVER.glob("out/trainings/*.json")), "The warm-up comes first."
     for process in [psutil.Process(first.pid), *psutil.Process(first.pid).children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(signal.SIGKILL)
