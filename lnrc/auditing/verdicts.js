@@ -21,6 +21,9 @@ const verdictOn = (key) => latest(key).value.replace(TAKEN_BACK, ""); // "1", "0
 
 function load() {
   try {
+    // Reading the cookies waits until Chromium has registered this page. Before that, it may hand
+    // the page an empty storage that keeps nothing, with no error.
+    void document.cookie;
     stored = { ...localStorage, ...unsaved };
   } catch {
     stored = unsaved;

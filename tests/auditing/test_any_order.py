@@ -120,6 +120,13 @@ class Play:
     def slip_and_undo(self, tab):
         tab.judge(self.random.choice(sorted(tab.pairs)), self.random.choice("01"))
         tab.page.press("Backspace")
+        # The other tab looks right before it hears of the slip too, so wait until it has heard all.
+        tab.page.evaluate(f"() => {{ localStorage.heard = {(now := next(self.clock))} }}")
+        for other in (each for each in self.tabs if each.own is tab.own):
+            deadline = time.monotonic() + 30
+            while other.page.evaluate("() => localStorage.heard") != str(now):
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
 
     def download(self, tab):
         found = tab.download(path := self.root / f"{next(self.clock)}.csv")

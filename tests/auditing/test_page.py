@@ -15,6 +15,14 @@ pytestmark = pytest.mark.slow
 QUICK = {"quick": True, "vector_size": 8}
 ODD = '=1+1, "</script><img src=x onerror=alert(1)>"\n怎么还款', "怎么借款 1"
 ROWS = [(*ODD, 1), *flipped_rows(150, 0.2)[0]]
+# Stands in for a busy Chromium, which does this on about one load in a hundred.
+UNREGISTERED = """{
+  const real = Object.getOwnPropertyDescriptor(window, "localStorage").get;
+  let isRegistered = false, storage;
+  Object.defineProperty(document, "cookie", { get: () => (isRegistered = true) && "" });
+  const get = () => (storage ??= isRegistered ? real.call(window) : {});
+  Object.defineProperty(window, "localStorage", { get });
+}"""
 
 
 class Reviewer:
@@ -126,6 +134,14 @@ def test_an_undo_after_a_download_is_an_event_too(page, tmp_path):
     earlier = reviewer.download().rename(tmp_path / "earlier.csv")
     reviewer.press("Backspace")
     assert reviewer.audit(corrections=[reviewer.download(), earlier]) == {reviewer.order[0]: 1}
+
+
+def test_the_storage_is_not_opened_before_the_browser_has_registered_the_page(page, tmp_path):
+    page.add_init_script(UNREGISTERED)
+    reviewer = Reviewer(page, tmp_path)
+    reviewer.press("1", "0")
+    page.reload()
+    reviewer.has_reviewed(2)
 
 
 def test_the_counts_take_in_every_row_of_a_pair(page, tmp_path):
