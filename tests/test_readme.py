@@ -15,6 +15,8 @@ from lnrc.store.folder import SweepFolder
 from tests.support import ROOT, run, sample_rows, write_pairs
 
 README = (ROOT / "README.md").read_text()
+RESULTS = (ROOT / "docs/results.md").read_text()
+TUNING = "tuning", "tuning-full"
 TINY = ["epochs=2", "model.hidden=8", "datasets.QQP_10000.train_size=80"]
 
 
@@ -48,12 +50,17 @@ def test_make_quickstart(tmp_path):
 
 @pytest.mark.slow
 def test_make_results_rebuilds_the_figures_of_the_results_page(tmp_path):
-    shutil.copytree(
-        ROOT / "results", tmp_path / "results", ignore=shutil.ignore_patterns("report", "results.*")
-    )
+    kept = tmp_path / "results"
+    shutil.copytree(ROOT / "results", kept, ignore=shutil.ignore_patterns("report", "results.*"))
     make(*shown("make results"), tmp_path)
     rebuilt = {path.parent.name: pd.read_csv(path) for path in tmp_path.glob("*/*/results.csv")}
     assert rebuilt.keys() == {path.parent.name for path in ROOT.glob("results/*/sweep.json")}
+    halved, whole = (rebuilt.pop(name).query("method == 'standard'") for name in TUNING)
+    assert halved.params.tolist() == whole.params.tolist()
+    work = [lnrc.trials(kept / name).query("method == 'standard'").epochs for name in TUNING]
+    assert f"with {work[0].sum() / work[1].sum():.0%} of its work" in RESULTS
+    # The page shows no search of the controls.
+    rebuilt["controls"] = rebuilt["controls"].query("method not in ('curriculum', 'co-teaching')")
     for name, results in rebuilt.items():
         shown_score = "test_f1" if name == "real-noise" else "test_accuracy"
         means = results.groupby(["dataset", "noise_rate", "method"])[shown_score].mean()
@@ -66,21 +73,16 @@ def where_shown(folder, dataset, rate, method):
     """The section, row and column of the results page that hold a cell of a kept sweep."""
     by_rate = method, f"{rate:.0%}" if rate else "0"
     match folder, method:
-        case "block", _:
+        case ("block", _) | ("controls", "standard"):
             return "Table 2's first block", *by_rate
+        case "defaults", _:
+            return "Three seeds at 40% noise", method, "The defaults"
         case "seeds", "standard" | "curriculum":
-            return "Three seeds at 40% noise", method, "Mean ± standard deviation"
+            return "Three seeds at 40% noise", method, "The paper's rule"
         case "seeds" | "guided", _:
             return "`lexical` and `guided`", *by_rate
-        case "controls", "curriculum" | "co-teaching":
-            return "Searches at 40% noise", method, "Tuned"
         case "controls", _:
             return "Controls at 40% noise", method, "Accuracy"
-        case "tuning", _:
-            return "What tuning does", method, "Mean ± standard deviation"
-        case "tuning-full", _:
-            row = "Standard, with `search.pruner=none`"
-            return "What tuning does", row, "Mean ± standard deviation"
         case "real-noise", _:
             return "A sweep on one rater's labels", method, "F1"
         case "bigru", _:
@@ -91,7 +93,7 @@ def where_shown(folder, dataset, rate, method):
 
 def table_cell(heading, row, column):
     """Find the one cell of a section's tables under `column`, in the row that names `row`."""
-    section = (ROOT / "docs/results.md").read_text().split(f"# {heading}\n")[1].split("\n#")[0]
+    section = RESULTS.split(f"# {heading}\n")[1].split("\n#")[0]
     found = []
     for table in re.findall(r"(?m)(?:^\|.*\n)+", section):
         header, _, *rows = ([c.strip() for c in line.split("|")[1:]] for line in table.splitlines())
