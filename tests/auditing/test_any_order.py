@@ -120,13 +120,6 @@ class Play:
     def slip_and_undo(self, tab):
         tab.judge(self.random.choice(sorted(tab.pairs)), self.random.choice("01"))
         tab.page.press("Backspace")
-        # The other tab looks right before it hears of the slip too, so wait until it has heard all.
-        tab.page.evaluate(f"() => {{ localStorage.heard = {(now := next(self.clock))} }}")
-        for other in (each for each in self.tabs if each.own is tab.own):
-            deadline = time.monotonic() + 30
-            while other.page.evaluate("() => localStorage.heard") != str(now):
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
 
     def download(self, tab):
         found = tab.download(path := self.root / f"{next(self.clock)}.csv")
@@ -168,12 +161,22 @@ class Play:
         assert tab.download(self.root / "other.csv") == {OTHER_ROWS[0][:2]: "1"}
         self.reload(tab)
 
+    def let_the_other_tab_hear(self, tab):
+        """Wait for the storage, which passes on writes in order. No person is quicker than it."""
+        now, deadline = str(next(self.clock)), time.monotonic() + 30
+        tab.page.evaluate("(now) => { localStorage.heard = now }", now)
+        for other in (each for each in self.tabs if each.own is tab.own):
+            while other.page.evaluate("() => localStorage.heard") != now:
+                assert time.monotonic() < deadline
+                time.sleep(0.02)
+
     def play(self):
         steps = [self.judge] * 8 + [self.download, self.reload, self.give_files] * 3
         steps += [self.slip_and_undo, self.edit_table, self.edit_table, self.change_input]
         steps += [self.delete_table, self.visit_a_copy, self.review_another_file]
         for step in self.random.sample(2 * steps, 2 * len(steps)):
-            step(self.random.choice(self.tabs))
+            step(acting := self.random.choice(self.tabs))
+            self.let_the_other_tab_hear(acting)
             for tab in self.tabs:
                 tab.check()
         # Once everything has met, all show the latest of all verdicts.
