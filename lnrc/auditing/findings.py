@@ -20,11 +20,11 @@ from lnrc.utils.intervals import Rate, lower_bound, share_of
 
 Basis = Literal["random errors", "votes", "verdicts"]
 NO_REASON = "none"
-# The rate of random errors is read from the few surest pairs. Hard pairs inflate it, by up to this
-# share of the model's other disagreements with the labels.
-_SUREST_SHARE, _INFLATION = 0.05, 0.6
-# Errors that a model has learned are not among its disagreements, so those are no bound.
-_LEARNED = 1.25
+# The rate of random errors is read from about a fifth of the pairs. A weak model inflates it, by up
+# to its other disputes times this number, over the root of the number of pairs.
+_SUREST_SHARE, _INFLATION = 0.2, 25
+# Hard pairs pass for wrong labels, and errors that a model has learned pass for right ones.
+_MARGIN = 1.25
 
 
 @dataclass(frozen=True)
@@ -91,11 +91,11 @@ def _rate_of_random_errors(found: LabelScores) -> Rate:
     disputed = float(((found.log_odds > 0) != labels).mean())
     if not found.rates:
         return Rate(rate, 0, 0.5)
-    surest = _SUREST_SHARE * len(labels)
-    low = float(lower_bound(rate * surest, surest)) - _INFLATION * max(0, disputed - rate)
-    high = _LEARNED * share_of(max(rate, disputed) * len(labels), len(labels)).high
+    surest, others = _SUREST_SHARE * len(labels), max(0, disputed - rate)
+    low = lower_bound(rate / _MARGIN * surest, surest) - others * _INFLATION / len(labels) ** 0.5
+    high = _MARGIN * share_of(max(rate, disputed) * len(labels), len(labels)).high
     # The low end is rounded down, since the estimate is never 0, even with clean labels.
-    return Rate(rate, max(0, low // 0.01 / 100), max(rate, min(0.5, high)))
+    return Rate(rate, max(0, float(low) // 0.01 / 100), max(rate, min(0.5, high)))
 
 
 def _with_votes(by_labels: Findings, found: LabelScores, votes: Votes) -> Findings:
