@@ -19,7 +19,7 @@ import pandas as pd
 import torch
 import yaml
 from audit_of_raters import measure_raters
-from audit_with_encoder import WithEncoder, as_audited
+from audit_with_encoder import WithEncoder
 from cleanlab.rank import get_label_quality_scores
 from scipy.sparse import csr_array, hstack
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -34,6 +34,7 @@ from lnrc.config.noise import Noise, as_noise
 from lnrc.config.resources import Resources
 from lnrc.config.training import TrainConfig
 from lnrc.corpus.corpus import NO_PAIRS, Corpus
+from lnrc.corpus.groups import group_pairs
 from lnrc.label_model.model import LabelModel
 from lnrc.label_model.noise_metric import PAPER_K, paper_noise_metric
 from lnrc.loading.datasets import load_corpora
@@ -93,7 +94,10 @@ def drawn(file: Path, vectors: Path) -> Corpus:
     """Draw the training pairs that a sweep would, were this file its dev and test too."""
     sizes = {"train_size": 10_000, "dev_size": 1, "test_size": 1}
     dataset = Dataset(train=file, dev=file, test=file, vectors=vectors, raw_rows=True, **sizes)
-    return as_audited(load_corpora({"pairs": dataset})["pairs"][0])
+    corpus = load_corpora({"pairs": dataset})["pairs"][0].without_copies()[0]
+    # These are the folds and the caution that `lnrc audit` gives a file.
+    train = replace(corpus.train, group=group_pairs(corpus.identities[corpus.train.pairs]))
+    return replace(corpus, train=train, is_for_use=True)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ from lnrc.auditing.review import Verdict
 
 SIZES = {300: 8, 2000: 2, 10_000: 1}
 """The numbers of pairs, each with its number of draws."""
+LEFT_OUT = (10_000, 0.1), (10_000, 0.6)
+"""The largest size takes most of the time, so it has two shares of matches."""
 REVIEWS, VERDICTS, SKIPPED = 40, 200, 0.1
 """The reviews in a cell, the pairs in a review, and the share of those that are skipped."""
 LIMITS = {
@@ -35,6 +37,8 @@ LIMITS = {
 def measure(pool: Pool, sizes: dict[int, int] = SIZES, shares: tuple = SHARES) -> Iterator[dict]:
     """Yield a row for each draw and kind of noise."""
     for share, (size, seed) in product(shares, seeds_of(sizes)):
+        if (size, share) in LEFT_OUT:
+            continue
         pairs = pool.draw(size, share, seed)
         for noise in pool.noises:
             random = pool.random(noise, size, share, seed)
