@@ -124,9 +124,8 @@ class Component(Settings):
         if self.code is None:
             return {}
         files = dict.fromkeys(self.named_files(), True) | dict(self.opened_files)
-        contents = sorted(
-            cached_digest(p) for p, is_read in files.items() if is_read and p.is_file()
-        )
+        read = (path for path, is_read in files.items() if is_read and path.is_file())
+        contents = [(path.name, cached_digest(path)) for path in sorted(read)]
         found = {"code": self.code, "imports": self.imports, "files": contents and digest(contents)}
         return {key: value for key, value in found.items() if value}
 

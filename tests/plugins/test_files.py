@@ -74,6 +74,15 @@ def test_only_the_trial_whose_file_has_changed_is_trained_again(spec_of, tmp_pat
     assert [job.config.method.file for job in jobs] == ["other.txt"]
 
 
+def test_two_files_that_swap_their_contents_change_the_key(spec_of, tmp_path):
+    spec = spec_of("", "float(open('power.txt').read()) / float(open('root.txt').read())")
+    keys = []
+    for power, root in ("12", "21"):
+        (tmp_path / "power.txt").write_text(power), (tmp_path / "root.txt").write_text(root)
+        keys += make_plan(load_spec(spec)).cells
+    assert len(set(keys)) == 2
+
+
 def test_a_file_that_it_writes_is_in_no_key(spec_of, tmp_path):
     spec = spec_of("", "open(self.file, 'a').write('x')", params={"file": "log.txt"})
     keys = [[*make_plan(load_spec(spec)).cells] for _ in range(2)]
