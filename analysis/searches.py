@@ -99,7 +99,8 @@ def _verdict(result: Result, view: View) -> tuple[str, str]:
         {run.recipe["seed"]: (run.test or {}).get(view.metric) for run in runs}
         for runs in (result.runs, result.default_runs)
     )
-    gaps = [metric.shown(a - b) for seed in own if (a := own[seed]) and (b := default.get(seed))]
+    both = ((own[seed], default.get(seed)) for seed in own)
+    gaps = [metric.shown(a - b) for a, b in both if a is not None and b is not None]
     if (gain := compare_runs(result.runs, result.default_runs, pairs, view.metric)) is None:
         found = f" On one other seed the gap is {gaps[0]:+.3g} in {metric.title}." if gaps else ""
         return "It is not known", (

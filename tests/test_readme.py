@@ -83,6 +83,8 @@ def where_shown(folder, dataset, rate, method):
             return "`lexical` and `guided`", *by_rate
         case "controls", _:
             return "Controls at 40% noise", method, "Accuracy"
+        case "examples", _:
+            return "SOP and gold loss correction", method, "Accuracy"
         case "real-noise", _:
             return "A sweep on one rater's labels", method, "F1"
         case "bigru", _:
