@@ -32,8 +32,9 @@ def _answer(entries: Sequence[Entry], view: View) -> Iterator[str]:
     best, constant = leader.mean or 0, _constant_score(leader)
     score = f"a test {metric.title} of {metric.format(best)}"
     if constant is not None and metric.ranking([round(constant, 6), round(best, 6)])[0] == 0:
+        which = "the majority class" if view.metric == "accuracy" else "one answer for every pair"
         yield (
-            f"No row beats one answer for every pair, such as the majority class, which scores "
+            f"No row beats {which}, which scores "
             f"{metric.format(constant)}. The best, {_title(leader)}, has {score}."
         )
     else:
@@ -47,6 +48,10 @@ def _answer(entries: Sequence[Entry], view: View) -> Iterator[str]:
     for each in (leader, *rivals):
         if each.untuned and each is not leader and not leader.untuned:
             yield f"{_title(each)} was not tuned, and {_title(leader)} was."
+        if pairs := each.result.place.trusted_pairs:
+            yield f"{_title(each)} reads the true labels of {pairs:,} pairs."
+        if each.result.place.told_noise_rate:
+            yield f"{_title(each)} is told the noise rate."
         if each.other_settings:
             yield f"{_title(each)} has {each.other_settings}."
     if others and len(leader.result.runs) == 1:

@@ -16,7 +16,7 @@ _NOTES = {
     "last-epoch": "Means over seeds, at the epoch that was chosen on dev and at the last one.",
     "ranks": "Over the columns in which every row has a result. Rank 1 is the best.",
     "flips": "Of a method's own score for each training pair, at its last epoch. Standard's is "
-    "the area under the margin. Chance scores the noise rate, and a dash is no score.",
+    "the area under the margin. Chance scores the share of wrong labels, and a dash is no score.",
     "cost": "A training is the winner on one seed. A cell has every trial, seed and recorded "
     "warm-up. Seconds depend on the hardware and its load.",
 }

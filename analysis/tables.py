@@ -107,7 +107,7 @@ def build_grids(view: View) -> list[Grid]:
         kinds = list(dict.fromkeys(result.place.noise.kind for result in own))
         noises = sorted(
             dict.fromkeys(result.place.noise for result in own),
-            key=lambda n: (kinds.index(n.kind), n.rate, n.skew, n.assumed or 0),
+            key=lambda n: (kinds.index(n.kind), n.rate, n.skew),
         )
         columns = [column_entries([r for r in own if r.place.noise == n], view) for n in noises]
         mark = ", chosen on clean dev labels" if dataset.clean_dev else ""
@@ -210,9 +210,9 @@ def _method_notes(view: View, entries: list[Entry]) -> list[str]:
         "° Not tuned.": any(entry.untuned for entry in entries),
         "† Told the true noise rate.": any(e.result.place.told_noise_rate for e in entries),
         **{
-            f"¶ Reads the true labels of {place.trusted_pairs} pairs of {place.dataset}.": True
-            for place in (entry.result.place for entry in entries)
-            if place.trusted_pairs
+            f"¶ {at.shown_title} reads {at.trusted_pairs} true labels of {at.dataset}.": True
+            for at in (entry.result.place for entry in entries)
+            if at.trusted_pairs
         },
         "‡ A network predicts one class for nearly every test pair.": any(
             entry.one_class for entry in entries
@@ -270,6 +270,14 @@ def _search_note(manifest: Manifest, results: list[Result]) -> str:
 def _data_note(grid: Grid) -> str:
     dataset = grid.rows[0][0].dataset
     note = f"{grid.dataset}: {dataset.describe()}."
+    places = {
+        e.result.place.noise: e.result.place for row in grid.rows for e in row if e.result.runs
+    }
+    for place in (each for each in places.values() if each.wrong_labels is not None):
+        note += (
+            f" Under {place.noise.heading}, {place.wrong_labels:.1%} of {place.train_pairs:,} "
+            "training labels are wrong."
+        )
     if any(entry.theirs for row in grid.rows for entry in row):
         theirs = published_train_pairs(grid.dataset)
         note += "" if theirs == dataset.train_pairs else f" The paper trained on {theirs:,} pairs."

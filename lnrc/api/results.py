@@ -88,7 +88,10 @@ def merge(folder: str | Path, *others: str | Path, out: str | Path) -> Status:
     if not (outcome := status(out)).complete and len({shard.count for shard, _ in shards}) == 1:
         done = {shard.number for shard, each in shards if read_status(each).complete}
         left = [str(number) for number in range(1, shards[0][0].count + 1) if number not in done]
-        _log.warning("Shards that are unfinished, or were not given: %s.", ", ".join(left))
+        if left:
+            _log.warning("Shards that are unfinished, or were not given: %s.", ", ".join(left))
+        else:
+            _log.warning("The shards did not all run the same spec, data and code.")
     return outcome
 
 

@@ -56,6 +56,12 @@ class MethodEntry(Settings):
                 _refuse_lists(values.get(section), prefix)
         return values
 
+    @property
+    def fixed(self) -> dict[tuple[str, str], str]:
+        """For each value that the row sets, by its part and its key: the section that has it."""
+        sections = {"params": "method", "model": "model", "training": "training"}
+        return {(part, key): at for at, part in sections.items() for key in getattr(self, at)}
+
     @model_validator(mode="after")
     def _check_named(self) -> Self:
         if not self.name and not (self.origin and self.origin.row):

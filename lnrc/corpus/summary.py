@@ -46,7 +46,8 @@ class DatasetSummary(Record):
         found -= {"vectors"} if "tokens" in found else set()
         names = {"split": "another split", "tokens": "other tokens", "vectors": "other vectors"}
         listed = " and ".join(name for part, name in names.items() if part in found)
-        return listed or "other pairs, tokens or vectors"
+        is_of_dev = self.clean_dev != other.clean_dev
+        return listed or ("another clean_dev" if is_of_dev else "other pairs, tokens or vectors")
 
     def describe(self) -> str:
         """Sum the data set up in one line."""

@@ -57,8 +57,9 @@ def check_method(
             "its stages differ from call to call. Draw random numbers from `task.seed`",
         )
         _check_run(run)
-        is_own_learner = type(simpler) not in METHODS.values()
-        if is_own_learner and method.may_be_replayed() and config.model.has_fixed_shapes:
+    is_own_learner = type(simpler) not in METHODS.values()
+    if is_own_learner and method.may_be_replayed() and config.model.has_fixed_shapes:
+        with _blaming(method):
             _check_replay(run)
 
 
@@ -154,12 +155,20 @@ def _require(holds: object, otherwise: str) -> None:
 
 @contextmanager
 def _checking(component: Component) -> Iterator[None]:
-    try:
+    """Run some checks, and note the files that a plug-in opens in them."""
+    with _blaming(component):
         component.check_parameters()
-        with using_threads(1), watching_files() as opened:
+        with watching_files() as opened:
             yield
         if component.code:
             note_opened(type(component), opened, component.named_files())
+
+
+@contextmanager
+def _blaming(component: Component) -> Iterator[None]:
+    try:
+        with using_threads(1):
+            yield
     except (Exception, SystemExit) as error:
         cause = str(error) if isinstance(error, LnrcError) else explain(error)
         raise InputError(

@@ -3,10 +3,11 @@
 import os
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from platformdirs import user_cache_path, user_config_path
@@ -24,13 +25,39 @@ _WRITES = os.O_WRONLY | os.O_RDWR
 
 @contextmanager
 def watching_files() -> Iterator[Opened]:
-    """Yield a mapping that gathers the files which a plug-in's code opens in this context."""
+    """Yield a mapping that gathers the files which a plug-in's code opens in this context.
+
+    Native code, as for Parquet or safetensors, opens files unseen. So a file also counts if the
+    plug-in gives its path to a function, and it is an output if it has changed by the end.
+    """
     _install_hook()
+    handed, profiler = dict[Path, int](), sys.getprofile()
+
+    def note_paths(frame: FrameType, event: str, _: object) -> None:
+        if event == "call" and frame.f_back and frame.f_back.f_code.co_filename in PLUG_IN_FILES:
+            for path in _files_among(frame.f_locals.values()):
+                handed.setdefault(path, path.stat().st_mtime_ns)
+
     _WATCHING.append(opened := Opened())
+    sys.setprofile(note_paths)
     try:
         yield opened
     finally:
+        sys.setprofile(profiler if callable(profiler) else None)
         _WATCHING.pop()
+    for path, written_at in handed.items():
+        is_unchanged = path.is_file() and path.stat().st_mtime_ns == written_at
+        opened[path] = is_unchanged and opened.get(path, True)
+
+
+def _files_among(arguments: Iterable[object]) -> Iterator[Path]:
+    for argument in arguments:
+        for each in argument if isinstance(argument, tuple) else [argument]:
+            # A Path that is being built has no parts yet, and a text may be too long for a name.
+            with suppress(AttributeError, OSError):
+                is_file = isinstance(each, str | Path) and Path(each).is_file()
+                if is_file and _is_users(path := Path(str(each)).absolute()):
+                    yield path
 
 
 @cache

@@ -19,15 +19,10 @@ _NAMING_A_MODEL = {"name", "source", "revision"}
 
 def asked_space(entry: MethodEntry, kind: type[Method], model: Model, shared: Space) -> Space:
     """Merge a row's own space with the spec's. What the row fixes or searches itself goes first."""
-    fixed = {
-        (part, key): f"`{section}`"
-        for part, section in (("method", "params"), ("model", "model"), ("training", "training"))
-        for key in getattr(entry, section)
-    }
-    own = entry.space or {}
+    fixed, own = entry.fixed, entry.space or {}
     for name in own:
         if where := fixed.get(locate(name, kind)):
-            raise InputError(f"{name} is in both {where} and `space`. Keep one.")
+            raise InputError(f"{name} is in both `{where}` and `space`. Keep one.")
     for name in (*own, *shared):
         if name in kind.key_names() and name in TrainConfig.key_names():
             raise InputError(

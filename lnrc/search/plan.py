@@ -124,6 +124,17 @@ def make_plan(spec: Spec) -> Plan:
         return with_noisy_column(corpus, datasets[name], noise.name) if is_column else corpus
 
     @cache
+    def labels_of(name: str, noise: Noise) -> dict[str, Any]:
+        """Count a column's labels, where a plug-in or a file decides how many are wrong."""
+        if not noise.name:
+            return {}
+        corpus = corpus_of(name, noise)
+        is_wrong = (
+            corpus.with_noise(noise, spec.seed_list[0]).train.labels != corpus.train.true_labels
+        )
+        return {"train_pairs": len(is_wrong), "wrong_labels": float(is_wrong.mean())}
+
+    @cache
     def as_searched(draft: Draft) -> Cell:
         corpus = corpus_of(*draft.place.column)
         space, seeds = spaces[draft], spec.seed_list
@@ -134,8 +145,9 @@ def make_plan(spec: Spec) -> Plan:
 
     @cache
     def placed(draft: Draft) -> TableCell:
-        cell = _with_stated_winner(as_searched(draft), spec)
-        place = cell.place.model_copy(update={"cell": (key := digest(cell.recipe()))})
+        cell = _with_stated_winner(as_searched(draft), draft, spec)
+        key = digest(cell.recipe())
+        place = cell.place.model_copy(update={"cell": key} | labels_of(*draft.place.column))
         cells.setdefault(key, replace(cell, place=place))
         return place
 
@@ -156,9 +168,7 @@ def make_plan(spec: Spec) -> Plan:
 
 def _linked(cell: Cell, draft: Draft, origin: Cell, key: str) -> Cell:
     """Tie a cell to the cell `origin`, with the key `key`, whose winner it takes."""
-    own, theirs, entry = cell.space.base, origin.space.base, draft.entry
-    sections = {"method": entry.params, "model": entry.model, "training": entry.training}
-    fixed = {(part, name) for part, values in sections.items() for name in values}
+    own, theirs, fixed = cell.space.base, origin.space.base, {*draft.entry.fixed}
     if own.noise != theirs.noise and not {"rho", "method.rho"} & draft.undecided:
         fixed.add(("method", "rho"))  # Each cell is told its own noise rate.
     if ("method", "rho") in fixed | {*map(own.locate, cell.space.axes)}:
@@ -179,8 +189,8 @@ def _linked(cell: Cell, draft: Draft, origin: Cell, key: str) -> Cell:
     return cell
 
 
-def _with_stated_winner(cell: Cell, spec: Spec) -> Cell:
-    """Put the values of a spec's `winners` in place of a cell's search. Its warm-up stays."""
+def _with_stated_winner(cell: Cell, draft: Draft, spec: Spec) -> Cell:
+    """Put a spec's `winners` in place of a cell's search, unless the spec fixes their values."""
     place = cell.place
     if not spec.winners or place.varies:
         return cell
@@ -189,6 +199,10 @@ def _with_stated_winner(cell: Cell, spec: Spec) -> Cell:
         if cell.space.axes and cell.trials > 1:
             _log.warning("%s is not among the `winners`, so it is searched.", place.name)
         return cell
+    locate = cell.space.base.locate
+    shared = {*(("model", key) for key in spec.model), *(("training", k) for k in spec.training)}
+    fixed = (shared - {*map(locate, draft.undecided)}).union(draft.entry.fixed)
+    winner = {name: value for name, value in winner.items() if locate(name) not in fixed}
     try:
         space = SearchSpace(cell.space.base.with_values(winner), {}, tuple(winner))
         space.first.method.check(cell.warm_up.training.epochs)

@@ -13,6 +13,7 @@ from lnrc.store.repeat import REPEAT, copy_repeat
 from lnrc.store.results import Result, result_of
 from lnrc.utils import atomic
 from lnrc.utils.digests import digest
+from lnrc.utils.errors import InputError
 
 Transfer = Callable[[Path, Path], object]
 """Makes the second path lead to the content of the first."""
@@ -42,7 +43,7 @@ def merge_folders(
         shards.setdefault(digest(asked), []).append(name)
     # The cells are read first, so that a folder that is still being trained has all their runs.
     records = {
-        names[0]: _cells([named[name] for name in names], manifests[names[0]])
+        names[0]: _cells([*(named[name] for name in names), out], manifests[names[0]])
         for names in shards.values()
     }
     _copy_runs([*named.values()], out, transfer)
@@ -59,6 +60,8 @@ def merge_folders(
             # Two sweeps have searched one cell to different ends, and both are shown.
             stored[key := digest([key, result.place.sweep, result.place.method])] = result.record
         places.append(result.place.model_copy(update={"cell": key}))
+    changes = {"format": FORMAT, "places": places, "merged_from": [*named]}
+    _refuse_to_drop(out, manifest := manifest.model_copy(update=changes))
     for key, record in stored.items():
         if record:
             out.save_cell(key, record)
@@ -67,8 +70,24 @@ def merge_folders(
         copy_repeat(
             named[name].root / REPEAT, out.root / REPEAT / (name if len(sweeps) > 1 else "")
         )
-    changes = {"format": FORMAT, "places": places, "merged_from": [*named]}
-    out.save_manifest(manifest.model_copy(update=changes))
+    out.save_manifest(manifest)
+
+
+def _refuse_to_drop(out: SweepFolder, merged: Manifest) -> None:
+    """Keep a second merge into a folder from losing the cells of those that it is not given."""
+    if not (out.root / "sweep.json").exists():
+        return
+    earlier = out.manifest()
+    before, now = (
+        {(p.cell, seed) for p in each.places if p.cell for seed in each.seeds_of(p)}
+        for each in (earlier, merged)
+    )
+    left = [name for name in earlier.merged_from if name not in merged.merged_from]
+    if left and before - now:
+        raise InputError(
+            f"{out.root} was merged from {', '.join(left)}, whose cells its tables would lose. "
+            "Give those folders again, or give it as one of the folders with a new --out."
+        )
 
 
 def _named(folders: Sequence[SweepFolder]) -> dict[str, SweepFolder]:

@@ -11,6 +11,7 @@ from lnrc.corpus.summary import DatasetSummary
 from lnrc.store.protocols import differences, is_same_winner, row_protocol
 from lnrc.store.records import Manifest
 from lnrc.store.results import Result
+from lnrc.utils.digests import digest
 
 _Row = dict[object, Result]
 """A row's cells by their column."""
@@ -47,6 +48,7 @@ def pool(sweeps: dict[str, tuple[Manifest, list[Result]]]) -> tuple[Manifest, li
             "curves": any(each.curves for each in manifests.values()),
         }
     )
+    warnings += _separate_noises(results)
     rows, apart = _separate_rows(results, pooled)
     points = ([each for each in own if each.place.varies] for own in results.values())
     earlier = [warning for each in manifests.values() for warning in each.warnings]
@@ -79,6 +81,26 @@ def _separate_data(
         for (owner, first), (sweep, other) in product([*own.values()][:1], [*own.values()][1:])
     ]
     return {names[sweep, name]: summary for sweep, name, summary in listed}, names, warnings
+
+
+def _separate_noises(results: dict[str, list[Result]]) -> list[str]:
+    """Rename a sweep's column if an earlier one of that name has other labels, and say so."""
+    owners, warnings = dict[object, dict[str, str]](), []
+    for sweep, own in results.items():
+        recipes = {r.place.column: r.record.recipe for r in own if r.record and r.place.noise.name}
+        for (dataset, noise), recipe in recipes.items():
+            versions = owners.setdefault((dataset, noise), {})
+            owner = versions.setdefault(digest([recipe["data"], recipe.get("noise")]), sweep)
+            if owner != (first := next(iter(versions.values()))):
+                named = noise.model_copy(update={"name": f"{noise.name} ({owner})"})
+                own[:] = [
+                    _moved(r, noise=named) if r.place.column == (dataset, noise) else r for r in own
+                ]
+                warnings.append(
+                    f"{noise.name} gives {dataset} other labels in {sweep} than in {first}. Each "
+                    "has a column of its own, and no test compares them."
+                )
+    return warnings
 
 
 def _separate_rows(
@@ -140,7 +162,8 @@ def _covers(manifest: Manifest, one: Result, other: Result) -> bool:
 def _pooled(*cells: Result) -> Result:
     """Return the further advanced of two cells, with the other's seeds too if both are done."""
     first, second = sorted(
-        cells, key=lambda c: (c.state != "done", not c.place.cell, -len(c.trials))
+        cells,
+        key=lambda c: (c.state != "done", not c.place.cell, -len(c.trials), c.place.is_reused),
     )
     if second.state != "done":
         return first

@@ -49,6 +49,7 @@ def row_protocol(result: Result, manifest: Manifest) -> Params:
     return {
         **{f"method.{k}": _OPEN if k in chosen else v for k, v in recipe["first"].items()},
         **{key: recipe.get(key) for key in ("method", *_CODE)},
+        "trusted_size": place.trusted_pairs,
         "search": _OPEN if place.is_reused or place.origin else str([recipe["space"], search]),
         **shared_protocol(result, manifest),
     }

@@ -161,6 +161,9 @@ class TableCell(Record):
     told_noise_rate: bool = False
     trusted_pairs: int | None = None
     """How many training pairs the method knows the true labels of, if any."""
+    train_pairs: int | None = None
+    wrong_labels: float | None = None
+    """Where a plug-in or a column of a file gives the labels: how many, and the wrong share."""
     origin: str | None = None
     """The row whose winner this one starts from."""
     varies: str | None = None

@@ -2,7 +2,9 @@
 
 import pickle
 
+import pandas as pd
 import pytest
+from safetensors.numpy import save_file
 
 from lnrc.config.spec_file import load_spec
 from lnrc.search.plan import make_plan
@@ -36,6 +38,10 @@ WAYS = {
         {"file": "power"},
     ),
 }
+
+
+def save_table(frame, path):
+    save_file({name: column.to_numpy(copy=True) for name, column in frame.items()}, path)
 
 
 @pytest.fixture
@@ -74,6 +80,22 @@ def test_only_the_trial_whose_file_has_changed_is_trained_again(spec_of, tmp_pat
     assert [job.config.method.file for job in jobs] == ["other.txt"]
 
 
+@pytest.mark.parametrize(
+    ("write", "read"),
+    [
+        (pd.DataFrame.to_parquet, "pandas.read_parquet(f'{self.name}.data').power[0]"),
+        (save_table, "float(safetensors.numpy.load_file(HERE / 'weighted.data')['power'][0])"),
+    ],
+)
+def test_a_file_that_native_code_reads_is_in_the_key(spec_of, tmp_path, write, read):
+    spec = spec_of("import pandas, safetensors.numpy; HERE = pathlib.Path(__file__).parent", read)
+    keys = []
+    for power in (1.0, 2.0, 2.0):
+        write(pd.DataFrame({"power": [power]}), tmp_path / "weighted.data")
+        keys += make_plan(load_spec(spec)).cells
+    assert keys[0] != keys[1] == keys[2]
+
+
 def test_two_files_that_swap_their_contents_change_the_key(spec_of, tmp_path):
     spec = spec_of("", "float(open('power.txt').read()) / float(open('root.txt').read())")
     keys = []
@@ -83,8 +105,11 @@ def test_two_files_that_swap_their_contents_change_the_key(spec_of, tmp_path):
     assert len(set(keys)) == 2
 
 
-def test_a_file_that_it_writes_is_in_no_key(spec_of, tmp_path):
-    spec = spec_of("", "open(self.file, 'a').write('x')", params={"file": "log.txt"})
+@pytest.mark.parametrize(
+    "writing", ["open(self.file, 'a').write('x')", "(torch.save(logits, self.file) or 1)"]
+)
+def test_a_file_that_it_writes_is_in_no_key(spec_of, tmp_path, writing):
+    spec = spec_of("", writing, params={"file": "log.txt"})
     keys = [[*make_plan(load_spec(spec)).cells] for _ in range(2)]
     assert keys[0] == keys[1]
     assert "files" not in make_plan(load_spec(spec)).cells[keys[0][0]].recipe()

@@ -1,6 +1,7 @@
 """What a method may ask for beyond a loss, and kinds of noise, as the examples use them."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -107,7 +108,7 @@ def test_trusted_pairs_mark_their_row_and_change_no_other(tmp_path):
     lnrc.report(tmp_path)
     table = (tmp_path / "report/table1.md").read_text()
     assert re.findall(r"(\w*)¶", table) == ["GLC", ""]
-    assert "¶ Reads the true labels of 30 pairs of tiny." in table
+    assert "¶ GLC reads 30 true labels of tiny." in table
     assert pd.read_csv(tmp_path / "report/flips.csv")["20"].notna().tolist() == [True, False, True]
 
 
@@ -125,7 +126,13 @@ def test_the_manuals_noise_gets_a_column_and_an_edit_makes_it_stale(tmp_path):
     flipped = clean.labels != noisy.labels
     assert (flipped.sum(), lengths[flipped].min() >= np.median(lengths)) == (16, True)
     file.write_text(NOISE + "# edited\n")
+    shutil.copytree(tmp_path / "out", tmp_path / "old")
     assert len(sweep_inline(spec, tmp_path / "out")) == 1
+    lnrc.merge(tmp_path / "old", tmp_path / "out", out=tmp_path / "both")
+    table = (tmp_path / "both/report/table1.md").read_text()
+    assert "| 20 | 20 by long power=50 | 20 by long (out) power=50 |" in table
+    assert "long gives tiny other labels in out than in old" in table
+    assert "20.0% of 80 training labels are wrong" in table
     assert sweep_inline(tmp_path / "out/repeat/spec.yaml", tmp_path / "out") == []
 
 
@@ -181,3 +188,5 @@ def test_each_column_of_noisy_labels_is_a_column_of_one_table(tmp_path, caplog):
     table = (tmp_path / "out/report/table1.md").read_text()
     assert "| 0 | a | b (30 assumed) |" in table
     assert "unverified" not in table
+    train = corpora[2].train
+    assert f"{(train.labels != train.gold).mean():.1%} of {len(train)} training labels" in table

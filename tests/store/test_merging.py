@@ -118,6 +118,24 @@ def test_the_winners_spec_repeats_every_number_with_no_search(sweeps, tmp_path):
     assert "the winners of an earlier search" in (tmp_path / "report/table1.md").read_text()
 
 
+def test_what_a_spec_fixes_goes_before_its_winners(sweeps):
+    winners = sweeps / "whole/repeat/winners.yaml"
+    fixing = ["space=null", "search.start=null", "learning_rate=0.5"]
+    plan = make_plan(load_spec(winners, [*fixing, "methods=[{name: gce, params: {q: 0.35}}]"]))
+    firsts = [cell.space.first for cell in plan.cells.values()]
+    assert {(each.training.learning_rate, each.method.q) for each in firsts} == {(0.5, 0.35)}
+
+
+def test_a_second_merge_adds_a_shard_and_drops_no_cell(sweeps, tmp_path):
+    for number in "123":
+        status = lnrc.merge(sweeps / number, out=tmp_path / "merged")
+    assert status.complete
+    sweep_inline(tiny_spec(), tmp_path / "other")
+    with pytest.raises(lnrc.InputError, match="whose cells its tables would lose"):
+        lnrc.merge(tmp_path / "other", out=tmp_path / "merged")
+    assert lnrc.status(tmp_path / "merged").cells_done == status.cells_done
+
+
 def test_other_seeds_of_the_same_winners_pool_into_one_row(sweeps, tmp_path):
     spec = sweeps / "whole/repeat/winners.yaml"
     lnrc.sweep(spec, ["seeds=[2]", "methods=[standard, curriculum]"], out=tmp_path / "more")
