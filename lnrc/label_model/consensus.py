@@ -55,6 +55,8 @@ def fit_consensus(votes: Votes, model: Floats | None = None) -> Consensus:
     stands |= not _beats_majority(votes, log_odds[votes.pair] - own, lead, ~is_one_sided)
     if model is None:
         stands |= against * in_favour == 0
+        # Nothing can be learned from one class.
+        stands |= len(np.unique(np.where(stands, lead, log_odds) > 0)) == 1
     labels = (np.where(stands, lead, log_odds) > 0).astype(np.int8)
     return Consensus(labels, evidence if model is None else log_odds, accuracy)
 

@@ -50,3 +50,9 @@ def test_a_tie_between_equal_raters_goes_to_the_commoner_class():
 def test_rare_matches_are_not_taken_to_be_as_common_as_votes_for_them(share):
     votes, truth = voted("three alike", share)
     assert (fit_consensus(votes).labels != truth).sum() <= (votes.majority != truth).sum()
+
+
+def test_votes_that_never_all_agree_still_give_both_classes():
+    majority = (np.arange(150) % 3 == 0).astype(np.int8)
+    votes = as_votes(np.column_stack([majority, majority, 1 - majority]), named=False)
+    assert fit_consensus(votes).labels.tolist() == majority.tolist()
