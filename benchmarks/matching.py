@@ -3,7 +3,7 @@
 Usage: python benchmarks/matching.py OUT.csv DATA SET [ENCODER]
 
 DATA holds qqp/, bq/ and usts/, and SET is one of them. Texts that labelled matches link are a
-group. A `lexical` model is trained on 2,000 pairs, with none and with 20% of the labels flipped,
+group. The default model is trained on 2,000 pairs, with none and with 20% of the labels flipped,
 and the lists have none of their texts. F1 is over all pairs of a list, so any row that joins two
 groups counts against it. Each of three seeds adds rows to OUT.csv.
 
@@ -98,12 +98,14 @@ def f1(groups: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:
 def measure(train: pd.DataFrame, lists: dict[str, pd.Series], encoder: str | None) -> pd.DataFrame:
     """Return the F1 of `match`'s rows, of its groups and of the cosine, on each list."""
     with tempfile.TemporaryDirectory() as folder:
-        lnrc.train(train, out=folder, method="lexical", encoder=encoder)
+        lnrc.train(train, out=folder, encoder=encoder)
         model = lnrc.load(folder)
     cuts, rows = cosine_thresholds(train, encoder), []
     for name, listed in lists.items():
         texts, true = [*listed.index], listed.to_numpy()
-        found, group = model.match(texts), model.match(texts, grouped=True).group.to_numpy()
+        found, group = model.match(texts), -np.arange(len(texts))
+        within = found.dropna(subset="group")
+        group[within.row_a] = group[within.row_b] = within.group
         cosines = all_cosines(texts, encoder)
         called = {"match_groups": np.equal.outer(group, group)}
         called |= {rival: cosines >= cut for rival, cut in cuts.items()}

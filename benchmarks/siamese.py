@@ -5,7 +5,8 @@ Usage: python benchmarks/siamese.py OUT.csv DATA SET ENCODER [SEED]...
 Each way gets the same 2,000 pairs of DATA/SET, with 30% of the labels flipped, and is scored by its
 cosine on 2,000 test pairs. lnrc sets its own threshold, and the others get the one that is best for
 accuracy on the training labels. sentence-transformers' trainer runs for as many epochs as lnrc's,
-with the settings of its own examples. Each seed, by default 0 to 2, adds rows to OUT.csv.
+with the contrastive loss, and needs `sentence-transformers[train]`. All multiply in bfloat16 if the
+processor can. Each seed, by default 0 to 2, adds rows to OUT.csv.
 """
 
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from datasets import Dataset
 from sentence_transformers import (
     SentenceTransformer,
@@ -28,7 +30,6 @@ from sklearn.metrics import average_precision_score, roc_curve
 import lnrc
 
 PAIRS, FLIPPED, EPOCHS = 2000, 0.3, 2
-LOSSES = losses.ContrastiveLoss, losses.CoSENTLoss
 
 
 def cosines(model: SentenceTransformer, pairs: pd.DataFrame) -> np.ndarray:
@@ -61,15 +62,14 @@ def ways(
         seed=seed,
     )
     pairs = Dataset.from_pandas(train.astype({"label": float}))
-    for loss in LOSSES:
-        model = SentenceTransformer(encoder)
-        SentenceTransformerTrainer(model, settings, pairs, loss=loss(model)).train()
-        yield loss.__name__, model, best_threshold(model, train)
+    SentenceTransformerTrainer(model, settings, pairs, loss=losses.ContrastiveLoss(model)).train()
+    yield "contrastive", model, best_threshold(model, train)
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 5:
         sys.exit(__doc__)
+    torch.backends.mkldnn.matmul.fp32_precision = "bf16"
     out, data, encoder = Path(sys.argv[1]), Path(*sys.argv[2:4]), sys.argv[4]
     whole, held = (read(data / f"{split}.csv.gz", None) for split in ("train", "test"))
     for seed in map(int, sys.argv[5:] or range(3)):
@@ -82,7 +82,6 @@ if __name__ == "__main__":
                 row = {"way": name, "seed": seed}
                 row["average_precision"] = average_precision_score(test.label, found)
                 row["accuracy"] = ((found >= threshold) == test.label).mean()
-                pd.DataFrame([row]).round(4).to_csv(
-                    out, mode="a", header=not out.exists(), index=False
-                )
+                table = pd.DataFrame([row]).round(4)
+                table.to_csv(out, mode="a", header=not out.exists(), index=False)
     print(pd.read_csv(out).drop(columns="seed").groupby("way").mean().round(3).to_string())
