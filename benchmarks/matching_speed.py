@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/matching_speed.py QQP_FOLDER TEXTS [ENCODER]
 
-A `lexical` model is trained on 2,000 pairs. With an encoder, one new text is looked up among the
+The default model is trained on 2,000 pairs. With an encoder, one new text is looked up among the
 TEXTS, beside sentence-transformers with saved embeddings. Without, the list's duplicates are found.
 """
 
@@ -53,16 +53,14 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         # Another process trains, so that its memory does not count.
         pairs[:2000].to_csv(file := Path(folder, "pairs.csv"), index=False)
-        options = [
-            "--out",
-            f"{folder}/model",
-            *(["--encoder", sys.argv[3]] if sys.argv[3:] else []),
-        ]
-        train = [sys.executable, "-m", "lnrc", "train", file, "--method", "lexical", *options]
+        train = [sys.executable, "-m", "lnrc", "train", file, "--out", f"{folder}/model"]
+        train += ["--encoder", sys.argv[3]] if sys.argv[3:] else []
         subprocess.run(train, check=True, capture_output=True)
         if sys.argv[3:]:
             time_queries(f"{folder}/model", texts[:count], texts[count : count + 41], sys.argv[3])
             sys.exit()
-        start, found = time.perf_counter(), lnrc.match(f"{folder}/model", texts[:count])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"{len(found):,} rows in {time.perf_counter() - start:.0f} s, with {peak:.2f} GB")
+        start, found = time.process_time(), lnrc.match(f"{folder}/model", texts[:count])
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    sizes = found.melt("group", ["row_a", "row_b"]).groupby("group").value.nunique()
+    print(f"{len(found):,} rows in {seconds:.0f} s of processor time, with {peak / 1e6:.2f} GB")
+    print(f"The largest group has {sizes.max():,} texts")

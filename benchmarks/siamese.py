@@ -2,11 +2,10 @@
 
 Usage: python benchmarks/siamese.py OUT.csv DATA SET ENCODER [SEED]...
 
-Each way gets the same 2,000 pairs of DATA/SET, with 30% of the labels flipped, and is scored by its
-cosine on 2,000 test pairs. lnrc sets its own threshold, and the others get the one that is best for
-accuracy on the training labels. sentence-transformers' trainer runs for as many epochs as lnrc's,
-with the contrastive loss, and needs `sentence-transformers[train]`. All multiply in bfloat16 if the
-processor can. Each seed, by default 0 to 2, adds rows to OUT.csv.
+Each way gets the same 2,000 pairs of DATA/SET, with 30% of the labels flipped, and is scored by the
+average precision of its cosine on 2,000 test pairs. sentence-transformers' trainer runs for as many
+epochs as lnrc's, with the contrastive loss, and needs `sentence-transformers[train]`. All multiply
+in bfloat16 if the processor can. Each seed, by default 0 to 2, adds rows to OUT.csv.
 """
 
 import sys
@@ -25,7 +24,7 @@ from sentence_transformers import (
 )
 from sentence_transformers.sentence_transformer import losses
 from shipping import read
-from sklearn.metrics import average_precision_score, roc_curve
+from sklearn.metrics import average_precision_score
 
 import lnrc
 
@@ -37,19 +36,13 @@ def cosines(model: SentenceTransformer, pairs: pd.DataFrame) -> np.ndarray:
     return model.similarity_pairwise(model.encode([*pairs.q1]), model.encode([*pairs.q2])).numpy()
 
 
-def best_threshold(model: SentenceTransformer, pairs: pd.DataFrame) -> float:
-    """Return the cosine that is best for accuracy on some pairs."""
-    false, true, cuts = roc_curve(pairs.label, cosines(model, pairs))
-    return cuts[(true * pairs.label.mean() - false * (1 - pairs.label.mean())).argmax()]
-
-
 def ways(
     train: pd.DataFrame, encoder: str, seed: int, folder: str
-) -> Iterator[tuple[str, SentenceTransformer, float]]:
-    """Yield each way's name, model and threshold."""
-    done = lnrc.train(train, out=f"{folder}/model", model=f"siamese:{encoder}", seed=seed)
-    yield "lnrc", SentenceTransformer(f"{folder}/model/transformer"), done.part.threshold
-    yield "frozen", (model := SentenceTransformer(encoder)), best_threshold(model, train)
+) -> Iterator[tuple[str, SentenceTransformer]]:
+    """Yield each way's name and model."""
+    lnrc.train(train, out=f"{folder}/model", model=f"siamese:{encoder}", seed=seed)
+    yield "lnrc", SentenceTransformer(f"{folder}/model/transformer")
+    yield "frozen", (model := SentenceTransformer(encoder))
     settings = SentenceTransformerTrainingArguments(
         folder,
         num_train_epochs=EPOCHS,
@@ -63,7 +56,7 @@ def ways(
     )
     pairs = Dataset.from_pandas(train.astype({"label": float}))
     SentenceTransformerTrainer(model, settings, pairs, loss=losses.ContrastiveLoss(model)).train()
-    yield "contrastive", model, best_threshold(model, train)
+    yield "contrastive", model
 
 
 if __name__ == "__main__":
@@ -77,11 +70,8 @@ if __name__ == "__main__":
         train["label"] ^= np.random.RandomState(seed).permutation(PAIRS) < FLIPPED * PAIRS
         test = held[~held[["q1", "q2"]].isin({*train.q1, *train.q2}).any(axis=1)][:PAIRS]
         with tempfile.TemporaryDirectory() as folder:
-            for name, model, threshold in ways(train, encoder, seed, folder):
-                found = cosines(model, test)
-                row = {"way": name, "seed": seed}
-                row["average_precision"] = average_precision_score(test.label, found)
-                row["accuracy"] = ((found >= threshold) == test.label).mean()
-                table = pd.DataFrame([row]).round(4)
+            for name, model in ways(train, encoder, seed, folder):
+                score = round(average_precision_score(test.label, cosines(model, test)), 4)
+                table = pd.DataFrame([{"way": name, "seed": seed, "average_precision": score}])
                 table.to_csv(out, mode="a", header=not out.exists(), index=False)
     print(pd.read_csv(out).drop(columns="seed").groupby("way").mean().round(3).to_string())

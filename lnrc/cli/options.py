@@ -52,9 +52,7 @@ DEVICE = text("--device", "auto|cpu|cuda", "Where the network runs.")
 ENGINE = text("--engine", "auto|eager|static", "How steps are computed; static suits a GPU.")
 MODEL_OUT = text("--out", "MODEL", "The folder to write the model to. [default: model]")
 PLUG_IN = text("--plug-in", "FILE", "The network's code, if it is a plug-in.")
-CUT_OFF = text(
-    "--threshold", "P", "The lowest probability of a match. [default: the model's]", float
-)
+CUT_OFF = text("--threshold", "P", "The lowest probability of a match, if not lnrc's own.", float)
 AIM = all_of(
     text("--metric", "NAME", "Set the threshold for accuracy, balanced_accuracy or f1."),
     text("--target-precision", "SHARE", "Set the threshold for this precision.", float),

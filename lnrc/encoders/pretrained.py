@@ -86,10 +86,8 @@ def refuse_remote_code(source: str, revision: str | None) -> None:
 
 def refuse_empty_tokeniser(source: str, tokeniser: Any) -> None:
     """Refuse the tokeniser that transformers makes up for a folder that has none."""
-    if (
-        hasattr(tokeniser, "all_special_ids")
-        and len(tokeniser) < len(tokeniser.all_special_ids) + 3
-    ):
+    special = getattr(tokeniser, "all_special_ids", None)
+    if special and len(tokeniser) < len(special) + 3:
         raise InputError(
             f"{source} has no tokeniser's files, so every word would be read as unknown. "
             "Add them with the tokeniser's `save_pretrained`."

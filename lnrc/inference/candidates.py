@@ -24,7 +24,7 @@ Vectors = Any
 """A row for each text, in an array or a sparse matrix."""
 SAMPLE = 4000
 """At most this many of a list's texts stand for it as the background of a text."""
-_BACKGROUND_RANK, _CELLS_AT_ONCE, _PRODUCTS_OF_A_SEARCH = 50, 10**7, 100_000
+_BACKGROUND_RANK, _CELLS_AT_ONCE, _PRODUCTS_OF_A_SEARCH = 50, 10**7, 50_000
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~\u2010-\u2027\u3001-\u3003\uff01-\uff0f\uff1a-\uff1f]")
 
 

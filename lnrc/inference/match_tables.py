@@ -25,9 +25,8 @@ def with_groups(found: pd.DataFrame, group: Indices) -> pd.DataFrame:
     """Sort pairs by their group. A pair whose texts are in two groups has none, and comes last."""
     own, other = _numbered(group)[found[["a", "b"]].to_numpy().T]
     table = found.assign(group=pd.Series(own, found.index, "Int64").where(own == other))
-    return table.sort_values(
-        ["group", "probability", "a", "b"], ascending=[True, False, True, True]
-    )
+    by = ["group", "probability", "a", "b"]
+    return table.sort_values(by, ascending=[True, False, True, True])
 
 
 def grouped_list(listed: TextList, found: pd.DataFrame, group: Indices) -> pd.DataFrame:

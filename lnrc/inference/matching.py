@@ -42,10 +42,8 @@ class PairScores:
         with progress_bar("Scoring", len(new)) as show:
             for start in range(0, len(new), _PAIRS_AT_ONCE):
                 part = new[start : start + _PAIRS_AT_ONCE]
-                own, at = (
-                    np.column_stack(divmod(part, len(self._texts))),
-                    self._keys.searchsorted(part),
-                )
+                own = np.column_stack(divmod(part, len(self._texts)))
+                at = self._keys.searchsorted(part)
                 log_odds = self._classifier.log_odds(*self._texts[own.T])
                 relative = distances(self._vectors, own) / self._background[own].mean(axis=1)
                 self._known = np.insert(self._known, at, np.c_[log_odds, relative], axis=0)
@@ -61,11 +59,8 @@ class PairScores:
 
     def table(self, pairs: Indices) -> pd.DataFrame:
         """Return `a`, `b`, `probability` and `pair_probability`, with the best pair first."""
-        found = {
-            "probability": self(pairs),
-            "pair_probability": expit(self.parts(pairs)[0]).round(6),
-        }
-        table = pd.DataFrame({"a": pairs[:, 0], "b": pairs[:, 1]} | found)
+        table = pd.DataFrame({"a": pairs[:, 0], "b": pairs[:, 1], "probability": self(pairs)})
+        table["pair_probability"] = expit(self.parts(pairs)[0]).round(6)
         return table.sort_values("probability", ascending=False, kind="stable")
 
     def threshold(self, candidates: Indices, asked: int) -> float:

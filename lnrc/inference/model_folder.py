@@ -84,10 +84,8 @@ class Part(Record):
             f"with a threshold of {self.threshold:g}, chosen for {self.aim}"
         ]
         for name, own in self.quality.items():
-            scores = (
-                f"accuracy {own.accuracy:.1%}, F1 {own.f1:.1%}, PR area {own.average_precision:.1%}"
-            )
-            lines.append(f"  Alone on {name}: {scores}")
+            scores = f"accuracy {own.accuracy:.1%}, F1 {own.f1:.1%}"
+            lines.append(f"  Alone on {name}: {scores}, PR area {own.average_precision:.1%}")
         return "\n".join(lines)
 
 

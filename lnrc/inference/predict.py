@@ -136,8 +136,7 @@ class LoadedModel:
         """
         if grouped and catalogue is not None:
             raise InputError("--grouped is for the duplicates within one list. Give only one.")
-        given = [each for each in (texts, catalogue) if each is not None]
-        sources = [s if isinstance(s, Source) else pd.DataFrame({"text": [*s]}) for s in given]
+        sources = [_as_table(each) for each in (texts, catalogue) if each is not None]
         asked, *known = read_lists(sources, ListOptions.parse(options))
         return self._matcher.match(asked, known[0] if known else None, top, threshold, grouped)
 
@@ -154,6 +153,12 @@ def _target(out: str | Path, *inputs: object) -> Path:
     if is_review(target := checked_output(out, [*inputs], ".csv")):
         raise InputError(f"{target} is an audit, which may hold a review. Give --out another name.")
     return target
+
+
+def _as_table(texts: Texts) -> Source:
+    if isinstance(texts, Source):
+        return texts
+    return pd.DataFrame({"text": texts if isinstance(texts, pd.Series) else [*texts]})
 
 
 def _listed(pairs: Iterable[Any]) -> list[tuple[str, str]]:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from lnrc.config.dataset import ListOptions
-from lnrc.reading.columns import find_column, find_list_columns
+from lnrc.reading.columns import Column, find_column, find_list_columns
 from lnrc.reading.formats.nested import with_every_column
 from lnrc.reading.formats.opening import Source, opened_table
-from lnrc.reading.formats.table import Table, has_width
+from lnrc.reading.formats.table import RawRecord, Table, has_width
 from lnrc.reading.names import made_distinct
 from lnrc.utils.errors import InputError, about
 
@@ -59,12 +59,10 @@ def _fields(table: Table, name: str | None) -> Sequence[str | None]:
     return [name] if not name or name in (table.names or ()) else name.split("+")
 
 
-def _text_list(
-    source: Source, table: Table, text_name: str | None, id_name: str | None
-) -> TextList:
+def _text_list(source: Source, table: Table, wanted: str | None, id_name: str | None) -> TextList:
     name, width = table.name, len(table.names or ())
     with about(name):
-        found = [find_list_columns(table, each, id_name) for each in _fields(table, text_name)]
+        found = [find_list_columns(table, each, id_name) for each in _fields(table, wanted)]
         records = [*table.body()]
     joined, kept, left = [text.index for text, _ in found], {}, []
     for position, (line, fields, fault, _) in enumerate(records):
@@ -81,24 +79,30 @@ def _text_list(
         _log.warning("%s: left out, as blank or malformed: %d (%s).", name, len(left), shown)
     if not kept:
         raise InputError(f"{name} holds no text.")
-    _log.info(
-        "%s: %s texts, under %r.", name, f"{len(kept):,}", "+".join(t.title for t, _ in found)
-    )
+    titles = "+".join(text.title for text, _ in found)
+    _log.info("%s: %s texts, under %r.", name, f"{len(kept):,}", titles)
+    whole = source if isinstance(source, pd.DataFrame) else _as_frame(records, table.names or [])
+    columns = _columns(whole.iloc[[*kept], :width], kept, joined, found[0][1])
+    return TextList([*kept.values()], columns, whole)
 
-    if isinstance(source, pd.DataFrame):
-        whole = source
-    else:
-        whole = pd.DataFrame([record.fields for record in records], dtype=object)
-        whole = whole.iloc[:, : max(len(r.fields) for r in records if any(r.fields[width - 1 :]))]
-        titles = dict(enumerate(table.names or ()))
-        whole.columns = [titles.get(n) or f"column {n + 1}" for n in range(whole.shape[1])]
-    own = whole.iloc[[*kept], :width].reset_index(drop=True)
-    own.columns = made_distinct(map(str, own), "input_", ["row", "id", "text"])
-    others = {n: each for n, each in enumerate(own) if n not in joined}
-    named = (
-        n for n in others if _ID_NAME.search(str(whole.columns[n])) and own[others[n]].is_unique
-    )
-    identity = found[0][1].index if found[0][1] else next(named, None)
-    ids = {"id": own[others.pop(identity)]} if identity in others else {}
-    first = pd.DataFrame({"row": [*kept], **ids, "text": [*kept.values()]})
-    return TextList([*kept.values()], first.join(own[[*others.values()]]), whole)
+
+def _as_frame(records: list[RawRecord], names: list[str]) -> pd.DataFrame:
+    """Keep every field of every record, with those beyond the last name."""
+    width = max([len(names), *(len(r.fields) for r in records if any(r.fields[len(names) :]))])
+    whole = pd.DataFrame([record.fields for record in records], dtype=object).iloc[:, :width]
+    titles = dict(enumerate(names))
+    return whole.set_axis([titles.get(n) or f"column {n + 1}" for n in whole], axis=1)
+
+
+def _columns(
+    own: pd.DataFrame, texts: dict[int, str], joined: list[int], told: Column | None
+) -> pd.DataFrame:
+    """Return `row`, any `id`, `text`, and the other columns of the records that have a text."""
+    names = made_distinct(map(str, own), "input_", ["row", "id", "text"])
+    others = [n for n in range(len(names)) if n not in joined]
+    named = (n for n in others if _ID_NAME.search(str(own.columns[n])) and own.iloc[:, n].is_unique)
+    identity = told.index if told else next(named, None)
+    own = own.set_axis(names, axis=1).reset_index(drop=True)
+    ids = {"id": own.iloc[:, identity]} if identity in others else {}
+    first = pd.DataFrame({"row": [*texts], **ids, "text": [*texts.values()]})
+    return first.join(own.iloc[:, [n for n in others if n != identity]])

@@ -125,10 +125,8 @@ class Draft:
 
     def finished(self, truth: Floats, aim: Aim) -> tuple[SavedModel, Threshold]:
         """Choose the threshold for an aim. Refuses a model that gives one class."""
-        is_set = aim in (Aim(), Aim(metric="accuracy"))
-        choice = self._choose(
-            self.on_dev, truth, aim, self.saved.card.threshold if is_set else None
-        )
+        known = self.saved.card.threshold if aim in (Aim(), Aim(metric="accuracy")) else None
+        choice = self._choose(self.on_dev, truth, aim, known)
         self._refuse_one_class(saved := self._at(choice.threshold))
         return saved, choice
 
@@ -188,7 +186,8 @@ class Draft:
 def _alone(encoder: Encoder, model: FineTuned, first: list[str], second: list[str]) -> Floats:
     """Score pairs as a user of sentence-transformers would: by the cosine, or with `predict`."""
     if encoder.has_embeddings:
-        return np.vecdot(encoder.embeddings(first), encoder.embeddings(second)).clip(0, 1)  # type: ignore[no-any-return]
+        cosines = (encoder.embeddings(first) * encoder.embeddings(second)).sum(axis=1)
+        return np.asarray(cosines).clip(0, 1)
     pairs = [(a, model.model_dump()["separator"] + b) for a, b in zip(first, second, strict=True)]
     return np.asarray(encoder.load().predict(pairs, show_progress_bar=False))
 

@@ -112,9 +112,8 @@ def train(
     """
     aim = Aim.of(metric, target_precision, target_recall)
     dataset = file_options(options, split_by=split_by)
-    is_default = not any(
-        (method, model, epochs, trials, overrides := [*overrides], dataset.vectors)
-    )
+    overrides = [*overrides]
+    is_default = not any((method, model, epochs, trials, overrides, dataset.vectors))
     method = _with_encoder(method or "guided", encoder) if encoder else method or "guided"
     asked = {"method": method, "model": model, "epochs": epochs, "trials": trials}
     search = {"pruner": "halving", "metric": aim.metric or "accuracy"}
@@ -160,11 +159,9 @@ def train(
         result = train_run(Run(corpus, config, seed), resources).result()
         record, weights = result.record, result.weights or b""
 
-    pretrained, device = encoder_of(config.method), resources.device
+    pretrained, device, reading = encoder_of(config.method), resources.device, loaded.source.options
     with TemporaryDirectory() as scratch:
-        saved = assemble(
-            corpus, loaded.source.options, config, record, weights, pretrained, scratch
-        )
+        saved = assemble(corpus, reading, config, record, weights, pretrained, scratch)
         draft, truth = Draft.of(saved, corpus, device).calibrated(config, record)
         rival = Draft.of(cosine_model(saved, corpus, pretrained), corpus, device)
         if is_clearly_behind(draft.on_dev, rival.on_dev, corpus.dev.labels):

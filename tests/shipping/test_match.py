@@ -170,6 +170,7 @@ def test_the_grouped_list_has_every_record_and_keeps_one_of_each_group(model, ca
         [1, 3, 2, 1, 1],
         [1] * 3,
     )
+    assert lnrc.match(model, TICKETS.text, grouped=True).keep.equals(found.keep)
     TICKETS.to_csv("a.csv", index=False)
     assert call("match", model, "a.csv", "--grouped")[1].startswith("3 of 5 rows to keep")
     assert pd.read_csv("matches.csv").fillna("").equals(found.reset_index(drop=True))
