@@ -91,7 +91,8 @@ def _as_frame(records: list[RawRecord], names: list[str]) -> pd.DataFrame:
     width = max([len(names), *(len(r.fields) for r in records if any(r.fields[len(names) :]))])
     whole = pd.DataFrame([record.fields for record in records], dtype=object).iloc[:, :width]
     titles = dict(enumerate(names))
-    return whole.set_axis([titles.get(n) or f"column {n + 1}" for n in whole], axis=1)
+    whole.columns = [titles.get(n) or f"column {n + 1}" for n in range(whole.shape[1])]
+    return whole
 
 
 def _columns(
