@@ -42,7 +42,7 @@ _CAVEATS: dict[Basis | None, str] = {
     "verdicts": "The range is from the reviewed sample. Each skipped pair widens it",
 }
 _HOW_TO_NARROW = (
-    "To narrow it, judge 200 pairs in the page's order (review_order), and audit again with "
+    "To narrow the range, judge 200 pairs in the page's order (review_order), and audit again with "
     "--corrections"
 )
 

@@ -157,6 +157,8 @@ class Draft:
             flipped = 0 if self.corpus.clean_dev else most_flipped(found, dev)
             return meet_target(found, dev.labels, aim, against, flipped)
         value = value or best_threshold(found, truth, aim.metric)
+        if (truth != dev.labels).any():
+            against += ". That allows for wrong labels, and the table below does not"
         return Threshold.at(value, aim, against, found, dev.labels)
 
     def _at(self, threshold: float) -> SavedModel:
