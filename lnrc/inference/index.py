@@ -67,6 +67,7 @@ class Index:
 
     def __init__(self, classifier: Classifier) -> None:
         self._matcher, self.texts = Matcher(classifier, False), dict[Hashable, str]()
+        self._threshold = classifier.card.lists.fixed_threshold
 
     def add(self, texts: Any) -> None:
         """Add a dict or a Series of texts by their ids. An id that is there gets the new text."""
@@ -82,7 +83,8 @@ class Index:
     def query(
         self, texts: Any, *, top: int | None = None, threshold: float | None = None
     ) -> pd.DataFrame:
-        """Look up a text, a list of them or a dict by ids, as `match` does with two lists."""
+        """Look up a text, a list of them or a dict by ids. Each gets what it would get alone."""
+        threshold = self._threshold if threshold is None else threshold
         texts = [texts] if isinstance(texts, str) else texts
         asked = _listed(_by_id(texts if hasattr(texts, "items") else dict(enumerate(texts))))
         if not (known := _listed(self.texts)).texts or not asked.texts:
@@ -93,9 +95,11 @@ class Index:
 
 def _by_id(texts: Any) -> dict[Hashable, str]:
     items = texts.items() if hasattr(texts, "items") else ()
-    found = {key: as_text(text) for key, text in items if text is not pd.NA}
-    if len(found) < len(texts) or not all(found.values()):
-        raise InputError('Give each text its own id, and none that is blank: {17: "How do I pay?"}')
+    found = {key: "" if text is pd.NA else as_text(text) for key, text in items}
+    if len(found) < len(texts):
+        raise InputError('Give each text its own id, as in {17: "How do I pay?"}.')
+    if blank := [key for key, text in found.items() if not text]:
+        raise InputError(f"The text of {blank[0]!r} is blank. Leave it out.")
     return found
 
 

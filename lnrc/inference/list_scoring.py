@@ -61,5 +61,10 @@ class ListScoring(Record):
         return round(float(expit(max(moved, self._lowest - self.cut))), 4)
 
     @property
+    def fixed_threshold(self) -> float | None:
+        """The threshold for texts that are looked up one by one. Formats 1 to 3 have none."""
+        return self.threshold or (self.threshold_for(np.empty(0), 0) if self.share else None)
+
+    @property
     def _lowest(self) -> float:
         return self.share * _SCALE * _LEAST_MARGIN

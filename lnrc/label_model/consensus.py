@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
+from scipy.stats import rankdata
 
 from lnrc.corpus.votes import Votes
 from lnrc.label_model.rates import FlipRates, combine
@@ -27,32 +28,43 @@ class Consensus(NamedTuple):
     accuracy: Floats
 
 
-def fit_consensus(votes: Votes, model: Floats | None = None) -> Consensus:
+def fit_consensus(
+    votes: Votes, model: Floats | None = None, overlap: Floats | None = None
+) -> Consensus:
     """Combine the votes, and any `model`: each pair's log-odds, predicted without its votes.
 
     Without a model the result is for training. Its log-odds are then the votes' evidence alone, and
-    votes that all agree stand, or a rare class would be overruled for its rarity.
+    votes that all agree stand, or a rare class would be overruled for its rarity. Of two who always
+    disagree, votes cannot tell which is contrary, so tied pairs start from their word `overlap`.
     """
     against, in_favour = votes.counts.T
     is_one_sided = (abs(_sums(votes, votes.signs)) > _ONE_SIDED * _sums(votes))[votes.annotator]
-    is_mark = is_one_sided & _choose_their_pairs(votes)[votes.annotator]
-    stands = np.bincount(votes.pair, is_mark) > 0
+    takes_sides = is_one_sided.all() and np.ptp(np.sign(_sums(votes, votes.signs))) == 2
+    is_mark = is_one_sided & (_choose_their_pairs(votes)[votes.annotator] | takes_sides)
+    is_marked = np.bincount(votes.pair, is_mark) > 0
     truth, lead = in_favour / (against + in_favour), in_favour - against
+    if overlap is not None:
+        truth = np.where(lead == 0, rankdata(overlap) / (len(overlap) + 1), truth)
     # This is too small to do more than break a tie.
-    lead = lead + 1e-3 * _prior((np.sign(lead) + 1) / 2, stands, model)
+    lead = lead + 1e-3 * _prior((np.sign(lead) + 1) / 2, is_marked, model)
     for _ in range(_ROUNDS):
         rates, accuracy = _error_rates(votes, truth[votes.pair], is_mark)
-        own, prior = rates.evidence(votes.labels), _prior(truth, stands, model)
+        own, prior = rates.evidence(votes.labels), _prior(truth, is_marked, model)
         evidence = np.bincount(votes.pair, own).astype(float)
         truth = expit(log_odds := prior + evidence)
     if model is not None:
         # People and models go wrong on the same hard pairs, so each gets the weight that best
-        # predicts a vote from the others.
-        columns = np.column_stack([evidence, model, np.ones(len(model))])
-        without_own = columns[votes.pair] - np.outer(own, [1, 0, 0])
-        weights = combine(without_own, votes.labels, rates, (1, 1, 0), (0.3, 0.3, 0.3))
-        log_odds, own = columns @ weights, weights[0] * own
-    stands |= not _beats_majority(votes, log_odds[votes.pair] - own, lead, ~is_one_sided)
+        # predicts a vote from the others. A mark predicts who else has voted, and not how.
+        columns, fair = (
+            np.column_stack([evidence, model, np.ones(len(model))]),
+            ~is_marked[votes.pair],
+        )
+        without_own = (columns[votes.pair] - np.outer(own, [1, 0, 0]))[fair]
+        own_rates = FlipRates._make(np.asarray(each)[fair] for each in rates)
+        weights = combine(without_own, votes.labels[fair], own_rates, (1, 1, 0), (0.3, 0.3, 0.3))
+        log_odds, own = np.where(is_marked, log_odds, columns @ weights), weights[0] * own
+    is_better = _beats_majority(votes, log_odds[votes.pair] - own, lead, ~is_one_sided)
+    stands = is_marked | (not is_better)
     if model is None:
         stands |= against * in_favour == 0
         # Nothing can be learned from one class.
@@ -72,8 +84,8 @@ def _error_rates(votes: Votes, truth: Floats, is_mark: Mask) -> tuple[FlipRates,
     """Return the error rates of each vote's annotator, and every annotator's accuracy.
 
     `truth` has, for each vote, the chance that its pair is a match. An annotator's two rates are
-    drawn toward their overall one, and that toward everyone's, so that few votes say little. A mark
-    has everyone's, since its annotator never gives the other label.
+    drawn toward their overall one, and that toward everyone's, so that few votes say little. All marks
+    have the share that is opposed, since their annotators never give the other label.
     """
     who, counted, wrong = votes.annotator, votes.have_company, abs(truth - votes.labels)
 
@@ -88,7 +100,9 @@ def _error_rates(votes: Votes, truth: Floats, is_mark: Mask) -> tuple[FlipRates,
     everyones = (wrong[counted].sum() + 1) / (counted.sum() + 4)
     overall = shrunk(wrong, np.ones(len(who)), np.full(who.max() + 1, everyones))
     by_class = (1.0 * votes.labels, 1 - truth), (1.0 - votes.labels, truth)
-    rates = (np.where(is_mark, everyones, shrunk(*each, overall)[who]) for each in by_class)
+    opposed = votes.counts[votes.pair, 1 - votes.labels] / votes.counts.sum(1)[votes.pair]
+    of_marks = (opposed[is_mark].sum() + 1) / (is_mark.sum() + 4)
+    rates = (np.where(is_mark, of_marks, shrunk(*each, overall)[who]) for each in by_class)
     return FlipRates._make(rates), 1 - overall
 
 

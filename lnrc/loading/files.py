@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from lnrc.loading.inspection import inspect_file
 from lnrc.loading.label_checks import check_positive_labels
 from lnrc.loading.tokenised import Sources, TokenisedFiles
 from lnrc.reading.text_pairs import NEEDS_NON_MATCHES
+from lnrc.text.sentences import jaccard
 from lnrc.utils.arrays import Indices, Labels
 from lnrc.utils.errors import InputError
 
@@ -92,12 +94,26 @@ def _labelled(source: TokenisedFiles, role: str) -> Split:
     is_tied = votes.majority < 0
     labels = np.where(is_tied, rows.labels[votes.first_row], votes.majority)
     if votes.overlap:
-        consensus = fit_consensus(votes)
+        overlap = jaccard(source.sentences, rows.pairs[votes.first_row])
+        consensus = fit_consensus(votes, overlap=overlap)
+        if role == "train":
+            _refuse_one_class(consensus.labels, votes, file.name)
         doubt = abs(expit(consensus.log_odds) - consensus.labels).clip(max=0.5)
         labels, rows = consensus.labels, replace(rows, doubt=doubt[votes.pair_of_row])
     # A tie is worth learning from, but is no ground for a score.
     labels = labels if role == "train" else np.where(is_tied, -1, labels)
     return _merged(rows, votes, labels, file.name)
+
+
+def _refuse_one_class(labels: Labels, votes: Votes, name: str) -> None:
+    """Name the annotators who give one answer to everything, if they outvote all the others."""
+    others = np.bincount(votes.annotator, votes.labels != labels[0])
+    if np.ptp(labels) == 0 and others.any() and not others.all():
+        constant = ", ".join(compress(votes.names, others == 0))
+        raise InputError(
+            f"{name}: the votes give all pairs one label, as {constant} never gave the other. "
+            "Leave their votes out."
+        )
 
 
 def _merged(rows: Split, votes: Votes, labels: Labels, name: str) -> Split:

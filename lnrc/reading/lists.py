@@ -82,7 +82,7 @@ def _text_list(source: Source, table: Table, wanted: str | None, id_name: str | 
     titles = "+".join(text.title for text, _ in found)
     _log.info("%s: %s texts, under %r.", name, f"{len(kept):,}", titles)
     whole = source if isinstance(source, pd.DataFrame) else _as_frame(records, table.names or [])
-    columns = _columns(whole.iloc[[*kept], :width], kept, joined, found[0][1])
+    columns = _columns(whole.iloc[[*kept], :width], kept, joined, found[0][1], bool(id_name))
     return TextList([*kept.values()], columns, whole)
 
 
@@ -96,13 +96,15 @@ def _as_frame(records: list[RawRecord], names: list[str]) -> pd.DataFrame:
 
 
 def _columns(
-    own: pd.DataFrame, texts: dict[int, str], joined: list[int], told: Column | None
+    own: pd.DataFrame, texts: dict[int, str], joined: list[int], told: Column | None, is_asked: bool
 ) -> pd.DataFrame:
     """Return `row`, any `id`, `text`, and the other columns of the records that have a text."""
     names = made_distinct(map(str, own), "input_", ["row", "id", "text"])
     others = [n for n in range(len(names)) if n not in joined]
     named = (n for n in others if _ID_NAME.search(str(own.columns[n])) and own.iloc[:, n].is_unique)
-    identity = told.index if told else next(named, None)
+    # A column such as `row` is the id only if none is named like one.
+    is_sure = told and (is_asked or told.is_named("id"))
+    identity = told.index if told and is_sure else next(named, told.index if told else None)
     own = own.set_axis(names, axis=1).reset_index(drop=True)
     ids = {"id": own.iloc[:, identity]} if identity in others else {}
     first = pd.DataFrame({"row": [*texts], **ids, "text": [*texts.values()]})

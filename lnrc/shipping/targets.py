@@ -46,7 +46,7 @@ def meet_target(
         raise LnrcError(
             f"No threshold is sure to reach {aim.describe()} on {against}, so nothing is saved. "
             f"The best is {best.value:.3f}, with a lower bound of {best.low:.3f}. "
-            f"Lower the target, or set it later with `lnrc threshold`: {remedy}."
+            f"Lower the target, or give `lnrc threshold` more pairs: {remedy}."
         )
     chosen = enough[0 if aim.target_recall else -1]
     # Halfway to the next pair, so that rounding moves no pair across it.

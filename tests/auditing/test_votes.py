@@ -116,6 +116,12 @@ def test_a_tie_stays_in_the_audit_and_training_takes_each_pair_once(tmp_path):
     assert voted.test.average_precision > by_one.test.average_precision
 
 
+def test_raters_who_always_say_no_and_outvote_the_rest_are_named():
+    frame = pd.DataFrame(sample_rows()[:100], columns=["q1", "q2", "rater_1"])
+    with pytest.raises(lnrc.InputError, match="as rater_2, rater_3 never gave the other"):
+        lnrc.audit(frame.assign(rater_2=0, rater_3=0), quick=True, vector_size=8)
+
+
 def test_lone_votes_for_a_rare_class_are_not_overruled_by_its_rarity():
     random, pair = np.random.RandomState(0), np.r_[np.arange(3000), np.arange(100), np.arange(100)]
     labels = ((random.rand(3000) < 0.05)[pair] ^ (random.rand(3200) < 0.1)).astype(np.int8)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.grid.panels import PANELS, as_votes, cast
+from benchmarks.grid.panels import MARKS_NO, MARKS_YES, PANELS, as_votes, cast, honest
 from lnrc.label_model.consensus import fit_consensus
 
 
@@ -50,6 +50,30 @@ def test_a_tie_between_equal_raters_goes_to_the_commoner_class():
 def test_rare_matches_are_not_taken_to_be_as_common_as_votes_for_them(share):
     votes, truth = voted("three alike", share)
     assert (fit_consensus(votes).labels != truth).sum() <= (votes.majority != truth).sum()
+
+
+@pytest.mark.parametrize("errors", [(0.1, 0.85), (0.85, 0.1)])
+def test_word_overlap_tells_which_of_two_raters_is_contrary(errors):
+    for random in map(np.random.RandomState, range(5)):
+        truth = (random.rand(500) < 0.4).astype(np.int8)
+        votes, overlap = as_votes(cast(honest(*errors), truth, random)), truth + random.randn(500)
+        assert (fit_consensus(votes, overlap=overlap).labels == truth).mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    "panel",
+    [[MARKS_YES, MARKS_YES, MARKS_NO], [MARKS_YES, MARKS_NO, MARKS_NO], [MARKS_YES, MARKS_NO]],
+)
+def test_a_lone_mark_is_believed_however_many_mark_each_class(panel):
+    random = np.random.RandomState(0)
+    truth = (random.rand(2000) < 0.5).astype(np.int8)
+    table = cast(panel, truth, random)
+    truth, table = (each[(table >= 0).any(1)] for each in (truth, table))
+    # These log-odds are calibrated: their variance is twice their mean.
+    model = (2 * truth - 1) * 0.5 + random.randn(len(truth))
+    votes = as_votes(table)
+    found, is_lone = fit_consensus(votes, model).log_odds > 0, votes.counts.sum(1) == 1
+    assert (found == truth)[is_lone].mean() > (votes.majority == truth)[is_lone].mean() - 0.02
 
 
 def test_votes_that_never_all_agree_still_give_both_classes():

@@ -184,6 +184,12 @@ def test_a_text_with_no_match_gets_a_row_and_both_tables_columns_are_carried(mod
     assert found.loc[1, ["id_b", "group_b", "probability"]].tolist() == [2**60 + 2, "x", 1]
 
 
+def test_a_tickets_id_goes_before_a_column_of_row_numbers(model):
+    table = pd.DataFrame({"row": [1, 2], "Ticket ID": ["T-7", "T-9"], "text": ["Zebra quartz"] * 2})
+    assert lnrc.match(model, table).id_b.tolist() == ["T-9"]
+    assert lnrc.match(model, table, id_column="row").id_b.tolist() == [2]
+
+
 def test_the_index_answers_as_match_does_and_encodes_each_text_once(model, monkeypatch):
     encoded, index = [], lnrc.load(model).index
     assert index.query("a car").id_b.isna().tolist() == [True]
@@ -199,9 +205,12 @@ def test_the_index_answers_as_match_does_and_encodes_each_text_once(model, monke
     assert ({*found.id_a}, [*found.id_b]) == ({"new"}, [f"n{n + 1}" for n in expected.row_b])
     assert [*found.probability] == pytest.approx([*expected.probability], abs=1e-5)
     assert sorted(encoded) == sorted([*OTHERS, OTHERS[0], PAIRS.q1[0]])
-    for wrong in (["no ids"], {1: " "}, pd.Series(["a", "b"], [1, 1])):
+    for wrong in (["no ids"], pd.Series(["a", "b"], [1, 1])):
         with pytest.raises(lnrc.InputError, match="its own id"):
             index.add(wrong)
+    with pytest.raises(lnrc.InputError, match="text of 1 is blank"):
+        index.add({1: " "})
+    assert index.query([*PAIRS.q1[:60]]).attrs == index.query(PAIRS.q1[0]).attrs != {}
     with pytest.raises(lnrc.InputError, match="no id 'n0'"):
         index.remove(["n1", "n0"])
     assert len(index.texts) == len(OTHERS) - 1
