@@ -35,10 +35,12 @@ PANELS = {
     "unequal: twelve, often absent": honest(*np.linspace(0.05, 0.45, 12), present=0.25),
     "unequal: strict and lenient": [Rater(0.02, 0.4), Rater(0.4, 0.02), Rater(0.02, 0.4)],
     "one of three contrary": honest(0.1, 0.2, 0.85),
+    "one of two contrary": honest(0.1, 0.85),
     "two of five contrary": honest(0.1, 0.1, 0.2, 0.8, 0.8),
     "one of three always says no": [*honest(0.1, 0.1), Rater(0, 1)],
     "one of three marks only matches": [*honest(0.15, 0.15), MARKS_YES],
     "each marks one class": [MARKS_YES, MARKS_YES, MARKS_NO, MARKS_NO],
+    "two mark matches, and one the rest": [MARKS_YES, MARKS_YES, MARKS_NO],
 }
 
 

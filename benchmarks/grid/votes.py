@@ -36,6 +36,7 @@ def measure(pool: Pool, sizes: dict[int, int] = SIZES, shares: tuple = SHARES) -
         pool = replace(pool, fewest_raters=19)
     for share, (size, seed) in product(shares, seeds_of(sizes)):
         pairs = pool.draw(size, share, seed)
+        pairs["overlap"] = corpus_of(pairs[["q1", "q2", "label"]]).overlap
         for name in REAL_PANELS if is_real else PANELS:
             random, truth = pool.random(name, size, share, seed), pairs.label.to_numpy(np.int8)
             if is_real:
@@ -58,7 +59,7 @@ def label_model_scores(pairs: pd.DataFrame) -> dict:
 
 def _combined(pool: Pool, pairs: pd.DataFrame, votes: Votes, truth: np.ndarray) -> dict:
     majority = np.where(votes.majority < 0, 0.5, votes.majority == truth).mean()
-    training = fit_consensus(votes).labels
+    training = fit_consensus(votes, overlap=pairs.overlap.to_numpy()).labels
     fields = pool.cached(label_model_scores)(pairs[["q1", "q2"]].assign(label=training))
     scores, pair = LabelScores(**fields), np.arange(len(truth))
     found = find_errors(scores, votes.pair, votes.labels, votes)

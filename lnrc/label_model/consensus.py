@@ -39,14 +39,17 @@ def fit_consensus(
     """
     against, in_favour = votes.counts.T
     is_one_sided = (abs(_sums(votes, votes.signs)) > _ONE_SIDED * _sums(votes))[votes.annotator]
-    takes_sides = is_one_sided.all() and np.ptp(np.sign(_sums(votes, votes.signs))) == 2
+    sides = np.bincount(_sums(votes, votes.signs) > 0, minlength=2)
+    takes_sides = is_one_sided.all() and sides.all()
     is_mark = is_one_sided & (_choose_their_pairs(votes)[votes.annotator] | takes_sides)
     is_marked = np.bincount(votes.pair, is_mark) > 0
     truth, lead = in_favour / (against + in_favour), in_favour - against
     if overlap is not None:
         truth = np.where(lead == 0, rankdata(overlap) / (len(overlap) + 1), truth)
+    # The side with more annotators makes more stray marks, and leaves fewer true ones unjoined.
+    tilt = 2 * np.log(sides[0] / sides[1]) if takes_sides else 0
     # This is too small to do more than break a tie.
-    lead = lead + 1e-3 * _prior((np.sign(lead) + 1) / 2, is_marked, model)
+    lead = lead + 1e-3 * (_prior((np.sign(lead) + 1) / 2, is_marked, model) + tilt)
     for _ in range(_ROUNDS):
         rates, accuracy = _error_rates(votes, truth[votes.pair], is_mark)
         own, prior = rates.evidence(votes.labels), _prior(truth, is_marked, model)
@@ -84,8 +87,8 @@ def _error_rates(votes: Votes, truth: Floats, is_mark: Mask) -> tuple[FlipRates,
     """Return the error rates of each vote's annotator, and every annotator's accuracy.
 
     `truth` has, for each vote, the chance that its pair is a match. An annotator's two rates are
-    drawn toward their overall one, and that toward everyone's, so that few votes say little. All marks
-    have the share that is opposed, since their annotators never give the other label.
+    drawn toward their overall one, and that toward everyone's, so that few votes say little.
+    Marks have the share that is opposed, since their annotators never give the other label.
     """
     who, counted, wrong = votes.annotator, votes.have_company, abs(truth - votes.labels)
 
