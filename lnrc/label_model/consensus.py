@@ -45,7 +45,8 @@ def fit_consensus(
     is_marked = np.bincount(votes.pair, is_mark) > 0
     truth, lead = in_favour / (against + in_favour), in_favour - against
     if overlap is not None:
-        truth = np.where(lead == 0, rankdata(overlap) / (len(overlap) + 1), truth)
+        # It says little of a rare class, so the start also leans a little toward few matches.
+        truth = np.where(lead == 0, 0.9 * rankdata(overlap) / len(overlap), truth)
     # The side with more annotators makes more stray marks, and leaves fewer true ones unjoined.
     tilt = 2 * np.log(sides[0] / sides[1]) if takes_sides else 0
     # This is too small to do more than break a tie.
