@@ -112,7 +112,6 @@ def train(
     """
     aim = Aim.of(metric, target_precision, target_recall)
     dataset = file_options(options, split_by=split_by)
-    overrides = [*overrides]
     is_default = not any((method, model, epochs, trials, overrides, dataset.vectors))
     method = _with_encoder(method or "guided", encoder) if encoder else method or "guided"
     asked = {"method": method, "model": model, "epochs": epochs, "trials": trials}

@@ -278,3 +278,9 @@ def test_a_network_ships_only_if_it_helps_on_dev():
     blends, rule = [Blend(network=1, lexical=1), LEXICAL_ALONE], Selection(labels, "accuracy", None)
     assert assemble._choose_blend(blends, (own, lexical), rule, True) == blends[0]
     assert assemble._choose_blend(blends, (-own, lexical), rule, True) == LEXICAL_ALONE
+
+
+def test_one_override_may_be_a_plain_string(tmp_path):
+    pairs = write_pairs(tmp_path / "pairs.csv", sample_rows()[:100])
+    with pytest.raises(lnrc.InputError, match="trains no network, so leave out batch_size"):
+        lnrc.train(pairs, method="lexical", overrides="batch_size=8", out=tmp_path / "model")
