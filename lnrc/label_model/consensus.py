@@ -59,10 +59,8 @@ def fit_consensus(
     if model is not None:
         # People and models go wrong on the same hard pairs, so each gets the weight that best
         # predicts a vote from the others. A mark predicts who else has voted, and not how.
-        columns, fair = (
-            np.column_stack([evidence, model, np.ones(len(model))]),
-            ~is_marked[votes.pair],
-        )
+        columns = np.column_stack([evidence, model, np.ones(len(model))])
+        fair = ~is_marked[votes.pair]
         without_own = (columns[votes.pair] - np.outer(own, [1, 0, 0]))[fair]
         own_rates = FlipRates._make(np.asarray(each)[fair] for each in rates)
         weights = combine(without_own, votes.labels[fair], own_rates, (1, 1, 0), (0.3, 0.3, 0.3))
