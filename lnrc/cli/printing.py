@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from lnrc.utils.formatting import format_params
+from lnrc.utils.formatting import counted, format_params
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,12 +98,14 @@ def _print_scores(title: str, *scores: float) -> None:
 def print_matches(found: "pd.DataFrame", out: Path) -> None:
     """Print how many pairs match, or how many rows of a list are to be kept."""
     if "keep" in found:
-        said = f"{found.keep.sum():,} of {len(found):,} rows to keep"
+        said = f"{found.keep.sum():,} of {counted(len(found), 'row')} to keep"
     elif "group" in found:
-        said = f"{len(found):,} matching pairs, in {found.group.nunique():,} groups"
+        groups = counted(found.group.nunique(), "group")
+        said = f"{counted(len(found), 'matching pair')}, in {groups}"
     else:
         alone = found.row_b.isna().sum()
-        said = f"{len(found) - alone:,} matching pairs, and {alone:,} texts with no match"
+        pairs = counted(len(found) - alone, "matching pair")
+        said = f"{pairs}, and {counted(alone, 'text')} with no match"
     print(f"{said}, at a threshold of {found.attrs['threshold']:g}: {out}")
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lnrc.inference.candidates import Catalogue
 from lnrc.inference.classifier import Classifier
-from lnrc.inference.match_tables import grouped_list, pair_table, with_groups
+from lnrc.inference.match_tables import grouped_list, pair_table, with_groups, with_unmatched
 from lnrc.inference.matching import best_matches, duplicates
 from lnrc.inference.model_folder import check_threshold
 from lnrc.reading.formats.nested import as_text
@@ -45,6 +45,7 @@ class Matcher:
             encode = partial(classifier.vectors, caches=self._caches_queries)
             queries = Catalogue(asked.texts, encode)
             found, threshold = best_matches(classifier, queries, searched, top, threshold)
+            found = with_unmatched(asked, found)
         else:
             found, group, threshold = duplicates(classifier, searched, top, threshold)
             found = with_groups(found, group)

@@ -21,6 +21,13 @@ def pair_table(a: TextList, b: TextList | None, found: pd.DataFrame) -> pd.DataF
     return table[[*dict.fromkeys([*(name for name in usual if name in table), *table])]]
 
 
+def with_unmatched(asked: TextList, found: pd.DataFrame) -> pd.DataFrame:
+    """Give each asked record that has no match a `b` of -1, and put all in the table's order."""
+    order = asked.columns.row.sort_values() if "row" in asked.columns else asked.columns
+    every = pd.DataFrame({"a": order.index})
+    return every.merge(found, how="left").fillna({"b": -1}).astype({"b": int})
+
+
 def with_groups(found: pd.DataFrame, group: Indices) -> pd.DataFrame:
     """Sort pairs by their group. A pair whose texts are in two groups has none, and comes last."""
     own, other = _numbered(group)[found[["a", "b"]].to_numpy().T]
@@ -31,7 +38,7 @@ def with_groups(found: pd.DataFrame, group: Indices) -> pd.DataFrame:
 
 def grouped_list(listed: TextList, found: pd.DataFrame, group: Indices) -> pd.DataFrame:
     """Return a list's whole table with `group`, and `keep` for each group's best-matched text."""
-    table, rows = listed.table.copy(), listed.columns.row.to_numpy()
+    table, rows = listed.table.copy(), listed.columns.row.to_numpy()[: len(group)]
     # A record with no text is a group by itself.
     every, strength = len(group) + np.arange(len(table)), np.zeros(len(table))
     every[rows], within = _numbered(group) - 1, found[group[found.a] == group[found.b]]

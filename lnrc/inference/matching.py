@@ -125,8 +125,8 @@ def best_matches(
     of_b = pd.DataFrame({"b": known.identity}).reset_index(names="at_b").groupby("b").head(top)
     best = found[found.probability >= threshold].merge(of_b)
     best = best.sort_values(["probability", "at_b"], ascending=[False, True]).groupby("a").head(top)
-    rows = pd.DataFrame({"a": asked.identity}).reset_index(names="at_a").merge(best, how="left")
-    return rows.assign(a=rows.pop("at_a"), b=rows.pop("at_b").fillna(-1).astype(int)), threshold
+    rows = pd.DataFrame({"a": asked.identity}).reset_index(names="at_a").merge(best)
+    return rows.assign(a=rows.pop("at_a"), b=rows.pop("at_b")), threshold
 
 
 def _each_once(pairs: Indices) -> Indices:

@@ -108,7 +108,11 @@ def find_list_columns(
     if all(names.normalise(each.name).endswith("name") for each in named):
         # A product's name is its text, but a customer's name is not that of a complaint.
         named = [*{*named, *prose}]
-    for found in ([text] if text else [], wordy, named, [c for c in free if c.is_varied], prose):
+    guesses = [wordy, named, [c for c in free if c.is_varied], prose]
+    # A column that is named for the texts and is blank may be filled further down, or be a fault.
+    if any(each.is_named("sentence") and each.name and not any(each.values) for each in free):
+        guesses = [[each for each in wordy if each.name and each.is_named("sentence")]]
+    for found in ([text] if text else [], *guesses):
         if len(found) == 1:
             return found[0], identity
     raise InputError(

@@ -78,8 +78,13 @@ def _header_of_list(table: Table, width: int, options: ListOptions) -> RawRecord
             return 0
         if width == 1 and _ENDS_LIKE_A_NAME.fullmatch(filled[0]):
             return 0
+        # Plain lines seldom have a header, and "Title" or "Name" may be the first text.
+        if is_plain:
+            (name,) = filled
+            is_surely_one = "_" in name or columns_named(filled, "sentence")
+            return int(bool(is_surely_one) and " " not in name and names.names_a_text(name))
         # Two words, such as "Change name", may be a text. They are a name only at a table's top.
-        of_two_words = 1 if record is full[0] and not is_plain else 0
+        of_two_words = 1 if record is full[0] else 0
         texts = sum(
             of_two_words if " " in name else 2 for name in filter(names.names_a_text, filled)
         )

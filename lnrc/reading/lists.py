@@ -1,7 +1,6 @@
 """Reading a list of single texts: columns of any table, or plain lines."""
 
 import logging
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,10 +11,10 @@ from lnrc.reading.columns import Column, find_column, find_list_columns
 from lnrc.reading.formats.nested import with_every_column
 from lnrc.reading.formats.opening import Source, opened_table
 from lnrc.reading.formats.table import RawRecord, Table, has_width
-from lnrc.reading.names import made_distinct
+from lnrc.reading.names import ends_like_an_id, made_distinct
 from lnrc.utils.errors import InputError, about
+from lnrc.utils.formatting import counted
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|no|nr|number)\W*|#|编号)$|[a-z]I[dD]$")
 _log = logging.getLogger(__name__)
 
 
@@ -24,7 +23,7 @@ class TextList(NamedTuple):
 
     texts: list[str]
     columns: pd.DataFrame
-    """For each text: its `row` in the table, any `id`, the `text` and the other columns."""
+    """For each text, and then each record with none: `row`, any `id`, `text` and the others."""
     table: pd.DataFrame
     """Every record as it was given, those with no text too."""
 
@@ -76,13 +75,13 @@ def _text_list(source: Source, table: Table, wanted: str | None, id_name: str | 
         _log.warning(said, name, found[0][0].name)
     if left:
         shown = f"{table.unit} {', '.join(left[:5])}{', …' if left[5:] else ''}"
-        _log.warning("%s: left out, as blank or malformed: %d (%s).", name, len(left), shown)
+        _log.warning("%s: not matched, as blank or malformed: %d (%s).", name, len(left), shown)
     if not kept:
         raise InputError(f"{name} holds no text.")
     titles = "+".join(text.title for text, _ in found)
-    _log.info("%s: %s texts, under %r.", name, f"{len(kept):,}", titles)
+    _log.info("%s: %s, under %r.", name, counted(len(kept), "text"), titles)
     whole = source if isinstance(source, pd.DataFrame) else _as_frame(records, table.names or [])
-    columns = _columns(whole.iloc[[*kept], :width], kept, joined, found[0][1], bool(id_name))
+    columns = _columns(whole.iloc[:, :width], kept, joined, found[0][1], bool(id_name))
     return TextList([*kept.values()], columns, whole)
 
 
@@ -98,14 +97,16 @@ def _as_frame(records: list[RawRecord], names: list[str]) -> pd.DataFrame:
 def _columns(
     own: pd.DataFrame, texts: dict[int, str], joined: list[int], told: Column | None, is_asked: bool
 ) -> pd.DataFrame:
-    """Return `row`, any `id`, `text`, and the other columns of the records that have a text."""
+    """Return `row`, any `id`, `text` and the other columns. Records with no text come last."""
+    rows = [*texts, *(row for row in range(len(own)) if row not in texts)]
     names = made_distinct(map(str, own), "input_", ["row", "id", "text"])
-    others = [n for n in range(len(names)) if n not in joined]
-    named = (n for n in others if _ID_NAME.search(str(own.columns[n])) and own.iloc[:, n].is_unique)
+    others, filled = [n for n in range(len(names)) if n not in joined], own.iloc[[*texts]]
+    named = (n for n in others if ends_like_an_id(str(own.columns[n])))
+    distinct = (n for n in named if filled.iloc[:, n].is_unique)
     # A column such as `row` is the id only if none is named like one.
     is_sure = told and (is_asked or told.is_named("id"))
-    identity = told.index if told and is_sure else next(named, told.index if told else None)
-    own = own.set_axis(names, axis=1).reset_index(drop=True)
+    identity = told.index if told and is_sure else next(distinct, told.index if told else None)
+    own = own.iloc[rows].set_axis(names, axis=1).reset_index(drop=True)
     ids = {"id": own.iloc[:, identity]} if identity in others else {}
-    first = pd.DataFrame({"row": [*texts], **ids, "text": [*texts.values()]})
+    first = pd.DataFrame({"row": rows, **ids, "text": [texts.get(row, "") for row in rows]})
     return first.join(own.iloc[:, [n for n in others if n != identity]])

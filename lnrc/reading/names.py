@@ -53,6 +53,11 @@ def names_a_text(name: str) -> bool:
     return len(bare) > 1 and bool(_TEXT.fullmatch(bare) or (is_usual and len(name.split()) < 3))
 
 
+def ends_like_an_id(name: str) -> bool:
+    """Whether a name is one such as `Ticket ID`, which may also be that of another table's key."""
+    return bool(re.search(r"(?i:(^|[\W_])(id|uuid|key|no|nr|number)\W*|#|编号)$|[a-z]I[dD]$", name))
+
+
 def normalise(name: str) -> str:
     """Keep the letters and digits of a name, in lower case."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())

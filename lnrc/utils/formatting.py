@@ -19,3 +19,8 @@ def format_duration(seconds: float) -> str:
         return f"{max(5, 5 * round(seconds / 5))} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a number of things, as in "1 text" and "1,200 texts"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

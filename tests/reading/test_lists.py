@@ -22,7 +22,7 @@ TABLE = pd.DataFrame({"id": [*"abcde"], "Question": TEXTS, "votes": range(5)})
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.txt", "\n".join(TEXTS)),
+        *(("a.txt", top + "\n".join(TEXTS)) for top in ("", "Questions\n", "product_name\n")),
         ("a.txt", "\ufeff" + "\r\n\r\n".join(TEXTS)),
         ("a.csv", TABLE.to_csv(index=False)),
         ("a.csv", "Questions of May\n\n" + TABLE.to_csv(sep=";")),
@@ -49,7 +49,7 @@ TABLE = pd.DataFrame({"id": [*"abcde"], "Question": TEXTS, "votes": range(5)})
             .to_csv(sep=";", index=False),
         ),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_a_list_is_read_however_it_is_saved(tmp_path, name, content):
     (tmp_path / name).write_text(content, newline="")
@@ -61,7 +61,7 @@ def test_a_list_is_read_however_it_is_saved(tmp_path, name, content):
     ("name", "texts"),
     [
         ("a.csv", ["Lost card", "Reset it", "Forgot username", "Change name", "Pay"]),
-        ("a.txt", ["Forgot username", "Lost card"]),
+        *(("a.txt", [top, "Delete"]) for top in ("Forgot username", "Title", "Name", "Subject")),
         ("a.csv", [f"{number} High Street, Town{number}" for number in range(20)]),
         *((n, [f"{k}, High Street" for k in (12, 45, 7, 8)]) for n in ("a.txt", "a.csv")),
         ("a.txt", [f"{number},High Street,Leeds" for number in range(20)]),
@@ -84,6 +84,13 @@ def test_a_customers_name_is_not_taken_for_the_text():
     frame = pd.DataFrame({"customer_name": [f"A B{n}" for n in range(5)], "complaint": TEXTS})
     with pytest.raises(lnrc.InputError, match="--text-column"):
         read_lists([frame], ListOptions())
+
+
+def test_a_blank_column_of_texts_is_not_replaced_by_another():
+    frame = pd.DataFrame({"question": "", "owner": ["Support team", "Sales team"]})
+    with pytest.raises(lnrc.InputError, match="--text-column"):
+        read_lists([frame], ListOptions())
+    assert read_lists([TABLE.assign(text="")], ListOptions())[0].texts == TEXTS
 
 
 def test_two_lists_need_not_have_the_same_columns():
@@ -109,6 +116,6 @@ def test_fields_are_joined_with_a_plus(tmp_path):
     (tmp_path / "a.csv").write_text("Head,Detail,text\nLost card,Since May,x\n,Only this,y\n,,z\n")
     (found,) = read_lists([tmp_path / "a.csv"], ListOptions(text_column="head+detail"))
     assert found.texts == ["Lost card Since May", "Only this"]
-    assert ([*found.columns.input_text], len(found.table)) == (["x", "y"], 3)
+    assert ([*found.columns.input_text], len(found.table)) == (["x", "y", "z"], 3)
     with pytest.raises(lnrc.InputError, match="Unknown column 'body'"):
         read_lists([tmp_path / "a.csv"], ListOptions(text_column="head+body"))

@@ -178,10 +178,10 @@ def test_the_grouped_list_has_every_record_and_keeps_one_of_each_group(model, ca
 
 
 def test_a_text_with_no_match_gets_a_row_and_both_tables_columns_are_carried(model):
-    asked = pd.DataFrame({"text": ["qoph", "Zebra  quartz"], "owner": ["ann", "bo"]})
+    asked = pd.DataFrame({"text": ["qoph", " ", "Zebra  quartz"], "owner": [*"xyz"]})
     found = lnrc.match(model, asked, TICKETS)
-    assert ([*found.owner_a], found.row_b.isna().tolist()) == (["ann", "bo"], [True, False])
-    assert found.loc[1, ["id_b", "group_b", "probability"]].tolist() == [2**60 + 2, "x", 1]
+    assert ([*found.owner_a], found.row_b.isna().tolist()) == ([*"xyz"], [True, True, False])
+    assert found.loc[2, ["id_b", "group_b", "probability"]].tolist() == [2**60 + 2, "x", 1]
 
 
 def test_a_tickets_id_goes_before_a_column_of_row_numbers(model):

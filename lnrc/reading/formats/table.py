@@ -8,6 +8,8 @@ from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
+from lnrc.utils.formatting import counted
+
 HEAD = 1000
 """The number of records from which a layout is judged."""
 
@@ -87,4 +89,4 @@ def has_width(fields: list[str], width: int) -> bool:
 
 def width_fault(fields: list[str], width: int) -> str:
     """Say that a record has the wrong number of fields."""
-    return f"{len(fields)} field{'' if len(fields) == 1 else 's'} where {width} are expected"
+    return f"{counted(len(fields), 'field')} where {width} are expected"
