@@ -3,21 +3,24 @@
 A model has seen only the pairs that somebody chose to label, and none of the near misses that a
 search brings up. So a candidate must also stand out from the texts around it: its *relative
 distance* is its cosine distance, divided by the distance from its two texts to their background.
+A *score* is on the scale of log-odds.
 """
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import expit, log_ndtr, softmax
 
 from lnrc.config.settings import Record
 from lnrc.utils.arrays import Floats
 
-# A relative distance of 1 is worth 6 in log-odds. It counts up to 2, and adds no more than 4.
-_SCALE, _FARTHEST, _MOST_ADDED = 6, 2, 4
-# No threshold passes a pair that leaves the model in doubt, and is three quarters of the way out.
-_LEAST_MARGIN = 0.25
-# Counts of rows and of texts that stand for what is assumed before a list is seen.
-_FEW_ROWS, _FEW_TEXTS = 30, 100
-_WEIGHT_OF_PREVALENCE = 0.3
+# A relative distance of 1 is worth 6 in a score, and it counts up to 2.
+_SCALE, _FARTHEST = 6, 2
+# A long list adds up to this to the model's log-odds, so a sure non-match stays one.
+_MOST_ADDED = 4
+# No list's own threshold passes a pair that leaves the model in doubt, and hardly stands out.
+LEAST_SCORE = 0.6
+# These counts of rows and of texts stand for what is assumed before a list is seen.
+_FEW_ROWS, _FEW_TEXTS, _FEW_ASKED = 30, 50, 20
+_CAUTION, _WEIGHT_OF_PREVALENCE, _SHARPNESS = 0.15, 0.15, 30
 
 
 class ListScoring(Record):
@@ -37,34 +40,37 @@ class ListScoring(Record):
     """What `lnrc threshold` has set for all lists."""
 
     def scores(self, log_odds: Floats, relative_distances: Floats) -> Floats:
-        """Combine the model's log-odds with relative distances. A sure non-match stays one."""
+        """Combine the model's log-odds with relative distances."""
         margins = _SCALE * (1 - np.minimum(relative_distances, _FARTHEST))
-        added: Floats = np.minimum(self.share * (margins - log_odds), _MOST_ADDED)
-        return log_odds + added
+        return np.asarray(log_odds + self.share * (margins - log_odds))
 
-    def best_cut(self, scores: Floats) -> tuple[float, float]:
-        """Find the cut with the best precision times recall. Also returns a multiple of that.
+    def probabilities(self, scores: Floats, log_odds: Floats, texts: int) -> Floats:
+        """Turn scores into probabilities. To stand out among few `texts` adds little."""
+        most = log_odds + _MOST_ADDED * texts / (texts + _FEW_TEXTS)
+        return np.asarray(expit(np.minimum(scores - self.cut, most))).round(6)
+
+    def best_cut(
+        self, scores: Floats, weights: Floats | None = None, lowest: float = 0
+    ) -> tuple[float, float]:
+        """Find the cut with the best precision times recall. Also returns that product's log.
 
         This needs no label (Lee and Liu 2003): recall follows from the scores of known matches,
-        and precision is proportional to recall over the number of rows.
+        and precision is recall over the number of rows, times a constant. Cuts that do about as
+        well are averaged.
         """
-        cuts, (mean, spread) = self._lowest + np.arange(0, 10, 0.02), self.of_matches
-        rows = len(scores) - np.searchsorted(np.sort(scores), cuts)
-        products = ndtr((mean - cuts) / spread) ** 2 / (rows + _FEW_ROWS)
-        return float(cuts[products.argmax()]), float(products.max())
+        cuts, (mean, spread) = lowest + np.arange(0, 20, 0.02), self.of_matches
+        rows = np.histogram(scores, [*cuts, np.inf], weights=weights)[0][::-1].cumsum()[::-1]
+        logs = 2 * log_ndtr((mean - cuts) / spread) - np.log(rows + _FEW_ROWS)
+        return float(softmax(_SHARPNESS * logs) @ cuts), float(logs.max())
 
-    def threshold_for(self, scores: Floats, texts: int) -> float:
+    def threshold_for(self, scores: Floats, texts: int, weights: Floats | None = None) -> float:
         """Choose a probability for some texts' candidates. Where matches abound, it is lower."""
-        cut = self.best_cut(scores)[0]
-        cut -= _WEIGHT_OF_PREVALENCE * np.log((2 * (scores >= cut).sum() + 10) / (texts + 10))
-        moved = (cut - self.cut) * texts / (texts + _FEW_TEXTS)
-        return round(float(expit(max(moved, self._lowest - self.cut))), 4)
+        cut = self.best_cut(scores, weights)[0]
+        prevalence = (2 * (scores >= cut).sum() + 10) / (texts + 10)
+        cut = max(cut + _CAUTION - _WEIGHT_OF_PREVALENCE * np.log(prevalence), LEAST_SCORE)
+        return round(float(expit((cut - self.cut) * texts / (texts + _FEW_ASKED))), 4)
 
     @property
     def fixed_threshold(self) -> float | None:
         """The threshold for texts that are looked up one by one. Formats 1 to 3 have none."""
-        return self.threshold or (self.threshold_for(np.empty(0), 0) if self.share else None)
-
-    @property
-    def _lowest(self) -> float:
-        return self.share * _SCALE * _LEAST_MARGIN
+        return self.threshold or (0.5 if self.share else None)

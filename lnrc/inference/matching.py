@@ -1,73 +1,21 @@
 """The duplicates within a list of texts, or each text's best matches in another, by number."""
 
-from itertools import combinations
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from lnrc.inference.candidates import Catalogue, Vectors, distances, stacked
+from lnrc.inference.candidates import Catalogue, stacked
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.clusters import cluster
-from lnrc.inference.list_scoring import ListScoring
+from lnrc.inference.list_scoring import LEAST_SCORE
+from lnrc.inference.pair_scores import PairScores
 from lnrc.text.identity import same_text
-from lnrc.utils.arrays import Floats, Indices
-from lnrc.utils.progress_bar import progress_bar
+from lnrc.utils.arrays import Indices
 
-CANDIDATES, _PAIRS_AT_ONCE = 10, 20_000
-# A group of up to this many texts gets a row for each matching pair, and not only for candidates.
-_FULLY_LISTED = 100
-
-
-class PairScores:
-    """Scores pairs of some texts by their numbers, against the background of a catalogue."""
-
-    def __init__(
-        self,
-        classifier: Classifier,
-        scoring: ListScoring,
-        catalogue: Catalogue,
-        texts: list[str],
-        vectors: Vectors,
-    ) -> None:
-        self._classifier, self._scoring = classifier.prepared_for(texts, vectors), scoring
-        self._texts, self._vectors = np.array(texts, object), vectors
-        self._background = catalogue.background(vectors, scoring.match_distance, scoring.background)
-        self._keys, self._known = np.empty(0, np.int64), np.empty((0, 2))
-
-    def parts(self, pairs: Indices) -> tuple[Floats, Floats]:
-        """Return the model's log-odds and the relative distances. Each pair is scored only once."""
-        keys = np.sort(pairs, axis=1) @ [len(self._texts), 1]
-        new = np.setdiff1d(keys, self._keys)
-        with progress_bar("Scoring", len(new)) as show:
-            for start in range(0, len(new), _PAIRS_AT_ONCE):
-                part = new[start : start + _PAIRS_AT_ONCE]
-                own = np.column_stack(divmod(part, len(self._texts)))
-                at = self._keys.searchsorted(part)
-                log_odds = self._classifier.log_odds(*self._texts[own.T])
-                relative = distances(self._vectors, own) / self._background[own].mean(axis=1)
-                self._known = np.insert(self._known, at, np.c_[log_odds, relative], axis=0)
-                self._keys = np.insert(self._keys, at, part)
-                show(start + len(part))
-        log_odds, relative = self._known[self._keys.searchsorted(keys)].T
-        return log_odds, relative
-
-    def __call__(self, pairs: Indices) -> Floats:
-        """Return each pair's probability within the list."""
-        scores = self._scoring.scores(*self.parts(pairs))
-        return np.asarray(expit(scores - self._scoring.cut)).round(6)
-
-    def table(self, pairs: Indices) -> pd.DataFrame:
-        """Return `a`, `b`, `probability` and `pair_probability`, with the best pair first."""
-        table = pd.DataFrame({"a": pairs[:, 0], "b": pairs[:, 1], "probability": self(pairs)})
-        table["pair_probability"] = expit(self.parts(pairs)[0]).round(6)
-        return table.sort_values("probability", ascending=False, kind="stable")
-
-    def threshold(self, candidates: Indices, asked: int) -> float:
-        """Return the model's threshold for lists, or choose one from `asked` texts' candidates."""
-        if self._scoring.threshold or not self._scoring.share:
-            return self._scoring.threshold or self._classifier.card.threshold
-        return self._scoring.threshold_for(self._scoring.scores(*self.parts(candidates)), asked)
+CANDIDATES = 10
+# A text in a crowd gets this many candidates in turn, unless a turn would add too many pairs.
+_DEPTHS, _MOST_PAIRS = (30, 100), 2_000_000
 
 
 def duplicates(
@@ -75,18 +23,18 @@ def duplicates(
 ) -> tuple[pd.DataFrame, Indices, float]:
     """Return the matching pairs of a list, the group of each of its texts, and the threshold."""
     score = PairScores(classifier, classifier.card.lists, listed, listed.texts, listed.vectors)
-    pairs = _each_once(listed.nearest(listed.vectors, max(CANDIDATES, top or 0) + 1))
-    threshold = score.threshold(pairs, len(listed.texts)) if threshold is None else threshold
-    group, links = np.arange(len(listed.texts)), pairs
+    candidates = _each_once(listed.nearest(listed.vectors, max(CANDIDATES, top or 0) + 1))
+    score.heed(pairs := _deepened(listed, candidates, score))
+    threshold = score.threshold(candidates, len(listed.texts)) if threshold is None else threshold
+    group = np.arange(len(listed.texts))
+    links = pairs = pairs[score(pairs) >= threshold]
     while len(links):
-        before, group = group, cluster(group, links, score, threshold)
+        # Average linkage itself weighs the texts that match only one side.
+        before, group = group, cluster(group, links, partial(score, least_support=0), threshold)
         # A part of a large group can fill its texts' candidates, and hide the other parts.
         links = _between_large(classifier, listed, group) if (before != group).any() else pairs[:0]
-        pairs = np.concatenate([pairs, links])
-    members = pd.Series(group).groupby(group).indices.values()
-    within = [pair for own in members if len(own) <= _FULLY_LISTED for pair in combinations(own, 2)]
-    pairs = _each_once(np.concatenate([pairs, np.array(within, int).reshape(-1, 2)]))
-    found = score.table(pairs[score(pairs) >= threshold])
+        pairs = _each_once(np.r_[pairs, links[score(links) >= threshold]])
+    found = score.table(pairs)
     if top:
         sides = found[["a", "b"]].to_numpy().ravel()
         rank = pd.Series(sides).groupby(sides).cumcount().to_numpy()
@@ -131,6 +79,21 @@ def best_matches(
 
 def _each_once(pairs: Indices) -> Indices:
     return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
+
+
+def _deepened(listed: Catalogue, pairs: Indices, score: PairScores) -> Indices:
+    """Add more candidates for each text that may match half of those that it has."""
+    crowded, depth = np.arange(len(listed.texts)), CANDIDATES
+    for deeper in _DEPTHS:
+        matches = np.bincount(
+            pairs[score.alone(pairs) >= LEAST_SCORE].ravel(), minlength=len(listed.texts)
+        )
+        if not len(crowded := crowded[matches[crowded] >= depth / 2]):
+            break
+        depth = min(deeper, _MOST_PAIRS // len(crowded))
+        numbers, nearest = listed.nearest(listed.vectors[crowded], depth + 1).T
+        pairs = _each_once(np.r_[pairs, np.c_[crowded[numbers], nearest]])
+    return pairs
 
 
 def _between_large(classifier: Classifier, listed: Catalogue, group: Indices) -> Indices:

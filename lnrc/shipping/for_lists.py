@@ -1,19 +1,20 @@
 """Learning what `match` needs, by taking the texts of train and dev as a list."""
 
 import numpy as np
+from scipy.special import softmax
 
 from lnrc.corpus.corpus import Corpus
 from lnrc.inference.candidates import SAMPLE, Catalogue, distances
 from lnrc.inference.classifier import Classifier
-from lnrc.inference.list_scoring import ListScoring
-from lnrc.inference.matching import PairScores
+from lnrc.inference.list_scoring import LEAST_SCORE, ListScoring
+from lnrc.inference.pair_scores import PairScores
 from lnrc.utils.arrays import Floats
 from lnrc.utils.digests import shuffled
 
 _DEV_PAIRS, _CANDIDATES = 500, 5
-_SHARES, _LEAST_SPREAD = (0.25, 0.5, 0.75), 0.3
-# Where the shares do about as well, the distance is preferred, as no wrong label has shaped it.
-_PREFERENCE = 0.1
+_SHARES, _SHARPNESS, _LEAST_SPREAD = np.linspace(0.15, 0.85, 8), 15, 0.3
+# Shares are compared on the candidates that stand out this far, if the model is in doubt.
+_LEAST_MARGIN = 1.5
 
 
 def fit_list_scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScoring:
@@ -36,14 +37,17 @@ def fit_list_scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> L
     score = PairScores(classifier, plain, listed, listed.texts, listed.vectors)
     of_labelled, of_candidates = score.parts(labelled), score.parts(candidates)
 
-    def fitted(share: float) -> tuple[float, ListScoring]:
+    def with_share(share: float) -> ListScoring:
         scoring = plain.model_copy(update={"share": share})
         mean, spread = _normal(scoring.scores(*of_labelled), chances)
-        scoring = scoring.model_copy(update={"of_matches": (mean, max(spread, _LEAST_SPREAD))})
-        cut, product = scoring.best_cut(scoring.scores(*of_candidates))
-        return product * (1 + _PREFERENCE * share), scoring.model_copy(update={"cut": cut})
+        return scoring.model_copy(update={"of_matches": (mean, max(spread, _LEAST_SPREAD))})
 
-    return max(map(fitted, _SHARES), key=lambda each: each[0])[1]
+    def best_cut(scoring: ListScoring, lowest: float) -> tuple[float, float]:
+        return scoring.best_cut(scoring.scores(*of_candidates), lowest=lowest)
+
+    merits = np.array([best_cut(with_share(each), each * _LEAST_MARGIN)[1] for each in _SHARES])
+    scoring = with_share(float(softmax(_SHARPNESS * merits) @ _SHARES))
+    return scoring.model_copy(update={"cut": best_cut(scoring, LEAST_SCORE)[0]})
 
 
 def _normal(values: Floats, weights: Floats) -> tuple[float, float]:
