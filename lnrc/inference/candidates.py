@@ -17,7 +17,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from lnrc.text.identity import same_text
 from lnrc.text.tokens import CHARACTER
-from lnrc.utils.arrays import Floats, Indices
+from lnrc.utils.arrays import Arrays, Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
 Vectors = Any
@@ -25,6 +25,9 @@ Vectors = Any
 SAMPLE = 4000
 """At most this many of a list's texts stand for it as the background of a text."""
 _BACKGROUND_RANK, _CELLS_AT_ONCE, _PRODUCTS_OF_A_SEARCH = 50, 10**7, 50_000
+# In the rarity of a run of characters, the training texts weigh as a list of this many would. So a
+# phrase such as "the difference between" counts little even in a short list.
+_TRAINING_TEXTS = 20_000
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~\u2010-\u2027\u3001-\u3003\uff01-\uff0f\uff1a-\uff1f]")
 
 
@@ -32,6 +35,7 @@ class Catalogue:
     """Holds each distinct text of a list once. What an `earlier` one has is not encoded again.
 
     `identity` numbers each listed text by its place in `texts`, and `first` leads back from there.
+    `usual` has the `trigram_shares` of the training texts, if a model knows them.
     """
 
     def __init__(
@@ -39,8 +43,9 @@ class Catalogue:
         listed: list[str],
         encode: Callable[[list[str]], Vectors],
         earlier: "Catalogue | None" = None,
+        usual: Arrays | None = None,
     ) -> None:
-        self.listed, self.number = listed, dict[str, int]()
+        self.listed, self.number, self._usual = listed, dict[str, int](), usual
         forms = map(same_text, listed)
         self.identity = np.array([self.number.setdefault(form, len(self.number)) for form in forms])
         self.first = np.unique(self.identity, return_index=True)[1]
@@ -55,11 +60,13 @@ class Catalogue:
         self.vectors = self.weighted(self.encoded)
 
     def weighted(self, encoded: Vectors) -> Vectors:
-        """Weigh runs of characters by their rarity in this list. Embeddings stay as they are."""
+        """Weigh runs of characters by their rarity. Embeddings stay as they are."""
         if not sparse.issparse(encoded):
             return encoded
-        idf = 1 + np.log((len(self.texts) + 1) / (self._counts[encoded.indices] + 1), dtype="f4")
-        return normalize(sparse.csr_matrix((idf, encoded.indices, encoded.indptr), encoded.shape))
+        weights = encoded.data * self._idf[encoded.indices]
+        return normalize(
+            sparse.csr_matrix((weights, encoded.indices, encoded.indptr), encoded.shape)
+        )
 
     def nearest(self, queries: Vectors, count: int) -> Indices:
         """Pair the number of each query with those of its `count` nearest texts."""
@@ -95,6 +102,14 @@ class Catalogue:
         return np.asarray(self.encoded.getnnz(axis=0))
 
     @cached_property
+    def _idf(self) -> Floats:
+        counts, texts = self._counts + np.float32(1), len(self.texts) + 2
+        if self._usual:
+            counts[self._usual["terms"]] += _TRAINING_TEXTS * self._usual["shares"]
+            texts += _TRAINING_TEXTS
+        return np.log(texts / counts, dtype="f4")
+
+    @cached_property
     def _by_term(self) -> Vectors:
         """The vectors by term, less the commonest terms: each costs its texts' number squared."""
         counts = np.sort(self._counts[self._counts > 0]).astype(float)
@@ -112,17 +127,27 @@ class Catalogue:
 
 
 def trigrams(texts: list[str]) -> Vectors:
-    """Mark each text's runs of three characters. In Chinese they are characters and their pairs."""
+    """Mark each text's runs of three characters: 2 within a word, and 1 across two words.
+
+    Each Chinese character is a word.
+    """
 
     def spaced(text: str) -> str:
         words = CHARACTER.sub(r" \g<0> ", _PUNCTUATION.sub(" ", text)).lower().split()
         return f" {' '.join(words) or text} "
 
     settings = {"binary": True, "norm": None, "alternate_sign": False, "dtype": np.float32}
-    hashing = HashingVectorizer(
-        analyzer="char", ngram_range=(3, 3), preprocessor=spaced, **settings
+    anywhere, within = (
+        HashingVectorizer(analyzer=each, ngram_range=(3, 3), preprocessor=spaced, **settings)
+        for each in ("char", "char_wb")
     )
-    return hashing.transform(texts)
+    return anywhere.transform(texts) + within.transform(texts)
+
+
+def trigram_shares(texts: list[str]) -> Arrays:
+    """List the runs of characters that some texts have, and the share of texts that have each."""
+    terms, counts = np.unique(trigrams(texts).indices, return_counts=True)
+    return {"terms": terms, "shares": (counts / len(texts)).astype("f4")}
 
 
 def stacked(*parts: Vectors) -> Vectors:

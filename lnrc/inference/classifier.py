@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lnrc.corpus.corpus import Texts
 from lnrc.encoders.encoder import Encoder
-from lnrc.inference.candidates import Vectors, distances, trigrams
+from lnrc.inference.candidates import Catalogue, Vectors, distances, trigrams
 from lnrc.inference.model_folder import SavedModel
 from lnrc.text.cleaning import clean
 from lnrc.text.identity import composed
@@ -49,13 +49,15 @@ class Classifier:
         encoders = filter(None, (self._siamese, self._encoder))
         self._searching = next((each for each in encoders if each.has_embeddings), None)
 
-    def vectors(self, texts: list[str], caches: bool = True) -> Vectors:
+    def catalogue(
+        self, texts: list[str], earlier: Catalogue | None = None, caches: bool = True
+    ) -> Catalogue:
         """Encode texts for a search: by the model's own encoder, a pretrained one, or spelling."""
         encode = replace(self._searching, caches=caches).embeddings if self._searching else trigrams
-        return encode(self._spelt(texts))
+        return Catalogue(texts, lambda new: encode(self._spelt(new)), earlier, self._saved.trigrams)
 
     def prepared_for(self, texts: list[str], vectors: Vectors) -> Self:
-        """Return a classifier that knows the tokens and `vectors` of texts, for many pairs."""
+        """Return a classifier that knows the tokens and vectors of texts, for many pairs."""
         twin, texts = copy(self), self._spelt(texts)
         # Without this, a text with no spaces would be one word. English is split as before.
         if self._language == "en" and self.card.lists.share and detect_language(texts) != "en":

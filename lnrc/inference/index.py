@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Hashable, Iterable
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -42,8 +41,7 @@ class Matcher:
             raise InputError(f"--top must lie from 1 to {_MOST_MATCHES:,}, and is {top}.")
         classifier, searched = self._classifier, self._catalogue((known or asked).texts)
         if known:
-            encode = partial(classifier.vectors, caches=self._caches_queries)
-            queries = Catalogue(asked.texts, encode)
+            queries = classifier.catalogue(asked.texts, caches=self._caches_queries)
             found, threshold = best_matches(classifier, queries, searched, top, threshold)
             found = with_unmatched(asked, found)
         else:
@@ -55,7 +53,7 @@ class Matcher:
 
     def _catalogue(self, texts: list[str]) -> Catalogue:
         if not (last := self._last) or last.listed != texts:
-            self._last = last = Catalogue(texts, self._classifier.vectors, last)
+            self._last = last = self._classifier.catalogue(texts, last)
             languages = self._classifier.card.language, detect_language(texts)
             if languages in (("en", "zh"), ("en", "characters"), ("zh", "en")):
                 said = "The model's language is %s, and the list's is %s. Train on texts like it."

@@ -101,5 +101,5 @@ def _between_large(classifier: Classifier, listed: Catalogue, group: Indices) ->
     _, first, sizes = np.unique(group, return_index=True, return_counts=True)
     if len(chosen := first[sizes > CANDIDATES / 2]) < 2:
         return np.empty((0, 2), int)
-    few = Catalogue([listed.texts[n] for n in chosen], classifier.vectors, listed)
+    few = classifier.catalogue([listed.texts[n] for n in chosen], listed)
     return _each_once(chosen[few.nearest(few.vectors, CANDIDATES + 1)])

@@ -27,7 +27,7 @@ from lnrc.inference.list_scoring import ListScoring
 from lnrc.label_model.blend import Blend
 from lnrc.label_model.lexical import LexicalModel
 from lnrc.utils import atomic
-from lnrc.utils.arrays import Floats, Indices
+from lnrc.utils.arrays import Arrays, Floats, Indices
 from lnrc.utils.digests import digest_file
 from lnrc.utils.errors import InputError
 
@@ -37,12 +37,13 @@ if TYPE_CHECKING:
     from lnrc.models import Model
 
 FORMAT = 4
-"""Format 2 added encoders, 3 their usage, and 4 `composes`, `lists` and `part`.
+"""Format 2 added encoders, 3 their usage, and 4 `composes`, `lists`, `part` and trigrams.
 
 The defaults suit earlier formats.
 """
 CARD, PART = "model.json", "transformer"
-_ENCODER, _TRAINED_ON, _DECIMALS = "encoder", "pairs.safetensors", 6
+_ENCODER, _DECIMALS = "encoder", 6
+_TRAINED_ON, _TRIGRAMS = "pairs.safetensors", "trigrams.safetensors"
 
 
 class Quality(Record):
@@ -154,6 +155,8 @@ class SavedModel:
     lexical: LexicalModel | None
     trained_on: Indices
     """The `pair_hashes` of its training pairs. Formats 1 to 3 have none."""
+    trigrams: Arrays | None = None
+    """The `trigram_shares` of its training texts. Formats 1 to 3 have none."""
 
     def with_card(self, **changes: object) -> "SavedModel":
         """Return a copy with some fields of its card changed."""
@@ -180,6 +183,8 @@ def save_model(saved: SavedModel, folder: Path) -> None:
         vectors = safetensors.numpy.save({"vectors": saved.vectors})
         (new / "vectors.safetensors").write_bytes(vectors)
         (new / _TRAINED_ON).write_bytes(safetensors.numpy.save({"hashes": saved.trained_on}))
+        if saved.trigrams:
+            (new / _TRIGRAMS).write_bytes(safetensors.numpy.save(saved.trigrams))
         if saved.lexical:
             (new / "terms.json").write_text(json.dumps(saved.lexical.terms))
             numbers = safetensors.numpy.save(saved.lexical.numbers())
@@ -201,9 +206,11 @@ def load_model(folder: str | Path, plug_in: str | None = None) -> SavedModel:
     for name, expected in card.files.items():
         if not (folder / name).is_file() or digest_file(folder / name) != expected:
             raise InputError(f"{folder / name} is missing or damaged. Copy the whole folder again.")
-    lexical, trained_on = None, np.empty(0, np.int64)
+    lexical, trigrams, trained_on = None, None, np.empty(0, np.int64)
     if _TRAINED_ON in card.files:
         trained_on = safetensors.numpy.load_file(folder / _TRAINED_ON)["hashes"]
+    if _TRIGRAMS in card.files:
+        trigrams = safetensors.numpy.load_file(folder / _TRIGRAMS)
     if "terms.json" in card.files:
         terms = json.loads((folder / "terms.json").read_bytes())
         numbers = safetensors.numpy.load_file(folder / "lexical.safetensors")
@@ -219,6 +226,7 @@ def load_model(folder: str | Path, plug_in: str | None = None) -> SavedModel:
         weights=weights,
         lexical=lexical,
         trained_on=trained_on,
+        trigrams=trigrams,
     )
 
 

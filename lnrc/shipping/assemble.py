@@ -19,7 +19,7 @@ from lnrc.label_model.rates import FlipRates
 from lnrc.loading.vocabulary import load_vectors, locate_vectors
 from lnrc.methods.with_label_model import split_export
 from lnrc.models.fine_tuned import FineTuned
-from lnrc.shipping.for_lists import fit_list_scoring
+from lnrc.shipping.for_lists import ready_for_lists
 from lnrc.shipping.targets import meet_target, most_flipped
 from lnrc.shipping.thresholds import Aim, Threshold, best_threshold, measure
 from lnrc.store.records import RunRecord
@@ -132,9 +132,9 @@ class Draft:
 
     def completed(self, saved: SavedModel, truth: Floats, aim: Aim, whole: Corpus) -> SavedModel:
         """Add what `match` needs, and any exported part's own scores on dev and `whole`'s test."""
-        lists = fit_list_scoring(Classifier(saved, self.device), self.corpus, truth)
+        saved = ready_for_lists(saved, self.corpus, truth, self.device)
         if not isinstance(model := saved.model, FineTuned) or model.code:
-            return saved.with_card(lists=lists)
+            return saved
         encoder = Encoder(model.source, model.revision, self.device, caches=False)
         splits = {"dev": self.corpus.dev} | ({"test": whole.test} if len(whole.test) else {})
         found = {k: _alone(encoder, model, *whole.sides(v.pairs)) for k, v in splits.items()}
@@ -145,7 +145,7 @@ class Draft:
         cut, kind = choice.threshold, type(encoder.load()).__name__
         quality = {name: measure(found[name], own.labels, cut) for name, own in splits.items()}
         part = Part(opens_with=kind, threshold=cut, aim=choice.aim, quality=quality)
-        return saved.with_card(lists=lists, part=part)
+        return saved.with_card(part=part)
 
     def _choose(
         self, found: Floats, truth: Floats, aim: Aim, value: float | None = None

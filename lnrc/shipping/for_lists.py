@@ -1,31 +1,42 @@
 """Learning what `match` needs, by taking the texts of train and dev as a list."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import softmax
 
 from lnrc.corpus.corpus import Corpus
-from lnrc.inference.candidates import SAMPLE, Catalogue, distances
+from lnrc.inference.candidates import SAMPLE, distances, trigram_shares
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import LEAST_SCORE, ListScoring
+from lnrc.inference.model_folder import SavedModel
 from lnrc.inference.pair_scores import PairScores
 from lnrc.utils.arrays import Floats
 from lnrc.utils.digests import shuffled
 
-_DEV_PAIRS, _CANDIDATES = 500, 5
+_TEXTS, _DEV_PAIRS, _CANDIDATES = 20_000, 500, 5
 _SHARES, _SHARPNESS, _LEAST_SPREAD = np.linspace(0.15, 0.85, 8), 15, 0.3
 # Shares are compared on the candidates that stand out this far, if the model is in doubt.
 _LEAST_MARGIN = 1.5
 
 
-def fit_list_scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScoring:
-    """Weigh the model against the distance. `truth` has each dev pair's chance of being a match.
+def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: str) -> SavedModel:
+    """Add what `match` needs. `truth` has each dev pair's chance of being a match."""
+    texts = np.unique(corpus.train.pairs)
+    sample = [corpus.raw[n] for n in texts[shuffled(len(texts), "list")[:_TEXTS]]]
+    saved = replace(saved, trigrams=trigram_shares(sample))
+    return saved.with_card(lists=_scoring(Classifier(saved, device), corpus, truth))
+
+
+def _scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScoring:
+    """Weigh the model against the distance.
 
     A candidate that nobody labelled may be a match too, so only the known matches are learnt from.
     """
     rows = np.sort(shuffled(len(truth), "list")[:_DEV_PAIRS])
     dev, chances = corpus.dev.pairs[rows], truth[rows] + 1e-9
     train = corpus.train.pairs[shuffled(len(corpus.train), "list")[: SAMPLE // 2 - len(dev)]]
-    listed = Catalogue([corpus.raw[n] for n in np.r_[dev, train].ravel()], classifier.vectors)
+    listed = classifier.catalogue([corpus.raw[n] for n in np.r_[dev, train].ravel()])
     labelled = listed.identity[: dev.size].reshape(-1, 2)
     of_dev = listed.vectors[: labelled.max() + 1]
     candidates = listed.nearest(of_dev, _CANDIDATES + 1)
