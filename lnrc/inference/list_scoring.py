@@ -20,7 +20,8 @@ _MOST_ADDED = 4
 LEAST_SCORE = 0.6
 # These counts of rows and of texts stand for what is assumed before a list is seen.
 _FEW_ROWS, _FEW_TEXTS, _FEW_ASKED = 30, 50, 20
-_CAUTION, _WEIGHT_OF_PREVALENCE, _SHARPNESS = 0.15, 0.15, 30
+# A list's matches vary more than those that somebody labelled, and a threshold leans to precision.
+_WIDER, _CAUTION, _SHARPNESS = 1.15, 0.15, 30
 
 
 class ListScoring(Record):
@@ -60,14 +61,12 @@ class ListScoring(Record):
         """
         cuts, (mean, spread) = lowest + np.arange(0, 20, 0.02), self.of_matches
         rows = np.histogram(scores, [*cuts, np.inf], weights=weights)[0][::-1].cumsum()[::-1]
-        logs = 2 * log_ndtr((mean - cuts) / spread) - np.log(rows + _FEW_ROWS)
+        logs = 2 * log_ndtr((mean - cuts) / (_WIDER * spread)) - np.log(rows + _FEW_ROWS)
         return float(softmax(_SHARPNESS * logs) @ cuts), float(logs.max())
 
     def threshold_for(self, scores: Floats, texts: int, weights: Floats | None = None) -> float:
-        """Choose a probability for some texts' candidates. Where matches abound, it is lower."""
-        cut = self.best_cut(scores, weights)[0]
-        prevalence = (2 * (scores >= cut).sum() + 10) / (texts + 10)
-        cut = max(cut + _CAUTION - _WEIGHT_OF_PREVALENCE * np.log(prevalence), LEAST_SCORE)
+        """Choose a probability for the candidates of some texts. For few, it is near a half."""
+        cut = max(self.best_cut(scores, weights)[0] + _CAUTION, LEAST_SCORE)
         return round(float(expit((cut - self.cut) * texts / (texts + _FEW_ASKED))), 4)
 
     @property

@@ -26,15 +26,10 @@ def duplicates(
     candidates = _each_once(listed.nearest(listed.vectors, max(CANDIDATES, top or 0) + 1))
     score.heed(pairs := _deepened(listed, candidates, score))
     threshold = score.threshold(candidates, len(listed.texts)) if threshold is None else threshold
-    group = np.arange(len(listed.texts))
-    links = pairs = pairs[score(pairs) >= threshold]
-    while len(links):
-        # Average linkage itself weighs the texts that match only one side.
-        before, group = group, cluster(group, links, partial(score, least_support=0), threshold)
-        # A part of a large group can fill its texts' candidates, and hide the other parts.
-        links = _between_large(classifier, listed, group) if (before != group).any() else pairs[:0]
-        pairs = _each_once(np.r_[pairs, links[score(links) >= threshold]])
     found = score.table(pairs)
+    found = found[found.probability >= threshold]
+    group = cluster(np.arange(len(listed.texts)), found[["a", "b"]].to_numpy(), score, threshold)
+    group = _with_parts_joined(classifier, listed, group, score, threshold)
     if top:
         sides = found[["a", "b"]].to_numpy().ravel()
         rank = pd.Series(sides).groupby(sides).cumcount().to_numpy()
@@ -96,10 +91,17 @@ def _deepened(listed: Catalogue, pairs: Indices, score: PairScores) -> Indices:
     return pairs
 
 
-def _between_large(classifier: Classifier, listed: Catalogue, group: Indices) -> Indices:
-    """Pair a text of each large group with one of each of its nearest large groups."""
-    _, first, sizes = np.unique(group, return_index=True, return_counts=True)
-    if len(chosen := first[sizes > CANDIDATES / 2]) < 2:
-        return np.empty((0, 2), int)
-    few = classifier.catalogue([listed.texts[n] for n in chosen], listed)
-    return _each_once(chosen[few.nearest(few.vectors, CANDIDATES + 1)])
+def _with_parts_joined(
+    classifier: Classifier, listed: Catalogue, group: Indices, score: PairScores, threshold: float
+) -> Indices:
+    """Join large groups that match. One part can fill its texts' candidates, and hide the rest."""
+    while True:
+        _, first, sizes = np.unique(group, return_index=True, return_counts=True)
+        if len(chosen := first[sizes > _DEPTHS[0]]) < 2:
+            return group
+        few = classifier.catalogue([listed.texts[n] for n in chosen], listed)
+        links = _each_once(chosen[few.nearest(few.vectors, CANDIDATES + 1)])
+        # Pairs across the parts were never scored, so third texts would all speak against them.
+        before, group = group, cluster(group, links, partial(score, heeds_thirds=False), threshold)
+        if (before == group).all():
+            return group

@@ -58,11 +58,11 @@ class PairScores:
         if self._scoring.share:
             self._thirds = ThirdTexts(pairs, self.alone(pairs), len(self._texts))
 
-    def __call__(self, pairs: Indices, least_support: float = -np.inf) -> Floats:
+    def __call__(self, pairs: Indices, heeds_thirds: bool = True) -> Floats:
         """Return each pair's probability within the list."""
         scores = self.alone(pairs)
-        if self._thirds:
-            scores += self._thirds.support(pairs, scores)[0].clip(least_support)
+        if self._thirds and heeds_thirds:
+            scores += self._thirds.support(pairs, scores)[0]
         return self._scoring.probabilities(scores, self.parts(pairs)[0], self._listed)
 
     def table(self, pairs: Indices) -> pd.DataFrame:

@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 
 import lnrc
-from lnrc.inference.candidates import Catalogue, trigrams
+from lnrc.inference.candidates import Catalogue, trigram_shares, trigrams
 from lnrc.inference.clusters import cluster
 from lnrc.inference.list_scoring import ListScoring
+from lnrc.inference.third_texts import ThirdTexts
 from tests.support import ROOT, SHARED, needs_shared, run, sample_rows
 
 PAIRS = pd.DataFrame(sample_rows()[:600], columns=["q1", "q2", "label"])
@@ -94,7 +95,7 @@ def variants(text, count):
 OTHERS = [*dict.fromkeys(row[0] for row in sample_rows()[1000:1200])]
 
 
-@pytest.mark.parametrize(("each", "others"), [(12, 0), (12, 150), (70, 150)])
+@pytest.mark.parametrize(("each", "others"), [(12, 0), (12, 150), (70, 150), (250, 150)])
 def test_a_large_group_is_whole_however_it_fills_its_own_candidates(model, each, others):
     texts = [*variants("how do i buy a car", each), *variants("how can i buy a car", each)]
     found = lnrc.match(model, [*texts, *OTHERS[:others]], grouped=True)
@@ -112,9 +113,31 @@ def test_the_background_is_the_fiftieth_text_beyond_any_duplicates():
     assert listed.background(circle[:1], 1 - np.cos(1.2), 9).tolist() == [9]
 
 
-def test_a_sure_non_match_stays_one_and_a_crowded_pair_scores_less():
-    scores = ListScoring(share=0.75).scores(np.array([2.0, 2, -9]), np.array([0.5, 1, 0]))
-    assert scores.tolist() == [0.25 * 2 + 4.5 * 0.5, 0.25 * 2, -9 + 4]
+def test_a_crowded_pair_scores_less_and_a_sure_non_match_stays_one():
+    scoring, log_odds = ListScoring(share=0.75, cut=1), np.array([2.0, 2, -9])
+    scores = scoring.scores(log_odds, np.array([0.5, 1, 0]))
+    assert scores.tolist() == [0.25 * 2 + 4.5 * 0.5, 0.25 * 2, -0.25 * 9 + 4.5]
+    found = scoring.probabilities(scores, log_odds, 50)
+    assert found == pytest.approx(1 / (1 + np.exp([-1.75, 0.5, 9 - 2])), abs=1e-6)
+
+
+def test_third_texts_speak_for_a_pair_if_they_match_both_and_against_it_if_only_one():
+    # 2, 3 and 4 match both 0 and 1. 5 matches 0 alone, 6 ties with the pair, and 7 is far below it.
+    strong = [*product((0, 1), (2, 3, 4)), (0, 5)]
+    pairs = np.array([(0, 1), *strong, (1, 6), (0, 7), (1, 7), (8, 9)])
+    thirds = ThirdTexts(pairs, np.array([1.0, *[9] * 7, 1, -7, -7, 1]), 10)
+    support, weights = thirds.support(np.array([(0, 1), (8, 9)]), np.ones(2))
+    assert support == pytest.approx([0.8 * np.log(1 + 3 / 3) - 0.5 * np.log(1 + 1.5), 0])
+    assert weights == pytest.approx([1 / 4, 1])
+
+
+def test_a_phrase_that_is_usual_in_training_does_not_make_a_short_lists_texts_alike():
+    ask = "what is the difference between {}".format
+    usual = trigram_shares([ask(f"{n} and {n + 1}") for n in range(100)])
+    texts = [ask("irony and wit"), ask("fog and mist"), "irony or wit", "hello", "so long", "bye"]
+    for shares, nearest in ((None, 1), (usual, 2)):
+        vectors = Catalogue(texts, trigrams, usual=shares).vectors
+        assert 1 + (vectors[1:] @ vectors[0].T).argmax() == nearest
 
 
 def test_a_list_with_fewer_duplicates_gets_a_higher_threshold():
