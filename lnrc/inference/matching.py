@@ -80,9 +80,8 @@ def _deepened(listed: Catalogue, pairs: Indices, score: PairScores) -> Indices:
     """Add more candidates for each text that may match half of those that it has."""
     crowded, depth = np.arange(len(listed.texts)), CANDIDATES
     for deeper in _DEPTHS:
-        matches = np.bincount(
-            pairs[score.alone(pairs) >= LEAST_SCORE].ravel(), minlength=len(listed.texts)
-        )
+        likely = pairs[score.alone(pairs) >= LEAST_SCORE]
+        matches = np.bincount(likely.ravel(), minlength=len(listed.texts))
         if not len(crowded := crowded[matches[crowded] >= depth / 2]):
             break
         depth = min(deeper, _MOST_PAIRS // len(crowded))

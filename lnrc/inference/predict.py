@@ -131,7 +131,7 @@ class LoadedModel:
         """Find the duplicates among texts, or each one's best matches in a `catalogue`.
 
         Each is a list, a Series, a DataFrame or a file. `options` say how it is read, as
-        `text_column` does. Only each text's ten nearest, or its `top` nearest, are scored. With
+        `text_column` does. Only each text's nearest are scored: ten, or `top`, at least. With
         `grouped`, the list itself is returned, with `group` and `keep`.
         """
         if grouped and catalogue is not None:
