@@ -91,7 +91,13 @@ def _header_of_list(table: Table, width: int, options: ListOptions) -> RawRecord
         return texts + (2 * len(columns_named(filled, *ANY_ID)) if width > 1 else 0)
 
     best = max(full[:1] if is_plain else full, key=likeness, default=None)
-    return best if best and (options.header or likeness(best)) else None
+    if best and (options.header or likeness(best)):
+        return best
+    # "Customer, Complaint" has no usual name, but is single words above a column of phrases.
+    if best and width > 1 and all(name.isascii() and name.isalpha() for name in best.fields):
+        below = [r.fields for r in table.head if r.line > best.line and has_width(r.fields, width)]
+        return best if any(all(map(is_prose, each)) for each in zip(*below, strict=False)) else None
+    return None
 
 
 def _names_in(header: list[str], rows: list[list[str]]) -> list[str]:

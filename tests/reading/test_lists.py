@@ -31,6 +31,8 @@ TABLE = pd.DataFrame({"id": [*"abcde"], "Question": TEXTS, "votes": range(5)})
         ("a.csv", "\n".join(["text", *TEXTS])),
         ("a.csv", "Questions of May\n\n" + TABLE[["Question"]].to_csv(index=False)),
         ("a.json", json.dumps(TEXTS)),
+        ("a.jsonl", "\n".join(map(json.dumps, TEXTS))),
+        ("a.csv", pd.DataFrame({"Customer": "Ann", "Complaint": TEXTS}).to_csv(index=False)),
         ("a.json", TABLE.to_json(orient="records", indent=1)),
         ("a.jsonl", TABLE.to_json(orient="records", lines=True)),
         ("a.csv", "Questions;;\n" + TABLE.to_csv(sep=";", index=False)),
@@ -49,7 +51,7 @@ TABLE = pd.DataFrame({"id": [*"abcde"], "Question": TEXTS, "votes": range(5)})
             .to_csv(sep=";", index=False),
         ),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_a_list_is_read_however_it_is_saved(tmp_path, name, content):
     (tmp_path / name).write_text(content, newline="")
@@ -73,6 +75,17 @@ def test_a_list_is_read_however_it_is_saved(tmp_path, name, content):
 def test_no_text_is_taken_for_a_header_or_cut_at_its_comma(tmp_path, name, texts):
     (tmp_path / name).write_text("\n".join(texts))
     assert read_lists([tmp_path / name], ListOptions())[0].texts == texts
+
+
+def test_an_odd_item_of_a_json_array_costs_no_other(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps([TEXTS[0], 5, ["nested"], TEXTS[1]]))
+    (found,) = read_lists([tmp_path / "a.json"], ListOptions())
+    assert (found.texts, len(found.table)) == ([TEXTS[0], "5", TEXTS[1]], 4)
+
+
+def test_json_lines_below_a_comment_are_not_plain_lines(tmp_path):
+    (tmp_path / "a.jsonl").write_text("// May\n" + TABLE.to_json(orient="records", lines=True))
+    assert read_lists([tmp_path / "a.jsonl"], ListOptions())[0].texts == TEXTS
 
 
 def test_a_workbook_of_one_column_is_a_list(tmp_path):

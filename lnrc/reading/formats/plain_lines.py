@@ -20,14 +20,11 @@ PLAIN_LINES = "plain lines"
 def plain_table(text: Text, suffixes: list[str]) -> Table | None:
     """Return a table of one column, or None if the text has several or is JSON with records."""
     head = [line for line in islice(text.lines(), HEAD) if line.strip()]
-    if head and head[0].lstrip().startswith(("[", "{")):
+    is_json = bool({".json", ".jsonl"} & {*suffixes})
+    if is_json or (head and head[0].lstrip().startswith(("[", "{"))):
         with suppress(ValueError, RecursionError):
-            values = json.loads(head[0] if head[0].lstrip()[0] == "{" else text.utf8)
-            if not (isinstance(values, list) and all(isinstance(v, str | None) for v in values)):
-                return None
-            records = [RawRecord(n, [as_text(value)]) for n, value in enumerate(values, 1)]
-            return Table("JSON", lambda _: iter(records), [""], "record")
-        if {".json", ".jsonl"} & {*suffixes}:
+            return _json_texts(_json_values(text, head))
+        if is_json:
             return None
     is_csv = bool({".csv", ".tsv"} & {*suffixes})
     if not head or any(_cuts_into_columns(head, each, is_csv) for each in "\t;,|"):
@@ -40,6 +37,26 @@ def plain_table(text: Text, suffixes: list[str]) -> Table | None:
         return (RawRecord(number, [line]) for number, line in numbered if line)
 
     return Table(PLAIN_LINES, lines)
+
+
+def _json_values(text: Text, head: list[str]) -> object:
+    """Read an array, or lines of bare strings. Of lines of records, only the first is read."""
+    start = "".join(head[:1]).lstrip()
+    if start.startswith('"'):
+        return [json.loads(line) for line in text.lines() if line.strip()]
+    return json.loads(start if start.startswith("{") else text.utf8)
+
+
+def _json_texts(values: object) -> Table | None:
+    """Make a table of a list that is mostly single values. A record among them is malformed."""
+    if not isinstance(values, list):
+        return None
+    records = [
+        RawRecord(n, [as_text(value)], "not a text" if isinstance(value, dict | list) else "")
+        for n, value in enumerate(values, 1)
+    ]
+    is_nested = sum(bool(record.fault) for record in records) > len(records) / 2
+    return None if is_nested else Table("JSON", lambda _: iter(records), [""], "record")
 
 
 def _cuts_into_columns(head: list[str], separator: str, is_csv: bool) -> bool:
