@@ -15,6 +15,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 
+from lnrc.text.boilerplate import find_boilerplate, without
 from lnrc.text.identity import same_text
 from lnrc.text.tokens import CHARACTER
 from lnrc.utils.arrays import Arrays, Floats, Indices
@@ -27,7 +28,7 @@ SAMPLE = 4000
 _BACKGROUND_RANK, _CELLS_AT_ONCE, _PRODUCTS_OF_A_SEARCH = 50, 10**7, 50_000
 # In the rarity of a run of characters, the training texts weigh as a list of this many would. So a
 # phrase such as "the difference between" counts little even in a short list.
-_TRAINING_TEXTS = 20_000
+_TRAINING_TEXTS, _LARGE_GROUP = 20_000, 50
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~\u2010-\u2027\u3001-\u3003\uff01-\uff0f\uff1a-\uff1f]")
 
 
@@ -35,7 +36,8 @@ class Catalogue:
     """Holds each distinct text of a list once. What an `earlier` one has is not encoded again.
 
     `identity` numbers each listed text by its place in `texts`, and `first` leads back from there.
-    `usual` has the `trigram_shares` of the training texts, if a model knows them.
+    `usual` has the `trigram_shares` of the training texts, if a model knows them. `bodies` has
+    the texts as they are encoded and scored: without the `boilerplate`, by default the list's own.
     """
 
     def __init__(
@@ -44,19 +46,24 @@ class Catalogue:
         encode: Callable[[list[str]], Vectors],
         earlier: "Catalogue | None" = None,
         usual: Arrays | None = None,
+        boilerplate: set[int] | None = None,
     ) -> None:
         self.listed, self.number, self._usual = listed, dict[str, int](), usual
         forms = map(same_text, listed)
         self.identity = np.array([self.number.setdefault(form, len(self.number)) for form in forms])
         self.first = np.unique(self.identity, return_index=True)[1]
         self.texts: list[str] = [listed[n] for n in self.first]
-        row = {text: n for n, text in enumerate(earlier.texts if earlier else ())}
-        new = [text for text in self.texts if text not in row]
+        self.boilerplate = find_boilerplate(self.texts) if boilerplate is None else boilerplate
+        self.bodies: list[str] = [without(self.boilerplate, text) for text in self.texts]
+        self.is_cut = np.array([*map(str.__ne__, self.texts, self.bodies)])
+        before = earlier.bodies if earlier else []
+        row = {text: n for n, text in enumerate(before)}
+        new = [text for text in self.bodies if text not in row]
         self.encoded: Vectors = encode(new) if new else None
         if earlier:
-            row |= {text: n for n, text in enumerate(new, len(row))}
+            row |= {text: n for n, text in enumerate(new, len(before))}
             both = stacked(earlier.encoded, self.encoded) if new else earlier.encoded
-            self.encoded = both[[row[text] for text in self.texts]]
+            self.encoded = both[[row[text] for text in self.bodies]]
         self.vectors = self.weighted(self.encoded)
 
     def weighted(self, encoded: Vectors) -> Vectors:
@@ -103,11 +110,13 @@ class Catalogue:
 
     @cached_property
     def _idf(self) -> Floats:
-        counts, texts = self._counts + np.float32(1), len(self.texts) + 2
+        counts, texts = self._counts + np.float32(1), len(self.texts)
         if self._usual:
+            # What much of the list has is common too, though the training texts never had it.
+            counts += _TRAINING_TEXTS * (2 * counts / (texts + _LARGE_GROUP)) ** 2.5
             counts[self._usual["terms"]] += _TRAINING_TEXTS * self._usual["shares"]
             texts += _TRAINING_TEXTS
-        return np.log(texts / counts, dtype="f4")
+        return np.log1p(texts / counts, dtype="f4")
 
     @cached_property
     def _by_term(self) -> Vectors:

@@ -50,11 +50,17 @@ class Classifier:
         self._searching = next((each for each in encoders if each.has_embeddings), None)
 
     def catalogue(
-        self, texts: list[str], earlier: Catalogue | None = None, caches: bool = True
+        self,
+        texts: list[str],
+        earlier: Catalogue | None = None,
+        boilerplate: set[int] | None = None,
+        caches: bool = True,
     ) -> Catalogue:
         """Encode texts for a search: by the model's own encoder, a pretrained one, or spelling."""
         encode = replace(self._searching, caches=caches).embeddings if self._searching else trigrams
-        return Catalogue(texts, lambda new: encode(self._spelt(new)), earlier, self._saved.trigrams)
+        # Formats 1 to 3 have no scoring of lists, and give each pair the score of its whole texts.
+        usual, boilerplate = self._saved.trigrams, boilerplate if self.card.lists.share else set()
+        return Catalogue(texts, lambda new: encode(self._spelt(new)), earlier, usual, boilerplate)
 
     def prepared_for(self, texts: list[str], vectors: Vectors) -> Self:
         """Return a classifier that knows the tokens and vectors of texts, for many pairs."""

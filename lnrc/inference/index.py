@@ -1,7 +1,7 @@
 """Matching lists with a loaded model, which encodes a list only once."""
 
 import logging
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -13,7 +13,8 @@ from lnrc.inference.matching import best_matches, duplicates
 from lnrc.inference.model_folder import check_threshold
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.lists import TextList
-from lnrc.text.tokens import detect_language
+from lnrc.text.boilerplate import find_boilerplate
+from lnrc.text.tokens import CHARACTER, detect_language, share_with
 from lnrc.utils.errors import InputError
 
 _MOST_MATCHES = 1000
@@ -21,10 +22,13 @@ _log = logging.getLogger(__name__)
 
 
 class Matcher:
-    """Matches lists, and keeps the vectors of the last one that it searched."""
+    """Matches lists, and keeps the vectors of the last one that it searched.
 
-    def __init__(self, classifier: Classifier, caches_queries: bool) -> None:
-        self._classifier, self._caches_queries = classifier, caches_queries
+    If texts are asked `one_by_one`, none is cached, and none has a say in another's matches.
+    """
+
+    def __init__(self, classifier: Classifier, one_by_one: bool = False) -> None:
+        self._classifier, self._one_by_one = classifier, one_by_one
         self._last: Catalogue | None = None
 
     def match(
@@ -41,7 +45,9 @@ class Matcher:
             raise InputError(f"--top must lie from 1 to {_MOST_MATCHES:,}, and is {top}.")
         classifier, searched = self._classifier, self._catalogue((known or asked).texts)
         if known:
-            queries = classifier.catalogue(asked.texts, caches=self._caches_queries)
+            own = find_boilerplate([] if self._one_by_one else [*{*asked.texts}])
+            boilerplate = searched.boilerplate | own
+            queries = classifier.catalogue(asked.texts, None, boilerplate, not self._one_by_one)
             found, threshold = best_matches(classifier, queries, searched, top, threshold)
             found = with_unmatched(asked, found)
         else:
@@ -54,10 +60,12 @@ class Matcher:
     def _catalogue(self, texts: list[str]) -> Catalogue:
         if not (last := self._last) or last.listed != texts:
             self._last = last = self._classifier.catalogue(texts, last)
-            languages = self._classifier.card.language, detect_language(texts)
-            if languages in (("en", "zh"), ("en", "characters"), ("zh", "en")):
+            if count := last.is_cut.sum():
+                _log.info("Texts that are compared without their boilerplate: %d.", count)
+            language = self._classifier.card.language
+            if language == ("en" if share_with(CHARACTER.pattern, texts) > 0.2 else "zh"):
                 said = "The model's language is %s, and the list's is %s. Train on texts like it."
-                _log.warning(said, *languages)
+                _log.warning(said, language, detect_language(texts))
         return last
 
 
@@ -65,12 +73,15 @@ class Index:
     """Texts under their ids, to look new texts up in. Each is encoded once, at the next query."""
 
     def __init__(self, classifier: Classifier) -> None:
-        self._matcher, self.texts = Matcher(classifier, False), dict[Hashable, str]()
-        self._threshold = classifier.card.lists.fixed_threshold
+        self._matcher, self.texts = Matcher(classifier, one_by_one=True), dict[Hashable, str]()
+        self._scoring = classifier.card.lists
 
     def add(self, texts: Any) -> None:
         """Add a dict or a Series of texts by their ids. An id that is there gets the new text."""
-        self.texts = self.texts | _by_id(texts)
+        added = _by_id(texts)
+        if blank := [key for key, text in added.items() if not text]:
+            raise InputError(f"The text of {blank[0]!r} is blank. Leave it out.")
+        self.texts = self.texts | added
 
     def remove(self, ids: Iterable[Hashable]) -> None:
         """Remove the texts that have some ids, or one."""
@@ -83,8 +94,9 @@ class Index:
         self, texts: Any, *, top: int | None = None, threshold: float | None = None
     ) -> pd.DataFrame:
         """Look up a text, a list of them or a dict by ids. Each gets what it would get alone."""
-        threshold = self._threshold if threshold is None else threshold
-        texts = [texts] if isinstance(texts, str) else texts
+        if threshold is None:
+            threshold = self._scoring.fixed_threshold(len(self.texts))
+        texts = texts if pd.api.types.is_list_like(texts) else [texts]
         asked = _listed(_by_id(texts if hasattr(texts, "items") else dict(enumerate(texts))))
         if not (known := _listed(self.texts)).texts or not asked.texts:
             none = {"a": asked.columns.index, "b": -1, "probability": None}
@@ -93,15 +105,13 @@ class Index:
 
 
 def _by_id(texts: Any) -> dict[Hashable, str]:
-    items = texts.items() if hasattr(texts, "items") else ()
+    items = texts.items() if isinstance(texts, Mapping | pd.Series) else ()
     found = {key: "" if text is pd.NA else as_text(text) for key, text in items}
     if len(found) < len(texts):
-        raise InputError('Give each text its own id, as in {17: "How do I pay?"}.')
-    if blank := [key for key, text in found.items() if not text]:
-        raise InputError(f"The text of {blank[0]!r} is blank. Leave it out.")
+        raise InputError('Give each text its own id, as in {17: "How do I pay?"} or a Series.')
     return found
 
 
 def _listed(texts: dict[Hashable, str]) -> TextList:
     table = pd.DataFrame({"id": [*texts], "text": pd.Series([*texts.values()], dtype=object)})
-    return TextList([*texts.values()], table, table)
+    return TextList.of(table, table)

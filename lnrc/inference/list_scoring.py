@@ -29,6 +29,8 @@ class ListScoring(Record):
 
     share: float = 0.0
     """The relative distance's share of a score. The rest is the model's log-odds."""
+    shift: float = 0.0
+    """Added to the model's log-odds, which reflect how common matches were in training."""
     match_distance: float = 0.0
     """Most matches are within this cosine distance."""
     background: float = 1.0
@@ -43,11 +45,11 @@ class ListScoring(Record):
     def scores(self, log_odds: Floats, relative_distances: Floats) -> Floats:
         """Combine the model's log-odds with relative distances."""
         margins = _SCALE * (1 - np.minimum(relative_distances, _FARTHEST))
-        return np.asarray(log_odds + self.share * (margins - log_odds))
+        return np.asarray((1 - self.share) * (log_odds + self.shift) + self.share * margins)
 
     def probabilities(self, scores: Floats, log_odds: Floats, texts: int) -> Floats:
         """Turn scores into probabilities. To stand out among few `texts` adds little."""
-        most = log_odds + _MOST_ADDED * texts / (texts + _FEW_TEXTS)
+        most = log_odds + self.shift + _MOST_ADDED * texts / (texts + _FEW_TEXTS)
         return np.asarray(expit(np.minimum(scores - self.cut, most))).round(6)
 
     def best_cut(
@@ -64,12 +66,18 @@ class ListScoring(Record):
         logs = 2 * log_ndtr((mean - cuts) / (_WIDER * spread)) - np.log(rows + _FEW_ROWS)
         return float(softmax(_SHARPNESS * logs) @ cuts), float(logs.max())
 
-    def threshold_for(self, scores: Floats, texts: int, weights: Floats | None = None) -> float:
-        """Choose a probability for the candidates of some texts. For few, it is near a half."""
-        cut = max(self.best_cut(scores, weights)[0] + _CAUTION, LEAST_SCORE)
-        return round(float(expit((cut - self.cut) * texts / (texts + _FEW_ASKED))), 4)
+    def threshold_for(
+        self, scores: Floats, texts: int, weights: Floats | None = None, catalogue: float = np.inf
+    ) -> float:
+        """Choose a probability for the candidates of some texts.
 
-    @property
-    def fixed_threshold(self) -> float | None:
-        """The threshold for texts that are looked up one by one. Formats 1 to 3 have none."""
-        return self.threshold or (0.5 if self.share else None)
+        For few texts it is near a half, or lower in a short `catalogue`, which has few near misses.
+        """
+        cut = max(self.best_cut(scores, weights)[0] + _CAUTION, LEAST_SCORE) - self.cut
+        assumed = -_FEW_ROWS / (catalogue + _FEW_ROWS)
+        return round(float(expit(np.average([cut, assumed], weights=[texts, _FEW_ASKED]))), 4)
+
+    def fixed_threshold(self, catalogue: int) -> float | None:
+        """Give the threshold for texts that are looked up one by one. Formats 1 to 3 have none."""
+        own = self.threshold_for(np.empty(0), 0, catalogue=catalogue) if self.share else None
+        return self.threshold or own

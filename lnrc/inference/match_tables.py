@@ -23,8 +23,7 @@ def pair_table(a: TextList, b: TextList | None, found: pd.DataFrame) -> pd.DataF
 
 def with_unmatched(asked: TextList, found: pd.DataFrame) -> pd.DataFrame:
     """Give each asked record that has no match a `b` of -1, and put all in the table's order."""
-    order = asked.columns.row.sort_values() if "row" in asked.columns else asked.columns
-    every = pd.DataFrame({"a": order.index})
+    every = pd.DataFrame({"a": asked.columns.index})
     return every.merge(found, how="left").fillna({"b": -1}).astype({"b": int})
 
 
@@ -38,7 +37,7 @@ def with_groups(found: pd.DataFrame, group: Indices) -> pd.DataFrame:
 
 def grouped_list(listed: TextList, found: pd.DataFrame, group: Indices) -> pd.DataFrame:
     """Return a list's whole table with `group`, and `keep` for each group's best-matched text."""
-    table, rows = listed.table.copy(), listed.columns.row.to_numpy()[: len(group)]
+    table, rows = listed.table.copy(), listed.columns.row.sort_index().to_numpy()[: len(group)]
     # A record with no text is a group by itself.
     every, strength = len(group) + np.arange(len(table)), np.zeros(len(table))
     every[rows], within = _numbered(group) - 1, found[group[found.a] == group[found.b]]

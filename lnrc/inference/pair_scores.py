@@ -15,16 +15,19 @@ _PAIRS_AT_ONCE = 20_000
 
 
 class PairScores:
-    """Scores pairs of some texts by their numbers, against the background of a catalogue."""
+    """Scores pairs of some texts by their numbers, against the background of a catalogue.
+
+    They are its own, unless `of_texts` gives others with their vectors.
+    """
 
     def __init__(
         self,
         classifier: Classifier,
         scoring: ListScoring,
         catalogue: Catalogue,
-        texts: list[str],
-        vectors: Vectors,
+        of_texts: tuple[list[str], Vectors] | None = None,
     ) -> None:
+        texts, vectors = of_texts or (catalogue.bodies, catalogue.vectors)
         self._classifier, self._scoring = classifier.prepared_for(texts, vectors), scoring
         self._texts, self._vectors = np.array(texts, object), vectors
         self._background = catalogue.background(vectors, scoring.match_distance, scoring.background)
@@ -76,5 +79,7 @@ class PairScores:
         if self._scoring.threshold or not self._scoring.share:
             return self._scoring.threshold or self._classifier.card.threshold
         scores = self.alone(candidates)
-        support, weights = self._thirds.support(candidates, scores) if self._thirds else (0, None)
+        if not self._thirds:
+            return self._scoring.threshold_for(scores, asked, catalogue=self._listed)
+        support, weights = self._thirds.support(candidates, scores)
         return self._scoring.threshold_for(scores + support, asked, weights)

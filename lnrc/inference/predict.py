@@ -1,7 +1,7 @@
 """`lnrc.predict`, `lnrc.match` and `lnrc.load`: scoring pairs with a saved model."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, overload
 
@@ -104,7 +104,7 @@ class LoadedModel:
     """
 
     def __init__(self, classifier: Classifier) -> None:
-        self._classifier, self._matcher = classifier, Matcher(classifier, caches_queries=True)
+        self._classifier, self._matcher = classifier, Matcher(classifier)
         self.index = Index(classifier)
 
     def predict_proba(self, pairs: Pairs, *, text_columns: Sequence[str] | None = None) -> Floats:
@@ -130,7 +130,8 @@ class LoadedModel:
     ) -> pd.DataFrame:
         """Find the duplicates among texts, or each one's best matches in a `catalogue`.
 
-        Each is a list, a Series, a DataFrame or a file. `options` say how it is read, as
+        Each is a list, a dict or a Series by ids, a DataFrame or a file.
+        `options` say how it is read, as
         `text_column` does. Only each text's nearest are scored: ten, or `top`, at least. With
         `grouped`, the list itself is returned, with `group` and `keep`.
         """
@@ -158,7 +159,13 @@ def _target(out: str | Path, *inputs: object) -> Path:
 def _as_table(texts: Texts) -> Source:
     if isinstance(texts, Source):
         return texts
-    return pd.DataFrame({"text": texts if isinstance(texts, pd.Series) else [*texts]})
+    if isinstance(texts, Mapping) and any(map(pd.api.types.is_list_like, texts.values())):
+        raise InputError("A dict must hold one text under each id. Give a table as a DataFrame.")
+    if isinstance(texts, Mapping | pd.Series):
+        return pd.Series(texts).to_frame("text")
+    listed = [*texts]
+    are_records = listed and all(isinstance(each, Mapping) for each in listed)
+    return pd.DataFrame(listed if are_records else {"text": listed})
 
 
 def _listed(pairs: Iterable[Any]) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -23,9 +23,16 @@ class TextList(NamedTuple):
 
     texts: list[str]
     columns: pd.DataFrame
-    """For each text, and then each record with none: `row`, any `id`, `text` and the others."""
+    """Each record's `row`, any `id`, `text` and other columns, under its number in `texts`."""
     table: pd.DataFrame
     """Every record as it was given, those with no text too."""
+
+    @classmethod
+    def of(cls, columns: pd.DataFrame, table: pd.DataFrame) -> Self:
+        """Number the records that have a text, and then the others."""
+        texts = columns.text.to_numpy(object)
+        numbers = (texts == "").argsort(kind="stable").argsort()
+        return cls(texts[texts != ""].tolist(), columns.set_axis(numbers), table)
 
 
 def read_lists(sources: Sequence[Source], options: ListOptions) -> list[TextList]:
@@ -82,23 +89,21 @@ def _text_list(source: Source, table: Table, wanted: str | None, id_name: str | 
     _log.info("%s: %s, under %r.", name, counted(len(kept), "text"), titles)
     whole = source if isinstance(source, pd.DataFrame) else _as_frame(records, table.names or [])
     columns = _columns(whole.iloc[:, :width], kept, joined, found[0][1], bool(id_name))
-    return TextList([*kept.values()], columns, whole)
+    return TextList.of(columns, whole)
 
 
 def _as_frame(records: list[RawRecord], names: list[str]) -> pd.DataFrame:
     """Keep every field of every record, with those beyond the last name."""
     width = max([len(names), *(len(r.fields) for r in records if any(r.fields[len(names) :]))])
-    whole = pd.DataFrame([record.fields for record in records], dtype=object).iloc[:, :width]
-    titles = dict(enumerate(names))
-    whole.columns = [titles.get(n) or f"column {n + 1}" for n in range(whole.shape[1])]
-    return whole
+    rows = [[*record.fields, *[None] * width][:width] for record in records]
+    titles = [name or f"column {n}" for n, name in enumerate([*names, *[""] * width][:width], 1)]
+    return pd.DataFrame(rows, columns=titles, dtype=object)
 
 
 def _columns(
     own: pd.DataFrame, texts: dict[int, str], joined: list[int], told: Column | None, is_asked: bool
 ) -> pd.DataFrame:
-    """Return `row`, any `id`, `text` and the other columns. Records with no text come last."""
-    rows = [*texts, *(row for row in range(len(own)) if row not in texts)]
+    """Return `row`, any `id`, `text` and the other columns. A frame's own index may be the id."""
     names = made_distinct(map(str, own), "input_", ["row", "id", "text"])
     others, filled = [n for n in range(len(names)) if n not in joined], own.iloc[[*texts]]
     named = (n for n in others if ends_like_an_id(str(own.columns[n])))
@@ -106,7 +111,9 @@ def _columns(
     # A column such as `row` is the id only if none is named like one.
     is_sure = told and (is_asked or told.is_named("id"))
     identity = told.index if told and is_sure else next(distinct, told.index if told else None)
-    own = own.iloc[rows].set_axis(names, axis=1).reset_index(drop=True)
-    ids = {"id": own.iloc[:, identity]} if identity in others else {}
+    index = pd.Series(own.index.to_flat_index())
+    ids = {} if own.index.equals(pd.RangeIndex(len(own))) else {"id": index}
+    own, rows = own.set_axis(names, axis=1).reset_index(drop=True), range(len(own))
+    ids = {"id": own.iloc[:, identity]} if identity in others else ids
     first = pd.DataFrame({"row": rows, **ids, "text": [texts.get(row, "") for row in rows]})
     return first.join(own.iloc[:, [n for n in others if n != identity]])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logit, softmax
 
 from lnrc.corpus.corpus import Corpus
 from lnrc.inference.candidates import SAMPLE, distances, trigram_shares
@@ -18,6 +18,8 @@ _TEXTS, _DEV_PAIRS, _CANDIDATES = 20_000, 500, 5
 _SHARES, _SHARPNESS, _LEAST_SPREAD = np.linspace(0.15, 0.85, 8), 15, 0.3
 # Shares are compared on the candidates that stand out this far, if the model is in doubt.
 _LEAST_MARGIN = 1.5
+# Scores are those of a model that was trained with this share of matches.
+_USUAL_MATCHES = 0.4
 
 
 def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: str) -> SavedModel:
@@ -44,8 +46,9 @@ def _scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScori
 
     reach = sum(_normal(distances(listed.vectors, labelled), chances))
     background = float(listed.background(of_dev, reach, 1).mean())
-    plain = ListScoring(match_distance=reach, background=background)
-    score = PairScores(classifier, plain, listed, listed.texts, listed.vectors)
+    shift = logit(_USUAL_MATCHES) - logit(truth.mean().clip(0.01, 0.99))
+    plain = ListScoring(shift=shift, match_distance=reach, background=background)
+    score = PairScores(classifier, plain, listed)
     of_labelled, of_candidates = score.parts(labelled), score.parts(candidates)
 
     def with_share(share: float) -> ListScoring:

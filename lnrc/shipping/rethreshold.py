@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from lnrc.config.dataset import file_options
-from lnrc.inference.classifier import Classifier
+from lnrc.inference.classifier import Classifier, has_blank
 from lnrc.inference.model_folder import SavedModel, is_match, load_model, pair_hashes, save_card
 from lnrc.loading.files import LabelledFiles, load_files
 from lnrc.reading.formats.opening import Source, opened_table
@@ -51,7 +51,7 @@ def threshold(
             usual = {"label_column": "label"} if "label" in (table.names or ()) else {}
             dataset = file_options({"text_columns": "text_a,text_b"} | usual | options, ())
     loaded = load_files({"checked": checked}, dataset, with_others=True)
-    file, (sides, labels) = loaded.source.files["checked"], _new_pairs(loaded, saved)
+    file, (sides, labels) = loaded.source.files["checked"], _new_pairs(loaded, saved, is_listed)
     # At a threshold of 0, every pair with a blank text gets 0, and so is a match at no threshold.
     found = Classifier(saved.with_card(threshold=0), device).probabilities(*sides)
     against = f"{len(labels):,} checked pairs"
@@ -109,7 +109,7 @@ def _as_listed(file: TextPairs, sides: Any, as_pairs: Floats) -> Floats:
     )
 
 
-def _new_pairs(loaded: LabelledFiles, saved: SavedModel) -> tuple[Any, Labels]:
+def _new_pairs(loaded: LabelledFiles, saved: SavedModel, is_listed: bool) -> tuple[Any, Labels]:
     """Return the first texts, the second texts and the labels of the pairs not trained on."""
     file, split = loaded.source.files["checked"], loaded.pairs["checked"]
     # The model is given each text as the file spells it, as it is by `predict`.
@@ -122,4 +122,10 @@ def _new_pairs(loaded: LabelledFiles, saved: SavedModel) -> tuple[Any, Labels]:
         raise InputError(f"{said}, and scores those too well. Check pairs that are new to it.")
     if is_old.any():
         _log.warning("%s. They are left out.", said)
-    return sides[:, ~is_old].tolist(), split.labels[~is_old]
+    # `match` gives a row to a text with no match, and that is no pair.
+    kept = ~is_old & ~(is_listed & has_blank(*sides))
+    if not kept.any():
+        raise InputError(
+            f"No row of {file.name} has two texts. Label rows of `match --threshold 0`."
+        )
+    return sides[:, kept].tolist(), split.labels[kept]

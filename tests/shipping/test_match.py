@@ -14,6 +14,7 @@ from lnrc.inference.candidates import Catalogue, trigram_shares, trigrams
 from lnrc.inference.clusters import cluster
 from lnrc.inference.list_scoring import ListScoring
 from lnrc.inference.third_texts import ThirdTexts
+from lnrc.text.boilerplate import find_boilerplate, without
 from tests.support import ROOT, SHARED, needs_shared, run, sample_rows
 
 PAIRS = pd.DataFrame(sample_rows()[:600], columns=["q1", "q2", "label"])
@@ -207,6 +208,76 @@ def test_a_text_with_no_match_gets_a_row_and_both_tables_columns_are_carried(mod
     assert found.loc[2, ["id_b", "group_b", "probability"]].tolist() == [2**60 + 2, "x", 1]
 
 
+def test_texts_may_come_under_ids_or_as_records(model):
+    by_id = {17: "Zebra quartz", 5: "qoph", 3: "zebra quartz"}
+    records = [{"id": key, "text": text} for key, text in by_id.items()]
+    for texts in (by_id, pd.Series(by_id), records):
+        found = lnrc.match(model, texts)
+        assert found[["row_a", "row_b", "id_a", "id_b"]].to_numpy().tolist() == [[0, 2, 17, 3]]
+
+
+@pytest.mark.parametrize("step", [1, 5])
+def test_a_signature_does_not_make_texts_duplicates(model, step):
+    signed = [*OTHERS]
+    signed[::step] = (
+        f"{text} Kind regards from all of us at the front desk" for text in OTHERS[::step]
+    )
+    plain, found = (lnrc.match(model, texts, grouped=True).keep.sum() for texts in (OTHERS, signed))
+    assert found == pytest.approx(plain, rel=0.15)
+
+
+def test_boilerplate_is_what_texts_repeat_beside_something_of_their_own():
+    passage = " ".join(f"w{n}" for n in range(40))
+    own = [" ".join(f"{letter}{n}" for n in range(7)) for letter in "abcde"]
+    texts = [f"{passage}\n{each}" for each in own]
+    assert [without(find_boilerplate(texts), text) for text in (*texts, passage)] == [*own, passage]
+    assert not find_boilerplate(texts[:4])
+    chinese = [f"{letter * 16}此邮件由系统自动发送请勿直接回复谢谢" for letter in "甲乙丙丁戊"]
+    assert without(find_boilerplate(chinese), chinese[0]) == "甲" * 16
+
+
+def test_a_passage_that_duplicates_share_is_no_boilerplate():
+    passage = " ".join(f"w{n}" for n in range(40))
+    assert not find_boilerplate([passage.replace(f"w{n} ", "typo ") for n in range(8, 30)])
+    assert not find_boilerplate([f"{passage} {f'thanks{n} ' * 5}" for n in range(20)])
+    quoting = [[passage, f"comment{n} " * 12][:: (-1) ** n] for n in range(10)]
+    assert not find_boilerplate([*map(" ".join, quoting)])
+
+
+def test_a_pairs_own_probability_is_that_of_its_whole_texts(model):
+    signed = [f"{text} Kind regards from all of us at the front desk" for text in OTHERS]
+    for found in (lnrc.match(model, signed), lnrc.match(model, signed[:50], signed[50:]).dropna()):
+        whole = lnrc.predict(model, found[["text_a", "text_b"]]).probability
+        assert [*found.pair_probability] == pytest.approx([*whole], abs=1e-5) != []
+
+
+def test_a_few_foreign_texts_do_not_change_a_lists_language(model, caplog):
+    lnrc.match(model, [*OTHERS, "今天天气怎么样"])
+    assert "language" not in caplog.text
+
+
+@needs_shared
+def test_rare_matches_in_training_and_a_short_catalogue_hide_no_match(tmp_path):
+    pairs = pd.read_csv(SHARED / "data/qqp/dev.csv.gz").set_axis([*PAIRS], axis=1)
+    matches = pairs[pairs.label == 1]
+    rare = pd.concat([pairs[pairs.label == 0][:1900], matches[:100]])
+    index = lnrc.load(lnrc.train(rare, metric="f1", vector_size=8, out=tmp_path).folder).index
+    index.add(matches.q1[-20:])
+    found = index.query(matches.q2[-20:])
+    assert (found.id_a == found.id_b).sum() >= 15
+
+
+def test_rows_with_no_match_do_not_pass_for_low_scores(model, tmp_path):
+    rows = lnrc.match(model, OTHERS[:60], [*OTHERS[:5], *PAIRS.q2[:200]])
+    assert rows.row_b.isna().sum() > 5
+    with pytest.raises(lnrc.InputError, match="cannot show what is missed"):
+        lnrc.threshold(
+            shutil.copytree(model, tmp_path / "m"),
+            rows.assign(label=rows.row_b.notna() * 1),
+            metric="f1",
+        )
+
+
 def test_a_tickets_id_goes_before_a_column_of_row_numbers(model):
     table = pd.DataFrame({"row": [1, 2], "Ticket ID": ["T-7", "T-9"], "text": ["Zebra quartz"] * 2})
     assert lnrc.match(model, table).id_b.tolist() == ["T-9"]
@@ -228,9 +299,14 @@ def test_the_index_answers_as_match_does_and_encodes_each_text_once(model, monke
     assert ({*found.id_a}, [*found.id_b]) == ({"new"}, [f"n{n + 1}" for n in expected.row_b])
     assert [*found.probability] == pytest.approx([*expected.probability], abs=1e-5)
     assert sorted(encoded) == sorted([*OTHERS, OTHERS[0], PAIRS.q1[0]])
-    for wrong in (["no ids"], pd.Series(["a", "b"], [1, 1])):
+    for wrong in (["no ids"], TICKETS, pd.Series(["a", "b"], [1, 1])):
         with pytest.raises(lnrc.InputError, match="its own id"):
             index.add(wrong)
+    assert index.query(["", OTHERS[1], 12345]).groupby("id_a").id_b.first().fillna("").tolist() == [
+        "",
+        "n1",
+        "",
+    ]
     with pytest.raises(lnrc.InputError, match="text of 1 is blank"):
         index.add({1: " "})
     assert index.query([*PAIRS.q1[:60]]).attrs == index.query(PAIRS.q1[0]).attrs != {}

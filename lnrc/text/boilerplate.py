@@ -1,0 +1,75 @@
+"""Passages that several texts of a list repeat word for word, such as a greeting or a signature.
+
+A passage is known by the hashes of its runs of words, which hold within one process.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Set
+from itertools import chain, compress
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d
+
+from lnrc.text.tokens import CHARACTER
+
+# A word has the space before it, and any punctuation that stands alone after it.
+_WORD = re.compile(
+    rf"\s*(?:{CHARACTER.pattern}|(?:(?!{CHARACTER.pattern})\S)+)(?:\s+[^\w\s]+(?!\S))*"
+)
+# All lengths are twice as long in a script where each character is a word.
+_RUN, _FEWEST_TEXTS, _MANY_TEXTS = 8, 5, 30
+
+
+def find_boilerplate(texts: list[str]) -> set[int]:
+    """Find the runs that several texts repeat, with their own message on the same side.
+
+    Duplicates repeat a passage too, but add only a few words, or add them on either side.
+    """
+    every = np.fromiter(chain.from_iterable({*_runs(text)[2]} for text in texts), np.int64)
+    runs, counts = np.unique(every, return_counts=True)
+    is_common = counts >= _FEWEST_TEXTS
+    common = dict(zip(runs[is_common].tolist(), counts[is_common].tolist(), strict=True))
+    votes = Counter[tuple[int, bool]]()
+    for _, length, own in map(_runs, texts if common else ()):
+        if common.keys().isdisjoint(own):
+            continue
+        # A rarer run beside a passage holds some of the text's own words.
+        repeats = np.array([common.get(run, 0) for run in own])
+        in_passage = repeats > maximum_filter1d(repeats, 2 * length - 1) / 2
+        start, words = _message(_uncovered(in_passage.tolist(), length))
+        needed = np.where(repeats < _MANY_TEXTS, length - 1, length / 2)
+        beside_message = np.flatnonzero(in_passage & (words >= needed)).tolist()
+        votes.update({(own[n], n < start) for n in beside_message})
+    return {run for (run, _), count in votes.items() if count > common[run] * 2 / 3}
+
+
+def without(boilerplate: Set[int], text: str) -> str:
+    """Leave the boilerplate out of a text, unless nothing would be left."""
+    if not boilerplate:
+        return text
+    words, length, runs = _runs(text)
+    if boilerplate.isdisjoint(runs):
+        return text
+    is_own = _uncovered([run in boilerplate for run in runs], length)
+    return "".join(compress(words, is_own)).strip() or text
+
+
+def _runs(text: str) -> tuple[list[str], int, list[int]]:
+    """Return a text's words, the length of a run of them, and the hash of each run."""
+    words, length = _WORD.findall(text), _RUN * (2 if CHARACTER.search(text) else 1)
+    bare = tuple(map(str.strip, words))
+    return words, length, [hash(bare[n : n + length]) for n in range(len(bare) - length + 1)]
+
+
+def _uncovered(marked: list[bool], length: int) -> NDArray[np.bool_]:
+    """Mark the words of a text that are in none of its marked runs."""
+    return np.asarray(np.convolve(marked, np.ones(length)) == 0)
+
+
+def _message(is_own: NDArray[np.bool_]) -> tuple[int, int]:
+    """Return the start and the length of the stretch that has most of a text's own words."""
+    edges = np.flatnonzero(np.diff(np.r_[False, is_own, False])).reshape(-1, 2)
+    stretches = ((start, end - start) for start, end in edges)
+    return next((each for each in stretches if each[1] > is_own.sum() * 2 / 3), (0, 0))
