@@ -18,8 +18,8 @@ _TEXTS, _DEV_PAIRS, _CANDIDATES = 20_000, 500, 5
 _SHARES, _SHARPNESS, _LEAST_SPREAD = np.linspace(0.15, 0.85, 8), 15, 0.3
 # Shares are compared on the candidates that stand out this far, if the model is in doubt.
 _LEAST_MARGIN = 1.5
-# Scores are those of a model that was trained with this share of matches.
-_USUAL_MATCHES = 0.4
+# Scores are those of a model that was trained with a share of matches in this range.
+_USUAL_MATCHES = 0.4, 0.6
 
 
 def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: str) -> SavedModel:
@@ -46,7 +46,7 @@ def _scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScori
 
     reach = sum(_normal(distances(listed.vectors, labelled), chances))
     background = float(listed.background(of_dev, reach, 1).mean())
-    shift = logit(_USUAL_MATCHES) - logit(truth.mean().clip(0.01, 0.99))
+    shift = logit(truth.mean().clip(*_USUAL_MATCHES)) - logit(truth.mean().clip(0.01, 0.99))
     plain = ListScoring(shift=shift, match_distance=reach, background=background)
     score = PairScores(classifier, plain, listed)
     of_labelled, of_candidates = score.parts(labelled), score.parts(candidates)
