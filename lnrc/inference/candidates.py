@@ -55,7 +55,6 @@ class Catalogue:
         self.texts: list[str] = [listed[n] for n in self.first]
         self.boilerplate = find_boilerplate(self.texts) if boilerplate is None else boilerplate
         self.bodies: list[str] = [without(self.boilerplate, text) for text in self.texts]
-        self.is_cut = np.array([*map(str.__ne__, self.texts, self.bodies)])
         before = earlier.bodies if earlier else []
         row = {text: n for n, text in enumerate(before)}
         new = [text for text in self.bodies if text not in row]

@@ -58,8 +58,8 @@ class Classifier:
     ) -> Catalogue:
         """Encode texts for a search: by the model's own encoder, a pretrained one, or spelling."""
         encode = replace(self._searching, caches=caches).embeddings if self._searching else trigrams
-        # Formats 1 to 3 have no scoring of lists, and give each pair the score of its whole texts.
-        usual, boilerplate = self._saved.trigrams, boilerplate if self.card.lists.share else set()
+        usual = self._saved.trigrams
+        boilerplate = boilerplate if self.card.lists.omits_boilerplate else set()
         return Catalogue(texts, lambda new: encode(self._spelt(new)), earlier, usual, boilerplate)
 
     def prepared_for(self, texts: list[str], vectors: Vectors) -> Self:

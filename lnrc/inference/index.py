@@ -60,7 +60,7 @@ class Matcher:
     def _catalogue(self, texts: list[str]) -> Catalogue:
         if not (last := self._last) or last.listed != texts:
             self._last = last = self._classifier.catalogue(texts, last)
-            if count := last.is_cut.sum():
+            if count := sum(map(str.__ne__, last.texts, last.bodies)):
                 _log.info("Texts that are compared without their boilerplate: %d.", count)
             language = self._classifier.card.language
             if language == ("en" if share_with(CHARACTER.pattern, texts) > 0.2 else "zh"):

@@ -33,6 +33,10 @@ class ListScoring(Record):
     """Added to the model's log-odds, which reflect how common matches were in training."""
     match_distance: float = 0.0
     """Most matches are within this cosine distance."""
+    match_log_odds: float = 0.0
+    """The model gives nearly all matches higher log-odds than these."""
+    omits_boilerplate: bool = False
+    """Whether texts are compared without the passages that their list repeats."""
     background: float = 1.0
     """The mean distance from a training text to its background."""
     of_matches: tuple[float, float] = (0.0, 1.0)

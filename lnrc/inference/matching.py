@@ -27,7 +27,7 @@ def duplicates(
     score.heed(pairs := _deepened(listed, candidates, score))
     threshold = score.threshold(candidates, len(listed.texts)) if threshold is None else threshold
     found = score.table(pairs)
-    found = _of_whole_texts(classifier, found[found.probability >= threshold], listed, listed)
+    found = found[found.probability >= threshold]
     group = cluster(np.arange(len(listed.texts)), found[["a", "b"]].to_numpy(), score, threshold)
     group = _with_parts_joined(classifier, listed, group, score, threshold)
     if top:
@@ -57,32 +57,21 @@ def best_matches(
     pairs = np.unique(np.r_[known.nearest(queries, max(CANDIDATES, top)), copies], axis=0)
     # Only the candidates are tokenised and scored, under numbers that follow the asked texts'.
     used, places = np.unique(pairs[:, 1], return_inverse=True)
-    texts = [*asked.bodies, *(known.bodies[n] for n in used)]
+    texts = [*asked.texts, *(known.texts[n] for n in used)]
+    bodies = [*asked.bodies, *(known.bodies[n] for n in used)]
     vectors = stacked(queries, known.vectors[used])
-    score = PairScores(classifier, classifier.card.lists, known, (texts, vectors))
+    score = PairScores(classifier, classifier.card.lists, known, (texts, bodies, vectors))
     pairs[:, 1] = count + places
     threshold = score.threshold(pairs, count) if threshold is None else threshold
     found = score.table(pairs)
     found["b"] = used[found.b - count]
-    found = found[(found.probability >= threshold) | (found.b == copy[found.a])]
-    best = _of_whole_texts(classifier, found, asked, known)
+    best = found[(found.probability >= threshold) | (found.b == copy[found.a])].copy()
     best.loc[best.b == copy[best.a], ["probability", "pair_probability"]] = 1
     of_b = pd.DataFrame({"b": known.identity}).reset_index(names="at_b").groupby("b").head(top)
     best = best.merge(of_b).sort_values(["probability", "at_b"], ascending=[False, True])
     best = best.groupby("a").head(top)
     rows = pd.DataFrame({"a": asked.identity}).reset_index(names="at_a").merge(best)
     return rows.assign(a=rows.pop("at_a"), b=rows.pop("at_b")), threshold
-
-
-def _of_whole_texts(
-    classifier: Classifier, found: pd.DataFrame, first: Catalogue, second: Catalogue
-) -> pd.DataFrame:
-    """Score the pairs that lost some boilerplate again, so `pair_probability` is `predict`'s."""
-    found, cut = found.copy(), found[first.is_cut[found.a] | second.is_cut[found.b]]
-    if len(cut):
-        sides = [first.texts[n] for n in cut.a], [second.texts[n] for n in cut.b]
-        found.loc[cut.index, "pair_probability"] = classifier.probabilities(*sides)
-    return found
 
 
 def _each_once(pairs: Indices) -> Indices:

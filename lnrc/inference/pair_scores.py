@@ -8,6 +8,7 @@ from lnrc.inference.candidates import Catalogue, Vectors, distances
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import ListScoring
 from lnrc.inference.third_texts import ThirdTexts
+from lnrc.text.boilerplate import differ_in_boilerplate
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
@@ -17,7 +18,7 @@ _PAIRS_AT_ONCE = 20_000
 class PairScores:
     """Scores pairs of some texts by their numbers, against the background of a catalogue.
 
-    They are its own, unless `of_texts` gives others with their vectors.
+    They are its own, unless `of_texts` gives others, with their bodies and vectors.
     """
 
     def __init__(
@@ -25,18 +26,19 @@ class PairScores:
         classifier: Classifier,
         scoring: ListScoring,
         catalogue: Catalogue,
-        of_texts: tuple[list[str], Vectors] | None = None,
+        of_texts: tuple[list[str], list[str], Vectors] | None = None,
     ) -> None:
-        texts, vectors = of_texts or (catalogue.bodies, catalogue.vectors)
-        self._classifier, self._scoring = classifier.prepared_for(texts, vectors), scoring
-        self._texts, self._vectors = np.array(texts, object), vectors
+        texts, bodies, vectors = of_texts or (catalogue.texts, catalogue.bodies, catalogue.vectors)
+        self._classifier, self._of_bodies = classifier, classifier.prepared_for(bodies, vectors)
+        self._texts, self._bodies = np.array(texts, object), np.array(bodies, object)
+        self._vectors, self._scoring = vectors, scoring
         self._background = catalogue.background(vectors, scoring.match_distance, scoring.background)
         self._listed = len(catalogue.texts)
         self._thirds: ThirdTexts | None = None
-        self._keys, self._known = np.empty(0, np.int64), np.empty((0, 2))
+        self._keys, self._known = np.empty(0, np.int64), np.empty((0, 3))
 
-    def parts(self, pairs: Indices) -> tuple[Floats, Floats]:
-        """Return the model's log-odds and the relative distances."""
+    def parts(self, pairs: Indices) -> tuple[Floats, Floats, Floats]:
+        """Return a score's log-odds and relative distance, and the log-odds of the whole texts."""
         keys = np.sort(pairs, axis=1) @ [len(self._texts), 1]
         new = np.setdiff1d(keys, self._keys)
         with progress_bar("Scoring", len(new)) as show:
@@ -44,17 +46,28 @@ class PairScores:
                 part = new[start : start + _PAIRS_AT_ONCE]
                 own = np.column_stack(divmod(part, len(self._texts)))
                 at = self._keys.searchsorted(part)
-                log_odds = self._classifier.log_odds(*self._texts[own.T])
-                relative = distances(self._vectors, own) / self._background[own].mean(axis=1)
-                self._known = np.insert(self._known, at, np.c_[log_odds, relative], axis=0)
+                self._known = np.insert(self._known, at, self._measure(own), axis=0)
                 self._keys = np.insert(self._keys, at, part)
                 show(start + len(part))
-        log_odds, relative = self._known[self._keys.searchsorted(keys)].T
-        return log_odds, relative
+        log_odds, relative, whole = self._known[self._keys.searchsorted(keys)].T
+        return log_odds, relative, whole
+
+    def _measure(self, pairs: Indices) -> Floats:
+        texts, bodies = self._texts[pairs], self._bodies[pairs]
+        log_odds = self._of_bodies.log_odds(*bodies.T)
+        relative = distances(self._vectors, pairs) / self._background[pairs].mean(axis=1)
+        whole, is_cut = log_odds.copy(), (texts != bodies).any(axis=1)
+        if is_cut.any():
+            whole[is_cut] = self._classifier.log_odds(*texts[is_cut].T)
+        # Two passages may be two signatures or two products. Only the model can tell which.
+        doubted = np.flatnonzero(is_cut & (whole < self._scoring.match_log_odds))
+        apart = [n for n in doubted if differ_in_boilerplate(texts[n], bodies[n])]
+        log_odds[apart], relative[apart] = np.minimum(log_odds, whole)[apart], 1
+        return np.asarray(np.c_[log_odds, relative, whole])
 
     def alone(self, pairs: Indices) -> Floats:
         """Return each pair's score, in which no third text has a say."""
-        return self._scoring.scores(*self.parts(pairs))
+        return self._scoring.scores(*self.parts(pairs)[:2])
 
     def heed(self, pairs: Indices) -> None:
         """From now on, let the third texts of these pairs have a say in each probability."""
@@ -66,12 +79,13 @@ class PairScores:
         scores = self.alone(pairs)
         if self._thirds and heeds_thirds:
             scores += self._thirds.support(pairs, scores)[0]
-        return self._scoring.probabilities(scores, self.parts(pairs)[0], self._listed)
+        log_odds, _, whole = self.parts(pairs)
+        return self._scoring.probabilities(scores, np.maximum(log_odds, whole), self._listed)
 
     def table(self, pairs: Indices) -> pd.DataFrame:
         """Return `a`, `b`, `probability` and `pair_probability`, with the best pair first."""
         table = pd.DataFrame({"a": pairs[:, 0], "b": pairs[:, 1], "probability": self(pairs)})
-        table["pair_probability"] = expit(self.parts(pairs)[0]).round(6)
+        table["pair_probability"] = expit(self.parts(pairs)[2]).round(6)
         return table.sort_values("probability", ascending=False, kind="stable")
 
     def threshold(self, candidates: Indices, asked: int) -> float:

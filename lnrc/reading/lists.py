@@ -10,7 +10,7 @@ from lnrc.config.dataset import ListOptions
 from lnrc.reading.columns import Column, find_column, find_list_columns
 from lnrc.reading.formats.nested import with_every_column
 from lnrc.reading.formats.opening import Source, opened_table
-from lnrc.reading.formats.table import RawRecord, Table, has_width
+from lnrc.reading.formats.table import RawRecord, Table, has_width, width_fault
 from lnrc.reading.names import ends_like_an_id, made_distinct
 from lnrc.utils.errors import InputError, about
 from lnrc.utils.formatting import counted
@@ -72,11 +72,11 @@ def _text_list(source: Source, table: Table, wanted: str | None, id_name: str | 
         records = [*table.body()]
     joined, kept, left = [text.index for text, _ in found], {}, []
     for position, (line, fields, fault, _) in enumerate(records):
-        is_sound = not fault and has_width(fields, width)
-        if is_sound and (text := " ".join(fields[n] for n in joined if fields[n])):
+        fault = fault or ("" if has_width(fields, width) else width_fault(fields, width))
+        if not fault and (text := " ".join(fields[n] for n in joined if fields[n])):
             kept[position] = text
         else:
-            left.append(str(line))
+            left.append(f"{line}: {fault}" if fault else str(line))
     if width == 1 and table.header and next(table.records(bool)).line < table.header.line:
         said = "%s: what stands above the header %r is left out. If it is texts, give --no-header."
         _log.warning(said, name, found[0][0].name)

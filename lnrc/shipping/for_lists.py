@@ -1,9 +1,11 @@
 """Learning what `match` needs, by taking the texts of train and dev as a list."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import logit, softmax
+from scipy.stats import rankdata
 
 from lnrc.corpus.corpus import Corpus
 from lnrc.inference.candidates import SAMPLE, distances, trigram_shares
@@ -11,6 +13,7 @@ from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import LEAST_SCORE, ListScoring
 from lnrc.inference.model_folder import SavedModel
 from lnrc.inference.pair_scores import PairScores
+from lnrc.text.boilerplate import find_boilerplate, without
 from lnrc.utils.arrays import Floats
 from lnrc.utils.digests import shuffled
 
@@ -20,6 +23,8 @@ _SHARES, _SHARPNESS, _LEAST_SPREAD = np.linspace(0.15, 0.85, 8), 15, 0.3
 _LEAST_MARGIN = 1.5
 # Scores are those of a model that was trained with a share of matches in this range.
 _USUAL_MATCHES = 0.4, 0.6
+# Boilerplate stays in if the model would lose this share of its agreement with the dev labels.
+_MOST_LOST = 0.2
 
 
 def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: str) -> SavedModel:
@@ -47,9 +52,21 @@ def _scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScori
     reach = sum(_normal(distances(listed.vectors, labelled), chances))
     background = float(listed.background(of_dev, reach, 1).mean())
     shift = logit(truth.mean().clip(*_USUAL_MATCHES)) - logit(truth.mean().clip(0.01, 0.99))
-    plain = ListScoring(shift=shift, match_distance=reach, background=background)
+    sides = np.array(listed.texts, object)[labelled.T]
+    whole = classifier.log_odds(*sides)
+    mean, spread = _normal(whole, chances)
+    bodies = np.frompyfunc(partial(without, find_boilerplate(listed.texts)), 1, 1)(sides)
+    # What texts repeat may be what makes them match, as with an error that tickets quote.
+    kept, told = (np.cov(rankdata(x), chances)[0, 1] for x in (classifier.log_odds(*bodies), whole))
+    plain = ListScoring(
+        shift=shift,
+        match_distance=reach,
+        match_log_odds=min(mean - 2 * spread, -shift),
+        omits_boilerplate=kept >= told - _MOST_LOST * abs(told),
+        background=background,
+    )
     score = PairScores(classifier, plain, listed)
-    of_labelled, of_candidates = score.parts(labelled), score.parts(candidates)
+    of_labelled, of_candidates = score.parts(labelled)[:2], score.parts(candidates)[:2]
 
     def with_share(share: float) -> ListScoring:
         scoring = plain.model_copy(update={"share": share})

@@ -5,7 +5,7 @@ A passage is known by the hashes of its runs of words, which hold within one pro
 
 import re
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from itertools import chain, compress
 
 import numpy as np
@@ -54,6 +54,12 @@ def without(boilerplate: Set[int], text: str) -> str:
         return text
     is_own = _uncovered([run in boilerplate for run in runs], length)
     return "".join(compress(words, is_own)).strip() or text
+
+
+def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
+    """Whether each of two texts has a word outside its body that the other text lacks."""
+    a, b, of_a, of_b = ({*map(str.strip, _WORD.findall(each))} for each in (*texts, *bodies))
+    return bool(a - of_a - b and b - of_b - a)
 
 
 def _runs(text: str) -> tuple[list[str], int, list[int]]:

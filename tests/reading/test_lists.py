@@ -132,3 +132,10 @@ def test_fields_are_joined_with_a_plus(tmp_path):
     assert ([*found.columns.input_text], len(found.table)) == (["x", "y", "z"], 3)
     with pytest.raises(lnrc.InputError, match="Unknown column 'body'"):
         read_lists([tmp_path / "a.csv"], ListOptions(text_column="head+body"))
+
+
+def test_a_malformed_record_is_reported_with_its_cause(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("id,text,note\n1,How do I pay?,x\n2,Where is my order?\n")
+    [found] = read_lists([tmp_path / "a.csv"], ListOptions())
+    assert (found.texts, len(found.table)) == (["How do I pay?"], 2)
+    assert "line 3: 2 fields where 3 are expected" in caplog.text

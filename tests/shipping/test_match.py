@@ -14,7 +14,8 @@ from lnrc.inference.candidates import Catalogue, trigram_shares, trigrams
 from lnrc.inference.clusters import cluster
 from lnrc.inference.list_scoring import ListScoring
 from lnrc.inference.third_texts import ThirdTexts
-from lnrc.text.boilerplate import find_boilerplate, without
+from lnrc.text.boilerplate import differ_in_boilerplate, find_boilerplate, without
+from lnrc.utils.digests import digest
 from tests.support import ROOT, SHARED, needs_shared, run, sample_rows
 
 PAIRS = pd.DataFrame(sample_rows()[:600], columns=["q1", "q2", "label"])
@@ -242,6 +243,36 @@ def test_a_passage_that_duplicates_share_is_no_boilerplate():
     assert not find_boilerplate([f"{passage} {f'thanks{n} ' * 5}" for n in range(20)])
     quoting = [[passage, f"comment{n} " * 12][:: (-1) ** n] for n in range(10)]
     assert not find_boilerplate([*map(" ".join, quoting)])
+
+
+def phrase(name, words=10):
+    """Return synthetic words that no other name has."""
+    return " ".join(digest([name, n])[:6] for n in range(words))
+
+
+def test_texts_differ_in_boilerplate_only_if_each_has_some_of_its_own():
+    assert differ_in_boilerplate(["a case", "a cable"], ["a", "a"])
+    assert not differ_in_boilerplate(["a thanks", "b thanks"], ["a", "b"])
+    assert not differ_in_boilerplate(["a thanks", "b"], ["a", "b"])
+    assert not differ_in_boilerplate(["a b", "b a"], ["a", "b"])
+
+
+def test_leaving_boilerplate_out_does_not_merge_products_that_differ_in_it(model):
+    products = [f"{phrase(kind, 30)} {phrase(n, 7)}" for kind in "ab" for n in range(12)]
+    assert len(find_boilerplate(products)) == 2 * 23
+    found = lnrc.match(model, [*products, *OTHERS], grouped=True)
+    assert found.keep[:24].all()
+
+
+def test_a_passage_stays_in_if_the_labels_show_that_it_makes_a_match(tmp_path):
+    def ticket(number, error):
+        return f"{phrase(number)} {phrase(f'error {error}', 14)}"
+
+    rows = [(ticket(n, n % 19), ticket(-n, (n + n % 2) % 19), 1 - n % 2) for n in range(1, 400)]
+    pairs = pd.DataFrame(rows, columns=PAIRS.columns)
+    lnrc.train(pairs, method="lexical", vector_size=8, out=tmp_path)
+    tickets = [ticket(500 + n, 20 + n // 6) for n in range(60)]
+    assert [*lnrc.match(tmp_path, tickets, grouped=True).group] == [1 + n // 6 for n in range(60)]
 
 
 def test_a_pairs_own_probability_is_that_of_its_whole_texts(model):
