@@ -19,7 +19,7 @@ _WORD = re.compile(
     rf"\s*(?:{CHARACTER.pattern}|(?:(?!{CHARACTER.pattern})\S)+)(?:\s+[^\w\s]+(?!\S))*"
 )
 # All lengths are twice as long in a script where each character is a word.
-_RUN, _FEWEST_TEXTS, _MANY_TEXTS = 8, 5, 30
+_RUN, _FEWEST_TEXTS, _MANY_TEXTS, _FEWEST_VOTES = 8, 5, 30, 2
 
 
 def find_boilerplate(texts: list[str]) -> set[int]:
@@ -31,6 +31,13 @@ def find_boilerplate(texts: list[str]) -> set[int]:
     runs, counts = np.unique(every, return_counts=True)
     is_common = counts >= _FEWEST_TEXTS
     common = dict(zip(runs[is_common].tolist(), counts[is_common].tolist(), strict=True))
+    # A message that is posted often looks like a passage at first, but few texts vote for it.
+    likely = {run: common[run] for run, count in _votes(texts, common) if count >= _FEWEST_VOTES}
+    return {run for run, count in _votes(texts, likely) if count > common[run] * 2 / 3}
+
+
+def _votes(texts: list[str], common: dict[int, int]) -> list[tuple[int, int]]:
+    """Count the texts that have a message before each `common` run, and those with one after it."""
     votes = Counter[tuple[int, bool]]()
     for _, length, own in map(_runs, texts if common else ()):
         if common.keys().isdisjoint(own):
@@ -42,7 +49,7 @@ def find_boilerplate(texts: list[str]) -> set[int]:
         needed = np.where(repeats < _MANY_TEXTS, length - 1, length / 2)
         beside_message = np.flatnonzero(in_passage & (words >= needed)).tolist()
         votes.update({(own[n], n < start) for n in beside_message})
-    return {run for (run, _), count in votes.items() if count > common[run] * 2 / 3}
+    return [(run, count) for (run, _), count in votes.items()]
 
 
 def without(boilerplate: Set[int], text: str) -> str:

@@ -250,6 +250,12 @@ def phrase(name, words=10):
     return " ".join(digest([name, n])[:6] for n in range(words))
 
 
+def test_a_message_that_is_posted_often_does_not_hide_the_boilerplate_beside_it():
+    messages = [*(phrase(n) for n in range(4)), *(f"{phrase('often', 20)} {n}" for n in range(6))]
+    texts = [f"{phrase('about us', 20)} {message}" for message in messages]
+    assert [without(find_boilerplate(texts), text) for text in texts] == messages
+
+
 def test_texts_differ_in_boilerplate_only_if_each_has_some_of_its_own():
     assert differ_in_boilerplate(["a case", "a cable"], ["a", "a"])
     assert not differ_in_boilerplate(["a thanks", "b thanks"], ["a", "b"])
