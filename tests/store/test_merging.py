@@ -13,8 +13,9 @@ from tests.support import LOCAL, sweep_inline, tiny_spec, untimed
 SPEC = tiny_spec(
     methods=["standard", "curriculum", "gce", "forward"],
     noise_rates=[0, 0.2],
-    space={"learning_rate": [0.01, 0.03, 3.0]},
-    learning_rate=3.0,
+    space={"learning_rate": [1e-6, 0.01, 0.03]},
+    # The default learns nothing, so it loses a search. A very high rate could win by chance.
+    learning_rate=1e-6,
     search={"metric": "log_loss", "start": {"learning_rate": 0.03}},
     trials=3,
     seeds=2,
@@ -108,7 +109,7 @@ def test_a_wrong_shard_is_refused(shard, tmp_path):
 def test_the_winners_spec_repeats_every_number_with_no_search(sweeps, tmp_path):
     whole, spec = lnrc.results(sweeps / "whole"), sweeps / "whole/repeat/winners.yaml"
     # Such a curriculum reads the warm-up of its search's first trial, at another learning rate.
-    assert (whole.query("method == 'curriculum' and groups > 1").learning_rate < 3).any()
+    assert (whole.query("method == 'curriculum' and groups > 1").learning_rate > 1e-6).any()
     lnrc.sweep(spec, out=tmp_path)
     again = lnrc.results(tmp_path)
     columns = ["method", "seed", "params", "test_log_loss"]
