@@ -70,11 +70,21 @@ class Classifier:
             twin._language = "characters"
         twin._tokens = dict(zip(texts, twin._tokenised(texts), strict=True))
         if self._searching:
-            encoder = replace(self._searching, remembered=dict(zip(texts, vectors, strict=True)))
-            twin._siamese = self._siamese and encoder
-            other = self._encoder and replace(self._encoder, caches=True)
-            twin._encoder = other if self._siamese else encoder
+            remembered = dict(zip(texts, vectors, strict=True))
+            twin._embed_with(replace(self._searching, remembered=remembered))
         return twin
+
+    def caching(self) -> Self:
+        """Return a classifier that keeps the embeddings of what it scores in the user's cache."""
+        twin = copy(self)
+        if self._searching:
+            twin._embed_with(replace(self._searching, caches=True))
+        return twin
+
+    def _embed_with(self, encoder: Encoder) -> None:
+        other = self._encoder and replace(self._encoder, caches=True)
+        self._encoder = other if self._siamese else encoder
+        self._siamese = self._siamese and encoder
 
     def probabilities(self, first: Sequence[str], second: Sequence[str]) -> Floats:
         """Score each pair. Swapping its sides changes nothing."""

@@ -28,7 +28,8 @@ class Matcher:
     """
 
     def __init__(self, classifier: Classifier, one_by_one: bool = False) -> None:
-        self._classifier, self._one_by_one = classifier, one_by_one
+        self._classifier = classifier if one_by_one else classifier.caching()
+        self._one_by_one = one_by_one
         self._last: Catalogue | None = None
 
     def match(

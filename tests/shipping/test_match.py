@@ -403,3 +403,11 @@ def test_few_pairs_train_no_network_and_the_model_needs_no_torch(tmp_path):
     use = f"m = lnrc.load({str(tmp_path)!r}); m.predict([('a', 'b')]); m.match(['a b', 'a c'])"
     done = run(sys.executable, "-c", f"import sys, lnrc; {use}; print('torch' in sys.modules)")
     assert done.stdout == "False\n"
+
+
+def test_a_list_with_boilerplate_is_not_encoded_again(with_encoder, monkeypatch):
+    signed = [f"{phrase(n)} {phrase('signature')}" for n in range(12)]
+    assert find_boilerplate(signed)
+    first = lnrc.match(with_encoder, signed, threshold=0)
+    monkeypatch.setattr("sentence_transformers.SentenceTransformer.encode", None)
+    assert lnrc.match(with_encoder, signed, threshold=0).equals(first)
