@@ -1,7 +1,6 @@
 """Learning what `match` needs, by taking the texts of train and dev as a list."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy.special import logit, softmax
@@ -52,17 +51,17 @@ def _scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScori
     reach = sum(_normal(distances(listed.vectors, labelled), chances))
     background = float(listed.background(of_dev, reach, 1).mean())
     shift = logit(truth.mean().clip(*_USUAL_MATCHES)) - logit(truth.mean().clip(0.01, 0.99))
-    sides = np.array(listed.texts, object)[labelled.T]
+    sides = [[listed.texts[n] for n in side] for side in labelled.T]
     whole = classifier.log_odds(*sides)
     mean, spread = _normal(whole, chances)
-    bodies = np.frompyfunc(partial(without, find_boilerplate(listed.texts)), 1, 1)(sides)
-    # What texts repeat may be what makes them match, as with an error that tickets quote.
-    kept, told = (np.cov(rankdata(x), chances)[0, 1] for x in (classifier.log_odds(*bodies), whole))
+    boilerplate = find_boilerplate(listed.texts)
+    bodies = [[without(boilerplate, text) for text in side] for side in sides]
+    omits = bodies == sides or _agree_as_well(classifier.log_odds(*bodies), whole, chances)
     plain = ListScoring(
         shift=shift,
         match_distance=reach,
         match_log_odds=min(mean - 2 * spread, -shift),
-        omits_boilerplate=kept >= told - _MOST_LOST * abs(told),
+        omits_boilerplate=omits,
         background=background,
     )
     score = PairScores(classifier, plain, listed)
@@ -79,6 +78,15 @@ def _scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScori
     merits = np.array([best_cut(with_share(each), each * _LEAST_MARGIN)[1] for each in _SHARES])
     scoring = with_share(float(softmax(_SHARPNESS * merits) @ _SHARES))
     return scoring.model_copy(update={"cut": best_cut(scoring, LEAST_SCORE)[0]})
+
+
+def _agree_as_well(of_bodies: Floats, of_whole: Floats, chances: Floats) -> bool:
+    """Whether pairs' log-odds follow their labels nearly as well without their boilerplate.
+
+    What texts repeat may be what makes them match, as with an error that tickets quote.
+    """
+    kept, told = (np.cov(rankdata(each), chances)[0, 1] for each in (of_bodies, of_whole))
+    return bool(kept >= told - _MOST_LOST * abs(told))
 
 
 def _normal(values: Floats, weights: Floats) -> tuple[float, float]:
