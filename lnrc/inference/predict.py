@@ -130,10 +130,9 @@ class LoadedModel:
     ) -> pd.DataFrame:
         """Find the duplicates among texts, or each one's best matches in a `catalogue`.
 
-        Each is a list, a dict or a Series by ids, a DataFrame or a file.
-        `options` say how it is read, as
-        `text_column` does. Only each text's nearest are scored: ten, or `top`, at least. With
-        `grouped`, the list itself is returned, with `group` and `keep`.
+        Each is a list, a dict or a Series by ids, a DataFrame or a file. `options` say how it is
+        read, as `text_column` does. Only each text's nearest are scored: at least ten, or `top`.
+        With `grouped`, the list itself is returned, with `group` and `keep`.
         """
         if grouped and catalogue is not None:
             raise InputError("--grouped is for the duplicates within one list. Give only one.")
