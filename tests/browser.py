@@ -1,9 +1,13 @@
 """A real browser for the tests of pages. It reaches files and loopback alone."""
 
+import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import threading
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -22,6 +26,27 @@ def open_page(width=1400, height=900):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)
         yield browser.new_page(viewport={"width": width, "height": height})
+
+
+@contextmanager
+def stalling(browser):
+    """Keep pausing the browser's main process while its tabs run on, as a busy CPU does."""
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    (main,) = (process["id"] for process in processes if process["type"] == "browser")
+    done = threading.Event()
+
+    def stall():
+        while not done.wait(0.006):
+            os.kill(main, signal.SIGSTOP)
+            time.sleep(0.03)
+            os.kill(main, signal.SIGCONT)
+
+    (thread := threading.Thread(target=stall)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 @contextmanager

@@ -1,6 +1,13 @@
 // Keeps this browser's verdicts, and writes them as CSV. A verdict is an event, with a value and a
 // time, under its pair's key. Of this browser's event and the table's, the later stands.
 "use strict";
+
+// Reading the cookies waits until Chromium has registered this page. A storage that is opened
+// before that, even by a listener for its events, may be empty and keep nothing, with no error.
+try {
+  void document.cookie;
+} catch {} // A sandboxed page has no cookies, and no storage to wait for.
+
 const EVENTS = "lnrc-event-", UNDATED = "lnrc-verdict-", TAKEN_BACK = "withdrawn";
 const COLUMNS = ["row", "text_a", "text_b", "given_label", "predicted_label", "reason",
   "review_order", "review_weight", "pair_key", "corrected_label", "verdict_history"];
@@ -21,9 +28,6 @@ const verdictOn = (key) => latest(key).value.replace(TAKEN_BACK, ""); // "1", "0
 
 function load() {
   try {
-    // Reading the cookies waits until Chromium has registered this page. Before that, it may hand
-    // the page an empty storage that keeps nothing, with no error.
-    void document.cookie;
     stored = { ...localStorage, ...unsaved };
   } catch {
     stored = unsaved;

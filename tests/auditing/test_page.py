@@ -9,20 +9,13 @@ import pytest
 from playwright.sync_api import expect
 
 import lnrc
+from tests.browser import stalling
 from tests.support import ROOT, flipped_rows, write_pairs
 
 pytestmark = pytest.mark.slow
 QUICK = {"quick": True, "vector_size": 8}
 ODD = '=1+1, "</script><img src=x onerror=alert(1)>"\n怎么还款', "怎么借款 1"
 ROWS = [(*ODD, 1), *flipped_rows(150, 0.2)[0]]
-# Stands in for a busy Chromium, which does this on about one load in a hundred.
-UNREGISTERED = """{
-  const real = Object.getOwnPropertyDescriptor(window, "localStorage").get;
-  let isRegistered = false, storage;
-  Object.defineProperty(document, "cookie", { get: () => (isRegistered = true) && "" });
-  const get = () => (storage ??= isRegistered ? real.call(window) : {});
-  Object.defineProperty(window, "localStorage", { get });
-}"""
 
 
 class Reviewer:
@@ -136,12 +129,16 @@ def test_an_undo_after_a_download_is_an_event_too(page, tmp_path):
     assert reviewer.audit(corrections=[reviewer.download(), earlier]) == {reviewer.order[0]: 1}
 
 
-def test_the_storage_is_not_opened_before_the_browser_has_registered_the_page(page, tmp_path):
-    page.add_init_script(UNREGISTERED)
-    reviewer = Reviewer(page, tmp_path)
-    reviewer.press("1", "0")
-    page.reload()
-    reviewer.has_reviewed(2)
+def test_a_busy_browser_shows_the_verdicts_in_every_new_tab(page, tmp_path):
+    """A page that opens the storage too early gets an empty one, on about one load in three."""
+    with (browser := page.context.browser).new_context() as context:
+        reviewer = Reviewer(context.new_page(), tmp_path)
+        reviewer.press("1", "0")
+        with stalling(browser):
+            for _ in range(20):
+                with context.new_page() as tab:
+                    tab.goto(reviewer.page.url)
+                    expect(tab.locator("#judged")).to_have_text("2")
 
 
 def test_the_counts_take_in_every_row_of_a_pair(page, tmp_path):
