@@ -5,8 +5,7 @@ import math
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 
 import torch
 
@@ -40,8 +39,9 @@ def run_plan(plan: Plan, folder: SweepFolder, spec: Spec, address: str | None) -
             Watchdog(folder, scheduler),
             *(TrackerLogger(name, folder, scheduler, spec.title) for name in spec.loggers),
         ]
-        for context in (_sigterm_as_interrupt(), *map(closing, loggers)):
-            stack.enter_context(context)
+        _treat_sigterm_as_interrupt(until=stack)
+        for logger in loggers:
+            stack.callback(logger.close)
         dispatcher = Dispatcher(scheduler, folder, loggers)
         if scheduler.finished:
             _log.info("Nothing to train.")
@@ -75,12 +75,9 @@ def run_cell(cell: Cell, resources: Resources) -> tuple[Params, RunRecord, bytes
         return choice.params, record, folder.weights(record)
 
 
-@contextmanager
-def _sigterm_as_interrupt() -> Iterator[None]:
+def _treat_sigterm_as_interrupt(until: ExitStack) -> None:
     """Make SIGTERM act as Ctrl-C, so the report is written. A program's own handler is kept."""
     is_main = threading.current_thread() is threading.main_thread()
-    with ExitStack() as stack:
-        if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
-        yield
+    if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        until.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)

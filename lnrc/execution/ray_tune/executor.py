@@ -45,15 +45,13 @@ def run_on_ray(dispatcher: Dispatcher, resources: Resources, address: str | None
     dispatcher.tick(lambda: "Ray to start")
     with connected(address):
         objects = {key: ray.put(corpus) for key, corpus in dispatcher.corpora.items()}
-        is_closing = True
-        while is_closing and not dispatcher.scheduler.finished:
+        while not dispatcher.scheduler.finished:
             hardware = hardware_at_most() if address else ray.cluster_resources()
             share = allocate(resources, hardware, can_grow=bool(address))
             with closing(WorkerPool(dispatcher, resources, share, objects)) as pool:
                 _run_experiment(pool, bool(address) or resources.device == "cuda")
-            is_closing = pool.is_closing
-    if not dispatcher.scheduler.finished:
-        raise LnrcError("Ray Tune stopped early. The same command carries on.")
+            if not (pool.is_closing or dispatcher.scheduler.finished):
+                raise LnrcError("Ray Tune stopped early. The same command carries on.")
 
 
 def _run_experiment(pool: WorkerPool, needs_gpu: bool) -> None:
