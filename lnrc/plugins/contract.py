@@ -43,11 +43,8 @@ def check_method(
             type(simpler) is type(method) or type(simpler).learner is type(method).learner,
             "its `learner` would never run, since `learns_as` names another. Return self there",
         )
-        corpus, config = (
-            synthetic_corpus(_PAIRS, vector_size),
-            _config(method, model or RE2(hidden=8), epochs),
-        )
-        corpus = replace(corpus, trusted_size=_PAIRS // 2)
+        corpus = replace(synthetic_corpus(_PAIRS, vector_size), trusted_size=_PAIRS // 2)
+        config = _config(method, model or RE2(hidden=8), epochs)
         table = None
         if method.needs_warm_up:
             table = _train(Run(corpus, config.warm_up, 0)).arrays["loss_table"]
@@ -177,6 +174,5 @@ def _blaming(component: Component) -> Iterator[None]:
 
 
 def _config(method: Method, model: Model, epochs: int) -> RunConfig:
-    return RunConfig(
-        method, model, TrainConfig(epochs=epochs, batch_size=_BATCH_SIZE), Noise(rate=0.2)
-    )
+    training = TrainConfig(epochs=epochs, batch_size=_BATCH_SIZE)
+    return RunConfig(method, model, training, Noise(rate=0.2))

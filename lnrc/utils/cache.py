@@ -83,6 +83,5 @@ def cached_digest(file: Path) -> str:
 def _digest_at(file: Path, stamp: tuple[int, ...], is_large: bool) -> str:
     if not is_large:
         return digest_file(file)
-    return str(
-        cached("digests", [str(file), *stamp], lambda: {"of": np.array(digest_file(file))})["of"]
-    )
+    entry = cached("digests", [str(file), *stamp], lambda: {"of": np.array(digest_file(file))})
+    return str(entry["of"])

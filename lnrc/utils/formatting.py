@@ -8,9 +8,9 @@ def format_value(value: object) -> str:
     return f"{float(f'{value:.3g}'):g}" if isinstance(value, float) else str(value)
 
 
-def format_params(params: Mapping[str, object], separator: str = ", ") -> str:
+def format_params(params: Mapping[str, object]) -> str:
     """List hyperparameters as KEY=VALUE."""
-    return separator.join(f"{name}={format_value(value)}" for name, value in params.items())
+    return ", ".join(f"{name}={format_value(value)}" for name, value in params.items())
 
 
 def format_duration(seconds: float) -> str:
