@@ -25,7 +25,7 @@ from lnrc.utils.arrays import Arrays
 from lnrc.utils.cache import read_arrays, write_arrays
 from lnrc.utils.digests import DIGEST_LENGTH, digest
 from lnrc.utils.errors import DamagedRecordError, InputError
-from lnrc.utils.metrics import Scores, jackknife, score
+from lnrc.utils.metrics import METRICS, jackknife, score
 
 R = TypeVar("R", bound=Record)
 
@@ -33,15 +33,16 @@ _OWN_NAMES = (
     "results.csv", "report", "trainings", "cells", "weights", "checkpoints", "tensorboard",
     "studies.log", "trials.csv", "paused", "logs", REPEAT,
 )  # fmt: skip
-_FILES = {
-    "cell": "cells/{}.json",
-    "run": "trainings/{}.json",
-    "arrays": "trainings/{}.npz",
+# In the order in which a merge copies them. The record goes last, since it implies the others.
+RUN_FILES = {
     "weights": "weights/{}.safetensors",
-    "paused": "paused/{}.json",
+    "arrays": "trainings/{}.npz",
     "checkpoint": "checkpoints/{}.pt",
     "log": "logs/{}.log",
+    "paused": "paused/{}.json",
+    "run": "trainings/{}.json",
 }
+_FILES = RUN_FILES | {"cell": "cells/{}.json"}
 _MIGRATIONS = {
     Manifest: migrate_manifest,
     CellRecord: migrate_cell,
@@ -170,13 +171,14 @@ class SweepFolder:
         """Store a run that has reached a rung."""
         _write(self._path("paused", key), run)
 
-    def test_scores(self, key: str) -> Scores:
-        """Compute every metric from a run's test predictions, if the folder has them."""
-        try:
-            arrays = read_arrays(self._path("arrays", key))
-            return score(arrays["test_log_odds"], arrays["test_labels"]) or {}
-        except (OSError, ValueError, KeyError):
-            return {}
+    def with_all_metrics(self, run: RunRecord, key: str) -> RunRecord:
+        """Add the metrics that a run's release did not record, if its predictions are here."""
+        if run.test is not None and METRICS.keys() - run.test.keys():
+            with suppress(OSError, ValueError, KeyError):
+                arrays = read_arrays(self._path("arrays", key))
+                found = score(arrays["test_log_odds"], arrays["test_labels"]) or {}
+                return run.model_copy(update={"test": found | run.test})
+        return run
 
     def with_test_blocks(self, run: RunRecord, metrics: Iterable[str]) -> RunRecord:
         """Add what paired tests of some metrics need, if the folder has the run's predictions."""

@@ -6,7 +6,7 @@ from functools import reduce
 from pathlib import Path
 
 from lnrc.store.cells import CellRecord
-from lnrc.store.folder import SweepFolder
+from lnrc.store.folder import RUN_FILES, SweepFolder
 from lnrc.store.pooling import pool
 from lnrc.store.records import FORMAT, Manifest
 from lnrc.store.repeat import REPEAT, copy_repeat
@@ -17,12 +17,6 @@ from lnrc.utils.errors import InputError
 
 Transfer = Callable[[Path, Path], object]
 """Makes the second path lead to the content of the first."""
-
-# A run's record goes last, since it implies the other files.
-_RUN_FILES = (
-    "weights/{}.safetensors", "trainings/{}.npz", "checkpoints/{}.pt", "logs/{}.log",
-    "paused/{}.json", "trainings/{}.json",
-)  # fmt: skip
 
 
 def copy_file(source: Path, target: Path) -> None:
@@ -134,11 +128,10 @@ def _cells(shards: list[SweepFolder], manifest: Manifest) -> dict[str | None, Ce
 def _copy_runs(folders: list[SweepFolder], out: SweepFolder, transfer: Transfer) -> None:
     """Copy each run from the folder that has the most of it, so no two machines' files mix."""
     roots = [folder.root for folder in (*folders, out)]
-    keys = {
-        path.stem for root in roots for name in _RUN_FILES for path in root.glob(name.format("*"))
-    }
+    patterns = [name.format("*") for name in RUN_FILES.values()]
+    keys = {path.stem for root in roots for pattern in patterns for path in root.glob(pattern)}
     for key in keys:
-        names = [name.format(key) for name in _RUN_FILES]
+        names = [name.format(key) for name in RUN_FILES.values()]
         best = max(roots, key=lambda root: [(root / name).exists() for name in (names[-1], *names)])
         for name in names if best != out.root else ():
             (out.root / name).unlink(missing_ok=True)

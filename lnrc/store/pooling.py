@@ -176,17 +176,12 @@ def _pooled(*cells: Result) -> Result:
 def _filled(rows: list[_Row]) -> list[Result]:
     """List the cells column by column, with a skipped one wherever no sweep has one."""
     places = [each.place for row in rows for each in row.values()]
-    datasets, noises = (
-        dict.fromkeys(each) for each in zip(*(p.column for p in places), strict=True)
-    )
+    datasets = dict.fromkeys(place.dataset for place in places)
+    noises = dict.fromkeys(place.noise for place in places)
 
     def absent(row: _Row, dataset: str, noise: object) -> Result:
-        changes = {
-            "cell": None,
-            "paper_row": None,
-            "skipped": "No sweep of this report has the cell.",
-        }
-        place = next(iter(row.values())).place
-        return _moved(Result(place, "skipped"), dataset=dataset, noise=noise, **changes)
+        empty = Result(next(iter(row.values())).place, "skipped")
+        why = "No sweep of this report has the cell."
+        return _moved(empty, dataset=dataset, noise=noise, cell=None, paper_row=None, skipped=why)
 
     return [row.get((d, n)) or absent(row, d, n) for d, n, row in product(datasets, noises, rows)]

@@ -25,11 +25,12 @@ def shared_protocol(result: Result, manifest: Manifest) -> Params:
     assert result.record is not None
     recipe, sweep = result.record.recipe, manifest.sweep_of(result.place)
     chosen = [key.removeprefix("training.") for key in (*result.searched, *result.record.inherited)]
+    shared = [key for key in chosen if key.startswith("model.") or key in TrainConfig.key_names()]
     tuning = {"trials": sweep.trials, "space": " ".join(sweep.shared_space) or "none"}
     return {
         **{f"model.{key}": value for key, value in recipe["model"].items()},
         **settings_of(recipe)[1],
-        **dict.fromkeys((key for key in chosen if not _is_of_method(key)), _OPEN),
+        **dict.fromkeys(shared, _OPEN),
         "search.metric": result.metric,
         "search.selection": recipe.get("selection", "labels"),
         "numerics": recipe["numerics"],
@@ -73,7 +74,3 @@ def is_same_winner(one: Result, other: Result) -> bool:
     runs = [(one.runs[0], other.runs[0]), *zip(one.warm_ups[:1], other.warm_ups[:1], strict=False)]
     any_seed = {"seed": None, "stages": None}
     return codes[0] == codes[1] and all(a.recipe | any_seed == b.recipe | any_seed for a, b in runs)
-
-
-def _is_of_method(key: str) -> bool:
-    return not key.startswith("model.") and key not in TrainConfig.key_names()

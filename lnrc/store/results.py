@@ -11,7 +11,7 @@ from lnrc.store.cells import CellRecord, Trial, rank_trials
 from lnrc.store.folder import SweepFolder
 from lnrc.store.records import Manifest, RunRecord, TableCell
 from lnrc.utils.errors import DamagedRecordError
-from lnrc.utils.metrics import METRICS, Scores
+from lnrc.utils.metrics import Scores
 
 State = Literal["done", "failed", "pending", "skipped"]
 
@@ -201,7 +201,7 @@ def result_of(
     if record.error:
         return replace(pending, state="failed", reason=record.error)
     keys = [key for seed in seeds if (key := record.runs_after(sweep.trials).get(seed))]
-    runs = [_with_all_metrics(run, key, folder) for key in keys if (run := folder.run(key))]
+    runs = [folder.with_all_metrics(run, key) for key in keys if (run := folder.run(key))]
     if record.choice is None or len(runs) < len(seeds):
         return pending
     warm_ups = _sound_runs(folder, (record.warm_ups[s] for s in seeds if s in record.warm_ups))
@@ -257,10 +257,3 @@ def _with_costs(trial: Trial, folder: SweepFolder) -> Trial:
         return trial
     costs = {"epochs": len(run.epochs), "examples_seen": run.examples_seen, "seconds": run.seconds}
     return trial.model_copy(update=costs)
-
-
-def _with_all_metrics(run: RunRecord, key: str, folder: SweepFolder) -> RunRecord:
-    """Add from a run's predictions the metrics that its release did not record."""
-    if run.test is None or run.test.keys() >= METRICS.keys():
-        return run
-    return run.model_copy(update={"test": folder.test_scores(key) | run.test})
