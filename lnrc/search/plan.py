@@ -59,7 +59,8 @@ class Cell:
         base, parts = self.space.base, ("method", "model", "training")
         own = {(part, key) for part in parts for key in getattr(base, part).key_names()}
         taken = {k: v for k, v in winner.items() if base.locate(k) in own - self.fixed}
-        return replace(self, space=self.space.starting_from(taken), origin=None)
+        space = SearchSpace(base.with_values(taken), self.space.axes, tuple(taken))
+        return replace(self, space=space, origin=None)
 
     @property
     def trial_seeds(self) -> list[int]:

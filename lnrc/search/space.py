@@ -62,10 +62,6 @@ class SearchSpace:
                 points.append(point)
         return points
 
-    def starting_from(self, winner: Params) -> "SearchSpace":
-        """Return the same axes around the values that another row's search has chosen."""
-        return SearchSpace(self.base.with_values(winner), self.axes, tuple(winner))
-
     @property
     def first_params(self) -> Params:
         """The hyperparameters of the first trial."""
@@ -180,15 +176,9 @@ def _axes(space: Space, default: RunConfig, epochs: int) -> dict[str, Axis]:
             for key in (key for key in when.keys() & axes.keys() if axes[key].values is None):
                 raise InputError(f"space: {name} depends on {key}, so give that a list of values.")
             # A condition on what the row does not search either always holds, or never does.
-            possible = {
-                key: axes[key].values
-                if key in axes
-                else []
-                if key in space
-                else [default.value(key)]
-                for key in when
-            }
-            if all({*when[key]} & {*(possible[key] or ())} for key in when):
+            possible = {key: [default.value(key)] for key in when if key not in space}
+            possible |= {key: axis.values or [] for key, axis in axes.items()}
+            if all({*when[key]} & {*possible.get(key, ())} for key in when):
                 axes[name] = _axis(name, space[name], default, epochs)
                 axes[name].when = {key: when[key] for key in when if key in axes}
     return axes
