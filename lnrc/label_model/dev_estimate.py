@@ -1,6 +1,6 @@
 """What the label model says of the dev pairs, for a selection rule to weigh their labels with."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -9,7 +9,7 @@ from lnrc.corpus.corpus import Corpus
 from lnrc.encoders.encoder import Encoder
 from lnrc.label_model.model import LabelModel, fit_label_model
 from lnrc.label_model.rates import CAUTIOUS_GAIN, RARE, FlipRates, combine, estimate_rates
-from lnrc.utils.arrays import Arrays, Floats
+from lnrc.utils.arrays import Floats
 
 _GAIN_FOR_OWN_RATE = 4
 _TRUSTED = FlipRates(1e-9, 1e-9)
@@ -21,15 +21,6 @@ class DevEstimate(NamedTuple):
 
     log_odds: Floats
     rates: FlipRates
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        """Read what `to_arrays` returned."""
-        return cls(arrays["log_odds"], FlipRates(*arrays["rates"].tolist()))
-
-    def to_arrays(self) -> Arrays:
-        """Return the estimate in a form that can be stored."""
-        return {"log_odds": self.log_odds, "rates": np.array(self.rates)}
 
 
 def fit_dev_estimate(corpus: Corpus, encoder: Encoder | None = None) -> DevEstimate:
@@ -53,9 +44,8 @@ def _calibrated(model: LabelModel, on_dev: Floats, corpus: Corpus) -> DevEstimat
     labels, rates = np.r_[model.labels, corpus.dev.labels], model.rates
     if model.informative and RARE <= labels.mean() <= 1 - RARE:
         rates = estimate_rates(scores, labels, enough_gain=CAUTIOUS_GAIN, for_use=corpus.is_for_use)
-    columns = np.column_stack(
-        [(scores - scores.mean()) / (scores.std() + 1e-9), np.ones(len(scores))]
-    )
+    standard = (scores - scores.mean()) / (scores.std() + 1e-9)
+    columns = np.column_stack([standard, np.ones(len(scores))])
     weights = combine(columns, labels, rates, (1.5 if model.informative else 0, 0), (1, 1.5))
     log_odds = columns[-len(on_dev) :] @ weights
 

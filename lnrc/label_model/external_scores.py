@@ -62,9 +62,8 @@ class JointRegression:
             lambda slopes: spreads * np.r_[self._lexical.T @ slopes, slopes @ self._columns],
             dtype=float,
         )
-        return np.asarray(
-            means + spreads * regress(design, labels, rates, counted, self.log_odds(means))
-        )
+        standard = regress(design, labels, rates, counted, self.log_odds(means))
+        return np.asarray(means + spreads * standard)
 
     def log_odds(self, weights: Floats) -> Floats:
         """Score every pair."""

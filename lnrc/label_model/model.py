@@ -120,9 +120,8 @@ class LabelModel:
             with_group = _cross_fit(regression, labels, by_pair, each_label, [width])[1]
             signals["its own group"] = Signal(scale * (with_group - held_out), 1, 0.3)
         weights, curves = regression.parts(scale * regression.fit(labels, each_label, width))
-        model = replace(
-            model, weights=weights, encoder=encoder, curve=curves[0] if encoder else None
-        )
+        curve = curves[0] if encoder else None
+        model = replace(model, weights=weights, encoder=encoder, curve=curve)
         return cls(model, informative, rates, labels, each_label, signals, external, row_of)
 
     def log_odds(self) -> Floats:

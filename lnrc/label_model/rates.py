@@ -110,9 +110,8 @@ def combine(
 ) -> Floats:
     """Fit a weight for each column of scores, under a normal prior with `means` and `spreads`."""
     means, spreads = np.asarray(means, float), np.asarray(spreads, float)
-    return np.asarray(
-        means + spreads * regress(scores * spreads, labels, rates, offset=scores @ means)
-    )
+    standard = regress(scores * spreads, labels, rates, offset=scores @ means)
+    return np.asarray(means + spreads * standard)
 
 
 def estimate_rates(

@@ -31,9 +31,8 @@ class _Side(NamedTuple):
 
 def unit_vectors(texts: Texts) -> Floats:
     """Scale each word's vector to length 1."""
-    return np.asarray(
-        texts.vectors / (np.linalg.norm(texts.vectors, axis=1, keepdims=True) + _TINY)
-    )
+    lengths = np.linalg.norm(texts.vectors, axis=1, keepdims=True)
+    return np.asarray(texts.vectors / (lengths + _TINY))
 
 
 def _pieces(word: str) -> list[str]:

@@ -106,25 +106,24 @@ class BlendedPredictor(Predictor):
 
     is_calibrated: ClassVar[bool] = True
 
-    lexical: LexicalModel | None
-    rates: FlipRates | None = None
+    lexical: LexicalModel
+    rates: FlipRates
 
     def parts(self, pairs: Evaluator) -> tuple[Floats, Floats]:
-        """Return the network's log-odds and the lexical model's. An absent one gives zeros."""
+        """Return the network's log-odds and the lexical model's. An absent network gives zeros."""
         network, zeros = super().parts(pairs)
-        lexical = pairs.cached(self.lexical.log_odds) if self.lexical and len(pairs) else zeros
-        return network, lexical
+        return network, pairs.cached(self.lexical.log_odds) if len(pairs) else zeros
 
     def calibrate(self, parts: tuple[Floats, Floats], labels: Labels, refit: bool) -> Blend:
         """Fit the weights of both models on dev. The lexical one alone is refitted if asked."""
         if self.network is None:
             return fit_blend(*parts, labels, self.rates, LEXICAL_PRIOR) if refit else LEXICAL_ALONE
-        prior = CAUTIOUS_PRIOR if self.lexical and self.lexical.encoder else MIXED_PRIOR
+        prior = CAUTIOUS_PRIOR if self.lexical.encoder else MIXED_PRIOR
         return fit_blend(*parts, labels, self.rates, prior)
 
     def export(self, texts: Texts) -> dict[str, Tensor]:
         """Return the network's weights, and the lexical model's arrays."""
-        arrays = self.lexical.to_arrays(texts) if self.lexical else {}
+        arrays = self.lexical.to_arrays(texts)
         return super().export(texts) | {_LEXICAL + k: torch.tensor(v) for k, v in arrays.items()}
 
 

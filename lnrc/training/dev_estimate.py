@@ -5,6 +5,7 @@ from dataclasses import replace
 import torch
 
 from lnrc.label_model.dev_estimate import DevEstimate, fit_dev_estimate
+from lnrc.label_model.rates import FlipRates
 from lnrc.training.run import Run
 from lnrc.utils.cache import cached, code_digest
 from lnrc.utils.digests import digest_arrays
@@ -18,5 +19,5 @@ def dev_estimate(run: Run, device: torch.device) -> DevEstimate:
     inputs = digest_arrays(*labels, corpus.overlap, corpus.words.content)
     version = encoder and [encoder.revision, repr(encoder.usage)]
     recipe = [code_digest(), run.clean.digest, inputs, version]
-    arrays = cached("label-models", recipe, lambda: fit_dev_estimate(corpus, encoder).to_arrays())
-    return DevEstimate.from_arrays(arrays)
+    arrays = cached("label-models", recipe, lambda: fit_dev_estimate(corpus, encoder)._asdict())
+    return DevEstimate(arrays["log_odds"], FlipRates._make(map(float, arrays["rates"])))
