@@ -93,7 +93,9 @@ class Network(nn.Module):
             name: weight if torch.is_grad_enabled() else weight.detach()
             for name, weight in self.named_parameters()
         }
-        slots, rate = Slots.of(pairs, self.vectors), torch.full((), self.drop.rate, device=device)
+        words_TC = self._vectors(pairs.tokens_T)
+        slots = Slots(words_TC, pairs.sentence_T, pairs.start_N, pairs.length_N)
+        rate = torch.full((), self.drop.rate, device=device)
         seed = pairs.next_seed() if self.training else None
         function = compiled_logits() if pairs.compiled else logits
         with torch.autocast(device.type, enabled=False):
@@ -101,11 +103,15 @@ class Network(nn.Module):
 
     def _embed(self, pairs: PackedPairs) -> Part:
         """Look up the word vectors. With no dropout each word stays one row, multiplied once."""
-        table_UC, device = self.vectors.index_select(0, pairs.words_U), self.vectors.device.type
-        if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
-            table_UC = table_UC.to(torch.get_autocast_dtype(device))
-        words_TC = Lookup(table_UC, pairs.word_T)
+        words_TC = Lookup(self._vectors(pairs.words_U), pairs.word_T)
         return self.drop(words_TC.rows()) if self.training and self.drop.rate else words_TC
+
+    def _vectors(self, words: Tensor) -> Tensor:
+        """Return some words' vectors, in autocast's type."""
+        rows, device = self.vectors.index_select(0, words), self.vectors.device.type
+        if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
+            return rows.to(torch.get_autocast_dtype(device))
+        return rows
 
 
 class Block(nn.Module):

@@ -17,7 +17,6 @@ import torch.compiler.config
 from torch import Tensor
 from torch.nn.functional import gelu, linear, pad
 
-from lnrc.models.fixed_shapes import RowPairs
 from lnrc.models.ops.hashed_dropout import HashedDropout
 from lnrc.utils.cache import cache_folder
 
@@ -42,17 +41,10 @@ class Slots(NamedTuple):
     """A batch's word vectors, and the fields of `RowPairs` that say whose they are."""
 
     words_TC: Tensor
+    """Looked up beforehand, so that no compilation depends on the vocabulary."""
     sentence_T: Tensor
     start_N: Tensor
     length_N: Tensor
-
-    @classmethod
-    def of(cls, pairs: RowPairs, vectors: Tensor) -> "Slots":
-        """Look up the words, in autocast's type. No compilation then depends on the vocabulary."""
-        words_TC, device = vectors.index_select(0, pairs.tokens_T), vectors.device.type
-        if torch.is_autocast_enabled(device):
-            words_TC = words_TC.to(torch.get_autocast_dtype(device))
-        return cls(words_TC, pairs.sentence_T, pairs.start_N, pairs.length_N)
 
 
 def logits(

@@ -74,11 +74,8 @@ class _Mask(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return (
-            torch.addcmul(gradient.new_zeros(()), gradient, ctx.mask, value=ctx.scale),
-            None,
-            None,
-        )
+        by_values = torch.addcmul(gradient.new_zeros(()), gradient, ctx.mask, value=ctx.scale)
+        return by_values, None, None
 
 
 class Convolution(nn.Module):

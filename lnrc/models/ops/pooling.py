@@ -51,16 +51,11 @@ class _MapAndPool(torch.autograd.Function):
         token_NH, unit_NH = token_NH.sort(1)
         tokens = torch.arange(len(mapped_TH), device=mapped_TH.device)
         starts_T = torch.searchsorted(token_NH.flatten(), tokens)
-        shares = gradient_NH.gather(1, unit_NH).flatten()
+        units, shares = unit_NH.flatten(), gradient_NH.gather(1, unit_NH).flatten()
+        blocks = weight_HC.split([part.shape[1] for part in parts], dim=1)
         by_parts = [
-            embedding_bag(
-                unit_NH.flatten(),
-                block.contiguous(),
-                starts_T,
-                mode="sum",
-                per_sample_weights=shares,
-            )
-            for block in weight_HC.split([part.shape[1] for part in parts], dim=1)
+            embedding_bag(units, each.contiguous(), starts_T, mode="sum", per_sample_weights=shares)
+            for each in blocks
         ]
         return None, torch.cat(by_weight, 1), gradient_NH.sum(0), *by_parts
 

@@ -36,11 +36,8 @@ Part = Tensor | Lookup
 
 def product(rows_TC: Tensor, weight_HC: Tensor, plus: Tensor | None = None) -> Tensor:
     """Return `rows @ weight.T + plus`, where `plus` is a bias or has the result's shape."""
-    if (
-        not rows_TC.is_cpu
-        or rows_TC.dtype not in ONEDNN_TYPES
-        or weight_HC.numel() < _FEWEST_WEIGHTS
-    ):
+    has_onednn = rows_TC.is_cpu and rows_TC.dtype in ONEDNN_TYPES
+    if not has_onednn or weight_HC.numel() < _FEWEST_WEIGHTS:
         return rows_TC @ weight_HC.T if plus is None else torch.addmm(plus, rows_TC, weight_HC.T)
     # A weight with gaps between its rows would fall to a kernel that is 500 times slower.
     if not weight_HC.T.is_contiguous():
