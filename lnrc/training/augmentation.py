@@ -15,10 +15,8 @@ def augment(rows: Indices, corpus: Corpus, training: TrainConfig, seed: int) -> 
         labels = corpus.train.labels[rows]
         fewer, more = sorted((rows[labels == 0], rows[labels == 1]), key=len)
         if len(fewer):
-            repeats = np.resize(
-                fewer[shuffled(len(fewer), "balance", seed)], len(more) - len(fewer)
-            )
-            rows = np.concatenate([rows, repeats])
+            drawn = fewer[shuffled(len(fewer), "balance", seed)]
+            rows = np.concatenate([rows, np.resize(drawn, len(more) - len(fewer))])
     if training.swap_pairs and not corpus.mirrored:
         rows = np.concatenate([rows, rows + len(corpus.train)])
     return rows

@@ -80,9 +80,8 @@ def flips_found(run: Run, learner: Learner, margins: NDArray[np.float32] | None)
     known = np.full(len(flipped), True) if gold is None else gold >= 0
     if not flipped.any() or not np.isfinite(scores).all():
         return None
-    return average_precision(
-        Predictions(flipped[known].astype(float), flipped[known], scores[known])
-    )
+    found = Predictions(flipped[known].astype(float), flipped[known], scores[known])
+    return average_precision(found)
 
 
 def _flipped(run: Run) -> NDArray[np.bool_]:

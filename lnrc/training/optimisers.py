@@ -49,10 +49,8 @@ class QHAdam(optim.Optimizer):
         state = self.state[parameter]
         state["step"] = state.get("step", 0) + 1
         mixed = []
-        moments = {"mean": gradient, "square": gradient.square()}
-        for (name, now), nu, beta in zip(
-            moments.items(), group["nus"], group["betas"], strict=True
-        ):
+        moments = ("mean", gradient), ("square", gradient.square())
+        for (name, now), nu, beta in zip(moments, group["nus"], group["betas"], strict=True):
             if name not in state:
                 state[name] = torch.zeros_like(now)
             unbiased = state[name].lerp_(now, 1 - beta) / (1 - beta ** state["step"])

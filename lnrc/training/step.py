@@ -54,15 +54,11 @@ class TrainStep:
         apart = {
             p for own in self.own_optimisers for group in own.param_groups for p in group["params"]
         }
-        trainable = [
-            each for each in learner.parameters() if each.requires_grad and each not in apart
-        ]
-        self.optimiser = make_optimiser(
-            trainable, self._training, self._CAPTURED and device.type == "cuda"
-        )
+        trainable = [p for p in learner.parameters() if p.requires_grad and p not in apart]
+        capturable = self._CAPTURED and device.type == "cuda"
+        self.optimiser = make_optimiser(trainable, self._training, capturable)
         self._clipped = [
-            [each for each in part.parameters() if each not in apart]
-            for part in learner.clipped_apart()
+            [p for p in part.parameters() if p not in apart] for part in learner.clipped_apart()
         ]
         self._labels = torch.tensor(corpus.train.labels, dtype=torch.int64, device=device)
 

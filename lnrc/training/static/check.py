@@ -15,7 +15,7 @@ import torch
 from lnrc.config.noise import Noise
 from lnrc.config.training import Precision, TrainConfig
 from lnrc.loading.datasets import synthetic_corpus
-from lnrc.methods import METHODS, Method, Standard
+from lnrc.methods import METHODS, Standard
 from lnrc.models import RE2
 from lnrc.training.engine import Engine
 from lnrc.training.loop import Trainer
@@ -39,8 +39,10 @@ def find_fault(device: torch.device, precision: Precision) -> str | None:
         epochs=_EPOCHS, batch_size=_BATCH_SIZE, precision=precision, schedule="cosine"
     )
     plain = RunConfig(Standard(), RE2(hidden=20, dropout=0), training, Noise(rate=_NOISE))
+    kinds = [kind for kind in METHODS.values() if vars(kind).get("replayable")]
+    methods = [kind.parse({"rho": _NOISE} if "rho" in kind.key_names() else {}) for kind in kinds]
     # Dropout's masks differ between the engines, so with it the static one is held to itself.
-    comparisons = [(replace(plain, method=method), Engine(device)) for method in _methods()]
+    comparisons = [(replace(plain, method=method), Engine(device)) for method in methods]
     comparisons += [(plain.with_values({"model.dropout": 0.3}), StaticEngine(device))]
     comparisons += [(replace(plain, selection="posterior"), Engine(device))]
     corpus = synthetic_corpus(_PAIRS, 20)
@@ -51,11 +53,6 @@ def find_fault(device: torch.device, precision: Precision) -> str | None:
         if not gap <= _TOLERANCE[precision]:
             return f"Replayed steps of {config.method.name} differ from plain ones by {gap:.1%}."
     return None
-
-
-def _methods() -> list[Method]:
-    kinds = [kind for kind in METHODS.values() if vars(kind).get("replayable")]
-    return [kind.parse({"rho": _NOISE} if "rho" in kind.key_names() else {}) for kind in kinds]
 
 
 def _outputs(run: Run, engine: Engine) -> Floats:
