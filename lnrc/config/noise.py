@@ -76,10 +76,8 @@ class Noise(Settings):
         """Return the part of a run's recipe that decides the flips."""
         if self.rate == 0 or self.kind == "uniform":
             return {"noise_rate": self.rate}
-        return {
-            "noise_rate": self.rate,
-            "noise": self.plug_in.recipe() if self.plug_in else self.tag,
-        }
+        noise = self.plug_in.recipe() if self.plug_in else self.tag
+        return {"noise_rate": self.rate, "noise": noise}
 
 
 def as_noise(entry: object) -> Noise:

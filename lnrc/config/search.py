@@ -2,21 +2,17 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from lnrc.config.settings import Count, Params, Seconds, Settings
 from lnrc.config.space import flatten_parts
 from lnrc.utils.errors import repeated, unknown
 from lnrc.utils.metrics import METRICS
 
-Seeds = Count | Annotated[list[Annotated[int, Field(ge=0, strict=True)]], Field(min_length=1)]
-"""A number of seeds, or the seeds themselves."""
-
-
 _MOST_SEEDS = 1000
 
 
-def check_seeds(seeds: object) -> object:
+def _check_seeds(seeds: object) -> object:
     """Refuse all but a count and a list of distinct seeds, in one message."""
     values, lowest = (seeds, 0) if isinstance(seeds, list | tuple) else ([seeds], 1)
     if not values or not all(type(each) is int and each >= lowest for each in values):
@@ -28,6 +24,11 @@ def check_seeds(seeds: object) -> object:
     return seeds
 
 
+Seeds = Annotated[int | list[int], BeforeValidator(_check_seeds)]
+"""A number of seeds, or the seeds themselves."""
+_NULL_AS_NONE = BeforeValidator(lambda name: "none" if name is None else name)
+
+
 class SearchConfig(Settings):
     """The `search` section. `docs/sweeps.md` describes each key."""
 
@@ -37,14 +38,12 @@ class SearchConfig(Settings):
     """A name, or `name` with the arguments of Optuna's class."""
     start: list[Params] = Field(default_factory=list)
     patience: Count | None = None
-    pruner: Literal["none", "halving"] = "none"
+    pruner: Annotated[Literal["none", "halving"], _NULL_AS_NONE] = "none"
     parallel: Count | None = None
     seeds: Seeds = 1
     timeout: Seconds | None = None
     test_default: bool = True
     """Whether the first trial is also trained on the winner's other seeds, to compare the two."""
-
-    _check_seeds = field_validator("seeds", mode="before")(check_seeds)
 
     @property
     def sampler_name(self) -> str:
@@ -77,11 +76,6 @@ class SearchConfig(Settings):
     def _flatten_points(cls, points: object) -> object:
         listed = points if isinstance(points, list) else [] if points is None else [points]
         return [flatten_parts(point) if isinstance(point, dict) else point for point in listed]
-
-    @field_validator("pruner", mode="before")
-    @classmethod
-    def _read_null(cls, name: object) -> object:
-        return "none" if name is None else name
 
     @model_validator(mode="after")
     def _check(self) -> Self:

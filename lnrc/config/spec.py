@@ -1,6 +1,5 @@
 """What a sweep is, as frozen and validated data. `docs/sweeps.md` describes every key."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -8,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from lnrc.config.dataset import Dataset
 from lnrc.config.noise import Noise, NoiseRate, as_noise
 from lnrc.config.resources import Resources
-from lnrc.config.search import SearchConfig, Seeds, check_seeds
+from lnrc.config.search import SearchConfig, Seeds
 from lnrc.config.settings import AS_LIST, Count, Params, Settings, Value, at_most
 from lnrc.config.space import Space, flatten_parts, read_space
 from lnrc.config.training import TrainConfig
@@ -78,15 +77,15 @@ class Figures(Settings):
     noise_rate: NoiseRate = 0.1
     grids: dict[str, Annotated[list[Value], AS_LIST]]
 
-    @model_validator(mode="wrap")
+    @model_validator(mode="before")
     @classmethod
-    def _gather_grids(cls, values: Any, validate: Callable[[Any], Self]) -> Self:
+    def _gather_grids(cls, values: Any) -> Any:
         if not isinstance(values, dict):
-            return validate(values)
+            return values
         values = flatten_parts(values)
         own = {k: v for k, v in values.items() if k in ("dataset", "method", "noise_rate")}
         grids = {k: v for k, v in values.items() if k not in own and v is not None}
-        return validate(own | {"grids": grids})
+        return own | {"grids": grids}
 
 
 class CommonSettings(TrainConfig):
@@ -124,7 +123,7 @@ class Spec(CommonSettings):
     datasets: dict[str, Dataset] = Field(min_length=1)
     noise_rates: Annotated[list[_AnyNoise], AS_LIST] = Field([Noise()], min_length=1)
     methods: Annotated[list[Annotated[MethodEntry, _AS_NAMED]], AS_LIST] = Field(min_length=1)
-    seeds: Annotated[Seeds, BeforeValidator(check_seeds)] = 1
+    seeds: Seeds = 1
     skip_clean: bool = True
     figures: Figures | None = None
     curves: bool = False
