@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lnrc.config.dataset import Dataset
 from lnrc.corpus.copies import count_repeats, is_shared, shares_sentence
@@ -179,9 +180,10 @@ def _corpus_of(
     if len(np.unique(splits["train"].labels)) < 2:
         count = len(splits["train"])
         raise InputError(f"All {count:,} training pairs have the same label. Give pairs of both.")
-    used, pairs = _renumber(np.concatenate([each.pairs.ravel() for each in splits.values()]))
+    # Numbering by first appearance means that rows left out cannot change a digest.
+    pairs, used = pd.factorize(np.concatenate([each.pairs.ravel() for each in splits.values()]))
     sentences = source.sentences.take(used, dataset.max_tokens)
-    words, tokens = _renumber(np.concatenate([[EMPTY], sentences.tokens]))
+    tokens, words = pd.factorize(np.concatenate([[EMPTY], sentences.tokens]))
     parts = np.split(pairs.reshape(-1, 2), np.cumsum([*map(len, splits.values())])[:-1])
     train, dev, test = (replace(s, pairs=p) for s, p in zip(splits.values(), parts, strict=True))
     return Corpus(
@@ -198,10 +200,3 @@ def _corpus_of(
         raw_rows=dataset.raw_rows,
         trusted_size=dataset.trusted_size or 0,
     ), used
-
-
-def _renumber(values: Indices) -> tuple[Indices, Indices]:
-    """Number values by first appearance, so that rows left out cannot change a digest."""
-    distinct, first, inverse = np.unique(values, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return distinct[order], np.argsort(order)[inverse]
