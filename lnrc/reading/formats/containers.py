@@ -111,7 +111,6 @@ def _unwrap(
     stream: IO[bytes], file: Path, member: str, stack: ExitStack
 ) -> tuple[IO[bytes], list[str], str]:
     layers: list[str] = []
-    unused = member
     while len(layers) <= limits.ARCHIVE_DEPTH:
         start = stream.read(512)
         stream.seek(0)
@@ -122,9 +121,9 @@ def _unwrap(
             archive = fsspec.filesystem(packing, fo=whole)
             if archive.exists("xl/workbook.xml"):
                 stream.seek(0)
-                return stream, layers, unused
+                return stream, layers, member
             members = [name for name, info in archive.dir_cache.items() if info["type"] == "file"]
-            name, unused = _choose(members, unused, file), ""
+            name, member = _choose(members, member, file), ""
             stack.callback(archive.invalidate_cache)  # Keeps it open while its member is read.
             try:
                 stream = stack.enter_context(archive.open(name))
@@ -138,9 +137,9 @@ def _unwrap(
             for magic, verdict in _UNREADABLE.items():
                 if re.match(magic, start):
                     raise InputError(f"It is {verdict}.")
-            if unused and not re.match(rb"(\xef\xbb\xbf)?\s*\{", start):
-                raise InputError(f"{file} is not an archive, so it holds no {unused}.")
-            return stream, layers, unused
+            if member and not re.match(rb"(\xef\xbb\xbf)?\s*\{", start):
+                raise InputError(f"{file} is not an archive, so it holds no {member}.")
+            return stream, layers, member
     raise InputError(f"It is packed more than {limits.ARCHIVE_DEPTH} times over. Unpack it first.")
 
 
@@ -157,18 +156,14 @@ def _choose(names: list[str], wanted: str, file: Path) -> str:
     return matches[0]
 
 
+@dataclass(eq=False)
 class _Limited(io.RawIOBase):
     """A stream that stops at the limits on size, since what an archive declares may be false."""
 
-    def __init__(
-        self,
-        stream: IO[bytes],
-        packed: Callable[[], int],
-        limit: int,
-        once_large: Callable[[], None] | None = None,
-    ) -> None:
-        self._stream, self._packed, self._limit = stream, packed, limit
-        self._once_large = once_large
+    _stream: IO[bytes]
+    _packed: Callable[[], int]
+    _limit: int
+    _once_large: Callable[[], None] | None = None
 
     def readable(self) -> bool:
         return True

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from lnrc.reading.formats.encoding import Text
-from lnrc.reading.formats.nested import TOO_DEEP, nested_table
+from lnrc.reading.formats.nested import TOO_DEEP, column_names, nested_table
 from lnrc.reading.formats.table import Table
 from lnrc.utils.errors import InputError, unknown
 
@@ -98,7 +98,7 @@ def _holds_records(value: object) -> bool:
 
 def _by_index(document: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
     """Read {column: {row: value}} or {row: {column: value}}. Rows' keys are those with digits."""
-    inner = list(dict.fromkeys(key for value in document.values() for key in value))
+    inner = column_names(document.values())
     numbered = all(map(str.isdigit, document)) and not all(map(str.isdigit, inner))
     if numbered or not all(re.search(r"\d", key) for key in inner):
         return [{"id": key} | value for key, value in document.items()]

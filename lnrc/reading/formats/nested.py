@@ -70,8 +70,12 @@ def as_text(value: object) -> str:
 
 
 def _names(items: Iterable[object]) -> list[str]:
-    flat = (flatten(item) for item in items if isinstance(item, dict))
-    return list(dict.fromkeys(name for row in flat for name in row))
+    return column_names(flatten(item) for item in items if isinstance(item, dict))
+
+
+def column_names(rows: Iterable[dict[str, Any]]) -> list[str]:
+    """List every name that some record has, in the order in which they first occur."""
+    return list(dict.fromkeys(name for row in rows for name in row))
 
 
 def flatten(value: object, path: str = "", depth: int = 0) -> dict[str, str]:

@@ -31,13 +31,10 @@ _QUOTED_LINES_JUDGED = 20_000
 
 class _Parsed(NamedTuple):
     fields: list[str]
-    quoted: list[bool]
+    quoted: list[str]
+    bare: list[str]
     is_open: bool
     """Whether some field starts with a mark that the text does not close."""
-
-    def where(self, quoted: bool) -> list[str]:
-        """List the fields that were quoted, or those that were not."""
-        return [field for field, was in zip(self.fields, self.quoted, strict=True) if was == quoted]
 
 
 class _Dialect:
@@ -57,7 +54,8 @@ class _Dialect:
 
     def parse(self, text: str) -> _Parsed:
         """Unquote each field that is well formed, and take any other as it stands."""
-        fields, quoted, is_open, start = [], [], False, 0
+        fields, is_open, start = [], False, 0
+        quoted, bare = list[str](), list[str]()
         while start <= len(text):
             is_open = is_open or bool(self._open.match(text, start))
             if match := self._quoted.match(text, start):
@@ -69,9 +67,9 @@ class _Dialect:
                 end = len(text) if end < 0 else end
                 field = text[start:end]
             fields.append(field.strip())
-            quoted.append(bool(match))
+            (quoted if match else bare).append(fields[-1])
             start = end + len(self.separator)
-        return _Parsed(fields, quoted, is_open)
+        return _Parsed(fields, quoted, bare, is_open)
 
 
 class _Reader:
@@ -98,7 +96,7 @@ class _Reader:
 
     def _one(self, line: str) -> list[str]:
         parsed, plain = self._dialect.parse(line), self._dialect.split(line)
-        escapes = any('"' in field for field in parsed.where(quoted=True))
+        escapes = any('"' in field for field in parsed.quoted)
         if escapes and has_width(parsed.fields, self._width):
             return parsed.fields
         return plain if self._marks_are_text and has_width(plain, self._width) else parsed.fields
@@ -123,7 +121,7 @@ class _Reader:
             line = ahead[index]
             text += "\n" + line
             if '"' in line and not (parsed := self._dialect.parse(text)).is_open:
-                breaks = any("\n" in field for field in parsed.where(quoted=False))
+                breaks = any("\n" in field for field in parsed.bare)
                 whole = not breaks and has_width(parsed.fields, self._width)
                 if whole and not (stands_alone(first) and stands_alone(line)):
                     return parsed.fields, index + 1
@@ -153,9 +151,9 @@ class _Reader:
                 # The lines that follow may be the rest of this one, and then prove nothing.
                 next((later for later in marked if later.count('"') % 2), None)
             elif has_width(parsed.fields, self._width):
-                quoted = parsed.where(quoted=True)
+                quoted = parsed.quoted
                 as_quoting += len(quoted) > 1 or any(m in f for f in quoted for m in needing_quotes)
-                as_text += any('"' in field for field in parsed.where(quoted=False))
+                as_text += any('"' in field for field in parsed.bare)
         if not as_text and not as_quoting:
             return self._dialect.separator not in ",; "
         return as_text > as_quoting
@@ -166,13 +164,13 @@ def separated_table(text: Text, separator: str | None) -> Table:
     head = [line for line in islice(text.lines(), 20 * HEAD) if line.strip()][:HEAD]
     if not head:
         raise InputError("It is empty.")
-    guesses = [_guess(each, head) for each in ([separator] if separator else _candidates(head))]
-    best = max(guesses, key=lambda guess: guess.rank)
-    if best.width < 2:
+    separators = [separator] if separator else _candidates(head)
+    if not (guesses := [guess for each in separators for guess in _guesses(each, head)]):
         raise InputError(
             f"Its lines do not split into columns: the first is {head[0][:80]!r}. "
             f"Each pair needs two texts. Set {option('separator')}."
         )
+    best = max(guesses, key=lambda guess: (guess.evidence, -guess.width))
     reader = _Reader(best.dialect, best.width, text.lines)
     name = _NAMES.get(best.dialect.separator, repr(best.dialect.separator))
     return Table(
@@ -195,7 +193,7 @@ def single_column(text: Text) -> Callable[[Plausible], Iterator[RawRecord]]:
 class _Guess(NamedTuple):
     dialect: _Dialect
     width: int
-    rank: tuple[float, ...]
+    evidence: float
 
 
 def _candidates(head: list[str]) -> list[str]:
@@ -205,8 +203,8 @@ def _candidates(head: list[str]) -> list[str]:
     return ["\t", *common, "|", ";", ",", " "]
 
 
-def _guess(separator: str, head: list[str]) -> _Guess:
-    """Rank a separator by the share of lines that it cuts alike, and by whether labels appear."""
+def _guesses(separator: str, head: list[str]) -> Iterator[_Guess]:
+    """Score a separator's widths by the share of lines cut alike, and by whether labels appear."""
     dialect = _Dialect(separator)
     # Either way of taking the marks can distort the width, so each gets to propose one.
     by_line = [dialect.parse(line).fields for line in head]
@@ -214,7 +212,6 @@ def _guess(separator: str, head: list[str]) -> _Guess:
     if len(separator) == 1:
         with suppress(csv.Error, ValueError):
             widths.add(usual_width(csv.reader(head, delimiter=separator, skipinitialspace=True)))
-    guesses = []
     for width in widths - {0, 1}:
         reader = _Reader(dialect, width, lambda: head)
         records = [record.fields for record in reader.records(head, lambda fields: False)]
@@ -226,6 +223,4 @@ def _guess(separator: str, head: list[str]) -> _Guess:
             # A list of votes in a cell would also give columns of labels, but no header for them.
             named = any(columns_named(row, "label", "votes") for row in fitting[:5])
             evidence = share + (0.32 if named else 0.3 * labelled) + 0.05 * (width > 2)
-            evidence -= _HANDICAPS.get(separator, 0)
-            guesses.append(_Guess(dialect, width, (evidence, -width)))
-    return max(guesses, key=lambda guess: guess.rank, default=_Guess(dialect, 0, (-1,)))
+            yield _Guess(dialect, width, evidence - _HANDICAPS.get(separator, 0))

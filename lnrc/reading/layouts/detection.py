@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading.columns import UnknownColumnError, find_column
-from lnrc.reading.formats.nested import flatten
+from lnrc.reading.formats.nested import column_names, flatten
 from lnrc.reading.formats.table import ABSENT, RawRecord, Table, has_width, width_fault
 from lnrc.reading.layouts import (
     argilla,
@@ -18,7 +18,7 @@ from lnrc.reading.layouts import (
     several_labels,
     two_records,
 )
-from lnrc.reading.layouts.records import ExtractedPairs, NamedRecord, Records, column_names
+from lnrc.reading.layouts.records import ExtractedPairs, NamedRecord, Records
 from lnrc.reading.names import made_distinct
 
 PLAIN, MATCHES_ALONE = "a pair in each record", "matches alone"

@@ -10,16 +10,10 @@ from contextlib import suppress
 
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.layouts import votes
-from lnrc.reading.layouts.records import (
-    ExtractedPairs,
-    NamedRecord,
-    Records,
-    objects,
-    texts_by_column,
-)
+from lnrc.reading.layouts.records import ExtractedPairs, NamedRecord, Records, free_texts, objects
 from lnrc.reading.layouts.votes import LabellingTask, by_majority
 from lnrc.reading.names import ANY_LABEL, columns_named
-from lnrc.reading.values import are_categories, is_coded, is_number, mostly
+from lnrc.reading.values import are_categories, is_number, mostly
 
 _KINDS_OF_ANSWER = "choices", "rating", "number", "taxonomy"
 _OF_ANNOTATION = {
@@ -56,11 +50,7 @@ def from_annotations(records: Records) -> ExtractedPairs | None:
     # Nothing marks the column of answers. But what a task has before any annotation is its data.
     waiting = (row for row in records.rows if row.get("annotation_id") in (None, ""))
     data = {name for row in waiting for name, value in row.items() if value not in (None, "")}
-    texts = [
-        name
-        for name, own in texts_by_column(records.rows).items()
-        if all(own) and not (mostly(own, is_coded) or are_categories(own))
-    ]
+    texts = [name for name, own in free_texts(records.rows).items() if all(own)]
     options, tasks, with_id = records.options, [], defaultdict[str, list[LabellingTask]](list)
     for record in records.all:
         shown, row = record.without(_OF_ANNOTATION.__contains__), record.values

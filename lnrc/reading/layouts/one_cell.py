@@ -3,8 +3,8 @@
 import re
 
 from lnrc.reading.formats.nested import as_text
-from lnrc.reading.layouts.records import ExtractedPairs, Records, texts_by_column
-from lnrc.reading.values import are_categories, is_coded, mostly
+from lnrc.reading.layouts.records import ExtractedPairs, Records, free_texts
+from lnrc.reading.values import mostly
 
 _BREAK = re.compile(r"\s*(?:[\n\t]|\\n|\[SEP\])\s*")
 
@@ -14,14 +14,14 @@ def extract_pairs(records: Records) -> ExtractedPairs | None:
 
     A record with more or fewer parts gets no texts, and so is rejected.
     """
-    columns = texts_by_column(records.head)
-    wordy = [n for n, own in columns.items() if not (mostly(own, is_coded) or are_categories(own))]
-    has_two = len(wordy) == 1 and mostly(columns[wordy[0]], lambda v: len(_BREAK.split(v)) == 2)
-    if records.options.text_columns or not has_two:
+    if records.options.text_columns or len(columns := free_texts(records.head)) != 1:
         return None
-    texts, split = (f"{wordy[0]} (first)", f"{wordy[0]} (second)"), []
+    name, cells = columns.popitem()
+    if not mostly(cells, lambda cell: len(_BREAK.split(cell)) == 2):
+        return None
+    texts, split = (f"{name} (first)", f"{name} (second)"), []
     for record in records.all:
-        parts = _BREAK.split(as_text(record.values.get(wordy[0])))
+        parts = _BREAK.split(as_text(record.values.get(name)))
         sides = dict(zip(texts, parts, strict=True)) if len(parts) == 2 else {}
         split.append(record.updated(sides))
     return ExtractedPairs(split, texts=texts, keeps_records=True)

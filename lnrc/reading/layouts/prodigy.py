@@ -6,16 +6,9 @@ What is accepted is a choice among `options`, or the task's `label`, or else tha
 import json
 
 from lnrc.config.dataset import ReadOptions
-from lnrc.reading.formats.nested import as_text
+from lnrc.reading.formats.nested import as_text, column_names
 from lnrc.reading.labels import is_among, is_label, meaning
-from lnrc.reading.layouts.records import (
-    Cells,
-    ExtractedPairs,
-    Records,
-    column_names,
-    listed,
-    objects,
-)
+from lnrc.reading.layouts.records import Cells, ExtractedPairs, Records, listed, objects
 from lnrc.reading.layouts.votes import LabellingTask, by_majority
 from lnrc.utils.errors import InputError, option
 

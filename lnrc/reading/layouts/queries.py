@@ -6,9 +6,9 @@ As in `anchor, positive, negative`, in `query, pos, neg`, or in `query, answer, 
 import json
 from dataclasses import replace
 
-from lnrc.reading.formats.nested import as_text
+from lnrc.reading.formats.nested import as_text, column_names
 from lnrc.reading.labels import is_label
-from lnrc.reading.layouts.records import Cells, ExtractedPairs, Records, column_names, listed
+from lnrc.reading.layouts.records import Cells, ExtractedPairs, Records, listed
 from lnrc.reading.names import ANY_LABEL, columns_named, made_distinct, query_role, text_couples
 from lnrc.reading.values import are_categories, is_coded, is_number, is_prose, mostly
 from lnrc.utils.errors import InputError, option

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading.columns import find_column
-from lnrc.reading.formats.nested import as_text
+from lnrc.reading.formats.nested import as_text, column_names
 from lnrc.reading.formats.table import HEAD
+from lnrc.reading.values import are_categories, is_coded, mostly
 
 Cells = dict[str, Any]
 
@@ -82,14 +83,12 @@ class ExtractedPairs:
     """The votes behind each record's label, by the record's position."""
 
 
-def column_names(rows: Iterable[Cells]) -> list[str]:
-    """List every name that some record has, in the order in which they first occur."""
-    return list(dict.fromkeys(name for row in rows for name in row))
-
-
-def texts_by_column(rows: list[Cells]) -> dict[str, list[str]]:
-    """Return each column's cells as texts."""
-    return {name: [as_text(row.get(name)) for row in rows] for name in column_names(rows)}
+def free_texts(rows: list[Cells]) -> dict[str, list[str]]:
+    """Return the columns whose cells are neither codes nor categories, as texts."""
+    columns = {name: [as_text(row.get(name)) for row in rows] for name in column_names(rows)}
+    return {
+        n: own for n, own in columns.items() if not (mostly(own, is_coded) or are_categories(own))
+    }
 
 
 def noisy_columns(rows: Iterable[Cells], options: ReadOptions) -> list[str]:

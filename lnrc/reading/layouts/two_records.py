@@ -9,8 +9,8 @@ import re
 from lnrc.config.dataset import ReadOptions
 from lnrc.reading import names
 from lnrc.reading.columns import UnknownColumnError
-from lnrc.reading.formats.nested import flatten
-from lnrc.reading.layouts.records import ExtractedPairs, Records, column_names
+from lnrc.reading.formats.nested import column_names, flatten
+from lnrc.reading.layouts.records import ExtractedPairs, Records
 from lnrc.reading.values import is_coded, is_prose, mostly
 
 _SURE_SIDES = ("left", "right"), ("ltable", "rtable"), ("l", "r")
