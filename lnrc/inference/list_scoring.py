@@ -52,7 +52,7 @@ class ListScoring(Record):
         return np.asarray((1 - self.share) * (log_odds + self.shift) + self.share * margins)
 
     def probabilities(self, scores: Floats, log_odds: Floats, texts: int) -> Floats:
-        """Turn scores into probabilities. To stand out among few `texts` adds little."""
+        """Turn scores into probabilities. Among few `texts`, even a near miss stands out."""
         most = log_odds + self.shift + _MOST_ADDED * texts / (texts + _FEW_TEXTS)
         return np.asarray(expit(np.minimum(scores - self.cut, most))).round(6)
 

@@ -1,18 +1,19 @@
 """Passages that several texts of a list repeat word for word, such as a greeting or a signature.
 
-A passage is known by the hashes of its runs of words, which hold within one process.
+A passage is known by the hashes of its runs of words. An opening or a closing that most of the list
+has may be shorter than a run, and is known by one hash. Hashes hold within one process.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Set
-from itertools import chain, compress
+from itertools import accumulate, chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
-from lnrc.text.tokens import CHARACTER
+from lnrc.text.tokens import CHARACTER, share_with
 
 # A word has the space before it, and any punctuation that stands alone after it.
 _WORD = re.compile(
@@ -20,9 +21,43 @@ _WORD = re.compile(
 )
 # All lengths are twice as long in a script where each character is a word.
 _RUN, _FEWEST_TEXTS, _MANY_TEXTS, _FEWEST_VOTES = 8, 5, 30, 2
+_SHORTEST_END, _FEWEST_OWN_WORDS, _SAMPLE = 3, 4, 1000
 
 
 def find_boilerplate(texts: list[str]) -> set[int]:
+    """Return the hashes of a list's boilerplate, for `without`."""
+    return _repeated_runs(texts) | _shared_ends(texts)
+
+
+def _shared_ends(texts: list[str]) -> set[int]:
+    """Find the opening and the closing that most texts have, unless they say little else."""
+    drawn = sorted(texts)[:: 1 + len(texts) // _SAMPLE]
+    sample, most = [*map(_WORD.findall, drawn)], max(len(drawn) / 2, 2)
+    scale, found = 2 if share_with(CHARACTER.pattern, drawn) > 0.5 else 1, set[int]()
+    for step in (1, -1):
+        counts = Counter(chain.from_iterable(enumerate(_ends(words, step)) for words in sample))
+        # A passage stops where texts part ways, though many messages begin with the same word.
+        merits = {
+            (length, end): length * count**2
+            for (length, end), count in counts.items()
+            if count > most and length >= _SHORTEST_END * scale
+        }
+        if merits:
+            length, end = max(merits, key=merits.__getitem__)
+            rests = [words[::step][length:] for words in sample if end in _ends(words, step)]
+            if _own_words(rests) >= _FEWEST_OWN_WORDS * scale:
+                found.add(end)
+    return found
+
+
+def _own_words(texts: list[list[str]]) -> float:
+    """Count the words that the median text has, and at least half of the texts lack."""
+    distinct = [{*map(str.strip, words)} for words in texts]
+    counts = Counter(chain.from_iterable(distinct))
+    return float(np.median([sum(counts[w] <= len(texts) / 2 for w in own) for own in distinct]))
+
+
+def _repeated_runs(texts: list[str]) -> set[int]:
     """Find the runs that several texts repeat, with their own message on the same side.
 
     Duplicates repeat a passage too, but add only a few words, or add them on either side.
@@ -57,10 +92,14 @@ def without(boilerplate: Set[int], text: str) -> str:
     if not boilerplate:
         return text
     words, length, runs = _runs(text)
-    if boilerplate.isdisjoint(runs):
-        return text
-    is_own = _uncovered([run in boilerplate for run in runs], length)
-    return "".join(compress(words, is_own)).strip() or text
+    is_own = np.ones(len(words), bool)
+    if not boilerplate.isdisjoint(runs):
+        is_own = _uncovered([run in boilerplate for run in runs], length)
+    for step in (1, -1):
+        for count, end in enumerate(_ends(words, step)):
+            if end in boilerplate:
+                is_own[::step][:count] = False
+    return text if is_own.all() or not is_own.any() else "".join(compress(words, is_own)).strip()
 
 
 def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
@@ -74,6 +113,11 @@ def _runs(text: str) -> tuple[list[str], int, list[int]]:
     words, length = _WORD.findall(text), _RUN * (2 if CHARACTER.search(text) else 1)
     bare = tuple(map(str.strip, words))
     return words, length, [hash(bare[n : n + length]) for n in range(len(bare) - length + 1)]
+
+
+def _ends(words: list[str], step: int) -> Iterable[int]:
+    """Hash a text's first 0, 1, 2 and more words, or with a `step` of -1 its last."""
+    return accumulate(words[::step], lambda end, word: hash((end, word.strip())), initial=step)
 
 
 def _uncovered(marked: list[bool], length: int) -> NDArray[np.bool_]:

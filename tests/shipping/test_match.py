@@ -232,7 +232,7 @@ def test_boilerplate_is_what_texts_repeat_beside_something_of_their_own():
     own = [" ".join(f"{letter}{n}" for n in range(7)) for letter in "abcde"]
     texts = [f"{passage}\n{each}" for each in own]
     assert [without(find_boilerplate(texts), text) for text in (*texts, passage)] == [*own, passage]
-    assert not find_boilerplate(texts[:4])
+    assert not find_boilerplate([*texts[:4], *own])
     chinese = [f"{letter * 16}此邮件由系统自动发送请勿直接回复谢谢" for letter in "甲乙丙丁戊"]
     assert without(find_boilerplate(chinese), chinese[0]) == "甲" * 16
 
@@ -248,6 +248,25 @@ def test_a_passage_that_duplicates_share_is_no_boilerplate():
 def phrase(name, words=10):
     """Return synthetic words that no other name has."""
     return " ".join(digest([name, n])[:6] for n in range(words))
+
+
+@pytest.mark.parametrize("count", [3, 20, 2500])
+def test_a_short_greeting_or_signature_is_boilerplate_if_most_texts_have_it(count):
+    # More than half of the messages begin with the same word, which is not part of the greeting.
+    messages = [f"{'How' if n % 3 else 'Why'} {phrase(n, 4)}" for n in range(count)]
+    texts = [f"Hello support team, {message}\nSent from my phone" for message in messages]
+    others = [f"Hello {phrase(f'other {n}', 5)}" for n in range(count // 2)]
+    found = find_boilerplate([*texts, *others])
+    assert [without(found, text) for text in (*texts, *others)] == [*messages, *others]
+    assert not find_boilerplate([*texts[:2], others[0]])
+
+
+def test_a_short_list_under_one_disclaimer_is_grouped_as_it_is_without(model):
+    messages = [*(phrase(n, 5) for n in range(8)), f"{phrase(0, 5)} ?"]
+    signed = [f"{message} {phrase('disclaimer', 35)}" for message in messages]
+    plain, found = (lnrc.match(model, texts, grouped=True) for texts in (messages, signed))
+    assert [*found.group] == [*plain.group]
+    assert found.keep.sum() == 8
 
 
 def test_a_message_that_is_posted_often_does_not_hide_the_boilerplate_beside_it():
