@@ -105,7 +105,10 @@ class CellRecord(Record):
         """Add the runs of a record that has trained the same winner on other seeds."""
         assert self.choice is not None
         assert other.choice is not None
-        runs = {"trainings": other.choice.trainings | self.choice.trainings}
+        runs = {
+            "trainings": other.choice.trainings | self.choice.trainings,
+            "defaults": other.choice.defaults | self.choice.defaults,
+        }
         warm_ups = other.warm_ups | self.warm_ups
         return self.model_copy(
             update={"choice": self.choice.model_copy(update=runs), "warm_ups": warm_ups}

@@ -8,6 +8,8 @@ import lnrc
 from lnrc.config.spec_file import load_spec
 from lnrc.search.plan import make_plan
 from lnrc.search.shards import take_shard
+from lnrc.store.folder import SweepFolder
+from lnrc.store.results import read_results
 from tests.support import LOCAL, sweep_inline, tiny_spec, untimed
 
 SPEC = tiny_spec(
@@ -156,6 +158,15 @@ def test_other_seeds_of_the_same_winners_pool_into_one_row(sweeps, tmp_path):
     sweep_inline(SPEC | {"seeds": 3, "methods": ["standard", "curriculum"]}, longer)
     scores = pooled.query("method in ['standard', 'curriculum']").test_log_loss
     assert scores.tolist() == lnrc.results(longer).test_log_loss.tolist()
+
+
+def test_pooled_searches_test_their_winner_against_the_default_on_all_seeds(sweeps, tmp_path):
+    spec = SPEC | {"seeds": [0, 2], "methods": ["standard", "curriculum"], "noise_rates": [0.2]}
+    sweep_inline(spec, tmp_path / "more")
+    lnrc.merge(sweeps / "whole", tmp_path / "more", out=tmp_path / "merged")
+    folder = SweepFolder(tmp_path / "merged")
+    cells = [each for each in read_results(folder, tested="accuracy") if len(each.runs) == 3]
+    assert [{run.recipe["seed"] for run in cell.default_runs} for cell in cells] == [{1, 2}] * 2
 
 
 def test_other_seeds_of_other_winners_stay_apart(tmp_path):
