@@ -39,6 +39,7 @@ from lnrc.store.folder import SweepFolder
 from lnrc.training.engine import Engine
 from lnrc.training.loop import Trainer
 from lnrc.training.run import RunConfig
+from lnrc.utils.digests import digest
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -253,3 +254,8 @@ SECOND_RELEASE_SPEC = {
     "trials": 2,
     "resources": LOCAL,
 }
+
+
+def phrase(name, words=10):
+    """Return synthetic words that no other name has."""
+    return " ".join(digest([name, n])[:6] for n in range(words))

@@ -61,8 +61,9 @@ class Matcher:
     def _catalogue(self, texts: list[str]) -> Catalogue:
         if not (last := self._last) or last.listed != texts:
             self._last = last = self._classifier.catalogue(texts, last)
-            if count := sum(map(str.__ne__, last.texts, last.bodies)):
-                _log.info("Texts that are compared without their boilerplate: %d.", count)
+            if cut := [(a, b) for a, b in zip(last.texts, last.bodies, strict=True) if a != b]:
+                said = "Texts compared without their boilerplate: %d, such as %.200r as %.200r. %s"
+                _log.info(said, len(cut), *cut[0], "If it matters, give --keep-boilerplate.")
             language = self._classifier.card.language
             if language == ("en" if share_with(CHARACTER.pattern, texts) > 0.2 else "zh"):
                 said = "The model's language is %s, and the list's is %s. Train on texts like it."

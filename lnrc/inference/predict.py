@@ -81,19 +81,34 @@ def match(
     out: str | Path | None = None,
     plug_in: str | None = None,
     device: str = "auto",
+    keep_boilerplate: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """Call `match` of the model in a folder. With `out`, the rows are also written as CSV."""
     target = _target(out, texts, catalogue) if out else None
-    found = load(model, plug_in=plug_in, device=device).match(texts, catalogue, **options)
+    loaded = load(model, plug_in=plug_in, device=device, keep_boilerplate=keep_boilerplate)
+    found = loaded.match(texts, catalogue, **options)
     if target:
         atomic.write(target, as_csv(found))
     return found
 
 
-def load(model: str | Path, *, plug_in: str | None = None, device: str = "auto") -> "LoadedModel":
-    """Read the model in a folder once, for many calls of its `predict` and `predict_proba`."""
-    return LoadedModel(Classifier(load_model(model, plug_in), device))
+def load(
+    model: str | Path,
+    *,
+    plug_in: str | None = None,
+    device: str = "auto",
+    keep_boilerplate: bool = False,
+) -> "LoadedModel":
+    """Read the model in a folder once, for many calls of its methods.
+
+    With `keep_boilerplate`, a list's texts are compared whole, whatever passages they repeat.
+    """
+    saved = load_model(model, plug_in)
+    if keep_boilerplate:
+        lists = saved.card.lists.model_copy(update={"omits_boilerplate": False})
+        saved = saved.with_card(lists=lists)
+    return LoadedModel(Classifier(saved, device))
 
 
 class LoadedModel:

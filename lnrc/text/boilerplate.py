@@ -5,23 +5,24 @@ has may be shorter than a run, and is known by one hash. Hashes hold within one 
 """
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from itertools import accumulate, chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
-from lnrc.text.tokens import CHARACTER, share_with
+from lnrc.text.tokens import CHARACTER
 
 # A word has the space before it, and any punctuation that stands alone after it.
 _WORD = re.compile(
     rf"\s*(?:{CHARACTER.pattern}|(?:(?!{CHARACTER.pattern})\S)+)(?:\s+[^\w\s]+(?!\S))*"
 )
-# All lengths are twice as long in a script where each character is a word.
+# Lengths are in words, times `_scale`.
 _RUN, _FEWEST_TEXTS, _MANY_TEXTS, _FEWEST_VOTES = 8, 5, 30, 2
-_SHORTEST_END, _FEWEST_OWN_WORDS, _SAMPLE = 3, 4, 1000
+_SHORTEST_END, _FEWEST_OWN, _OWN_BESIDE_QUESTION, _SAMPLE = 3, 2, 4, 1000
 
 
 def find_boilerplate(texts: list[str]) -> set[int]:
@@ -30,31 +31,31 @@ def find_boilerplate(texts: list[str]) -> set[int]:
 
 
 def _shared_ends(texts: list[str]) -> set[int]:
-    """Find the opening and the closing that most texts have, unless they say little else."""
+    """Find the opening and closing clauses that most texts have, unless they say little else."""
     drawn = sorted(texts)[:: 1 + len(texts) // _SAMPLE]
-    sample, most = [*map(_WORD.findall, drawn)], max(len(drawn) / 2, 2)
-    scale, found = 2 if share_with(CHARACTER.pattern, drawn) > 0.5 else 1, set[int]()
-    for step in (1, -1):
-        counts = Counter(chain.from_iterable(enumerate(_ends(words, step)) for words in sample))
-        # A passage stops where texts part ways, though many messages begin with the same word.
-        merits = {
-            (length, end): length * count**2
-            for (length, end), count in counts.items()
-            if count > most and length >= _SHORTEST_END * scale
-        }
-        if merits:
-            length, end = max(merits, key=merits.__getitem__)
-            rests = [words[::step][length:] for words in sample if end in _ends(words, step)]
-            if _own_words(rests) >= _FEWEST_OWN_WORDS * scale:
-                found.add(end)
-    return found
+    counts = Counter(chain.from_iterable(map(_outer_clauses, drawn)))
+    found = {end for end, count in counts.items() if count > max(len(drawn) / 2, 2)}
+    bodies = {text: body for text in drawn if (body := without(found, text)) != text}
+    words = {text: {*map(str.strip, _WORD.findall(body))} for text, body in bodies.items()}
+    having = Counter(chain.from_iterable(words.values()))
+
+    def has_message(text: str) -> bool:
+        own = sum(having[word] <= len(bodies) / 2 for word in words[text])
+        # A shared question may itself be the message, beside "please help" or the like.
+        loses_question = any(text.count(mark) > bodies[text].count(mark) for mark in "?？")
+        return own >= (_OWN_BESIDE_QUESTION if loses_question else _FEWEST_OWN) * _scale(text)
+
+    return found if sum(map(has_message, bodies)) > len(bodies) / 2 else set()
 
 
-def _own_words(texts: list[list[str]]) -> float:
-    """Count the words that the median text has, and at least half of the texts lack."""
-    distinct = [{*map(str.strip, words)} for words in texts]
-    counts = Counter(chain.from_iterable(distinct))
-    return float(np.median([sum(counts[w] <= len(texts) / 2 for w in own) for own in distinct]))
+def _outer_clauses(text: str) -> Iterator[int]:
+    """Hash what stands before and after each punctuation mark or line break within a text."""
+    words, shortest = _WORD.findall(text), _SHORTEST_END * _scale(text)
+    openings, closings = _ends(words, 1), _ends(words, -1)
+    for n in range(1, len(words)):
+        if unicodedata.category(words[n - 1][-1])[0] in "PS" or "\n" in words[n]:
+            sides = (openings, n), (closings, len(words) - n)
+            yield from (ends[length] for ends, length in sides if length >= shortest)
 
 
 def _repeated_runs(texts: list[str]) -> set[int]:
@@ -110,14 +111,19 @@ def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
 
 def _runs(text: str) -> tuple[list[str], int, list[int]]:
     """Return a text's words, the length of a run of them, and the hash of each run."""
-    words, length = _WORD.findall(text), _RUN * (2 if CHARACTER.search(text) else 1)
+    words, length = _WORD.findall(text), _RUN * _scale(text)
     bare = tuple(map(str.strip, words))
     return words, length, [hash(bare[n : n + length]) for n in range(len(bare) - length + 1)]
 
 
-def _ends(words: list[str], step: int) -> Iterable[int]:
+def _ends(words: list[str], step: int) -> list[int]:
     """Hash a text's first 0, 1, 2 and more words, or with a `step` of -1 its last."""
-    return accumulate(words[::step], lambda end, word: hash((end, word.strip())), initial=step)
+    return [*accumulate(words[::step], lambda end, word: hash((end, word.strip())), initial=step)]
+
+
+def _scale(text: str) -> int:
+    """Return 2 for a script in which each character counts as a word, and 1 for any other."""
+    return 2 if CHARACTER.search(text) else 1
 
 
 def _uncovered(marked: list[bool], length: int) -> NDArray[np.bool_]:

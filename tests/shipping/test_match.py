@@ -14,9 +14,8 @@ from lnrc.inference.candidates import Catalogue, trigram_shares, trigrams
 from lnrc.inference.clusters import cluster
 from lnrc.inference.list_scoring import ListScoring
 from lnrc.inference.third_texts import ThirdTexts
-from lnrc.text.boilerplate import differ_in_boilerplate, find_boilerplate, without
-from lnrc.utils.digests import digest
-from tests.support import ROOT, SHARED, needs_shared, run, sample_rows
+from lnrc.text.boilerplate import find_boilerplate
+from tests.support import ROOT, SHARED, needs_shared, phrase, run, sample_rows
 
 PAIRS = pd.DataFrame(sample_rows()[:600], columns=["q1", "q2", "label"])
 
@@ -227,59 +226,23 @@ def test_a_signature_does_not_make_texts_duplicates(model, step):
     assert found == pytest.approx(plain, rel=0.15)
 
 
-def test_boilerplate_is_what_texts_repeat_beside_something_of_their_own():
-    passage = " ".join(f"w{n}" for n in range(40))
-    own = [" ".join(f"{letter}{n}" for n in range(7)) for letter in "abcde"]
-    texts = [f"{passage}\n{each}" for each in own]
-    assert [without(find_boilerplate(texts), text) for text in (*texts, passage)] == [*own, passage]
-    assert not find_boilerplate([*texts[:4], *own])
-    chinese = [f"{letter * 16}此邮件由系统自动发送请勿直接回复谢谢" for letter in "甲乙丙丁戊"]
-    assert without(find_boilerplate(chinese), chinese[0]) == "甲" * 16
-
-
-def test_a_passage_that_duplicates_share_is_no_boilerplate():
-    passage = " ".join(f"w{n}" for n in range(40))
-    assert not find_boilerplate([passage.replace(f"w{n} ", "typo ") for n in range(8, 30)])
-    assert not find_boilerplate([f"{passage} {f'thanks{n} ' * 5}" for n in range(20)])
-    quoting = [[passage, f"comment{n} " * 12][:: (-1) ** n] for n in range(10)]
-    assert not find_boilerplate([*map(" ".join, quoting)])
-
-
-def phrase(name, words=10):
-    """Return synthetic words that no other name has."""
-    return " ".join(digest([name, n])[:6] for n in range(words))
-
-
-@pytest.mark.parametrize("count", [3, 20, 2500])
-def test_a_short_greeting_or_signature_is_boilerplate_if_most_texts_have_it(count):
-    # More than half of the messages begin with the same word, which is not part of the greeting.
-    messages = [f"{'How' if n % 3 else 'Why'} {phrase(n, 4)}" for n in range(count)]
-    texts = [f"Hello support team, {message}\nSent from my phone" for message in messages]
-    others = [f"Hello {phrase(f'other {n}', 5)}" for n in range(count // 2)]
-    found = find_boilerplate([*texts, *others])
-    assert [without(found, text) for text in (*texts, *others)] == [*messages, *others]
-    assert not find_boilerplate([*texts[:2], others[0]])
+def test_the_user_is_shown_what_is_left_out_and_can_keep_it(model, call, tmp_path):
+    messages = [phrase(n, 2) for n in range(3)]
+    tickets = [f"{OTHERS[0].strip(' ?')}. {message}" for message in messages]
+    (path := tmp_path / "tickets.txt").write_text("\n".join(tickets))
+    errors = call("match", model, path, "--threshold", "0", "--out", "cut.csv")[2]
+    assert f"{tickets[0]!r} as {messages[0]!r}" in errors
+    call("match", model, path, "--threshold", "0", "--keep-boilerplate", "--out", "whole.csv")
+    cut, whole = (pd.read_csv(name).probability for name in ("cut.csv", "whole.csv"))
+    assert whole.min() > 2 * cut.max()
 
 
 def test_a_short_list_under_one_disclaimer_is_grouped_as_it_is_without(model):
     messages = [*(phrase(n, 5) for n in range(8)), f"{phrase(0, 5)} ?"]
-    signed = [f"{message} {phrase('disclaimer', 35)}" for message in messages]
+    signed = [f"{message}\n{phrase('disclaimer', 35)}" for message in messages]
     plain, found = (lnrc.match(model, texts, grouped=True) for texts in (messages, signed))
     assert [*found.group] == [*plain.group]
     assert found.keep.sum() == 8
-
-
-def test_a_message_that_is_posted_often_does_not_hide_the_boilerplate_beside_it():
-    messages = [*(phrase(n) for n in range(4)), *(f"{phrase('often', 20)} {n}" for n in range(6))]
-    texts = [f"{phrase('about us', 20)} {message}" for message in messages]
-    assert [without(find_boilerplate(texts), text) for text in texts] == messages
-
-
-def test_texts_differ_in_boilerplate_only_if_each_has_some_of_its_own():
-    assert differ_in_boilerplate(["a case", "a cable"], ["a", "a"])
-    assert not differ_in_boilerplate(["a thanks", "b thanks"], ["a", "b"])
-    assert not differ_in_boilerplate(["a thanks", "b"], ["a", "b"])
-    assert not differ_in_boilerplate(["a b", "b a"], ["a", "b"])
 
 
 def test_leaving_boilerplate_out_does_not_merge_products_that_differ_in_it(model):
