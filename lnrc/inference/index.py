@@ -14,7 +14,7 @@ from lnrc.inference.model_folder import check_threshold
 from lnrc.reading.formats.nested import as_text
 from lnrc.reading.lists import TextList
 from lnrc.text.boilerplate import find_boilerplate
-from lnrc.text.tokens import CHARACTER, detect_language, share_with
+from lnrc.text.tokens import CHARACTER, share_with
 from lnrc.utils.errors import InputError
 
 _MOST_MATCHES = 1000
@@ -66,8 +66,8 @@ class Matcher:
                 _log.info(said, len(cut), *cut[0], "If it matters, give --keep-boilerplate.")
             language = self._classifier.card.language
             if language == ("en" if share_with(CHARACTER.pattern, texts) > 0.2 else "zh"):
-                said = "The model's language is %s, and the list's is %s. Train on texts like it."
-                _log.warning(said, language, detect_language(texts))
+                said = "The model's language is %s, but much of the list is in another script. %s"
+                _log.warning(said, language, "Train on texts like it.")
         return last
 
 

@@ -22,7 +22,7 @@ _WORD = re.compile(
 )
 # Lengths are in words, times `_scale`.
 _RUN, _FEWEST_TEXTS, _MANY_TEXTS, _FEWEST_VOTES = 8, 5, 30, 2
-_SHORTEST_END, _FEWEST_OWN, _OWN_BESIDE_QUESTION, _SAMPLE = 3, 2, 4, 1000
+_SHORTEST_END, _OWN_BEFORE_CLOSING, _OWN_AFTER_OPENING, _SAMPLE = 3, 2, 4, 1000
 
 
 def find_boilerplate(texts: list[str]) -> set[int]:
@@ -41,9 +41,9 @@ def _shared_ends(texts: list[str]) -> set[int]:
 
     def has_message(text: str) -> bool:
         own = sum(having[word] <= len(bodies) / 2 for word in words[text])
-        # A shared question may itself be the message, beside "please help" or the like.
-        loses_question = any(text.count(mark) > bodies[text].count(mark) for mark in "?？")
-        return own >= (_OWN_BESIDE_QUESTION if loses_question else _FEWEST_OWN) * _scale(text)
+        # An opening may itself be the message, followed by "please help" or the like.
+        needed = _OWN_AFTER_OPENING if text.endswith(bodies[text]) else _OWN_BEFORE_CLOSING
+        return own >= needed * _scale(text)
 
     return found if sum(map(has_message, bodies)) > len(bodies) / 2 else set()
 

@@ -227,8 +227,8 @@ def test_a_signature_does_not_make_texts_duplicates(model, step):
 
 
 def test_the_user_is_shown_what_is_left_out_and_can_keep_it(model, call, tmp_path):
-    messages = [phrase(n, 2) for n in range(3)]
-    tickets = [f"{OTHERS[0].strip(' ?')}. {message}" for message in messages]
+    messages = [f"{phrase(n, 2)}:" for n in range(3)]
+    tickets = [f"{message} {OTHERS[0]}" for message in messages]
     (path := tmp_path / "tickets.txt").write_text("\n".join(tickets))
     errors = call("match", model, path, "--threshold", "0", "--out", "cut.csv")[2]
     assert f"{tickets[0]!r} as {messages[0]!r}" in errors
@@ -373,10 +373,10 @@ def test_labelled_rows_set_the_lists_threshold_and_not_that_of_pairs(model, tmp_
         lnrc.threshold(shutil.copytree(ROOT / "tests/shipping/format3", tmp_path / "other"), file)
 
 
-def test_a_list_in_another_script_is_split_and_named(model, caplog):
+def test_a_list_in_another_script_is_split_and_warned_of(model, caplog):
     texts = ["我今天怎么才能提前还清全部借款", "我今天怎么才能提前还清全部借款呢", "天气很好"]
     assert [*lnrc.match(model, texts, grouped=True).group] == [1, 1, 2]
-    assert "language is en, and the list's is zh" in caplog.text
+    assert "language is en, but much of the list is in another script" in caplog.text
 
 
 @pytest.mark.slow

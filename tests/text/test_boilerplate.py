@@ -39,9 +39,9 @@ def test_a_short_greeting_or_signature_is_boilerplate_if_most_texts_have_it(coun
     ("template", "words", "is_boilerplate"),
     [
         ("Acme Phone 24 Ultra {}", 5, False),
-        ("How do I reset my password? {}", 3, False),
+        ("The VPN is down again. {}", 3, False),
         ("How can we help you? {}", 4, True),
-        ("Your order has been sent: {}", 1, False),
+        ("{}: your order has been sent", 1, False),
         ("{}. Sent from my phone", 2, True),
         ("{}，谢谢，麻烦尽快回复", 4, True),
     ],
