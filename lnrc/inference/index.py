@@ -18,6 +18,13 @@ from lnrc.text.tokens import CHARACTER, share_with
 from lnrc.utils.errors import InputError
 
 _MOST_MATCHES = 1000
+_SHORTENED = (
+    "Texts compared without their boilerplate: %d, such as %.200r as %.200r. "
+    "If it matters, give --keep-boilerplate."
+)
+_OTHER_SCRIPT = (
+    "The model's language is %s, but much of the list is in another script. Train on texts like it."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -46,8 +53,9 @@ class Matcher:
             raise InputError(f"--top must lie from 1 to {_MOST_MATCHES:,}, and is {top}.")
         classifier, searched = self._classifier, self._catalogue((known or asked).texts)
         if known:
-            own = find_boilerplate([] if self._one_by_one else [*{*asked.texts}])
-            boilerplate = searched.boilerplate | own
+            boilerplate = searched.boilerplate
+            if classifier.card.lists.omits_boilerplate and not self._one_by_one:
+                boilerplate = boilerplate | find_boilerplate([*{*asked.texts}])
             queries = classifier.catalogue(asked.texts, None, boilerplate, not self._one_by_one)
             found, threshold = best_matches(classifier, queries, searched, top, threshold)
             found = with_unmatched(asked, found)
@@ -62,12 +70,10 @@ class Matcher:
         if not (last := self._last) or last.listed != texts:
             self._last = last = self._classifier.catalogue(texts, last)
             if cut := [(a, b) for a, b in zip(last.texts, last.bodies, strict=True) if a != b]:
-                said = "Texts compared without their boilerplate: %d, such as %.200r as %.200r. %s"
-                _log.info(said, len(cut), *cut[0], "If it matters, give --keep-boilerplate.")
+                _log.info(_SHORTENED, len(cut), *cut[0])
             language = self._classifier.card.language
             if language == ("en" if share_with(CHARACTER.pattern, texts) > 0.2 else "zh"):
-                said = "The model's language is %s, but much of the list is in another script. %s"
-                _log.warning(said, language, "Train on texts like it.")
+                _log.warning(_OTHER_SCRIPT, language)
         return last
 
 

@@ -260,10 +260,10 @@ class CellSearch:
         tested = (self.runs.job(self.cell.space.first, seed) for seed in self.default_seeds)
         defaults = {job.seed: job.key for job in tested if job}
         params, earlier = self.cell.space.params_of(winner), self.record.choice
-        if earlier and earlier.params == params:
-            keys, defaults = earlier.trainings | keys, earlier.defaults | defaults
-        self._record_trials()
         choice = Choice(trials=self.cell.trials, params=params, trainings=keys, defaults=defaults)
+        if earlier and earlier.params == params:
+            choice = choice.with_seeds_of(earlier)
+        self._record_trials()
         self._update(choice=choice)
         return [replace(j, for_weights=True) for j in jobs if self.folder.has_lost_weights(j.key)]
 

@@ -56,6 +56,11 @@ class Choice(Record):
     defaults: dict[int, str] = Field(default_factory=dict)
     """The same for the first trial, on the seeds that the search did not choose on."""
 
+    def with_seeds_of(self, other: "Choice") -> "Choice":
+        """Add the runs that another choice of the same winner has on other seeds."""
+        trainings, defaults = other.trainings | self.trainings, other.defaults | self.defaults
+        return self.model_copy(update={"trainings": trainings, "defaults": defaults})
+
 
 class TimedOut(Record):
     """A search of `budget` trials that ran out of its `seconds` after it had begun `trials`."""
@@ -105,11 +110,5 @@ class CellRecord(Record):
         """Add the runs of a record that has trained the same winner on other seeds."""
         assert self.choice is not None
         assert other.choice is not None
-        runs = {
-            "trainings": other.choice.trainings | self.choice.trainings,
-            "defaults": other.choice.defaults | self.choice.defaults,
-        }
-        warm_ups = other.warm_ups | self.warm_ups
-        return self.model_copy(
-            update={"choice": self.choice.model_copy(update=runs), "warm_ups": warm_ups}
-        )
+        choice, warm_ups = self.choice.with_seeds_of(other.choice), other.warm_ups | self.warm_ups
+        return self.model_copy(update={"choice": choice, "warm_ups": warm_ups})
