@@ -112,7 +112,7 @@ class Catalogue:
         counts, texts = self._counts + np.float32(1), len(self.texts)
         if self._usual:
             # What much of the list has is common too, though the training texts never had it.
-            counts += _TRAINING_TEXTS * (2 * counts / (texts + _LARGE_GROUP)) ** 2.5
+            counts += _TRAINING_TEXTS / 2 * (2 * counts / (texts + _LARGE_GROUP)) ** 2.5
             counts[self._usual["terms"]] += _TRAINING_TEXTS * self._usual["shares"]
             texts += _TRAINING_TEXTS
         return np.log1p(texts / counts, dtype="f4")

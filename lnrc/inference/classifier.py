@@ -62,12 +62,16 @@ class Classifier:
         boilerplate = boilerplate if self.card.lists.omits_boilerplate else set()
         return Catalogue(texts, lambda new: encode(self._spelt(new)), earlier, usual, boilerplate)
 
+    def for_script_of(self, texts: list[str]) -> Self:
+        """Return a classifier that splits texts without spaces, even if it learnt English."""
+        twin = copy(self)
+        if self._language == "en" and self.card.lists.share and detect_language(texts) != "en":
+            twin._language = "characters"
+        return twin
+
     def prepared_for(self, texts: list[str], vectors: Vectors) -> Self:
         """Return a classifier that knows the tokens and vectors of texts, for many pairs."""
         twin, texts = copy(self), self._spelt(texts)
-        # Without this, a text with no spaces would be one word. English is split as before.
-        if self._language == "en" and self.card.lists.share and detect_language(texts) != "en":
-            twin._language = "characters"
         twin._tokens = dict(zip(texts, twin._tokenised(texts), strict=True))
         if self._searching:
             remembered = dict(zip(texts, vectors, strict=True))

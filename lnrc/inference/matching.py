@@ -59,8 +59,8 @@ def best_matches(
     used, places = np.unique(pairs[:, 1], return_inverse=True)
     texts = [*asked.texts, *(known.texts[n] for n in used)]
     bodies = [*asked.bodies, *(known.bodies[n] for n in used)]
-    vectors = stacked(queries, known.vectors[used])
-    score = PairScores(classifier, classifier.card.lists, known, (texts, bodies, vectors))
+    of_texts = texts, bodies, stacked(queries, known.vectors[used]), asked.boilerplate
+    score = PairScores(classifier, classifier.card.lists, known, of_texts)
     pairs[:, 1] = count + places
     threshold = score.threshold(pairs, count) if threshold is None else threshold
     found = score.table(pairs)

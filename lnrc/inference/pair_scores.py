@@ -8,7 +8,7 @@ from lnrc.inference.candidates import Catalogue, Vectors, distances
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import ListScoring
 from lnrc.inference.third_texts import ThirdTexts
-from lnrc.text.boilerplate import differ_in_boilerplate
+from lnrc.text.boilerplate import PHRASE, differ_in_boilerplate, without
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
@@ -18,7 +18,7 @@ _PAIRS_AT_ONCE = 20_000
 class PairScores:
     """Scores pairs of some texts by their numbers, against the background of a catalogue.
 
-    They are its own, unless `of_texts` gives others, with their bodies and vectors.
+    They are its own, unless `of_texts` gives others, with their bodies, vectors and boilerplate.
     """
 
     def __init__(
@@ -26,11 +26,14 @@ class PairScores:
         classifier: Classifier,
         scoring: ListScoring,
         catalogue: Catalogue,
-        of_texts: tuple[list[str], list[str], Vectors] | None = None,
+        of_texts: tuple[list[str], list[str], Vectors, set[int]] | None = None,
     ) -> None:
-        texts, bodies, vectors = of_texts or (catalogue.texts, catalogue.bodies, catalogue.vectors)
-        self._classifier, self._of_bodies = classifier, classifier.prepared_for(bodies, vectors)
+        own = catalogue.texts, catalogue.bodies, catalogue.vectors, catalogue.boilerplate
+        texts, bodies, vectors, boilerplate = of_texts or own
+        self._classifier = classifier.for_script_of(bodies)
+        self._of_bodies = self._classifier.prepared_for(bodies, vectors)
         self._texts, self._bodies = np.array(texts, object), np.array(bodies, object)
+        self._messages = np.array([without(boilerplate, body, PHRASE) for body in bodies], object)
         self._vectors, self._scoring = vectors, scoring
         self._background = catalogue.background(vectors, scoring.match_distance, scoring.background)
         self._listed = len(catalogue.texts)
@@ -53,12 +56,15 @@ class PairScores:
         return log_odds, relative, whole
 
     def _measure(self, pairs: Indices) -> Floats:
-        texts, bodies = self._texts[pairs], self._bodies[pairs]
+        texts, bodies, messages = self._texts[pairs], self._bodies[pairs], self._messages[pairs]
         log_odds = self._of_bodies.log_odds(*bodies.T)
         relative = distances(self._vectors, pairs) / self._background[pairs].mean(axis=1)
         whole, is_cut = log_odds.copy(), (texts != bodies).any(axis=1)
         if is_cut.any():
             whole[is_cut] = self._classifier.log_odds(*texts[is_cut].T)
+        if (have_phrases := (bodies != messages).all(axis=1)).any():
+            of_messages = self._classifier.log_odds(*messages[have_phrases].T)
+            log_odds[have_phrases] = np.minimum(log_odds[have_phrases], of_messages)
         # Two passages may be two signatures or two products. Only the model can tell which.
         doubted = np.flatnonzero(is_cut & (whole < self._scoring.match_log_odds))
         apart = [n for n in doubted if differ_in_boilerplate(texts[n], bodies[n])]

@@ -1,106 +1,59 @@
-"""Passages that several texts of a list repeat word for word, such as a greeting or a signature.
+"""What several texts of a list repeat word for word, such as a greeting or a signature.
 
-A passage is known by the hashes of its runs of words. An opening or a closing that most of the list
-has may be shorter than a run, and is known by one hash. Hashes hold within one process.
+A *passage* is long, and is left out of its texts. A *phrase* is short, and may as well be a town or
+a brand. So it stays in, but must not be all that makes two texts match. Both are known by the
+hashes of their runs of words, which hold within one process.
 """
 
 import re
+import string
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Set
-from itertools import accumulate, chain, compress
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Set
+from itertools import chain, compress
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import maximum_filter1d
 
 from lnrc.text.tokens import CHARACTER
+
+PASSAGE, PHRASE = 8, 3
+"""The words in a run of each kind. In a script with no spaces, it has twice as many characters."""
 
 # A word has the space before it, and any punctuation that stands alone after it.
 _WORD = re.compile(
     rf"\s*(?:{CHARACTER.pattern}|(?:(?!{CHARACTER.pattern})\S)+)(?:\s+[^\w\s]+(?!\S))*"
 )
-# Lengths are in words, times `_scale`.
-_RUN, _FEWEST_TEXTS, _MANY_TEXTS, _FEWEST_VOTES = 8, 5, 30, 2
-_SHORTEST_END, _OWN_BEFORE_CLOSING, _OWN_AFTER_OPENING, _SAMPLE = 3, 2, 4, 1000
+_AROUND_A_WORD = string.whitespace + string.punctuation
+_FEWEST_TEXTS, _MANY_TEXTS, _MOST_SAMPLED = {PASSAGE: 5, PHRASE: 3}, 30, 100
+_SHORTEST_MESSAGE, _SHORTEST_SIGNED_MESSAGE, _CHARACTERS_A_WORD = 4, 2, 1.5
+# Of the texts that have a phrase's rarest word, this share must have the whole phrase.
+_EXCLUSIVE = 0.85
+
+Places = list[tuple[str, int]]
+"""Some texts that have a run, each with the number of the word at which it starts."""
 
 
 def find_boilerplate(texts: list[str]) -> set[int]:
-    """Return the hashes of a list's boilerplate, for `without`."""
-    return _repeated_runs(texts) | _shared_ends(texts)
+    """Return the hashes of a list's passages and phrases, for `without`."""
+    passages = _passages(texts)
+    bodies = [without(passages, text) for text in texts]
+    phrases = _phrases(bodies)
+    # A long row of phrases that most texts have is a passage, however short their messages are.
+    widespread = {run for run, count in phrases.items() if count > len(texts) / 2}
+    for body in bodies if widespread else ():
+        (_, length, runs), is_own = _runs(body, PASSAGE), _outside(widespread, body, PHRASE)
+        passages |= {run for n, run in enumerate(runs) if not is_own[n : n + length].any()}
+    return passages | phrases.keys()
 
 
-def _shared_ends(texts: list[str]) -> set[int]:
-    """Find the opening and closing clauses that most texts have, unless they say little else."""
-    drawn = sorted(texts)[:: 1 + len(texts) // _SAMPLE]
-    counts = Counter(chain.from_iterable(map(_outer_clauses, drawn)))
-    found = {end for end, count in counts.items() if count > max(len(drawn) / 2, 2)}
-    bodies = {text: body for text in drawn if (body := without(found, text)) != text}
-    words = {text: {*map(str.strip, _WORD.findall(body))} for text, body in bodies.items()}
-    having = Counter(chain.from_iterable(words.values()))
-
-    def has_message(text: str) -> bool:
-        own = sum(having[word] <= len(bodies) / 2 for word in words[text])
-        # An opening may itself be the message, followed by "please help" or the like.
-        needed = _OWN_AFTER_OPENING if text.endswith(bodies[text]) else _OWN_BEFORE_CLOSING
-        return own >= needed * _scale(text)
-
-    return found if sum(map(has_message, bodies)) > len(bodies) / 2 else set()
-
-
-def _outer_clauses(text: str) -> Iterator[int]:
-    """Hash what stands before and after each punctuation mark or line break within a text."""
-    words, shortest = _WORD.findall(text), _SHORTEST_END * _scale(text)
-    openings, closings = _ends(words, 1), _ends(words, -1)
-    for n in range(1, len(words)):
-        if unicodedata.category(words[n - 1][-1])[0] in "PS" or "\n" in words[n]:
-            sides = (openings, n), (closings, len(words) - n)
-            yield from (ends[length] for ends, length in sides if length >= shortest)
-
-
-def _repeated_runs(texts: list[str]) -> set[int]:
-    """Find the runs that several texts repeat, with their own message on the same side.
-
-    Duplicates repeat a passage too, but add only a few words, or add them on either side.
-    """
-    every = np.fromiter(chain.from_iterable({*_runs(text)[2]} for text in texts), np.int64)
-    runs, counts = np.unique(every, return_counts=True)
-    is_common = counts >= _FEWEST_TEXTS
-    common = dict(zip(runs[is_common].tolist(), counts[is_common].tolist(), strict=True))
-    # A message that is posted often looks like a passage at first, but few texts vote for it.
-    likely = {run: common[run] for run, count in _votes(texts, common) if count >= _FEWEST_VOTES}
-    return {run for run, count in _votes(texts, likely) if count > common[run] * 2 / 3}
-
-
-def _votes(texts: list[str], common: dict[int, int]) -> list[tuple[int, int]]:
-    """Count the texts that have a message before each `common` run, and those with one after it."""
-    votes = Counter[tuple[int, bool]]()
-    for _, length, own in map(_runs, texts if common else ()):
-        if common.keys().isdisjoint(own):
-            continue
-        # A rarer run beside a passage holds some of the text's own words.
-        repeats = np.array([common.get(run, 0) for run in own])
-        in_passage = repeats > maximum_filter1d(repeats, 2 * length - 1) / 2
-        start, words = _message(_uncovered(in_passage.tolist(), length))
-        needed = np.where(repeats < _MANY_TEXTS, length - 1, length / 2)
-        beside_message = np.flatnonzero(in_passage & (words >= needed)).tolist()
-        votes.update({(own[n], n < start) for n in beside_message})
-    return [(run, count) for (run, _), count in votes.items()]
-
-
-def without(boilerplate: Set[int], text: str) -> str:
-    """Leave the boilerplate out of a text, unless nothing would be left."""
-    if not boilerplate:
+def without(boilerplate: Set[int], text: str, kind: int = PASSAGE) -> str:
+    """Leave the passages or the phrases out of a text, unless nothing would be left."""
+    if not boilerplate or (is_own := _outside(boilerplate, text, kind)).all() or not is_own.any():
         return text
-    words, length, runs = _runs(text)
-    is_own = np.ones(len(words), bool)
-    if not boilerplate.isdisjoint(runs):
-        is_own = _uncovered([run in boilerplate for run in runs], length)
-    for step in (1, -1):
-        for count, end in enumerate(_ends(words, step)):
-            if end in boilerplate:
-                is_own[::step][:count] = False
-    return text if is_own.all() or not is_own.any() else "".join(compress(words, is_own)).strip()
+    return "".join(compress(_WORD.findall(text), is_own)).strip()
 
 
 def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
@@ -109,24 +62,110 @@ def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
     return bool(a - of_a - b and b - of_b - a)
 
 
-def _runs(text: str) -> tuple[list[str], int, list[int]]:
-    """Return a text's words, the length of a run of them, and the hash of each run."""
-    words, length = _WORD.findall(text), _RUN * _scale(text)
-    bare = tuple(map(str.strip, words))
+def _passages(texts: list[str]) -> set[int]:
+    """Find the long runs that several texts repeat, with their own message on the same side.
+
+    Duplicates repeat a passage too, but add only a few words, or add them on either side.
+    """
+    common = _count_runs(texts, PASSAGE, _FEWEST_TEXTS[PASSAGE])
+    # A message that is posted often must not pass for a part of the passage beside it.
+    places = _places(texts, PASSAGE, common.keys())
+    likely = {run: common[run] for run in places if _count_messages(places[run]) > 1}
+    votes = Counter[tuple[int, bool]]()
+    for _, length, runs in (_runs(text, PASSAGE) for text in texts if likely):
+        if likely.keys().isdisjoint(runs):
+            continue
+        # A rarer run beside a passage holds some of the text's own words.
+        repeats = np.array([likely.get(run, 0) for run in runs])
+        in_passage = repeats > maximum_filter1d(repeats, 2 * length - 1) / 2
+        start, words = _message(_uncovered(in_passage, length))
+        needed = np.where(repeats < _MANY_TEXTS, length - 1, length / 2)
+        beside_message = np.flatnonzero(in_passage & (words >= needed)).tolist()
+        votes.update({(runs[n], n < start) for n in beside_message})
+    return {run for (run, _), count in votes.items() if count > common[run] * 2 / 3}
+
+
+def _phrases(texts: list[str]) -> dict[int, int]:
+    """Find the short runs that several texts repeat beside a message, and count those texts.
+
+    Paraphrases share runs too, but then others of them have the same words in another order.
+    """
+    common, of_words = (_count_runs(texts, size, _FEWEST_TEXTS[PHRASE]) for size in (PHRASE, 1))
+    found = {}
+    for run, places in _places(texts, PHRASE, common.keys()).items():
+        text, start = places[0]
+        _, length, words = _runs(text, 1)
+        rarest = min(of_words.get(word, 0) for word in words[start:][: (PHRASE - 1) * length + 1])
+        if common[run] >= _EXCLUSIVE * rarest and _count_messages(places) > len(places) / 2:
+            found[run] = common[run]
+    return found
+
+
+def _count_runs(texts: list[str], size: int, fewest: int) -> dict[int, int]:
+    """Count the texts that have each run of `size` words, if at least the `fewest` do."""
+    every = np.fromiter(chain.from_iterable({*_runs(text, size)[2]} for text in texts), np.int64)
+    runs, counts = np.unique(every, return_counts=True)
+    is_common = counts >= fewest
+    return dict(zip(runs[is_common].tolist(), counts[is_common].tolist(), strict=True))
+
+
+def _places(texts: list[str], size: int, wanted: Set[int]) -> dict[int, Places]:
+    """Sample the texts that have each wanted run. The list's order plays no part."""
+    places = defaultdict[int, Places](list)
+    for text in sorted(texts if wanted else (), key=lambda text: zlib.crc32(text.encode())):
+        for run, start in {run: n for n, run in enumerate(_runs(text, size)[2])}.items():
+            if run in wanted and len(places[run]) < _MOST_SAMPLED:
+                places[run].append((text, start))
+    return places
+
+
+def _count_messages(places: Places) -> int:
+    """Count the texts with enough words that most of the others lack, on one side of their run.
+
+    A run may itself be the message, beside "please help" or the like. A signature is not, so fewer
+    words are enough where they come first and end with a punctuation mark or a line break.
+    """
+    split = [_WORD.findall(text) for text, _ in places]
+    having, before, after = (
+        Counter(chain.from_iterable({*map(_bare, each)} for each in split)),
+        0,
+        0,
+    )
+    for words, (text, start) in zip(split, places, strict=True):
+        own = [n for n, word in enumerate(words) if having[_bare(word)] <= len(split) / 2]
+        is_clause = len(own) > 1 and own[-1] - own[-2] == 1
+        is_signed = is_clause and any(_is_break(*words[n : n + 2]) for n in range(own[-1], start))
+        needed = _SHORTEST_SIGNED_MESSAGE if is_signed else _SHORTEST_MESSAGE
+        scale = _CHARACTERS_A_WORD if CHARACTER.search(text) else 1
+        if len({_bare(words[n]) for n in own}) >= scale * needed:
+            before, after = before + (own[0] < start), after + (own[-1] > start)
+    return max(before, after)
+
+
+def _is_break(word: str, following: str) -> bool:
+    return unicodedata.category(word[-1])[0] in "PS" or "\n" in following
+
+
+def _runs(text: str, size: int) -> tuple[list[str], int, list[int]]:
+    """Return a text's words, how many of them make a run of `size`, and the hash of each run."""
+    words, length = _WORD.findall(text), size * (2 if CHARACTER.search(text) else 1)
+    bare = tuple(map(_bare, words))
     return words, length, [hash(bare[n : n + length]) for n in range(len(bare) - length + 1)]
 
 
-def _ends(words: list[str], step: int) -> list[int]:
-    """Hash a text's first 0, 1, 2 and more words, or with a `step` of -1 its last."""
-    return [*accumulate(words[::step], lambda end, word: hash((end, word.strip())), initial=step)]
+def _bare(word: str) -> str:
+    return word.strip(_AROUND_A_WORD).lower()
 
 
-def _scale(text: str) -> int:
-    """Return 2 for a script in which each character counts as a word, and 1 for any other."""
-    return 2 if CHARACTER.search(text) else 1
+def _outside(boilerplate: Set[int], text: str, kind: int) -> NDArray[np.bool_]:
+    """Mark the words of a text that are in none of its passages, or in none of its phrases."""
+    words, length, runs = _runs(text, kind)
+    if boilerplate.isdisjoint(runs):
+        return np.ones(len(words), bool)
+    return _uncovered([run in boilerplate for run in runs], length)
 
 
-def _uncovered(marked: list[bool], length: int) -> NDArray[np.bool_]:
+def _uncovered(marked: ArrayLike, length: int) -> NDArray[np.bool_]:
     """Mark the words of a text that are in none of its marked runs."""
     return np.asarray(np.convolve(marked, np.ones(length)) == 0)
 

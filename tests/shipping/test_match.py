@@ -245,6 +245,32 @@ def test_a_short_list_under_one_disclaimer_is_grouped_as_it_is_without(model):
     assert found.keep.sum() == 8
 
 
+def test_a_phrase_makes_no_match_of_texts_that_share_it_or_that_differ_only_in_it(model):
+    # Street 0 is in both towns.
+    streets = {"a": range(6), "b": (0, 7, 8, 9)}
+    texts = [f"{phrase(n, 4)}, {phrase(town, 5)}" for town in "ab" for n in streets[town]]
+    found, whole = (
+        lnrc.match(model, texts, threshold=0, top=20, keep_boilerplate=keeps)
+        .set_index(["row_a", "row_b"])
+        .sort_index()
+        for keeps in (False, True)
+    )
+    assert found.pair_probability.equals(whole.pair_probability)
+    assert found.probability[0, 1] < whole.probability[0, 1] / 2
+    assert found.probability[0, 6] < 0.05
+
+
+@needs_shared
+@pytest.mark.parametrize("step", [1, 4])
+def test_an_unpunctuated_signature_does_not_join_a_real_list(tmp_path, step):
+    train, test = (pd.read_csv(SHARED / f"data/bq/{name}.csv.gz") for name in ("train", "test"))
+    lnrc.train(train.sample(600, random_state=0), out=tmp_path)
+    texts = [*test.iloc[:, 0].drop_duplicates().sample(120, random_state=0)]
+    signed = [text if n % step else f"{text}发自我的手机邮箱" for n, text in enumerate(texts)]
+    plain, found = (len(lnrc.match(tmp_path, each)) for each in (texts, signed))
+    assert found < 2 * plain < len(lnrc.match(tmp_path, signed, keep_boilerplate=True))
+
+
 def test_leaving_boilerplate_out_does_not_merge_products_that_differ_in_it(model):
     products = [f"{phrase(kind, 30)} {phrase(n, 7)}" for kind in "ab" for n in range(12)]
     assert len(find_boilerplate(products)) == 2 * 23

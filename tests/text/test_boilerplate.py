@@ -2,7 +2,7 @@
 
 import pytest
 
-from lnrc.text.boilerplate import differ_in_boilerplate, find_boilerplate, without
+from lnrc.text.boilerplate import PHRASE, differ_in_boilerplate, find_boilerplate, without
 from tests.support import phrase
 
 
@@ -11,9 +11,10 @@ def test_boilerplate_is_what_texts_repeat_beside_something_of_their_own():
     own = [" ".join(f"{letter}{n}" for n in range(7)) for letter in "abcde"]
     texts = [f"{passage}\n{each}" for each in own]
     assert [without(find_boilerplate(texts), text) for text in (*texts, passage)] == [*own, passage]
-    assert not find_boilerplate([*texts[:4], *own])
-    chinese = [f"{letter * 16}此邮件由系统自动发送请勿直接回复谢谢" for letter in "甲乙丙丁戊"]
-    assert without(find_boilerplate(chinese), chinese[0]) == "甲" * 16
+    assert without(find_boilerplate([*texts[:4], *own]), texts[0]) == texts[0]
+    own = ["".join(chr(0x4E00 + 16 * n + place) for place in range(16)) for n in range(5)]
+    chinese = [f"{each}此邮件由系统自动发送请勿直接回复谢谢" for each in own]
+    assert without(find_boilerplate(chinese), chinese[0]) == own[0]
 
 
 def test_a_passage_that_duplicates_share_is_no_boilerplate():
@@ -24,31 +25,54 @@ def test_a_passage_that_duplicates_share_is_no_boilerplate():
     assert not find_boilerplate([*map(" ".join, quoting)])
 
 
-@pytest.mark.parametrize("count", [3, 20, 2500])
-def test_a_short_greeting_or_signature_is_boilerplate_if_most_texts_have_it(count):
-    # Most messages begin with the same word, which is not part of the greeting.
-    messages = [f"{'How' if n % 3 else 'Why'} {phrase(n, 4)}" for n in range(count)]
+@pytest.mark.parametrize(("count", "unsigned"), [(3, 0), (20, 10), (5, 500), (2500, 0)])
+def test_a_short_greeting_or_signature_is_a_phrase_however_few_texts_have_it(count, unsigned):
+    messages = [phrase(n, 4) for n in range(count)]
     texts = [f"Hello support team, {message}\nSent from my phone" for message in messages]
-    others = [f"Hello {phrase(f'other {n}', 5)}" for n in range(count // 2)]
+    others = [f"Hello {phrase(f'other {n}', 5)}" for n in range(unsigned)]
     found = find_boilerplate([*texts, *others])
-    assert [without(found, text) for text in (*texts, *others)] == [*messages, *others]
-    assert not find_boilerplate([*texts[:2], others[0]])
+    assert [without(found, text, PHRASE) for text in (*texts, *others)] == [*messages, *others]
+    assert [without(found, text) for text in texts] == texts
+    assert not find_boilerplate([*texts[:2], *others])
 
 
 @pytest.mark.parametrize(
-    ("template", "words", "is_boilerplate"),
+    ("template", "words", "is_phrase"),
     [
-        ("Acme Phone 24 Ultra {}", 5, False),
         ("The VPN is down again. {}", 3, False),
         ("How can we help you? {}", 4, True),
         ("{}: your order has been sent", 1, False),
         ("{}. Sent from my phone", 2, True),
-        ("{}，谢谢，麻烦尽快回复", 4, True),
+        ("{} sent from my phone", 2, False),
+        ("{} sent from my phone", 4, True),
+        ("{0} Dear support team, {0}", 4, True),
+        ("{}，谢谢，麻烦尽快回复", 3, True),
+        ("{}发自我的手机", 6, True),
     ],
 )
-def test_what_most_texts_share_must_be_set_off_from_a_message(template, words, is_boilerplate):
+def test_a_phrase_needs_a_message_beside_it(template, words, is_phrase):
     texts = [template.format(phrase(n, words)) for n in range(4)]
-    assert bool(find_boilerplate(texts)) == is_boilerplate
+    assert bool(find_boilerplate(texts)) == is_phrase
+
+
+def test_what_paraphrases_share_is_no_phrase_if_others_have_its_words_in_another_order():
+    texts = [f"{phrase(n, 4)} lose belly fat" for n in range(6)]
+    assert find_boilerplate(texts)
+    assert not find_boilerplate([*texts, "belly fat is hard to lose", "lose fat on the belly"])
+
+
+def test_a_passage_that_most_of_a_short_list_has_needs_only_short_messages():
+    messages = [f"{phrase(n, 2)}." for n in range(3)]
+    texts = [f"{message} {phrase('disclaimer', 30)}" for message in messages]
+    assert [without(find_boilerplate(texts), text) for text in texts] == messages
+
+
+def test_copies_with_typing_errors_have_no_passage():
+    words = phrase("copied", 24).split()
+    texts = [
+        " ".join(w[:-1] if i in (n, n + 2) else w for i, w in enumerate(words)) for n in range(9)
+    ]
+    assert not find_boilerplate(texts)
 
 
 def test_a_message_that_is_posted_often_does_not_hide_the_boilerplate_beside_it():
