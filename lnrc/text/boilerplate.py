@@ -14,7 +14,7 @@ from collections.abc import Iterable, Set
 from itertools import chain, compress
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
 from lnrc.text.tokens import CHARACTER
@@ -162,10 +162,10 @@ def _outside(boilerplate: Set[int], text: str, kind: int) -> NDArray[np.bool_]:
     words, length, runs = _runs(text, kind)
     if boilerplate.isdisjoint(runs):
         return np.ones(len(words), bool)
-    return _uncovered([run in boilerplate for run in runs], length)
+    return _uncovered(np.array([run in boilerplate for run in runs]), length)
 
 
-def _uncovered(marked: ArrayLike, length: int) -> NDArray[np.bool_]:
+def _uncovered(marked: NDArray[np.bool_], length: int) -> NDArray[np.bool_]:
     """Mark the words of a text that are in none of its marked runs."""
     return np.asarray(np.convolve(marked, np.ones(length)) == 0)
 
