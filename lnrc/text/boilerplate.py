@@ -41,11 +41,11 @@ def find_boilerplate(texts: list[str]) -> set[int]:
     passages = _passages(texts)
     bodies = [without(passages, text) for text in texts]
     phrases = _phrases(bodies)
-    # A long row of phrases that most texts have is a passage, however short their messages are.
+    # A long signature that most texts have is a passage, however few or short they are.
     widespread = {run for run, count in phrases.items() if count > len(texts) / 2}
     for body in bodies if widespread else ():
-        (_, length, runs), is_own = _runs(body, PASSAGE), _outside(widespread, body, PHRASE)
-        passages |= {run for n, run in enumerate(runs) if not is_own[n : n + length].any()}
+        runs, is_own = _runs(body, PASSAGE)[2], _outside(widespread, body, PHRASE)
+        passages |= {run for n, run in enumerate(runs) if not is_own[n:].any()}
     return passages | phrases.keys()
 
 

@@ -61,10 +61,12 @@ def test_what_paraphrases_share_is_no_phrase_if_others_have_its_words_in_another
     assert not find_boilerplate([*texts, "belly fat is hard to lose", "lose fat on the belly"])
 
 
-def test_a_passage_that_most_of_a_short_list_has_needs_only_short_messages():
+def test_a_long_signature_on_a_short_list_is_a_passage_but_a_shared_report_is_not():
     messages = [f"{phrase(n, 2)}." for n in range(3)]
     texts = [f"{message} {phrase('disclaimer', 30)}" for message in messages]
     assert [without(find_boilerplate(texts), text) for text in texts] == messages
+    texts = [f"{phrase('report', 12)}. {phrase(n, 4)}" for n in range(4)]
+    assert [without(find_boilerplate(texts), text) for text in texts] == texts
 
 
 def test_copies_with_typing_errors_have_no_passage():
