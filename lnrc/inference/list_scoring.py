@@ -51,9 +51,15 @@ class ListScoring(Record):
         margins = _SCALE * (1 - np.minimum(relative_distances, _FARTHEST))
         return np.asarray((1 - self.share) * (log_odds + self.shift) + self.share * margins)
 
-    def probabilities(self, scores: Floats, log_odds: Floats, texts: int) -> Floats:
-        """Turn scores into probabilities. Among few `texts`, even a near miss stands out."""
-        most = log_odds + self.shift + _MOST_ADDED * texts / (texts + _FEW_TEXTS)
+    def probabilities(
+        self, scores: Floats, log_odds: Floats, relative: Floats, texts: int
+    ) -> Floats:
+        """Turn scores into probabilities, given the model's log-odds and the relative distances.
+
+        Among few `texts` even a near miss stands out, so there only a near copy gains much.
+        """
+        trust = np.maximum(texts / (texts + _FEW_TEXTS), (1 - relative).clip(0, 1) ** 4)
+        most = log_odds + self.shift + _MOST_ADDED * trust
         return np.asarray(expit(np.minimum(scores - self.cut, most))).round(6)
 
     def best_cut(

@@ -85,8 +85,10 @@ class PairScores:
         scores = self.alone(pairs)
         if self._thirds and heeds_thirds:
             scores += self._thirds.support(pairs, scores)[0]
-        log_odds, _, whole = self.parts(pairs)
-        return self._scoring.probabilities(scores, np.maximum(log_odds, whole), self._listed)
+        log_odds, relative, whole = self.parts(pairs)
+        return self._scoring.probabilities(
+            scores, np.maximum(log_odds, whole), relative, self._listed
+        )
 
     def table(self, pairs: Indices) -> pd.DataFrame:
         """Return `a`, `b`, `probability` and `pair_probability`, with the best pair first."""

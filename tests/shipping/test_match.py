@@ -118,8 +118,13 @@ def test_a_crowded_pair_scores_less_and_a_sure_non_match_stays_one():
     scoring, log_odds = ListScoring(share=0.75, cut=1), np.array([2.0, 2, -9])
     scores = scoring.scores(log_odds, np.array([0.5, 1, 0]))
     assert scores.tolist() == [0.25 * 2 + 4.5 * 0.5, 0.25 * 2, -0.25 * 9 + 4.5]
-    found = scoring.probabilities(scores, log_odds, 50)
+    found = scoring.probabilities(scores, log_odds, np.ones(len(scores)), 50)
     assert found == pytest.approx(1 / (1 + np.exp([-1.75, 0.5, 9 - 2])), abs=1e-6)
+
+
+def test_a_short_list_adds_much_only_to_a_near_copy():
+    found = ListScoring().probabilities(np.full(3, 9), np.zeros(3), np.array([1, 0.5, 0]), 2)
+    assert found == pytest.approx(1 / (1 + np.exp([-4 * 2 / 52, -4 / 16, -4])), abs=1e-6)
 
 
 def test_third_texts_speak_for_a_pair_if_they_match_both_and_against_it_if_only_one():
