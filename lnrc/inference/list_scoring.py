@@ -7,6 +7,7 @@ A *score* is on the scale of log-odds.
 """
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.special import expit, log_ndtr, softmax
 
 from lnrc.config.settings import Record
@@ -22,6 +23,7 @@ LEAST_SCORE = 0.6
 _FEW_ROWS, _FEW_TEXTS, _FEW_ASKED = 30, 50, 20
 # A list's matches vary more than those that somebody labelled, and a threshold leans to precision.
 _WIDER, _CAUTION, _SHARPNESS = 1.15, 0.15, 30
+_STEP, _MANY_TIMES = 0.02, 5
 
 
 class ListScoring(Record):
@@ -68,12 +70,15 @@ class ListScoring(Record):
         """Find the cut with the best precision times recall. Also returns that product's log.
 
         This needs no label (Lee and Liu 2003): recall follows from the scores of known matches,
-        and precision is recall over the number of rows, times a constant. Cuts that do about as
-        well are averaged.
+        and precision is recall over the number of rows, times a constant. Rows below a cut that
+        are surely matches lower its recall. Cuts that do about as well are averaged.
         """
-        cuts, (mean, spread) = lowest + np.arange(0, 20, 0.02), self.of_matches
-        rows = np.histogram(scores, [*cuts, np.inf], weights=weights)[0][::-1].cumsum()[::-1]
-        logs = 2 * log_ndtr((mean - cuts) / (_WIDER * spread)) - np.log(rows + _FEW_ROWS)
+        cuts, (mean, spread) = lowest + np.arange(0, 20, _STEP), self.of_matches
+        counts = np.histogram(scores, [*cuts, np.inf], weights=weights)[0].astype(float)
+        rows = counts[::-1].cumsum()[::-1]
+        most = np.log((rows + 1) / (rows + 1 + _beyond_a_gap(counts).cumsum()))
+        recalls = np.minimum(log_ndtr((mean - cuts) / (_WIDER * spread)), most)
+        logs = 2 * recalls - np.log(rows + _FEW_ROWS)
         return float(softmax(_SHARPNESS * logs) @ cuts), float(logs.max())
 
     def threshold_for(
@@ -91,3 +96,12 @@ class ListScoring(Record):
         """Give the threshold for texts that are looked up one by one. Formats 1 to 3 have none."""
         own = self.threshold_for(np.empty(0), 0, catalogue=catalogue) if self.share else None
         return self.threshold or own
+
+
+def _beyond_a_gap(counts: Floats) -> Floats:
+    """Count the rows at each step of a histogram of scores that must be matches.
+
+    Wrong rows thin out as scores rise. So many rows above a stretch with few are not wrong ones.
+    """
+    density = uniform_filter1d(counts, round(1 / _STEP))
+    return np.asarray((density - _MANY_TIMES * (np.minimum.accumulate(density) + _STEP)).clip(0))

@@ -56,6 +56,16 @@ def without(boilerplate: Set[int], text: str, kind: int = PASSAGE) -> str:
     return "".join(compress(_WORD.findall(text), is_own)).strip()
 
 
+def are_signed(texts: list[str], bodies: list[str]) -> NDArray[np.bool_]:
+    """Mark the texts that have lost a passage after their message, and none before it.
+
+    If most bodies recur under several passages, as a product's sizes do, those are no signatures.
+    """
+    cut = Counter(body for text, body in zip(texts, bodies, strict=True) if body != text)
+    are_messages = sum(count == 1 for count in cut.values()) > cut.total() / 2
+    return np.array([*map(str.startswith, map(str.lstrip, texts), bodies)]) & are_messages
+
+
 def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
     """Whether each of two texts has a word outside its body that the other text lacks."""
     a, b, of_a, of_b = ({*map(str.strip, _WORD.findall(each))} for each in (*texts, *bodies))

@@ -158,6 +158,13 @@ def test_a_list_with_fewer_duplicates_gets_a_higher_threshold():
     assert thresholds == sorted(thresholds, reverse=True)
 
 
+@pytest.mark.parametrize("matches", [20, 500, 20_000])
+def test_the_cut_lies_in_a_gap_however_many_matches_are_above_it(matches):
+    # Wrong labels have made the known matches' scores look more spread than they are.
+    scores = np.r_[np.linspace(-2, 1, 10 * matches), np.linspace(5, 5.6, matches)]
+    assert 1 < ListScoring(of_matches=(5.3, 0.6)).best_cut(scores)[0] < 5
+
+
 def test_the_order_of_a_list_changes_no_probability(model):
     one, other = (lnrc.match(model, OTHERS[::step]) for step in (1, -1))
     assert sorted(one.probability) == pytest.approx(sorted(other.probability), abs=1e-4)
@@ -276,11 +283,19 @@ def test_an_unpunctuated_signature_does_not_join_a_real_list(tmp_path, step):
     assert found < 2 * plain < len(lnrc.match(tmp_path, signed, keep_boilerplate=True))
 
 
-def test_leaving_boilerplate_out_does_not_merge_products_that_differ_in_it(model):
-    products = [f"{phrase(kind, 30)} {phrase(n, 7)}" for kind in "ab" for n in range(12)]
+@pytest.mark.parametrize(("template", "first"), [("{} {}", 0), ("{} {}", 10), ("{1} {0}", 0)])
+def test_leaving_boilerplate_out_merges_no_products_that_differ_in_it(model, template, first):
+    variants = [*product("a", range(12)), *product("b", range(first, first + 12))]
+    products = [template.format(phrase(kind, 30), phrase(n, 7)) for kind, n in variants]
     assert len(find_boilerplate(products)) == 2 * 23
     found = lnrc.match(model, [*products, *OTHERS], grouped=True)
     assert found.keep[:24].all()
+
+
+def test_one_message_matches_under_two_signatures(model):
+    messages = [phrase(0), *(phrase(n) for n in range(11))]
+    signed = [f"{each}. {phrase(f'sender {n % 2}', 20)}" for n, each in enumerate(messages)]
+    assert [*lnrc.match(model, signed, grouped=True).group] == [1, *range(1, 12)]
 
 
 def test_a_passage_stays_in_if_the_labels_show_that_it_makes_a_match(tmp_path):
