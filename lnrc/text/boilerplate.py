@@ -20,7 +20,9 @@ from scipy.ndimage import maximum_filter1d
 from lnrc.text.tokens import CHARACTER
 
 PASSAGE, PHRASE = 8, 3
-"""The words in a run of each kind. In a script with no spaces, it has twice as many characters."""
+"""The words in a run of each kind."""
+# The characters that stand for so many words, in a script with no spaces.
+_CHARACTERS = {PASSAGE: 16, PHRASE: 4, 1: 2}
 
 # A word has the space before it, and any punctuation that stands alone after it.
 _WORD = re.compile(
@@ -41,11 +43,14 @@ def find_boilerplate(texts: list[str]) -> set[int]:
     passages = _passages(texts)
     bodies = [without(passages, text) for text in texts]
     phrases = _phrases(bodies)
-    # A long signature that most texts have is a passage, however few or short they are.
-    widespread = {run for run, count in phrases.items() if count > len(texts) / 2}
-    for body in bodies if widespread else ():
-        runs, is_own = _runs(body, PASSAGE)[2], _outside(widespread, body, PHRASE)
-        passages |= {run for n, run in enumerate(runs) if not is_own[n:].any()}
+    # Phrases that make up a long signature are a passage too, however short the messages are.
+    for body in bodies if phrases else ():
+        _, length, runs = _runs(body, PHRASE)
+        if runs and (signed := phrases.get(runs[-1], 0)) > min(
+            _FEWEST_TEXTS[PASSAGE] - 1, len(texts) / 2
+        ):
+            is_own = _uncovered(_look_up(phrases, runs) > signed * 2 / 3, length)
+            passages |= {*_runs(body, PASSAGE)[2][np.flatnonzero(is_own).max(initial=-1) + 1 :]}
     return passages | phrases.keys()
 
 
@@ -63,7 +68,9 @@ def are_signed(texts: list[str], bodies: list[str]) -> NDArray[np.bool_]:
     """
     cut = Counter(body for text, body in zip(texts, bodies, strict=True) if body != text)
     are_messages = sum(count == 1 for count in cut.values()) > cut.total() / 2
-    return np.array([*map(str.startswith, map(str.lstrip, texts), bodies)]) & are_messages
+    return np.asarray(
+        are_messages & np.array([*map(str.startswith, map(str.lstrip, texts), bodies)])
+    )
 
 
 def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
@@ -86,7 +93,7 @@ def _passages(texts: list[str]) -> set[int]:
         if likely.keys().isdisjoint(runs):
             continue
         # A rarer run beside a passage holds some of the text's own words.
-        repeats = np.array([likely.get(run, 0) for run in runs])
+        repeats = _look_up(likely, runs)
         in_passage = repeats > maximum_filter1d(repeats, 2 * length - 1) / 2
         start, words = _message(_uncovered(in_passage, length))
         needed = np.where(repeats < _MANY_TEXTS, length - 1, length / 2)
@@ -104,8 +111,8 @@ def _phrases(texts: list[str]) -> dict[int, int]:
     found = {}
     for run, places in _places(texts, PHRASE, common.keys()).items():
         text, start = places[0]
-        _, length, words = _runs(text, 1)
-        rarest = min(of_words.get(word, 0) for word in words[start:][: (PHRASE - 1) * length + 1])
+        (_, length, _), (_, of_word, words) = _runs(text, PHRASE), _runs(text, 1)
+        rarest = _look_up(of_words, words[start : start + length - of_word + 1]).min()
         if common[run] >= _EXCLUSIVE * rarest and _count_messages(places) > len(places) / 2:
             found[run] = common[run]
     return found
@@ -117,6 +124,10 @@ def _count_runs(texts: list[str], size: int, fewest: int) -> dict[int, int]:
     runs, counts = np.unique(every, return_counts=True)
     is_common = counts >= fewest
     return dict(zip(runs[is_common].tolist(), counts[is_common].tolist(), strict=True))
+
+
+def _look_up(counts: dict[int, int], runs: list[int]) -> NDArray[np.int64]:
+    return np.array([counts.get(run, 0) for run in runs])
 
 
 def _places(texts: list[str], size: int, wanted: Set[int]) -> dict[int, Places]:
@@ -158,7 +169,7 @@ def _is_break(word: str, following: str) -> bool:
 
 def _runs(text: str, size: int) -> tuple[list[str], int, list[int]]:
     """Return a text's words, how many of them make a run of `size`, and the hash of each run."""
-    words, length = _WORD.findall(text), size * (2 if CHARACTER.search(text) else 1)
+    words, length = _WORD.findall(text), _CHARACTERS[size] if CHARACTER.search(text) else size
     bare = tuple(map(_bare, words))
     return words, length, [hash(bare[n : n + length]) for n in range(len(bare) - length + 1)]
 
