@@ -8,7 +8,7 @@ from lnrc.inference.candidates import Catalogue, Vectors, distances
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import ListScoring
 from lnrc.inference.third_texts import ThirdTexts
-from lnrc.text.boilerplate import PHRASE, are_signed, differ_in_boilerplate, without
+from lnrc.text.boilerplate import PHRASE, differ_in_boilerplate, without, without_signatures
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
@@ -34,7 +34,7 @@ class PairScores:
         self._of_bodies = self._classifier.prepared_for(bodies, vectors)
         self._texts, self._bodies = np.array(texts, object), np.array(bodies, object)
         self._messages = np.array([without(boilerplate, body, PHRASE) for body in bodies], object)
-        self._is_signed = are_signed(texts, bodies)
+        self._unsigned = np.array(without_signatures(boilerplate, texts, bodies), object)
         self._vectors, self._scoring = vectors, scoring
         self._background = catalogue.background(vectors, scoring.match_distance, scoring.background)
         self._listed = len(catalogue.texts)
@@ -67,9 +67,8 @@ class PairScores:
             of_messages = self._classifier.log_odds(*messages[have_phrases].T)
             log_odds[have_phrases] = np.minimum(log_odds[have_phrases], of_messages)
         # Unless they are signatures, two passages may be two products. Only the model can tell.
-        is_low = whole < self._scoring.match_log_odds
-        doubted = np.flatnonzero(is_cut & is_low & ~self._is_signed[pairs].all(axis=1))
-        apart = [n for n in doubted if differ_in_boilerplate(texts[n], bodies[n])]
+        doubted = np.flatnonzero(is_cut & (whole < self._scoring.match_log_odds))
+        apart = [n for n in doubted if differ_in_boilerplate(self._unsigned[pairs[n]], bodies[n])]
         log_odds[apart], relative[apart] = np.minimum(log_odds, whole)[apart], 1
         return np.asarray(np.c_[log_odds, relative, whole])
 

@@ -43,15 +43,7 @@ def find_boilerplate(texts: list[str]) -> set[int]:
     passages = _passages(texts)
     bodies = [without(passages, text) for text in texts]
     phrases = _phrases(bodies)
-    # Phrases that make up a long signature are a passage too, however short the messages are.
-    for body in bodies if phrases else ():
-        _, length, runs = _runs(body, PHRASE)
-        if runs and (signed := phrases.get(runs[-1], 0)) > min(
-            _FEWEST_TEXTS[PASSAGE] - 1, len(texts) / 2
-        ):
-            is_own = _uncovered(_look_up(phrases, runs) > signed * 2 / 3, length)
-            passages |= {*_runs(body, PASSAGE)[2][np.flatnonzero(is_own).max(initial=-1) + 1 :]}
-    return passages | phrases.keys()
+    return passages | phrases.keys() | _long_signatures(bodies, phrases)
 
 
 def without(boilerplate: Set[int], text: str, kind: int = PASSAGE) -> str:
@@ -61,16 +53,16 @@ def without(boilerplate: Set[int], text: str, kind: int = PASSAGE) -> str:
     return "".join(compress(_WORD.findall(text), is_own)).strip()
 
 
-def are_signed(texts: list[str], bodies: list[str]) -> NDArray[np.bool_]:
-    """Mark the texts that have lost a passage after their message, and none before it.
+def without_signatures(boilerplate: Set[int], texts: list[str], bodies: list[str]) -> list[str]:
+    """Leave out the passages that follow the texts' messages, and keep any others.
 
-    If most bodies recur under several passages, as a product's sizes do, those are no signatures.
+    If most bodies recur under several passages, as a product's sizes do, none is a signature.
     """
-    cut = Counter(body for text, body in zip(texts, bodies, strict=True) if body != text)
-    are_messages = sum(count == 1 for count in cut.values()) > cut.total() / 2
-    return np.asarray(
-        are_messages & np.array([*map(str.startswith, map(str.lstrip, texts), bodies)])
-    )
+    cut = {text: body for text, body in zip(texts, bodies, strict=True) if body != text}
+    if [*Counter(cut.values()).values()].count(1) <= len(cut) / 2:
+        return texts
+    ends = {text: _end_of(_outside(boilerplate, text, PASSAGE)) for text in cut}
+    return ["".join(_WORD.findall(text)[: ends[text]]) if text in cut else text for text in texts]
 
 
 def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
@@ -115,6 +107,17 @@ def _phrases(texts: list[str]) -> dict[int, int]:
         rarest = _look_up(of_words, words[start : start + length - of_word + 1]).min()
         if common[run] >= _EXCLUSIVE * rarest and _count_messages(places) > len(places) / 2:
             found[run] = common[run]
+    return found
+
+
+def _long_signatures(texts: list[str], phrases: dict[int, int]) -> set[int]:
+    """Find the passages made of phrases that end several texts, however short their messages."""
+    found, fewest = set(), min(_FEWEST_TEXTS[PASSAGE], len(texts) // 2 + 1)
+    for text in texts if phrases else ():
+        _, length, runs = _runs(text, PHRASE)
+        if runs and (repeats := _look_up(phrases, runs))[-1] >= fewest:
+            is_own = _uncovered(repeats > repeats[-1] * 2 / 3, length)
+            found |= {*_runs(text, PASSAGE)[2][_end_of(is_own) :]}
     return found
 
 
@@ -189,6 +192,11 @@ def _outside(boilerplate: Set[int], text: str, kind: int) -> NDArray[np.bool_]:
 def _uncovered(marked: NDArray[np.bool_], length: int) -> NDArray[np.bool_]:
     """Mark the words of a text that are in none of its marked runs."""
     return np.asarray(np.convolve(marked, np.ones(length)) == 0)
+
+
+def _end_of(is_own: NDArray[np.bool_]) -> int:
+    """Count a text's words up to the last one of its own."""
+    return int(np.flatnonzero(is_own).max(initial=-1)) + 1
 
 
 def _message(is_own: NDArray[np.bool_]) -> tuple[int, int]:

@@ -292,8 +292,9 @@ def test_leaving_boilerplate_out_merges_no_products_that_differ_in_it(model, tem
     assert found.keep[:24].all()
 
 
-def test_one_message_matches_under_two_signatures(model):
-    messages = [phrase(0), *(phrase(n) for n in range(11))]
+@pytest.mark.parametrize("greeting", ["", phrase("greeting")])
+def test_one_message_matches_under_two_signatures(model, greeting):
+    messages = [f"{greeting} {phrase(n)}" for n in (0, *range(11))]
     signed = [f"{each}. {phrase(f'sender {n % 2}', 20)}" for n, each in enumerate(messages)]
     assert [*lnrc.match(model, signed, grouped=True).group] == [1, *range(1, 12)]
 
