@@ -88,9 +88,10 @@ class ListScoring(Record):
 
         For few texts it is near a half, or lower in a short `catalogue`, which has few near misses.
         """
-        cut = max(self.best_cut(scores, weights)[0] + _CAUTION, LEAST_SCORE) - self.cut
-        assumed = -_FEW_ROWS / (catalogue + _FEW_ROWS)
-        return round(float(expit(np.average([cut, assumed], weights=[texts, _FEW_ASKED]))), 4)
+        own = self.best_cut(scores, weights)[0] + _CAUTION
+        assumed = self.cut - _FEW_ROWS / (catalogue + _FEW_ROWS)
+        cut = np.average(np.maximum([own, assumed], LEAST_SCORE), weights=[texts, _FEW_ASKED])
+        return round(float(expit(cut - self.cut)), 4)
 
     def fixed_threshold(self, catalogue: int) -> float | None:
         """Give the threshold for texts that are looked up one by one. Formats 1 to 3 have none."""

@@ -165,6 +165,11 @@ def test_the_cut_lies_in_a_gap_however_many_matches_are_above_it(matches):
     assert 1 < ListScoring(of_matches=(5.3, 0.6)).best_cut(scores)[0] < 5
 
 
+def test_a_short_catalogue_lowers_the_threshold_but_not_to_a_pair_in_doubt():
+    strong, weak = (ListScoring(share=0.5, cut=cut).fixed_threshold(30) for cut in (2, 0.7))
+    assert [strong, weak] == pytest.approx(1 / (1 + np.exp([0.5, 0.7 - 0.6])), abs=1e-4)
+
+
 def test_the_order_of_a_list_changes_no_probability(model):
     one, other = (lnrc.match(model, OTHERS[::step]) for step in (1, -1))
     assert sorted(one.probability) == pytest.approx(sorted(other.probability), abs=1e-4)
