@@ -23,7 +23,7 @@ LEAST_SCORE = 0.6
 _FEW_ROWS, _FEW_TEXTS, _FEW_ASKED = 30, 50, 20
 # A list's matches vary more than those that somebody labelled, and a threshold leans to precision.
 _WIDER, _CAUTION, _SHARPNESS = 1.15, 0.15, 30
-_STEP, _MANY_TIMES = 0.02, 5
+_STEP, _MANY_TIMES, _FEW_SHARE = 0.02, 5, 1 / 6
 
 
 class ListScoring(Record):
@@ -78,7 +78,9 @@ class ListScoring(Record):
         rows = counts[::-1].cumsum()[::-1]
         most = np.log((rows + 1) / (rows + 1 + _beyond_a_gap(counts).cumsum()))
         recalls = np.minimum(log_ndtr((mean - cuts) / (_WIDER * spread)), most)
-        logs = 2 * recalls - np.log(rows + _FEW_ROWS)
+        # Recall is only assumed, so a cut that leaves next to no row must not look precise.
+        few = _FEW_ROWS + _FEW_SHARE * np.interp(mean - spread, cuts, rows)
+        logs = 2 * recalls - np.log(rows + few)
         return float(softmax(_SHARPNESS * logs) @ cuts), float(logs.max())
 
     def threshold_for(

@@ -165,6 +165,14 @@ def test_the_cut_lies_in_a_gap_however_many_matches_are_above_it(matches):
     assert 1 < ListScoring(of_matches=(5.3, 0.6)).best_cut(scores)[0] < 5
 
 
+@pytest.mark.parametrize("matches", [500, 100_000])
+def test_a_long_list_keeps_its_matches_if_they_score_lower_than_in_training(matches):
+    random = np.random.RandomState(0)
+    true, wrong = random.uniform(0, 3.6, matches), random.exponential(0.5, 5 * matches)
+    cut = ListScoring(of_matches=(2.4, 1.1)).best_cut(np.r_[true, wrong])[0]
+    assert (true >= cut).mean() > 0.5 > 5 * (wrong >= cut).mean()
+
+
 def test_a_short_catalogue_lowers_the_threshold_but_not_to_a_pair_in_doubt():
     strong, weak = (ListScoring(share=0.5, cut=cut).fixed_threshold(30) for cut in (2, 0.7))
     assert [strong, weak] == pytest.approx(1 / (1 + np.exp([0.5, 0.7 - 0.6])), abs=1e-4)
