@@ -79,7 +79,7 @@ class ListScoring(Record):
         most = np.log((rows + 1) / (rows + 1 + _beyond_a_gap(counts).cumsum()))
         recalls = np.minimum(log_ndtr((mean - cuts) / (_WIDER * spread)), most)
         # Recall is only assumed, so a cut that leaves next to no row must not look precise.
-        few = _FEW_ROWS + _FEW_SHARE * np.interp(mean - spread, cuts, rows)
+        few = max(_FEW_ROWS, _FEW_SHARE * np.interp(mean - spread, cuts, rows))
         logs = 2 * recalls - np.log(rows + few)
         return float(softmax(_SHARPNESS * logs) @ cuts), float(logs.max())
 
