@@ -23,7 +23,10 @@ LEAST_SCORE = 0.6
 _FEW_ROWS, _FEW_TEXTS, _FEW_ASKED = 30, 50, 20
 # A list's matches vary more than those that somebody labelled, and a threshold leans to precision.
 _WIDER, _CAUTION, _SHARPNESS = 1.15, 0.15, 30
-_STEP, _MANY_TIMES, _FEW_SHARE = 0.02, 5, 1 / 6
+# Cuts are tried in these steps. Rows lie beyond a gap where they are this many times as dense.
+_STEP, _MANY_TIMES = 0.02, 5
+# In a long list, this share of its likely matches is few rows too.
+_FEW_SHARE = 1 / 6
 
 
 class ListScoring(Record):

@@ -150,11 +150,8 @@ def _count_messages(places: Places) -> int:
     words are enough where they come first and end with a punctuation mark or a line break.
     """
     split = [_WORD.findall(text) for text, _ in places]
-    having, before, after = (
-        Counter(chain.from_iterable({*map(_bare, each)} for each in split)),
-        0,
-        0,
-    )
+    having = Counter(chain.from_iterable({*map(_bare, each)} for each in split))
+    before = after = 0
     for words, (text, start) in zip(split, places, strict=True):
         own = [n for n, word in enumerate(words) if having[_bare(word)] <= len(split) / 2]
         is_clause = len(own) > 1 and own[-1] - own[-2] == 1
