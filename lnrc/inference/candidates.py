@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 
-from lnrc.text.boilerplate import find_boilerplate, without
+from lnrc.text.boilerplate import body_of, find_boilerplate
 from lnrc.text.identity import same_text
 from lnrc.text.tokens import CHARACTER
 from lnrc.utils.arrays import Arrays, Floats, Indices
@@ -37,7 +37,8 @@ class Catalogue:
 
     `identity` numbers each listed text by its place in `texts`, and `first` leads back from there.
     `usual` has the `trigram_shares` of the training texts, if a model knows them. `bodies` has
-    the texts as they are encoded and scored: without the `boilerplate`, by default the list's own.
+    the texts as they are encoded and scored. If it `omits` anything, that is their greetings and
+    sign-offs and the `boilerplate`, by default the list's own.
     """
 
     def __init__(
@@ -47,14 +48,17 @@ class Catalogue:
         earlier: "Catalogue | None" = None,
         usual: Arrays | None = None,
         boilerplate: set[int] | None = None,
+        omits: bool = True,
     ) -> None:
         self.listed, self.number, self._usual = listed, dict[str, int](), usual
         forms = map(same_text, listed)
         self.identity = np.array([self.number.setdefault(form, len(self.number)) for form in forms])
         self.first = np.unique(self.identity, return_index=True)[1]
         self.texts: list[str] = [listed[n] for n in self.first]
-        self.boilerplate = find_boilerplate(self.texts) if boilerplate is None else boilerplate
-        self.bodies: list[str] = [without(self.boilerplate, text) for text in self.texts]
+        self.boilerplate, self.bodies = set[int](), self.texts
+        if omits:
+            self.boilerplate = find_boilerplate(self.texts) if boilerplate is None else boilerplate
+            self.bodies = [body_of(self.boilerplate, text) for text in self.texts]
         before = earlier.bodies if earlier else []
         row = {text: n for n, text in enumerate(before)}
         new = [text for text in self.bodies if text not in row]

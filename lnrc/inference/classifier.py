@@ -58,9 +58,8 @@ class Classifier:
     ) -> Catalogue:
         """Encode texts for a search: by the model's own encoder, a pretrained one, or spelling."""
         encode = replace(self._searching, caches=caches).embeddings if self._searching else trigrams
-        usual = self._saved.trigrams
-        boilerplate = boilerplate if self.card.lists.omits_boilerplate else set()
-        return Catalogue(texts, lambda new: encode(self._spelt(new)), earlier, usual, boilerplate)
+        known = self._saved.trigrams, boilerplate, self.card.lists.omits_boilerplate
+        return Catalogue(texts, lambda new: encode(self._spelt(new)), earlier, *known)
 
     def for_script_of(self, texts: list[str]) -> Self:
         """Return a classifier that splits texts without spaces, even if it learnt English."""

@@ -12,7 +12,7 @@ from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import LEAST_SCORE, ListScoring
 from lnrc.inference.model_folder import SavedModel
 from lnrc.inference.pair_scores import PairScores
-from lnrc.text.boilerplate import PHRASE, find_boilerplate, without
+from lnrc.text.boilerplate import PHRASE, body_of, find_boilerplate, without
 from lnrc.utils.arrays import Floats
 from lnrc.utils.digests import shuffled
 
@@ -55,7 +55,7 @@ def _scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScori
     whole = classifier.log_odds(*sides)
     mean, spread = _normal(whole, chances)
     found = find_boilerplate(listed.texts)
-    bodies = [[without(found, without(found, text), PHRASE) for text in side] for side in sides]
+    bodies = [[without(found, body_of(found, text), PHRASE) for text in side] for side in sides]
     omits = bodies == sides or _agree_as_well(classifier.log_odds(*bodies), whole, chances)
     plain = ListScoring(
         shift=shift,

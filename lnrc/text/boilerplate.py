@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
+from lnrc.text.courtesies import without_courtesies
 from lnrc.text.tokens import CHARACTER
 
 PASSAGE, PHRASE = 8, 3
@@ -28,9 +29,16 @@ _CHARACTERS = {PASSAGE: 16, PHRASE: 4, 1: 2}
 _WORD = re.compile(
     rf"\s*(?:{CHARACTER.pattern}|(?:(?!{CHARACTER.pattern})\S)+)(?:\s+[^\w\s]+(?!\S))*"
 )
+# Anything in quotation marks, and a sentence with a program's error.
+_QUOTATION = re.compile(
+    r'(?<!\w)(?:"[^"]+"|“[^“”]+”|`[^`]+`)'
+    r"|(?<![^.!?\n])[^.!?\n]*?(?:[Ee]rror (?:code )?\d|Error:|ERROR|\B(?:Error|Exception)\b|\b0x)"
+    r".*?(?:[.!?]\s|\n|$)"
+)
+_LETTER = re.compile(r"[^\W\d]")
 _AROUND_A_WORD = string.whitespace + string.punctuation
 _FEWEST_TEXTS, _MANY_TEXTS, _MOST_SAMPLED = {PASSAGE: 5, PHRASE: 3}, 30, 100
-_SHORTEST_MESSAGE, _SHORTEST_SIGNED_MESSAGE, _CHARACTERS_A_WORD = 4, 2, 1.5
+_SHORTEST_MESSAGE, _SHORTEST_SET_APART, _CHARACTERS_A_WORD = 4, 2, 1.5
 # Of the texts that have a phrase's rarest word, this share must have the whole phrase.
 _EXCLUSIVE = 0.85
 
@@ -40,10 +48,16 @@ Places = list[tuple[str, int]]
 
 def find_boilerplate(texts: list[str]) -> set[int]:
     """Return the hashes of a list's passages and phrases, for `without`."""
+    texts = [*map(_with_own_quotations, dict.fromkeys(map(without_courtesies, texts)))]
     passages = _passages(texts)
     bodies = [without(passages, text) for text in texts]
     phrases = _phrases(bodies)
     return passages | phrases.keys() | _long_signatures(bodies, phrases)
+
+
+def body_of(boilerplate: Set[int], text: str) -> str:
+    """Return a text without its greeting, its sign-off and its passages."""
+    return without(boilerplate, without_courtesies(text))
 
 
 def without(boilerplate: Set[int], text: str, kind: int = PASSAGE) -> str:
@@ -54,10 +68,11 @@ def without(boilerplate: Set[int], text: str, kind: int = PASSAGE) -> str:
 
 
 def without_signatures(boilerplate: Set[int], texts: list[str], bodies: list[str]) -> list[str]:
-    """Leave out the passages that follow the texts' messages, and keep any others.
+    """Leave out courtesies and the passages that follow the texts' messages, and keep any others.
 
     If most bodies recur under several passages, as a product's sizes do, none is a signature.
     """
+    texts = [a if a == b else without_courtesies(a) for a, b in zip(texts, bodies, strict=True)]
     cut = {text: body for text, body in zip(texts, bodies, strict=True) if body != text}
     if [*Counter(cut.values()).values()].count(1) <= len(cut) / 2:
         return texts
@@ -69,6 +84,12 @@ def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
     """Whether each of two texts has a word outside its body that the other text lacks."""
     a, b, of_a, of_b = ({*map(str.strip, _WORD.findall(each))} for each in (*texts, *bodies))
     return bool(a - of_a - b and b - of_b - a)
+
+
+def _with_own_quotations(text: str) -> str:
+    """Make what a text quotes unlike any other text. It is a message, however many quote it."""
+    mark = f"{zlib.crc32(text.encode())} "
+    return _QUOTATION.sub(lambda quoted: f"{mark.join(_WORD.findall(quoted[0]))}{mark}", text)
 
 
 def _passages(texts: list[str]) -> set[int]:
@@ -147,7 +168,8 @@ def _count_messages(places: Places) -> int:
     """Count the texts with enough words that most of the others lack, on one side of their run.
 
     A run may itself be the message, beside "please help" or the like. A signature is not, so fewer
-    words are enough where they come first and end with a punctuation mark or a line break.
+    words are enough where they come first and end with a punctuation mark or a line break. Nor is
+    a form's label or a tag, which ends with a colon or a bracket.
     """
     split = [_WORD.findall(text) for text, _ in places]
     having = Counter(chain.from_iterable({*map(_bare, each)} for each in split))
@@ -156,9 +178,10 @@ def _count_messages(places: Places) -> int:
         own = [n for n, word in enumerate(words) if having[_bare(word)] <= len(split) / 2]
         is_clause = len(own) > 1 and own[-1] - own[-2] == 1
         is_signed = is_clause and any(_is_break(*words[n : n + 2]) for n in range(own[-1], start))
-        needed = _SHORTEST_SIGNED_MESSAGE if is_signed else _SHORTEST_MESSAGE
+        is_labelled = is_clause and any(word[-1] in ":]：】" for word in words[start : own[-2]])
+        needed = _SHORTEST_SET_APART if is_signed or is_labelled else _SHORTEST_MESSAGE
         scale = _CHARACTERS_A_WORD if CHARACTER.search(text) else 1
-        if len({_bare(words[n]) for n in own}) >= scale * needed:
+        if len({_bare(words[n]) for n in own if _LETTER.search(words[n])}) >= scale * needed:
             before, after = before + (own[0] < start), after + (own[-1] > start)
     return max(before, after)
 

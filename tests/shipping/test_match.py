@@ -312,6 +312,20 @@ def test_one_message_matches_under_two_signatures(model, greeting):
     assert [*lnrc.match(model, signed, grouped=True).group] == [1, *range(1, 12)]
 
 
+def test_greetings_and_senders_names_neither_make_nor_hide_a_match(model):
+    messages = [*(f"{phrase(n, 3)}." for n in range(8)), f"{phrase(0, 3)} ok."]
+    letters = [
+        f"Dear support team, I hope this finds you well. {each} Thanks, {phrase(-n, 2).title()}"
+        for n, each in enumerate(messages, 1)
+    ]
+    plain, found = (lnrc.match(model, texts) for texts in (messages, letters))
+    assert found[["row_a", "row_b"]].to_numpy().tolist() == [[0, 8]]
+    assert [*found.probability] == pytest.approx([*plain.probability], abs=0.01)
+    index = lnrc.load(model).index
+    index.add(dict(enumerate(messages[:8])))
+    assert [*index.query(letters[8]).id_b] == [0]
+
+
 def test_a_passage_stays_in_if_the_labels_show_that_it_makes_a_match(tmp_path):
     def ticket(number, error):
         return f"{phrase(number)} {phrase(f'error {error}', 14)}"

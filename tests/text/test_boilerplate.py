@@ -28,7 +28,7 @@ def test_a_passage_that_duplicates_share_is_no_boilerplate():
 @pytest.mark.parametrize(("count", "unsigned"), [(3, 0), (20, 10), (5, 500), (2500, 0)])
 def test_a_short_greeting_or_signature_is_a_phrase_however_few_texts_have_it(count, unsigned):
     messages = [phrase(n, 4) for n in range(count)]
-    texts = [f"Hello support team, {message}\nSent from my phone" for message in messages]
+    texts = [f"Hello from sales, {message}\nTyped on my phone" for message in messages]
     others = [f"Hello {phrase(f'other {n}', 5)}" for n in range(unsigned)]
     found = find_boilerplate([*texts, *others])
     assert [without(found, text, PHRASE) for text in (*texts, *others)] == [*messages, *others]
@@ -41,11 +41,13 @@ def test_a_short_greeting_or_signature_is_a_phrase_however_few_texts_have_it(cou
     [
         ("The VPN is down again. {}", 3, False),
         ("How can we help you? {}", 4, True),
+        ("Please describe your problem: {}", 2, True),
+        ("[Helpdesk ticket, new] {}", 2, True),
         ("{}: your order has been sent", 1, False),
-        ("{}. Sent from my phone", 2, True),
+        ("{}. Typed on my phone", 2, True),
         ("{} sent from my phone", 2, False),
         ("{} sent from my phone", 4, True),
-        ("{0} Dear support team, {0}", 4, True),
+        ("{0} Steps to reproduce {0}", 4, True),
         ("{}，谢谢，麻烦尽快回复", 3, True),
         ("{}发自我的手机", 6, True),
     ],
@@ -75,6 +77,27 @@ def test_copies_with_typing_errors_have_no_passage():
         " ".join(w[:-1] if i in (n, n + 2) else w for i, w in enumerate(words)) for n in range(9)
     ]
     assert not find_boilerplate(texts)
+
+
+@pytest.mark.parametrize(
+    "shared",
+    [
+        'It says "{}"',
+        "Error 502: {}.",
+        "I get a java.io.IOException from {}",
+        "`{}`",
+    ],
+)
+def test_what_tickets_quote_stays_in_and_their_signature_does_not(shared):
+    tickets = [f"{phrase(n, 8)}. {shared.format(phrase('error', 12))}" for n in range(6)]
+    signed = [f"{ticket}\n{phrase('signature', 12)}" for ticket in tickets]
+    found = find_boilerplate(signed)
+    assert [without(found, text) for text in signed] == tickets
+
+
+def test_numbers_alone_are_no_message_so_a_logs_template_stays_in():
+    template = "2024-05-1{0} 10:2{0} lost the link to the database after {0}1 of {0}9 tries"
+    assert not find_boilerplate([template.format(n) for n in range(9)])
 
 
 def test_a_message_that_is_posted_often_does_not_hide_the_boilerplate_beside_it():
