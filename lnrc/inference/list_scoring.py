@@ -41,7 +41,7 @@ class ListScoring(Record):
     match_log_odds: float = 0.0
     """The model gives nearly all matches higher log-odds than these."""
     omits_boilerplate: bool = False
-    """Whether texts are compared without the passages that their list repeats."""
+    """Whether texts are compared without greetings, sign-offs and what their list repeats."""
     background: float = 1.0
     """The mean distance from a training text to its background."""
     of_matches: tuple[float, float] = (0.0, 1.0)

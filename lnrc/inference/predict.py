@@ -102,7 +102,7 @@ def load(
 ) -> "LoadedModel":
     """Read the model in a folder once, for many calls of its methods.
 
-    With `keep_boilerplate`, a list's texts are compared whole, whatever they repeat.
+    With `keep_boilerplate`, a list's texts are compared with greetings, signatures and all.
     """
     saved = load_model(model, plug_in)
     if keep_boilerplate:

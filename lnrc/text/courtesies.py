@@ -46,12 +46,12 @@ _PLEASANTRY = re.compile(
 )
 
 # A signature has names, titles, numbers and addresses, and none of a sentence's small words.
-_PART = r"(?:(?:of|and|de|van|von|der) )?(?:[^\sa-zß-ÿ]\S*+|\S+[@.]\w\S*+)"
+_PART = r"(?:(?:of|and|de|van|von|der) )?(?>[^\sa-zß-ÿ]\S*+|\S+[@.]\w\S*+)"
 _SIGNATURE = rf"{_PERSON}\S*+(?:\s++{_PART}){{0,40}}(?= *+$|(?<=\.)\s)"
 # The more other uses a closing word has, as in "12, Best Street", the plainer its place must be.
 _CLOSING = (
-    rf"(?<=\S)\s++(?i:{_FAREWELL})\b|(?:,|(?<=[.!?])|\n)\s*+(?i:{_THANKS})\b"
-    r"|(?:(?<=\w\w[.!?])|\n)\s*+(?i:best|br|yours)(?=[,\n])|\n-- ?(?=\n)"
+    rf"(?<=\S)\s++(?i:{_FAREWELL})\b|(?:,|(?<=[.!?])|(?<=\S) *+\n)\s*+(?i:{_THANKS})\b"
+    r"|(?:(?<=\w\w[.!?])|(?<=\S) *+\n)\s*+(?i:best|br|yours)(?=[,\n])|\n-- ?(?=\n)"
 )
 _FOOTER = (
     r"(?:sent from (?:my|mail for|outlook for)|get outlook for)(?: \w+){1,3}\.?$"
@@ -64,6 +64,7 @@ _SIGN_OFF = (
     r"|(?:[,，\s]|(?<=[.!?。！？]))(?:非常)?(?:谢谢|多谢|感谢|此致\s*敬礼|祝好)[你您啦了]?"
     r"(?:[,!，！。\s]++\w{0,3}|\W*+)\Z"
 )
+_MOST_SIGN_OFFS = 4
 _WITH_CASE = re.compile(_SIGN_OFF % _SIGNATURE, re.MULTILINE)
 # Where all letters have one case, only its shortness shows a name.
 _CASELESS = re.compile(_SIGN_OFF % r"(?!(?i:to|for) )\w++(?: [\w'-]++)?\.?\Z", re.MULTILINE)
@@ -73,8 +74,10 @@ def without_courtesies(text: str) -> str:
     """Leave out a text's greeting, sign-off, signature and footer, unless no word would be left."""
     sign_off = _CASELESS if text.islower() or text.isupper() else _WITH_CASE
     rest = text
-    while (shorter := sign_off.sub("", rest)) != rest:
-        rest = shorter
+    for _ in range(_MOST_SIGN_OFFS):
+        rest, count = sign_off.subn("", rest)
+        if not count:
+            break
     if found := _GREETING.search(rest):
         end = found.end()
         while more := _PLEASANTRY.match(rest, end) or _GREETING.match(rest, end):

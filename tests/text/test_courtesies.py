@@ -33,6 +33,11 @@ def test_a_name_is_found_where_all_letters_have_one_case(case):
     assert without_courtesies(kept := case("Fixed. Thanks, but the VPN is down")) == kept
 
 
+def test_a_long_line_that_is_nearly_a_signature_stays():
+    text = f"{MESSAGE} Thanks, Bako {'A.b ' * 39}is down too"
+    assert without_courtesies(text) == text
+
+
 def test_a_title_before_the_greeting_and_a_postscript_are_kept():
     letter = f"No network Hi team, {MESSAGE} Regards, Bako\nPS: so is the wifi"
     assert without_courtesies(letter) == f"No network {MESSAGE}\nPS: so is the wifi"
