@@ -29,12 +29,7 @@ _CHARACTERS = {PASSAGE: 16, PHRASE: 4, 1: 2}
 _WORD = re.compile(
     rf"\s*(?:{CHARACTER.pattern}|(?:(?!{CHARACTER.pattern})\S)+)(?:\s+[^\w\s]+(?!\S))*"
 )
-# Anything in quotation marks, and a sentence with a program's error.
-_QUOTATION = re.compile(
-    r'(?<!\w)(?:"[^"]+"|“[^“”]+”|`[^`]+`)'
-    r"|(?<![^.!?\n])[^.!?\n]*?(?:[Ee]rror (?:code )?\d|Error:|ERROR|\B(?:Error|Exception)\b|\b0x)"
-    r".*?(?:[.!?]\s|\n|$)"
-)
+_SENTENCE_END = re.compile(r"[.!?。！？]|.[ \r]*\n")
 _LETTER = re.compile(r"[^\W\d]")
 _AROUND_A_WORD = string.whitespace + string.punctuation
 _FEWEST_TEXTS, _MANY_TEXTS, _MOST_SAMPLED = {PASSAGE: 5, PHRASE: 3}, 30, 100
@@ -48,7 +43,7 @@ Places = list[tuple[str, int]]
 
 def find_boilerplate(texts: list[str]) -> set[int]:
     """Return the hashes of a list's passages and phrases, for `without`."""
-    texts = [*map(_with_own_quotations, dict.fromkeys(map(without_courtesies, texts)))]
+    texts = [*dict.fromkeys(map(without_courtesies, texts))]
     passages = _passages(texts)
     bodies = [without(passages, text) for text in texts]
     phrases = _phrases(bodies)
@@ -61,10 +56,14 @@ def body_of(boilerplate: Set[int], text: str) -> str:
 
 
 def without(boilerplate: Set[int], text: str, kind: int = PASSAGE) -> str:
-    """Leave the passages or the phrases out of a text, unless nothing would be left."""
+    """Leave the passages or the phrases out of a text, unless nothing would be left.
+
+    A passage that ends a text after a comma stays too, as a town after its street must.
+    """
     if not boilerplate or (is_own := _outside(boilerplate, text, kind)).all() or not is_own.any():
         return text
-    return "".join(compress(_WORD.findall(text), is_own)).strip()
+    rest = "".join(compress(_WORD.findall(text), is_own)).strip()
+    return text if kind == PASSAGE and rest.endswith(",") and text.startswith(rest) else rest
 
 
 def without_signatures(boilerplate: Set[int], texts: list[str], bodies: list[str]) -> list[str]:
@@ -76,20 +75,19 @@ def without_signatures(boilerplate: Set[int], texts: list[str], bodies: list[str
     cut = {text: body for text, body in zip(texts, bodies, strict=True) if body != text}
     if [*Counter(cut.values()).values()].count(1) <= len(cut) / 2:
         return texts
-    ends = {text: _end_of(_outside(boilerplate, text, PASSAGE)) for text in cut}
-    return ["".join(_WORD.findall(text)[: ends[text]]) if text in cut else text for text in texts]
+    return [_before_signature(boilerplate, text) if text in cut else text for text in texts]
+
+
+def _before_signature(boilerplate: Set[int], text: str) -> str:
+    """Cut off a passage that follows a whole sentence or line, as a signature does."""
+    message = "".join(_WORD.findall(text)[: _end_of(_outside(boilerplate, text, PASSAGE))])
+    return message if _SENTENCE_END.match(text, len(message) - 1) else text
 
 
 def differ_in_boilerplate(texts: Iterable[str], bodies: Iterable[str]) -> bool:
     """Whether each of two texts has a word outside its body that the other text lacks."""
     a, b, of_a, of_b = ({*map(str.strip, _WORD.findall(each))} for each in (*texts, *bodies))
     return bool(a - of_a - b and b - of_b - a)
-
-
-def _with_own_quotations(text: str) -> str:
-    """Make what a text quotes unlike any other text. It is a message, however many quote it."""
-    mark = f"{zlib.crc32(text.encode())} "
-    return _QUOTATION.sub(lambda quoted: f"{mark.join(_WORD.findall(quoted[0]))}{mark}", text)
 
 
 def _passages(texts: list[str]) -> set[int]:

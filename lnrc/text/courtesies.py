@@ -8,6 +8,7 @@ import re
 
 _HELLO = (
     "hi|hiya|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|to whom it may concern"
+    "|morning(?= all)"
     "|hallo|guten (?:tag|morgen)|sehr geehrte[rs]?|liebe[rs]?|bonjour|bonsoir|hola|estimad[oa]s?"
     "|buen[oa]s (?:días|tardes)|olá|bom dia|boa tarde|prezad[oa]s?|buongiorno|salve|goedemorgen"
 )
@@ -24,6 +25,7 @@ _FAREWELL = (
 _THANKS = (
     "(?:many )?thank(?:s| you)(?: (?:a lot|so much|very much|again|in advance))?"
     r"(?: for (?:your|the|any) (?:help|time|support|assistance))?(?: in advance)?|thx|cheers"
+    r"|any help (?:would be|is) (?:\w+ )?appreciated|(?:i )?look(?:ing)? forward to your \w+"
     "|regards|rgds|all the best|best wishes|sincerely|much appreciated|gruß|danke|vielen dank"
     r"|merci(?: beaucoup| d'avance)?|(?:muchas )?gracias|(?:un )?saludos?|obrigad[oa]|grazie"
 )
@@ -32,55 +34,91 @@ _TITLE = r"(?:(?:Mrs?|Ms|Dr|Prof|Herr|Frau)\.? )?+"
 _PERSONS = rf"{_TITLE}{_PERSON}(?: {_PERSON})?"
 _BREAK = r" *+(?:[,.!:;\n]|- )\s*+"
 
-# The addressee must be plain from its words or its place: "Hello Kitty bag, pink" greets nobody.
+# The addressee must be plain from its words or its place: "Dear Dad, mug, 11oz" greets nobody.
 _GREETING = re.compile(
     rf"(?:^|(?<=\s)(?=[A-Z]))(?i:(?:{_HELLO})(?:,? (?:[\w/-]+ ){{0,3}}(?:{_READERS}))?){_BREAK}"
     rf"|^(?i:{_HELLO}) {_PERSONS}\W?\n\s*"
-    rf"|^(?i:{_HELLO}) (?:(?<=ear ){_PERSONS}|{_TITLE}\w+){_BREAK}(?=.*\s[a-z])"
+    rf"|^(?i:{_HELLO}) (?:(?<=ear ){_PERSONS}|{_TITLE}\w+){_BREAK}(?=.*(?:\?|[a-z][.!](?!\S)))"
     r"|^(?:\w{0,10}[你您]们?好|大家好|尊敬的\w{1,12})[,!:，！：。\s]+"
 )
+_EMPLOYER = rf"(?: (?:from|and I work (?:at|in|for))(?: the)?(?: {_PERSON}){{1,4}}\.?)"
 _PLEASANTRY = re.compile(
-    r"(?i:(?:i )?(?:hope|trust) (?:you|this|all|every)[^.!?,\n]{0,40}\b(?:well|fine|good|day|week)"
-    rf"|how are you(?: today| doing)?)(?:{_BREAK}|\?\s*)"
-    rf"|(?i:my name is|this is|i am|i'm) {_PERSON} {_PERSON}(?: from(?: \w+){{1,3}})?{_BREAK}"
+    r"(?i:(?:i )?(?:hope|trust) (?:you|this|all|every)[^.!?,\n]{0,40}\b(?:well|fine|good|day|week"
+    rf"|weekend)|how are you(?: today| doing)?)(?:{_BREAK}|\?\s*)"
+    rf"|(?i:my name is|this is|i am|i'm) {_PERSON}(?: {_PERSON}{_EMPLOYER}?|{_EMPLOYER}){_BREAK}"
+)
+# Each of these runs to the end of its paragraph.
+_FOOTER = re.compile(
+    r"(?<=\s)(?:(?:Sent from (?:my|Mail for|Outlook for)|Get Outlook for)(?: \w+){1,3}\.?$"
+    r"|(?i:(?:please consider the environment|(?:is )?registered in \w+[^.\n]{0,40}(?:no|number)\b"
+    r"|(?:confidentiality notice:|disclaimer:|(?:the information (?:contained )?in )?this e-?mail"
+    r"|this message)(?=[^.!?]{0,120}(?:confidential|privileged)(?s:.){0,200}(?:intended|addressee))"
+    r").*(?:\n.+)*))",
+    re.MULTILINE,
 )
 
-# A signature has names, titles, numbers and addresses, and none of a sentence's small words.
-_PART = r"(?:(?:of|and|de|van|von|der) )?(?>[^\sa-zß-ÿ]\S*+|\S+[@.]\w\S*+)"
-_SIGNATURE = rf"{_PERSON}\S*+(?:\s++{_PART}){{0,40}}(?= *+$|(?<=\.)\s)"
+# A signature has names, titles and ways to get in touch. It has none of a sentence's small words,
+# and no detail of the case, such as "Order 4471" or "Printer: A3".
+_DETAIL = (
+    r"(?i:(?:\w+ )?(?:#|(?!(?:[tmepfw]|tel|\w*phone|mob\w*|cell|fax|e?mail|web\w*|office|direct"
+    r"|https?):)\w+:)|(?:order|invoice|account|ticket|case|ref\w*|serial|id)\b(?: \w+)?\W+\w*\d)"
+)
+_PART = rf"(?:(?:of|and|de|van|von|der) )?(?!{_DETAIL})(?>[^\sa-zß-ÿ]\S*+|\S+[@.]\w\S*+)"
+_SIGNATURE = rf"(?!{_DETAIL}){_PERSON}\S*+(?:\s++{_PART}){{0,40}}(?= *+$|(?<=\.)\s)"
 # The more other uses a closing word has, as in "12, Best Street", the plainer its place must be.
 _CLOSING = (
     rf"(?<=\S)\s++(?i:{_FAREWELL})\b|(?:,|(?<=[.!?])|(?<=\S) *+\n)\s*+(?i:{_THANKS})\b"
     r"|(?:(?<=\w\w[.!?])|(?<=\S) *+\n)\s*+(?i:best|br|yours)(?=[,\n])|\n-- ?(?=\n)"
 )
-_FOOTER = (
-    r"(?:sent from (?:my|mail for|outlook for)|get outlook for)(?: \w+){1,3}\.?$"
-    r"|(?:confidentiality notice|disclaimer|the (?:information|contents?) (?:in|of|contained in)"
-    r" this|this) ?(?:e-?mail|message|:)[^.!?]{0,120}\b(?:confidential|privileged)\b(?s:.*)"
-)
 _SIGN_OFF = (
-    rf"(?:{_CLOSING})(?:[,.!\s-]++%s|[,.!:)\s]*+\Z)|(?<=[.!?\n]) *+(?i:{_FOOTER})"
-    rf"|(?<=\S)\s++(?i:{_FAREWELL})[,\s]++[^.!?\n]{{1,120}}\.?\Z"
+    rf"(?:{_CLOSING})(?:[,.!\s-]++%s|[,.!:)\s]*+\Z)"
+    rf"|(?<=\S)\s++(?i:{_FAREWELL})[,\s]++[^.!?:#\d\n]{{1,120}}\.?\Z"
     r"|(?:[,，\s]|(?<=[.!?。！？]))(?:非常)?(?:谢谢|多谢|感谢|此致\s*敬礼|祝好)[你您啦了]?"
     r"(?:[,!，！。\s]++\w{0,3}|\W*+)\Z"
 )
-_MOST_SIGN_OFFS = 4
 _WITH_CASE = re.compile(_SIGN_OFF % _SIGNATURE, re.MULTILINE)
 # Where all letters have one case, only its shortness shows a name.
-_CASELESS = re.compile(_SIGN_OFF % r"(?!(?i:to|for) )\w++(?: [\w'-]++)?\.?\Z", re.MULTILINE)
+_CASELESS = re.compile(_SIGN_OFF % r"(?!(?i:to|for) )[^\W\d]++(?: [^\W\d]++)?\.?\Z")
+_MOST_SIGN_OFFS = 4
+_NAME_AT_THE_END = re.compile(
+    rf"(?<=[.!?])(?P<gap>\s++(?:- ?)?){_PERSONS}(?P<more>(?:,?\s++{_PART}){{0,40}})\s*+\Z"
+)
+_CONTACT = re.compile(r"\w@\w|www\.|\d{3}\W{1,2}\d{3}")
+_POINTS_DOWN = re.compile(r"(?i)\b(?:below|the following)\b")
 
 
 def without_courtesies(text: str) -> str:
     """Leave out a text's greeting, sign-off, signature and footer, unless no word would be left."""
+    letter = text.replace("\r\n", "\n")
+    rest = _without_greeting(_FOOTER.sub("", letter).rstrip())
+    if not _POINTS_DOWN.search(rest):
+        unsigned = _without_sign_off(rest)
+        rest = _without_name(rest, rest != letter) if unsigned == rest else unsigned
+    return rest.strip() if rest != letter.rstrip() and re.search(r"\w", rest) else text
+
+
+def _without_greeting(text: str) -> str:
+    start, end = found.span() if (found := _GREETING.search(text)) else (0, 0)
+    while more := _PLEASANTRY.match(text, end) or _GREETING.match(text, end):
+        end = more.end()
+    return text[:start] + text[end:]
+
+
+def _without_sign_off(text: str) -> str:
     sign_off = _CASELESS if text.islower() or text.isupper() else _WITH_CASE
-    rest = text
     for _ in range(_MOST_SIGN_OFFS):
-        rest, count = sign_off.subn("", rest)
+        text, count = sign_off.subn("", text)
         if not count:
             break
-    if found := _GREETING.search(rest):
-        end = found.end()
-        while more := _PLEASANTRY.match(rest, end) or _GREETING.match(rest, end):
-            end = more.end()
-        rest = rest[: found.start()] + rest[end:]
-    return rest.strip() if rest != text and re.search(r"\w", rest) else text
+    return text
+
+
+def _without_name(text: str, is_letter: bool) -> str:
+    """Leave out a signature that has no closing word, given two signs that it is one."""
+    if not (found := _NAME_AT_THE_END.search(text)):
+        return text
+    message, has_contact = text[: found.start()], bool(_CONTACT.search(found["more"]))
+    signs = [is_letter or message.endswith("?"), found["gap"] != " ", has_contact]
+    is_sentence = bool(re.search(r"\s[a-z]", message))
+    is_signature = sum(signs) > 1 and (has_contact or not found["more"])
+    return message if is_sentence and is_signature else text

@@ -285,6 +285,13 @@ def test_a_phrase_makes_no_match_of_texts_that_share_it_or_that_differ_only_in_i
     assert found.probability[0, 6] < 0.05
 
 
+@pytest.mark.parametrize(("between", "words"), [(", ", 4), (", ", 9), (" ", 9)])
+def test_one_street_in_two_towns_is_no_match_however_long_their_names(model, between, words):
+    streets = {phrase("a", 10): range(40), phrase("b", words): (0, *range(40, 80))}
+    texts = [f"{phrase(n, 4)}{between}{town}" for town in streets for n in streets[town]]
+    assert lnrc.match(model, texts, grouped=True).keep.all()
+
+
 @needs_shared
 @pytest.mark.parametrize("step", [1, 4])
 def test_an_unpunctuated_signature_does_not_join_a_real_list(tmp_path, step):

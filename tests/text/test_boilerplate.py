@@ -79,22 +79,6 @@ def test_copies_with_typing_errors_have_no_passage():
     assert not find_boilerplate(texts)
 
 
-@pytest.mark.parametrize(
-    "shared",
-    [
-        'It says "{}"',
-        "Error 502: {}.",
-        "I get a java.io.IOException from {}",
-        "`{}`",
-    ],
-)
-def test_what_tickets_quote_stays_in_and_their_signature_does_not(shared):
-    tickets = [f"{phrase(n, 8)}. {shared.format(phrase('error', 12))}" for n in range(6)]
-    signed = [f"{ticket}\n{phrase('signature', 12)}" for ticket in tickets]
-    found = find_boilerplate(signed)
-    assert [without(found, text) for text in signed] == tickets
-
-
 def test_numbers_alone_are_no_message_so_a_logs_template_stays_in():
     template = "2024-05-1{0} 10:2{0} lost the link to the database after {0}1 of {0}9 tries"
     assert not find_boilerplate([template.format(n) for n in range(9)])

@@ -18,7 +18,12 @@ MESSAGE = "The VPN is down."
         "Hi, this is Bako Rumi from Finance. {}\n-- \nBako",
         "Good morning all! {} Thanks in advance! Best regards, Bako Rumi, north office",
         "{}\nSent from my iPhone",
-        "{} Thanks, Bako Rumi. This email is confidential. Delete it if it is not for you.",
+        "{} Thanks, Bako Rumi. This email is confidential. It is intended for you alone.",
+        "Hi,\r\n{}\r\nRegards,\r\nBako\r\nT: +44 20 0000\r\n\r\nGet Outlook for Android",
+        "Hi,\n\n{}\n\nBako Rumi",
+        "{}\n\nBako Rumi\nOwner, Zeta Systems\n+1 555 010 0000",
+        "{} Regards, Bako Rumi Zeta Ltd is registered in England, company no. 1. Office: Leeds.",
+        "My name is Bako Rumi and I work at Zeta Ltd. {} Any help would be appreciated.",
         "Sehr geehrte Damen und Herren, {} Mit freundlichen Grüßen Bako Rumi",
         "客服你好，{}谢谢，某某",
     ],
@@ -31,6 +36,11 @@ def test_only_the_message_is_left(letter):
 def test_a_name_is_found_where_all_letters_have_one_case(case):
     assert without_courtesies(case(f"Hi all, {MESSAGE} Thanks, Bako Rumi")) == case(MESSAGE)
     assert without_courtesies(kept := case("Fixed. Thanks, but the VPN is down")) == kept
+
+
+@pytest.mark.parametrize("detail", ["Order #4471", "Account: 4471", "Invoice number A-4471"])
+def test_a_detail_of_the_case_under_the_signature_is_kept(detail):
+    assert without_courtesies(f"{MESSAGE}\nThanks,\nBako\n{detail}") == f"{MESSAGE}\n{detail}"
 
 
 def test_a_long_line_that_is_nearly_a_signature_stays():
@@ -51,6 +61,12 @@ def test_a_title_before_the_greeting_and_a_postscript_are_kept():
         "Hello Kitty backpack, pink and white",
         "Hi Vis Jacket, Yellow",
         "Good Morning Vietnam, 1987",
+        "Dear Santa, Christmas mug 11oz",
+        "A shirt with a collar.\n\nNavy Blue",
+        "Zeta Inc.\nBako Rumi\n+1 555 010 0000",
+        "Add a user. Thanks. Name: Bako Rumi",
+        "Send it to the address below.\nThanks\nBako Rumi\n12 Oak Road",
+        "Help. This message is confidential but everybody can read it.",
         "12, Best Street",
         "A. Best, B. Rumi. Deep Learning.",
         "Rua Alta 5, Recife, BR",
