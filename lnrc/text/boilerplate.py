@@ -36,6 +36,8 @@ _FEWEST_TEXTS, _MANY_TEXTS, _MOST_SAMPLED = {PASSAGE: 5, PHRASE: 3}, 30, 100
 _SHORTEST_MESSAGE, _SHORTEST_SET_APART, _CHARACTERS_A_WORD = 4, 2, 1.5
 # Of the texts that have a phrase's rarest word, this share must have the whole phrase.
 _EXCLUSIVE = 0.85
+# A reposted message is in less than this share of a list, and a headline is less of its text.
+_MOST_REPOSTED = _HEADLINE = 0.4
 
 Places = list[tuple[str, int]]
 """Some texts that have a run, each with the number of the word at which it starts."""
@@ -47,7 +49,8 @@ def find_boilerplate(texts: list[str]) -> set[int]:
     passages = _passages(texts)
     bodies = [without(passages, text) for text in texts]
     phrases = _phrases(bodies)
-    return passages | phrases.keys() | _long_signatures(bodies, phrases)
+    passages |= _long_signatures(bodies, phrases)
+    return passages - _reposted(texts, passages) | phrases.keys()
 
 
 def body_of(boilerplate: Set[int], text: str) -> str:
@@ -138,6 +141,25 @@ def _long_signatures(texts: list[str], phrases: dict[int, int]) -> set[int]:
             is_own = _uncovered(repeats > repeats[-1] * 2 / 3, length)
             found |= {*_runs(text, PASSAGE)[2][_end_of(is_own) :]}
     return found
+
+
+def _reposted(texts: list[str], passages: set[int]) -> set[int]:
+    """Find the passages that are themselves the message, as an advert is under several headlines.
+
+    Such a passage is most of its texts, and they are nearer the list's usual length with it than
+    without it. If nearly all texts have passages, there is no usual length, and it must be rare.
+    """
+    bodies = [without(passages, text) for text in texts]
+    uncut = [len(text) for text, body in zip(texts, bodies, strict=True) if text == body]
+    usual = np.median(uncut) if len(uncut) > len(texts) / 4 else np.inf
+    most = min(_MOST_REPOSTED * len(texts), _MANY_TEXTS if usual == np.inf else np.inf)
+    having, votes = Counter[int](), Counter[int]()
+    for text, body in zip(texts, bodies, strict=True):
+        if text != body:
+            having.update(runs := passages.intersection(_runs(text, PASSAGE)[2]))
+            if len(body) < _HEADLINE * len(text) and len(body) * len(text) < 2 * usual**2:
+                votes.update(runs)
+    return {run for run, count in votes.items() if having[run] < min(most, 2 * count)}
 
 
 def _count_runs(texts: list[str], size: int, fewest: int) -> dict[int, int]:

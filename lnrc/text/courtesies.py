@@ -37,7 +37,7 @@ _BREAK = r" *+(?:[,.!:;\n]|- )\s*+"
 # The addressee must be plain from its words or its place: "Dear Dad, mug, 11oz" greets nobody.
 _GREETING = re.compile(
     rf"(?:^|(?<=\s)(?=[A-Z]))(?i:(?:{_HELLO})(?:,? (?:[\w/-]+ ){{0,3}}(?:{_READERS}))?){_BREAK}"
-    rf"|^(?i:{_HELLO}) {_PERSONS}\W?\n\s*"
+    rf"|^(?i:{_HELLO}) (?:{_PERSONS}[,:!]|{_PERSON}) *\n\s*"
     rf"|^(?i:{_HELLO}) (?:(?<=ear ){_PERSONS}|{_TITLE}\w+){_BREAK}(?=.*(?:\?|[a-z][.!](?!\S)))"
     r"|^(?:\w{0,10}[你您]们?好|大家好|尊敬的\w{1,12})[,!:，！：。\s]+"
 )
@@ -118,7 +118,8 @@ def _without_name(text: str, is_letter: bool) -> str:
     if not (found := _NAME_AT_THE_END.search(text)):
         return text
     message, has_contact = text[: found.start()], bool(_CONTACT.search(found["more"]))
-    signs = [is_letter or message.endswith("?"), found["gap"] != " ", has_contact]
+    is_apart = found["gap"].strip(" ") not in ([""] if has_contact else ["", "\n"])
+    signs = [is_letter or message.endswith("?"), is_apart, has_contact]
     is_sentence = bool(re.search(r"\s[a-z]", message))
     is_signature = sum(signs) > 1 and (has_contact or not found["more"])
     return message if is_sentence and is_signature else text

@@ -79,6 +79,21 @@ def test_copies_with_typing_errors_have_no_passage():
     assert not find_boilerplate(texts)
 
 
+@pytest.mark.parametrize(("copies", "others"), [(5, 0), (8, 40), (40, 100)])
+def test_a_message_under_several_headlines_is_no_passage(copies, others):
+    adverts = [phrase(f"advert {n}", 30) for n in [*range(3)] * copies + [*range(3, 3 + others)]]
+    texts = [f"{phrase(n, 8)}\n{advert}" for n, advert in enumerate(adverts)]
+    found = find_boilerplate(texts)
+    assert [without(found, text) for text in texts] == texts
+
+
+def test_a_rare_footer_that_makes_its_texts_unusually_long_is_a_passage():
+    messages = [phrase(n, 8) for n in range(50)]
+    texts = [*(f"{each}\n{phrase('footer', 30)}" for each in messages[:5]), *messages[5:]]
+    found = find_boilerplate(texts)
+    assert [without(found, text) for text in texts] == messages
+
+
 def test_numbers_alone_are_no_message_so_a_logs_template_stays_in():
     template = "2024-05-1{0} 10:2{0} lost the link to the database after {0}1 of {0}9 tries"
     assert not find_boilerplate([template.format(n) for n in range(9)])

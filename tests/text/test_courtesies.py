@@ -67,6 +67,8 @@ def test_a_title_before_the_greeting_and_a_postscript_are_kept():
         "Add a user. Thanks. Name: Bako Rumi",
         "Send it to the address below.\nThanks\nBako Rumi\n12 Oak Road",
         "Help. This message is confidential but everybody can read it.",
+        "Which driver do I need?\nZeta Inkjet",
+        "Hi Tech Plumbing\n12 Oak Road",
         "12, Best Street",
         "A. Best, B. Rumi. Deep Learning.",
         "Rua Alta 5, Recife, BR",
