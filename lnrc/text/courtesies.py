@@ -8,7 +8,6 @@ import re
 
 _HELLO = (
     "hi|hiya|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|to whom it may concern"
-    "|morning(?= all)"
     "|hallo|guten (?:tag|morgen)|sehr geehrte[rs]?|liebe[rs]?|bonjour|bonsoir|hola|estimad[oa]s?"
     "|buen[oa]s (?:días|tardes)|olá|bom dia|boa tarde|prezad[oa]s?|buongiorno|salve|goedemorgen"
 )
@@ -41,21 +40,23 @@ _GREETING = re.compile(
     rf"|^(?i:{_HELLO}) (?:(?<=ear ){_PERSONS}|{_TITLE}\w+){_BREAK}(?=.*(?:\?|[a-z][.!](?!\S)))"
     r"|^(?:\w{0,10}[你您]们?好|大家好|尊敬的\w{1,12})[,!:，！：。\s]+"
 )
+# What may follow a greeting: "I hope you are well", or "This is NAME from Finance".
 _EMPLOYER = rf"(?: (?:from|and I work (?:at|in|for))(?: the)?(?: {_PERSON}){{1,4}}\.?)"
 _PLEASANTRY = re.compile(
     r"(?i:(?:i )?(?:hope|trust) (?:you|this|all|every)[^.!?,\n]{0,40}\b(?:well|fine|good|day|week"
     rf"|weekend)|how are you(?: today| doing)?)(?:{_BREAK}|\?\s*)"
     rf"|(?i:my name is|this is|i am|i'm) {_PERSON}(?: {_PERSON}{_EMPLOYER}?|{_EMPLOYER}){_BREAK}"
 )
-# Each of these runs to the end of its paragraph.
-_FOOTER = re.compile(
-    r"(?<=\s)(?:(?:Sent from (?:my|Mail for|Outlook for)|Get Outlook for)(?: \w+){1,3}\.?$"
-    r"|(?i:(?:please consider the environment|(?:is )?registered in \w+[^.\n]{0,40}(?:no|number)\b"
+
+_DEVICE = r"(?:Sent from (?:my|Mail for|Outlook for)|Get Outlook for)(?: \w+){1,3}\.?$"
+_NOTICE = (
+    "please consider the environment before"
+    r"|(?:is )?registered in \w+(?: (?:and|&) wales)?[, (]+(?:\w+ ){0,3}(?:no|number)[.: ]+\w*\d"
     r"|(?:confidentiality notice:|disclaimer:|(?:the information (?:contained )?in )?this e-?mail"
     r"|this message)(?=[^.!?]{0,120}(?:confidential|privileged)(?s:.){0,200}(?:intended|addressee))"
-    r").*(?:\n.+)*))",
-    re.MULTILINE,
 )
+_REST_OF_PARAGRAPH = r".*(?:\n.+)*"
+_FOOTER = re.compile(rf"(?<=\s)(?:{_DEVICE}|(?i:{_NOTICE}){_REST_OF_PARAGRAPH})", re.MULTILINE)
 
 # A signature has names, titles and ways to get in touch. It has none of a sentence's small words,
 # and no detail of the case, such as "Order 4471" or "Printer: A3".
@@ -70,6 +71,7 @@ _CLOSING = (
     rf"(?<=\S)\s++(?i:{_FAREWELL})\b|(?:,|(?<=[.!?])|(?<=\S) *+\n)\s*+(?i:{_THANKS})\b"
     r"|(?:(?<=\w\w[.!?])|(?<=\S) *+\n)\s*+(?i:best|br|yours)(?=[,\n])|\n-- ?(?=\n)"
 )
+# In turn: a closing with the signature that fills `%s`, a farewell's whole last line, and Chinese.
 _SIGN_OFF = (
     rf"(?:{_CLOSING})(?:[,.!\s-]++%s|[,.!:)\s]*+\Z)"
     rf"|(?<=\S)\s++(?i:{_FAREWELL})[,\s]++[^.!?:#\d\n]{{1,120}}\.?\Z"
@@ -79,11 +81,13 @@ _SIGN_OFF = (
 _WITH_CASE = re.compile(_SIGN_OFF % _SIGNATURE, re.MULTILINE)
 # Where all letters have one case, only its shortness shows a name.
 _CASELESS = re.compile(_SIGN_OFF % r"(?!(?i:to|for) )[^\W\d]++(?: [^\W\d]++)?\.?\Z")
+# One may follow another, as in "Thanks in advance! Best regards".
 _MOST_SIGN_OFFS = 4
 _NAME_AT_THE_END = re.compile(
     rf"(?<=[.!?])(?P<gap>\s++(?:- ?)?){_PERSONS}(?P<more>(?:,?\s++{_PART}){{0,40}})\s*+\Z"
 )
 _CONTACT = re.compile(r"\w@\w|www\.|\d{3}\W{1,2}\d{3}")
+# After "send it to the address below", a signature is a part of the message.
 _POINTS_DOWN = re.compile(r"(?i)\b(?:below|the following)\b")
 
 
@@ -118,6 +122,7 @@ def _without_name(text: str, is_letter: bool) -> str:
     if not (found := _NAME_AT_THE_END.search(text)):
         return text
     message, has_contact = text[: found.start()], bool(_CONTACT.search(found["more"]))
+    # A name alone on the very next line may as well be a product's.
     is_apart = found["gap"].strip(" ") not in ([""] if has_contact else ["", "\n"])
     signs = [is_letter or message.endswith("?"), is_apart, has_contact]
     is_sentence = bool(re.search(r"\s[a-z]", message))

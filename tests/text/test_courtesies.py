@@ -69,6 +69,8 @@ def test_a_title_before_the_greeting_and_a_postscript_are_kept():
         "Help. This message is confidential but everybody can read it.",
         "Which driver do I need?\nZeta Inkjet",
         "Hi Tech Plumbing\n12 Oak Road",
+        "I registered in March but got no confirmation.",
+        "My car is registered in Texas, and its number is wrong.",
         "12, Best Street",
         "A. Best, B. Rumi. Deep Learning.",
         "Rua Alta 5, Recife, BR",
