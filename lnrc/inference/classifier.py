@@ -55,10 +55,12 @@ class Classifier:
         earlier: Catalogue | None = None,
         boilerplate: set[int] | None = None,
         caches: bool = True,
+        omits: bool | None = None,
     ) -> Catalogue:
         """Encode texts for a search: by the model's own encoder, a pretrained one, or spelling."""
         encode = replace(self._searching, caches=caches).embeddings if self._searching else trigrams
-        known = self._saved.trigrams, boilerplate, self.card.lists.omits_boilerplate
+        omits = self.card.lists.omits_boilerplate if omits is None else omits
+        known = self._saved.trigrams, boilerplate, omits
         return Catalogue(texts, lambda new: encode(self._spelt(new)), earlier, *known)
 
     def for_script_of(self, texts: list[str]) -> Self:

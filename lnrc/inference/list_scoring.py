@@ -50,6 +50,13 @@ class ListScoring(Record):
     """The best score to cut the training texts' candidates at. It gets a probability of a half."""
     threshold: float | None = None
     """What `lnrc threshold` has set for all lists."""
+    of_whole_texts: "ListScoring | None" = None
+    """The scoring for `--keep-boilerplate`, if the training texts had boilerplate."""
+
+    def keeping_boilerplate(self) -> "ListScoring":
+        """Return the scoring that compares texts whole."""
+        update = {"omits_boilerplate": False, "threshold": self.threshold}
+        return (self.of_whole_texts or self).model_copy(update=update)
 
     def scores(self, log_odds: Floats, relative_distances: Floats) -> Floats:
         """Combine the model's log-odds with relative distances."""

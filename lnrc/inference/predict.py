@@ -106,8 +106,7 @@ def load(
     """
     saved = load_model(model, plug_in)
     if keep_boilerplate:
-        lists = saved.card.lists.model_copy(update={"omits_boilerplate": False})
-        saved = saved.with_card(lists=lists)
+        saved = saved.with_card(lists=saved.card.lists.keeping_boilerplate())
     return LoadedModel(Classifier(saved, device))
 
 

@@ -1,13 +1,14 @@
 """Learning what `match` needs, by taking the texts of train and dev as a list."""
 
 from dataclasses import replace
+from operator import ne
 
 import numpy as np
 from scipy.special import logit, softmax
 from scipy.stats import rankdata
 
 from lnrc.corpus.corpus import Corpus
-from lnrc.inference.candidates import SAMPLE, distances, trigram_shares
+from lnrc.inference.candidates import SAMPLE, Catalogue, distances, trigram_shares
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import LEAST_SCORE, ListScoring
 from lnrc.inference.model_folder import SavedModel
@@ -24,6 +25,8 @@ _LEAST_MARGIN = 1.5
 _USUAL_MATCHES = 0.4, 0.6
 # Boilerplate stays in if the model would lose this share of its agreement with the dev labels.
 _MOST_LOST = 0.2
+# If no more of the texts than this have boilerplate, one scoring serves with and without it.
+_FEW_CUT = 0.05
 
 
 def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: str) -> SavedModel:
@@ -31,39 +34,47 @@ def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: st
     texts = np.unique(corpus.train.pairs)
     sample = [corpus.raw[n] for n in texts[shuffled(len(texts), "list")[:_TEXTS]]]
     saved = replace(saved, trigrams=trigram_shares(sample))
-    return saved.with_card(lists=_scoring(Classifier(saved, device), corpus, truth))
+    rows = np.sort(shuffled(len(truth), "list")[:_DEV_PAIRS])
+    train = corpus.train.pairs[shuffled(len(corpus.train), "list")[: SAMPLE // 2 - len(rows)]]
+    listed = [corpus.raw[n] for n in np.r_[corpus.dev.pairs[rows], train].ravel()]
+    shift = logit(truth.mean().clip(*_USUAL_MATCHES)) - logit(truth.mean().clip(0.01, 0.99))
+    scoring = _scoring(Classifier(saved, device), listed, truth[rows] + 1e-9, shift)
+    return saved.with_card(lists=scoring)
 
 
-def _scoring(classifier: Classifier, corpus: Corpus, truth: Floats) -> ListScoring:
+def _scoring(
+    classifier: Classifier, texts: list[str], chances: Floats, shift: float
+) -> ListScoring:
+    """Learn to score texts as `match` will compare them. The first are those of the dev pairs."""
+    sides = [texts[side : 2 * len(chances) : 2] for side in (0, 1)]
+    whole, found = classifier.log_odds(*sides), find_boilerplate(texts)
+    bodies = [[without(found, body_of(found, text), PHRASE) for text in side] for side in sides]
+    omits = bodies == sides or _agree_as_well(classifier.log_odds(*bodies), whole, chances)
+    mean, spread = _normal(whole, chances)
+    plain = ListScoring(shift=shift, match_log_odds=min(mean - 2 * spread, -shift))
+    listed = classifier.catalogue(texts, boilerplate=found, omits=omits)
+    update: dict[str, object] = {"omits_boilerplate": omits}
+    if np.mean([*map(ne, listed.texts, listed.bodies)]) > _FEW_CUT:
+        uncut = classifier.catalogue(texts, listed, omits=False)
+        update["of_whole_texts"] = _weighed(classifier, plain, uncut, chances)
+    return _weighed(classifier, plain, listed, chances).model_copy(update=update)
+
+
+def _weighed(
+    classifier: Classifier, plain: ListScoring, listed: Catalogue, chances: Floats
+) -> ListScoring:
     """Weigh the model against the distance.
 
     A candidate that nobody labelled may be a match too, so only the known matches are learnt from.
     """
-    rows = np.sort(shuffled(len(truth), "list")[:_DEV_PAIRS])
-    dev, chances = corpus.dev.pairs[rows], truth[rows] + 1e-9
-    train = corpus.train.pairs[shuffled(len(corpus.train), "list")[: SAMPLE // 2 - len(dev)]]
-    listed = classifier.catalogue([corpus.raw[n] for n in np.r_[dev, train].ravel()])
-    labelled = listed.identity[: dev.size].reshape(-1, 2)
+    labelled = listed.identity[: 2 * len(chances)].reshape(-1, 2)
     of_dev = listed.vectors[: labelled.max() + 1]
     candidates = listed.nearest(of_dev, _CANDIDATES + 1)
     candidates = candidates[candidates[:, 0] != candidates[:, 1]]
 
     reach = sum(_normal(distances(listed.vectors, labelled), chances))
     background = float(listed.background(of_dev, reach, 1).mean())
-    shift = logit(truth.mean().clip(*_USUAL_MATCHES)) - logit(truth.mean().clip(0.01, 0.99))
-    sides = [[listed.texts[n] for n in side] for side in labelled.T]
-    whole = classifier.log_odds(*sides)
-    mean, spread = _normal(whole, chances)
-    found = find_boilerplate(listed.texts)
-    bodies = [[without(found, body_of(found, text), PHRASE) for text in side] for side in sides]
-    omits = bodies == sides or _agree_as_well(classifier.log_odds(*bodies), whole, chances)
-    plain = ListScoring(
-        shift=shift,
-        match_distance=reach,
-        match_log_odds=min(mean - 2 * spread, -shift),
-        omits_boilerplate=omits,
-        background=background,
-    )
+    plain = plain.model_copy(update={"match_distance": reach, "background": background})
     score = PairScores(classifier, plain, listed)
     of_labelled, of_candidates = score.parts(labelled)[:2], score.parts(candidates)[:2]
 

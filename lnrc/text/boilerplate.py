@@ -34,6 +34,7 @@ _LETTER = re.compile(r"[^\W\d]")
 _AROUND_A_WORD = string.whitespace + string.punctuation
 _FEWEST_TEXTS, _MANY_TEXTS, _MOST_SAMPLED = {PASSAGE: 5, PHRASE: 3}, 30, 100
 _SHORTEST_MESSAGE, _SHORTEST_SET_APART, _CHARACTERS_A_WORD = 4, 2, 1.5
+_FARTHEST_APART = 2
 # Of the texts that have a phrase's rarest word, this share must have the whole phrase.
 _EXCLUSIVE = 0.85
 # A reposted message is in less than this share of a list, and a headline is less of its text.
@@ -201,7 +202,9 @@ def _count_messages(places: Places) -> int:
         is_labelled = is_clause and any(word[-1] in ":]：】" for word in words[start : own[-2]])
         needed = _SHORTEST_SET_APART if is_signed or is_labelled else _SHORTEST_MESSAGE
         scale = _CHARACTERS_A_WORD if CHARACTER.search(text) else 1
-        if len({_bare(words[n]) for n in own if _LETTER.search(words[n])}) >= scale * needed:
+        spelt = {_bare(words[n]) for n in own if _LETTER.search(words[n])}
+        # Typing errors are a text's own words too, but lie far apart.
+        if len(spelt) >= scale * needed and np.median(np.diff(own)) <= _FARTHEST_APART:
             before, after = before + (own[0] < start), after + (own[-1] > start)
     return max(before, after)
 

@@ -333,6 +333,20 @@ def test_greetings_and_senders_names_neither_make_nor_hide_a_match(model):
     assert [*index.query(letters[8]).id_b] == [0]
 
 
+def test_a_model_trained_on_letters_learns_the_distances_of_their_messages(tmp_path):
+    def letter(message, sender):
+        return f"Hi team, {phrase(message)}. Kind regards, Bako {phrase(f's{sender}', 12).title()}"
+
+    rows = [(letter(n, n), letter(n + n % 2 * 999, -n), 1 - n % 2) for n in range(1, 400)]
+    lnrc.train(pd.DataFrame(rows, columns=PAIRS.columns), vector_size=8, out=tmp_path)
+    lists = json.loads((tmp_path / "model.json").read_text())["lists"]
+    assert lists["match_distance"] < lists["of_whole_texts"]["match_distance"] / 2
+    letters = [letter(5000 + n // 2, 5000 + n) for n in range(40)]
+    for keeps in (False, True):
+        found = lnrc.match(tmp_path, letters, grouped=True, keep_boilerplate=keeps)
+        assert [*found.group] == [1 + n // 2 for n in range(40)]
+
+
 def test_a_passage_stays_in_if_the_labels_show_that_it_makes_a_match(tmp_path):
     def ticket(number, error):
         return f"{phrase(number)} {phrase(f'error {error}', 14)}"

@@ -99,6 +99,15 @@ def test_numbers_alone_are_no_message_so_a_logs_template_stays_in():
     assert not find_boilerplate([template.format(n) for n in range(9)])
 
 
+def test_many_scattered_typing_errors_are_no_message():
+    words = phrase("copied", 60).split()
+    texts = [
+        " ".join(w[:-1] if i < 48 and i % 8 == n else w for i, w in enumerate(words))
+        for n in range(8)
+    ]
+    assert not find_boilerplate(texts)
+
+
 def test_a_message_that_is_posted_often_does_not_hide_the_boilerplate_beside_it():
     messages = [*(phrase(n) for n in range(4)), *(f"{phrase('often', 20)} {n}" for n in range(6))]
     texts = [f"{phrase('about us', 20)} {message}" for message in messages]
