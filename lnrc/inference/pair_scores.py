@@ -12,7 +12,7 @@ from lnrc.text.boilerplate import PHRASE, differ_in_boilerplate, without, withou
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
-_PAIRS_AT_ONCE, _OF_COPIES = 20_000, 6
+_PAIRS_AT_ONCE, _LOG_ODDS_OF_COPIES = 20_000, 6
 
 
 class PairScores:
@@ -67,7 +67,7 @@ class PairScores:
             of_messages = self._classifier.log_odds(*messages[have_phrases].T)
             log_odds[have_phrases] = np.minimum(log_odds[have_phrases], of_messages)
         # A model that was trained on letters has never seen one message twice.
-        log_odds[is_cut & (bodies[:, 0] == bodies[:, 1])] = _OF_COPIES - self._scoring.shift
+        log_odds[is_cut & (bodies[:, 0] == bodies[:, 1])] = _LOG_ODDS_OF_COPIES - self._scoring.shift
         # Unless they are signatures, two passages may be two products. Only the model can tell.
         doubted = np.flatnonzero(is_cut & (whole < self._scoring.match_log_odds))
         apart = [n for n in doubted if differ_in_boilerplate(self._unsigned[pairs[n]], bodies[n])]
