@@ -67,7 +67,8 @@ class PairScores:
             of_messages = self._classifier.log_odds(*messages[have_phrases].T)
             log_odds[have_phrases] = np.minimum(log_odds[have_phrases], of_messages)
         # A model that was trained on letters has never seen one message twice.
-        log_odds[is_cut & (bodies[:, 0] == bodies[:, 1])] = _LOG_ODDS_OF_COPIES - self._scoring.shift
+        are_copies = is_cut & (bodies[:, 0] == bodies[:, 1])
+        log_odds[are_copies] = _LOG_ODDS_OF_COPIES - self._scoring.shift
         # Unless they are signatures, two passages may be two products. Only the model can tell.
         doubted = np.flatnonzero(is_cut & (whole < self._scoring.match_log_odds))
         apart = [n for n in doubted if differ_in_boilerplate(self._unsigned[pairs[n]], bodies[n])]
