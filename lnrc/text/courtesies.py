@@ -8,6 +8,7 @@ import re
 
 _HELLO = (
     "hi|hiya|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|to whom it may concern"
+    "|(?:morning|afternoon)(?= all| team| everyone)"
     "|hallo|guten (?:tag|morgen)|sehr geehrte[rs]?|liebe[rs]?|bonjour|bonsoir|hola|estimad[oa]s?"
     "|buen[oa]s (?:días|tardes)|olá|bom dia|boa tarde|prezad[oa]s?|buongiorno|salve|goedemorgen"
 )

@@ -17,7 +17,7 @@ MESSAGE = "The VPN is down."
         "Hi Bako Rumi,\n{}\nCheers\nTelu",
         "Hi, this is Bako Rumi from Finance. {}\n-- \nBako",
         "Good morning all! {} Thanks in advance! Best regards, Bako Rumi, north office",
-        "{}\nSent from my iPhone",
+        "Morning all,\n{}\nSent from my iPhone",
         "{} Thanks, Bako Rumi. This email is confidential. It is intended for you alone.",
         "Hi,\r\n{}\r\nRegards,\r\nBako\r\nT: +44 20 0000\r\n\r\nGet Outlook for Android",
         "Hi,\n\n{}\n\nBako Rumi",
