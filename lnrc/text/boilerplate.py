@@ -147,8 +147,8 @@ def _long_signatures(texts: list[str], phrases: dict[int, int]) -> set[int]:
 def _reposted(texts: list[str], passages: set[int]) -> set[int]:
     """Find the passages that are themselves the message, as an advert is under several headlines.
 
-    Such a passage is most of its texts, and they are nearer the list's usual length with it than
-    without it. If nearly all texts have passages, there is no usual length, and it must be rare.
+    Such a passage is most of its texts, and does not make them unusually long for the list, as a
+    footer would. If nearly all texts have passages, there is no usual length, and it must be rare.
     """
     bodies = [without(passages, text) for text in texts]
     uncut = [len(text) for text, body in zip(texts, bodies, strict=True) if text == body]
