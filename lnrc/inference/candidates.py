@@ -17,6 +17,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from lnrc.text.boilerplate import body_of, find_boilerplate
 from lnrc.text.identity import same_text
+from lnrc.text.templates import Templates, find_templates
 from lnrc.text.tokens import CHARACTER
 from lnrc.utils.arrays import Arrays, Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
@@ -106,6 +107,11 @@ class Catalogue:
             distances[distances <= closest] = np.inf
             found[start : start + step] = np.partition(distances, rank - 1)[:, rank - 1]
         return np.where(np.isinf(found), otherwise, found)
+
+    @cached_property
+    def templates(self) -> Templates:
+        """The sentences that many of the texts fill in differently."""
+        return find_templates(self.bodies)
 
     @cached_property
     def _counts(self) -> Indices:

@@ -52,15 +52,21 @@ class Matcher:
         if top is not None and not 1 <= top <= _MOST_MATCHES:
             raise InputError(f"--top must lie from 1 to {_MOST_MATCHES:,}, and is {top}.")
         classifier, searched = self._classifier, self._catalogue((known or asked).texts)
+        scoring = classifier.card.lists
+        templates = searched.templates if scoring.slot_bars else {}
         if known:
             boilerplate = searched.boilerplate
-            if classifier.card.lists.omits_boilerplate and not self._one_by_one:
+            if scoring.omits_boilerplate and not self._one_by_one:
                 boilerplate = boilerplate | find_boilerplate([*{*asked.texts}])
             queries = classifier.catalogue(asked.texts, None, boilerplate, not self._one_by_one)
-            found, threshold = best_matches(classifier, queries, searched, top, threshold)
+            if scoring.slot_bars and not self._one_by_one:
+                templates = queries.templates | templates
+            found, threshold = best_matches(
+                classifier, queries, searched, templates, top, threshold
+            )
             found = with_unmatched(asked, found)
         else:
-            found, group, threshold = duplicates(classifier, searched, top, threshold)
+            found, group, threshold = duplicates(classifier, searched, templates, top, threshold)
             found = with_groups(found, group)
         table = grouped_list(asked, found, group) if grouped else pair_table(asked, known, found)
         table.attrs["threshold"] = threshold

@@ -7,10 +7,12 @@ A *score* is on the scale of log-odds.
 """
 
 import numpy as np
+from pydantic import Field
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit, log_ndtr, softmax
 
 from lnrc.config.settings import Record
+from lnrc.text.templates import Difference
 from lnrc.utils.arrays import Floats
 
 # A relative distance of 1 is worth 6 in a score, and it counts up to 2.
@@ -42,6 +44,8 @@ class ListScoring(Record):
     """The model gives nearly all matches higher log-odds than these."""
     omits_boilerplate: bool = False
     """Whether texts are compared without greetings, sign-offs and what their list repeats."""
+    slot_bars: dict[Difference, float] = Field(default_factory=dict)
+    """The log-odds that the model must give two texts that fill one template differently."""
     background: float = 1.0
     """The mean distance from a training text to its background."""
     of_matches: tuple[float, float] = (0.0, 1.0)
@@ -55,7 +59,7 @@ class ListScoring(Record):
 
     def keeping_boilerplate(self) -> "ListScoring":
         """Return the scoring that compares texts whole."""
-        update = {"omits_boilerplate": False, "threshold": self.threshold}
+        update = {"omits_boilerplate": False, "slot_bars": {}, "threshold": self.threshold}
         return (self.of_whole_texts or self).model_copy(update=update)
 
     def scores(self, log_odds: Floats, relative_distances: Floats) -> Floats:

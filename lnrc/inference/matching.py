@@ -11,6 +11,7 @@ from lnrc.inference.clusters import cluster
 from lnrc.inference.list_scoring import LEAST_SCORE
 from lnrc.inference.pair_scores import PairScores
 from lnrc.text.identity import same_text
+from lnrc.text.templates import Templates
 from lnrc.utils.arrays import Indices
 
 CANDIDATES = 10
@@ -19,10 +20,14 @@ _DEPTHS, _MOST_PAIRS = (30, 100), 2_000_000
 
 
 def duplicates(
-    classifier: Classifier, listed: Catalogue, top: int | None, threshold: float | None
+    classifier: Classifier,
+    listed: Catalogue,
+    templates: Templates,
+    top: int | None,
+    threshold: float | None,
 ) -> tuple[pd.DataFrame, Indices, float]:
     """Return the matching pairs of a list, the group of each of its texts, and the threshold."""
-    score = PairScores(classifier, classifier.card.lists, listed)
+    score = PairScores(classifier, classifier.card.lists, listed, templates)
     candidates = _each_once(listed.nearest(listed.vectors, max(CANDIDATES, top or 0) + 1))
     score.heed(pairs := _deepened(listed, candidates, score))
     threshold = score.threshold(candidates, len(listed.texts)) if threshold is None else threshold
@@ -47,6 +52,7 @@ def best_matches(
     classifier: Classifier,
     asked: Catalogue,
     known: Catalogue,
+    templates: Templates,
     top: int | None,
     threshold: float | None,
 ) -> tuple[pd.DataFrame, float]:
@@ -60,7 +66,7 @@ def best_matches(
     texts = [*asked.texts, *(known.texts[n] for n in used)]
     bodies = [*asked.bodies, *(known.bodies[n] for n in used)]
     of_texts = texts, bodies, stacked(queries, known.vectors[used]), asked.boilerplate
-    score = PairScores(classifier, classifier.card.lists, known, of_texts)
+    score = PairScores(classifier, classifier.card.lists, known, templates, of_texts)
     pairs[:, 1] = count + places
     threshold = score.threshold(pairs, count) if threshold is None else threshold
     found = score.table(pairs)

@@ -8,11 +8,13 @@ from lnrc.inference.candidates import Catalogue, Vectors, distances
 from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import ListScoring
 from lnrc.inference.third_texts import ThirdTexts
-from lnrc.text.boilerplate import PHRASE, differ_in_boilerplate, without, without_signatures
+from lnrc.text.boilerplate import differ_in_boilerplate, without, without_signatures
+from lnrc.text.runs import PHRASE
+from lnrc.text.templates import Templates, difference, followed
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
-_PAIRS_AT_ONCE, _LOG_ODDS_OF_COPIES = 20_000, 6
+_PAIRS_AT_ONCE, _SURE_LOG_ODDS = 20_000, 6
 
 
 class PairScores:
@@ -26,6 +28,7 @@ class PairScores:
         classifier: Classifier,
         scoring: ListScoring,
         catalogue: Catalogue,
+        templates: Templates,
         of_texts: tuple[list[str], list[str], Vectors, set[int]] | None = None,
     ) -> None:
         own = catalogue.texts, catalogue.bodies, catalogue.vectors, catalogue.boilerplate
@@ -35,6 +38,7 @@ class PairScores:
         self._texts, self._bodies = np.array(texts, object), np.array(bodies, object)
         self._messages = np.array([without(boilerplate, body, PHRASE) for body in bodies], object)
         self._unsigned = np.array(without_signatures(boilerplate, texts, bodies), object)
+        self._templates = np.fromiter((followed(templates, body) for body in bodies), object)
         self._vectors, self._scoring = vectors, scoring
         self._background = catalogue.background(vectors, scoring.match_distance, scoring.background)
         self._listed = len(catalogue.texts)
@@ -68,11 +72,14 @@ class PairScores:
             log_odds[have_phrases] = np.minimum(log_odds[have_phrases], of_messages)
         # A model that was trained on letters has never seen one message twice.
         are_copies = is_cut & (bodies[:, 0] == bodies[:, 1])
-        log_odds[are_copies] = _LOG_ODDS_OF_COPIES - self._scoring.shift
+        log_odds[are_copies] = _SURE_LOG_ODDS - self._scoring.shift
         # Unless they are signatures, two passages may be two products. Only the model can tell.
         doubted = np.flatnonzero(is_cut & (whole < self._scoring.match_log_odds))
         apart = [n for n in doubted if differ_in_boilerplate(self._unsigned[pairs[n]], bodies[n])]
         log_odds[apart], relative[apart] = np.minimum(log_odds, whole)[apart], 1
+        kinds = map(difference, self._templates[pairs].sum(axis=1), *bodies.T)
+        barred = log_odds < [self._scoring.slot_bars[kind] if kind else -np.inf for kind in kinds]
+        log_odds[barred], relative[barred] = -_SURE_LOG_ODDS, np.inf
         return np.asarray(np.c_[log_odds, relative, whole])
 
     def alone(self, pairs: Indices) -> Floats:

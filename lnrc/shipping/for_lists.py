@@ -1,6 +1,7 @@
 """Learning what `match` needs, by taking the texts of train and dev as a list."""
 
 from dataclasses import replace
+from functools import partial
 from operator import ne
 
 import numpy as np
@@ -13,8 +14,10 @@ from lnrc.inference.classifier import Classifier
 from lnrc.inference.list_scoring import LEAST_SCORE, ListScoring
 from lnrc.inference.model_folder import SavedModel
 from lnrc.inference.pair_scores import PairScores
-from lnrc.text.boilerplate import PHRASE, body_of, find_boilerplate, without
-from lnrc.utils.arrays import Floats
+from lnrc.text.boilerplate import body_of, find_boilerplate, without
+from lnrc.text.runs import PHRASE
+from lnrc.text.templates import Difference, difference, followed
+from lnrc.utils.arrays import Floats, Labels
 from lnrc.utils.digests import shuffled
 
 _TEXTS, _DEV_PAIRS, _CANDIDATES = 20_000, 500, 5
@@ -27,6 +30,9 @@ _USUAL_MATCHES = 0.4, 0.6
 _MOST_LOST = 0.2
 # If no more of the texts than this have boilerplate, one scoring serves with and without it.
 _FEW_CUT = 0.05
+# The bars that every pair and no pair reaches, and the standard errors that overturn a usual one.
+_ALWAYS, _NEVER, _CLEARLY = -1000.0, 1000.0, 3
+_USUAL_BARS: dict[Difference, float] = {"aside": _ALWAYS, "number": _NEVER, "word": _NEVER}
 
 
 def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: str) -> SavedModel:
@@ -35,17 +41,18 @@ def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: st
     sample = [corpus.raw[n] for n in texts[shuffled(len(texts), "list")[:_TEXTS]]]
     saved = replace(saved, trigrams=trigram_shares(sample))
     rows = np.sort(shuffled(len(truth), "list")[:_DEV_PAIRS])
-    train = corpus.train.pairs[shuffled(len(corpus.train), "list")[: SAMPLE // 2 - len(rows)]]
-    listed = [corpus.raw[n] for n in np.r_[corpus.dev.pairs[rows], train].ravel()]
+    train = corpus.train.take(shuffled(len(corpus.train), "list")[: SAMPLE // 2 - len(rows)])
+    listed = [corpus.raw[n] for n in np.r_[corpus.dev.pairs[rows], train.pairs].ravel()]
+    labels = np.r_[corpus.dev.labels[rows], train.labels]
     shift = logit(truth.mean().clip(*_USUAL_MATCHES)) - logit(truth.mean().clip(0.01, 0.99))
-    scoring = _scoring(Classifier(saved, device), listed, truth[rows] + 1e-9, shift)
+    scoring = _scoring(Classifier(saved, device), listed, labels, truth[rows] + 1e-9, shift)
     return saved.with_card(lists=scoring)
 
 
 def _scoring(
-    classifier: Classifier, texts: list[str], chances: Floats, shift: float
+    classifier: Classifier, texts: list[str], labels: Labels, chances: Floats, shift: float
 ) -> ListScoring:
-    """Learn to score texts as `match` will compare them. The first are those of the dev pairs."""
+    """Learn to score texts as `match` will. They are those of labelled pairs, dev's first."""
     sides = [texts[side : 2 * len(chances) : 2] for side in (0, 1)]
     whole, found = classifier.log_odds(*sides), find_boilerplate(texts)
     bodies = [[without(found, body_of(found, text), PHRASE) for text in side] for side in sides]
@@ -57,7 +64,28 @@ def _scoring(
     if np.mean([*map(ne, listed.texts, listed.bodies)]) > _FEW_CUT:
         uncut = classifier.catalogue(texts, listed, omits=False)
         update["of_whole_texts"] = _weighed(classifier, plain, uncut, chances)
+    plain = plain.model_copy(update={"slot_bars": _slot_bars(classifier, listed, labels, shift)})
     return _weighed(classifier, plain, listed, chances).model_copy(update=update)
+
+
+def _slot_bars(
+    classifier: Classifier, listed: Catalogue, labels: Labels, shift: float
+) -> dict[Difference, float]:
+    """Learn whether texts that fill a template differently match: always, never, or by the model.
+
+    Each kind of difference keeps its usual answer unless another gets clearly fewer labels wrong.
+    """
+    pairs = np.array(listed.bodies, object)[listed.identity.reshape(-1, 2)]
+    of = partial(followed, listed.templates)
+    kinds = np.array([difference(of(a) + of(b), a, b) for a, b in pairs])
+    bars, tried = dict(_USUAL_BARS), np.array([_NEVER, -shift, _ALWAYS])
+    for kind in filter(None, {*kinds}):
+        calls = classifier.log_odds(*pairs[kinds == kind].T) >= tried[:, None]
+        wrong = calls != labels[kinds == kind]
+        by_chance = _CLEARLY * np.sqrt((calls != calls[tried == bars[kind]]).sum(axis=1))
+        costs = wrong.sum(axis=1) + by_chance + (tried != bars[kind])
+        bars[kind] = float(tried[costs.argmin()])
+    return bars
 
 
 def _weighed(
@@ -75,8 +103,9 @@ def _weighed(
     reach = sum(_normal(distances(listed.vectors, labelled), chances))
     background = float(listed.background(of_dev, reach, 1).mean())
     plain = plain.model_copy(update={"match_distance": reach, "background": background})
-    score = PairScores(classifier, plain, listed)
+    score = PairScores(classifier, plain, listed, listed.templates if plain.slot_bars else {})
     of_labelled, of_candidates = score.parts(labelled)[:2], score.parts(candidates)[:2]
+    chances = np.where(np.isinf(of_labelled[1]), 1e-9, chances)
 
     def with_share(share: float) -> ListScoring:
         scoring = plain.model_copy(update={"share": share})

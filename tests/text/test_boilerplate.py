@@ -2,7 +2,8 @@
 
 import pytest
 
-from lnrc.text.boilerplate import PHRASE, differ_in_boilerplate, find_boilerplate, without
+from lnrc.text.boilerplate import differ_in_boilerplate, find_boilerplate, without
+from lnrc.text.runs import PHRASE
 from tests.support import phrase
 
 
