@@ -7,7 +7,7 @@ hashes of their runs of words, which hold within one process.
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
 from itertools import chain, compress
 
@@ -154,7 +154,7 @@ def _look_up(counts: dict[int, int], runs: list[int]) -> NDArray[np.int64]:
 
 
 def _count_messages(places: Places) -> int:
-    """Count the texts with enough words that most of the others lack, on one side of their run.
+    """Count the distinct messages on one side of a run: enough words that most of its texts lack.
 
     A run may itself be the message, beside "please help" or the like. A signature is not, so fewer
     words are enough where they come first and end with a punctuation mark or a line break. Nor is
@@ -162,7 +162,7 @@ def _count_messages(places: Places) -> int:
     """
     split = [WORD.findall(text) for text, _ in places]
     having = Counter(chain.from_iterable({*map(bare, each)} for each in split))
-    before = after = 0
+    messages = defaultdict[bool, set[frozenset[str]]](set)
     for words, (text, start) in zip(split, places, strict=True):
         own = [n for n, word in enumerate(words) if having[bare(word)] <= len(split) / 2]
         is_clause = len(own) > 1 and own[-1] - own[-2] == 1
@@ -173,8 +173,10 @@ def _count_messages(places: Places) -> int:
         spelt = {bare(words[n]) for n in own if _LETTER.search(words[n])}
         # Typing errors are a text's own words too, but lie far apart.
         if len(spelt) >= scale * needed and np.median(np.diff(own)) <= _FARTHEST_APART:
-            before, after = before + (own[0] < start), after + (own[-1] > start)
-    return max(before, after)
+            is_before = own[len(own) // 2] < start
+            side = frozenset(bare(words[n]) for n in own if (n < start) == is_before)
+            messages[is_before].add(side)
+    return max(map(len, messages.values()), default=0)
 
 
 def _is_break(word: str, following: str) -> bool:
