@@ -217,7 +217,7 @@ def predict(out: str | None, **values: Any) -> None:
 @text("--top", "N", "Keep each text's N best matches. [default: any of its 10 nearest]", int)
 @text("--text-column", "NAME", "The texts; + joins fields, and A,B is for two lists.")
 @switch("--grouped", "Write the list itself, with each row's group and whether to keep it.")
-@switch("--keep-boilerplate", "Compare greetings, signatures and what the texts repeat too.")
+@switch("--keep-boilerplate", "Compare texts whole, with greetings, signatures and templates.")
 @CUT_OFF
 @PLUG_IN
 @DEVICE

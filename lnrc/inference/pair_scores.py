@@ -1,5 +1,7 @@
 """Scoring the pairs of a list's texts by their numbers, each only once."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -15,6 +17,11 @@ from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
 _PAIRS_AT_ONCE, _SURE_LOG_ODDS = 20_000, 6
+_BARRED = (
+    "Texts that fill one template differently do not match, such as %.200r and %.200r. "
+    "If they should, train on such pairs, or give --keep-boilerplate."
+)
+_log = logging.getLogger(__name__)
 
 
 class PairScores:
@@ -46,7 +53,10 @@ class PairScores:
         self._keys, self._known = np.empty(0, np.int64), np.empty((0, 3))
 
     def parts(self, pairs: Indices) -> tuple[Floats, Floats, Floats]:
-        """Return a score's log-odds and relative distance, and the log-odds of the whole texts."""
+        """Return a score's log-odds and relative distance, and the log-odds of the whole texts.
+
+        The distance is infinite if a slot of one of the `templates` keeps the texts apart.
+        """
         keys = np.sort(pairs, axis=1) @ [len(self._texts), 1]
         new = np.setdiff1d(keys, self._keys)
         with progress_bar("Scoring", len(new)) as show:
@@ -104,7 +114,10 @@ class PairScores:
     def table(self, pairs: Indices) -> pd.DataFrame:
         """Return `a`, `b`, `probability` and `pair_probability`, with the best pair first."""
         table = pd.DataFrame({"a": pairs[:, 0], "b": pairs[:, 1], "probability": self(pairs)})
-        table["pair_probability"] = expit(self.parts(pairs)[2]).round(6)
+        _, relative, whole = self.parts(pairs)
+        table["pair_probability"] = expit(whole).round(6)
+        if len(barred := pairs[np.isinf(relative)]):
+            _log.info(_BARRED, *self._bodies[barred[0]])
         return table.sort_values("probability", ascending=False, kind="stable")
 
     def threshold(self, candidates: Indices, asked: int) -> float:

@@ -32,7 +32,6 @@ _MOST_LOST = 0.2
 _FEW_CUT = 0.05
 # The bars that every pair and no pair reaches, and the standard errors that overturn a usual one.
 _ALWAYS, _NEVER, _CLEARLY = -1000.0, 1000.0, 3
-_USUAL_BARS: dict[Difference, float] = {"aside": _ALWAYS, "number": _NEVER, "word": _NEVER}
 
 
 def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: str) -> SavedModel:
@@ -78,7 +77,14 @@ def _slot_bars(
     pairs = np.array(listed.bodies, object)[listed.identity.reshape(-1, 2)]
     of = partial(followed, listed.templates)
     kinds = np.array([difference(of(a) + of(b), a, b) for a, b in pairs])
-    bars, tried = dict(_USUAL_BARS), np.array([_NEVER, -shift, _ALWAYS])
+    # Unlike a name or a number, another word may be a synonym.
+    bars: dict[Difference, float] = {
+        "aside": _ALWAYS,
+        "word": -shift,
+        "number": _NEVER,
+        "name": _NEVER,
+    }
+    tried = np.array([_NEVER, -shift, _ALWAYS])
     for kind in filter(None, {*kinds}):
         calls = classifier.log_odds(*pairs[kinds == kind].T) >= tried[:, None]
         wrong = calls != labels[kinds == kind]

@@ -8,23 +8,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from functools import cache
 from itertools import chain
 from typing import Literal, get_args
 
-from lnrc.text.runs import PHRASE, bare_words, count_runs, places_of, runs_of
+from lnrc.text.runs import PHRASE, WORD, bare, bare_words, count_runs, places_of, runs_of
 
-Difference = Literal["aside", "number", "word"]
+Difference = Literal["aside", "word", "number", "name"]
 """What two texts differ in, the slightest first. An *aside* stands apart, as "Posted by Ann"."""
+_weight = get_args(Difference).index
 
 _FEWEST_VALUES, _FEWEST_WORDS, _FEWEST_IN_A_CLAUSE = 4, 5, 4
 # A text follows a template if it has this share of its words, and they are this share of its own.
 _OF_TEMPLATE, _OF_TEXT = 0.8, 0.6
 # Of those texts, more than these shares have a fixed word, have a usual word, and fill a slot.
 _FIXED, _USUAL, _FILLED = 0.75, 0.4, 0.9
-# Two spellings of a word are at least this alike, by `difflib`'s ratio.
-_MISSPELT = 0.8
+# Two spellings of a value are at least this alike, by `difflib`'s ratio, or one is this short.
+_MISSPELT, _ABBREVIATION = 0.8, 3
+_DIGIT = re.compile(r"\d")
 _CLAUSE_END = re.compile(r"[.:](?!\w)|\s[-–—]+\s|[!?;|()\[\]\n。！？：；（）【】]")
 
 
@@ -44,20 +46,28 @@ class Template:
         shared = len(self.fixed & {*words})
         return shared >= max(_OF_TEMPLATE * len(self.fixed), _OF_TEXT * len({*words}))
 
-    def values(self, words: list[str]) -> dict[str, frozenset[str]]:
+    def values(self, words: list[str]) -> dict[str, list[str]]:
         """Return a text's own words, by the fixed word before them."""
-        found, before = defaultdict[str, frozenset[str]](frozenset), ""
+        found, before = defaultdict[str, list[str]](list), ""
         for word in words:
             if word in self.fixed:
                 before = word
             elif word not in self.usual:
-                found[before] |= {word}
+                found[before].append(word)
         return found
 
-    def in_sentence(self, text: str) -> set[str]:
-        """Return a text's words, less those of its asides."""
-        clauses = ({*bare_words(clause)} for clause in _CLAUSE_END.split(text))
-        return {*chain(*(own for own in clauses if len(self.fixed & own) >= _FEWEST_IN_A_CLAUSE))}
+    def kind_of(self, value: list[str], text: str) -> Difference:
+        """Say what a text's value is. Within a sentence, a capital marks a name."""
+        kinds: list[Difference] = ["aside"]
+        for clause in _CLAUSE_END.split(text):
+            if len(self.fixed & {*bare_words(clause)}) >= _FEWEST_IN_A_CLAUSE:
+                for n, word in enumerate(WORD.findall(clause)):
+                    if bare(word) in value:
+                        is_name = n > 0 and word != word.lower()
+                        kinds += [
+                            "number" if _DIGIT.search(word) else "name" if is_name else "word"
+                        ]
+        return max(kinds, key=_weight)
 
 
 Templates = dict[int, Template]
@@ -82,16 +92,18 @@ def difference(templates: tuple[Template, ...], first: str, second: str) -> Diff
     """Say whether two texts have different values in one slot of these templates, and what kind."""
     if not templates:
         return None
-    a, b, found = bare_words(first), bare_words(second), set[Difference]()
-    for template in {*templates}:
-        if not (template.fits(a) and template.fits(b)):
-            continue
+    a, b, found = bare_words(first), bare_words(second), list[Difference]()
+    for template in {each for each in templates if each.fits(a) and each.fits(b)}:
         of_a, of_b = template.values(a), template.values(b)
         for slot in template.slots:
-            if (own := _absent(of_a[slot], b)) and (other := _absent(of_b[slot], a)):
-                inside = own & template.in_sentence(first) | other & template.in_sentence(second)
-                found |= {"number" if re.search(r"\d", w) else "word" for w in inside} or {"aside"}
-    return max(found, key=get_args(Difference).index, default=None)
+            own, other = (
+                [w for w in of_a[slot] if w not in b],
+                [w for w in of_b[slot] if w not in a],
+            )
+            if own and other and not _are_spellings(own, other):
+                kinds = template.kind_of(own, first), template.kind_of(other, second)
+                found.append(min(kinds, key=_weight))
+    return max(found, key=_weight, default=None)
 
 
 def _template(*written: str) -> Template | None:
@@ -109,13 +121,14 @@ def _template(*written: str) -> Template | None:
     return replace(template, slots=slots) if slots and exact >= len(texts) / 2 else None
 
 
-def _vary(values: Iterable[Set[str]]) -> bool:
+def _vary(values: Iterable[list[str]]) -> bool:
     """Whether there are enough values, not counting those that spell an earlier one again."""
-    seen, count = list[str](), 0
+    seen, count = list[list[str]](), 0
     for value in values:
-        if (count := count + bool(_absent(value, seen))) == _FEWEST_VALUES:
+        count += not any(_are_spellings(value, earlier) for earlier in seen)
+        if count == _FEWEST_VALUES:
             return True
-        seen += value
+        seen.append(value)
     return False
 
 
@@ -125,7 +138,10 @@ def _words_of(texts: list[list[str]], share: float) -> frozenset[str]:
     return frozenset(word for word, count in having.items() if count > share * len(texts))
 
 
-def _absent(value: Set[str], words: list[str]) -> set[str]:
-    """Return the words of a value that a text lacks, however spelt. A number must be exact."""
-    absent = value - {*words}
-    return {w for w in absent if not (w.isalpha() and get_close_matches(w, words, 1, _MISSPELT))}
+def _are_spellings(first: list[str], second: list[str]) -> bool:
+    """Whether two values are one, misspelt or cut short as "Rd" is. Their digits must agree."""
+    short, long = sorted(map("".join, (first, second)), key=lambda value: (len(value), value))
+    if _DIGIT.findall(short) != _DIGIT.findall(long):
+        return False
+    is_cut = len(short) <= _ABBREVIATION and re.match(".*".join(map(re.escape, short)), long)
+    return bool(is_cut) or SequenceMatcher(None, short, long).ratio() >= _MISSPELT

@@ -358,6 +358,56 @@ def test_a_passage_stays_in_if_the_labels_show_that_it_makes_a_match(tmp_path):
     assert [*lnrc.match(tmp_path, tickets, grouped=True).group] == [1 + n // 6 for n in range(60)]
 
 
+def filled(template, value):
+    return f"{phrase(f'start {template}', 7)} {value} {phrase(f'end {template}', 7)}"
+
+
+NAMES = ["".join(letters) for letters in product("BDGKM", "aeiou", "lnrst")]
+
+
+@pytest.fixture(scope="module")
+def never_saw_templates(tmp_path_factory):
+    rows = [(phrase(n), f"{phrase(n + n % 2 * 999, 9)} ok", 1 - n % 2) for n in range(400)]
+    pairs, folder = pd.DataFrame(rows, columns=PAIRS.columns), tmp_path_factory.mktemp("plain")
+    return lnrc.train(pairs, vector_size=8, out=folder).folder
+
+
+@pytest.mark.parametrize("values", [NAMES[:5], NAMES, range(1000, 1030)], ids=len)
+def test_one_question_about_many_names_is_no_group(never_saw_templates, values):
+    model, texts = never_saw_templates, [filled(0, value) for value in values]
+    listed = [*texts, f"{texts[0]}?", *OTHERS]
+    group = lnrc.match(model, listed, grouped=True).group
+    assert (group[: len(texts)].is_unique, group[len(texts)]) == (True, group[0])
+    assert lnrc.match(model, texts[1:], [texts[0], *OTHERS]).row_b.isna().all()
+    index = lnrc.load(model).index
+    index.add(dict(enumerate([*texts[1:], *OTHERS])))
+    assert index.query([texts[0], f"{texts[1]}?"]).id_b.fillna(-1).tolist() == [-1, 0]
+
+
+def test_the_user_is_shown_a_template_and_can_ignore_it(never_saw_templates, call, tmp_path):
+    texts = [filled(0, name) for name in NAMES[:5]]
+    (path := tmp_path / "list.txt").write_text("\n".join(texts))
+    assert f"{texts[0]!r} and {texts[1]!r}" in call("match", never_saw_templates, path)[2]
+    assert lnrc.match(never_saw_templates, [*texts, *OTHERS], keep_boilerplate=True).row_b.min() < 5
+
+
+@pytest.mark.parametrize(
+    ("slot", "matches"), [("{}", True), ("{}", False), ("({})", True), ("({})", False)]
+)
+def test_the_labels_decide_whether_another_value_makes_another_text(tmp_path, slot, matches):
+    def line(template, n):
+        return filled(template, slot.format(NAMES[n % len(NAMES)]))
+
+    rows = [(line(n % 20, n), line(n % 20, n + 31), int(matches)) for n in range(200)]
+    for n in range(200):
+        other = line(n % 20 + 1, n) if matches else f"{line(n % 20, n)} thanks"
+        rows.append((line(n % 20, n), other, int(not matches)))
+    noisy = [(a, b, label ^ (n % 7 == 0)) for n, (a, b, label) in enumerate(rows)]
+    lnrc.train(pd.DataFrame(noisy, columns=PAIRS.columns), vector_size=8, out=tmp_path)
+    lines = [line(50 + n // 6, n) for n in range(60)]
+    assert lnrc.match(tmp_path, lines, grouped=True).keep.sum() == (10 if matches else 60)
+
+
 def test_a_pairs_own_probability_is_that_of_its_whole_texts(model):
     signed = [f"{text} Kind regards from all of us at the front desk" for text in OTHERS]
     for found in (lnrc.match(model, signed), lnrc.match(model, signed[:50], signed[50:]).dropna()):

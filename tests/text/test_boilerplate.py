@@ -88,6 +88,15 @@ def test_a_message_under_several_headlines_is_no_passage(copies, others):
     assert [without(found, text) for text in texts] == texts
 
 
+def test_a_message_that_is_reposted_with_a_few_footers_is_no_boilerplate():
+    advert, footers = phrase("advert", 30), ["", phrase("one", 5), phrase("other", 6)]
+    tags = ["", "UPDATE:", "Repost:", "Bump:"]
+    texts = [f"{tag} {advert} {footer}" for tag in tags for footer in footers]
+    found = find_boilerplate(texts)
+    assert [without(found, text) for text in texts] == texts
+    assert all(advert[-99:] in without(found, text, PHRASE) for text in texts)
+
+
 def test_a_rare_footer_that_makes_its_texts_unusually_long_is_a_passage():
     messages = [phrase(n, 8) for n in range(50)]
     texts = [*(f"{each}\n{phrase('footer', 30)}" for each in messages[:5]), *messages[5:]]

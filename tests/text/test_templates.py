@@ -1,0 +1,78 @@
+"""Which texts fill one template with different values. All texts are synthetic."""
+
+import pytest
+
+from lnrc.text.templates import difference, find_templates, followed
+
+TOWNS = ["Leeds", "Porto", "San Diego", "San Jose", "Tartu", "Graz"]
+QUESTION = "Where can I rent a furnished flat in {} for six months?"
+
+
+def between(first, second, texts):
+    templates = find_templates(texts)
+    return difference(followed(templates, first) + followed(templates, second), first, second)
+
+
+@pytest.mark.parametrize(
+    ("template", "values", "kind"),
+    [
+        (QUESTION, TOWNS, "name"),
+        (QUESTION, TOWNS[:3], None),
+        (QUESTION, [*map(str.lower, TOWNS)], "word"),
+        (
+            "{} add a second user",
+            ["I need to", "Want to", "Is there a way to", "Help me to"],
+            "word",
+        ),
+        ("cheap flights for a family of four to {}", TOWNS, "name"),
+        ("{} is too expensive for most students", TOWNS, "word"),
+        ("Why is {0} so wet, and will {0} be drier in May?", TOWNS, "name"),
+        ("How do I fix error {} in the printer driver?", range(10001, 10007), "number"),
+        ("The printer on the third floor is jammed. Posted by {}", TOWNS, "aside"),
+        ("{}: the printer on the third floor is jammed", ["Re", "FYI", "Help", "Bump"], "aside"),
+        ("从{}坐火车到北京要多长时间", ["上海", "广州", "成都", "乌鲁木齐"], "word"),
+        (QUESTION, ["Edinburgh", "Edinburg", "Ednburgh", "Edinbrugh", "Edinburh"], None),
+    ],
+)
+def test_several_values_in_one_slot_make_a_template(template, values, kind):
+    texts = [*map(template.format, values)]
+    assert between(*texts[:2], texts) == kind
+
+
+@pytest.mark.parametrize(
+    ("other", "kind"),
+    [
+        (QUESTION.format("San Jose"), "name"),
+        (QUESTION.format("Ghent"), "name"),
+        (QUESTION.format("Porto").replace("furnished", "furnised"), "name"),
+        (QUESTION.format("San Dieggo"), None),
+        (QUESTION.format("San-Diego"), None),
+        (QUESTION.format("SD"), None),
+        (QUESTION.format("sunny San Diego"), None),
+        (QUESTION.format("San Diego").replace("can", "could"), None),
+        ("Six months in Porto: any flats?", None),
+    ],
+)
+def test_only_another_value_is_a_difference(other, kind):
+    texts = [*map(QUESTION.format, TOWNS)]
+    assert between(texts[2], other, texts) == kind
+
+
+def test_texts_that_share_one_of_two_values_differ():
+    template = "How hard is it to get a job at {} when you live in {} with no car?"
+    texts = [*map(template.format, ["Acme", "Acme", "Bolt", "Cobalt", "Dunmore", "Elm"], TOWNS)]
+    assert between(*texts[:2], texts) == "name"
+
+
+def test_remarks_on_a_text_that_stands_alone_too_are_no_values():
+    report = "the printer on the third floor is jammed"
+    texts = [f"{report} {remark}" for remark in ("please help", "again", "any ideas", "urgent", "")]
+    assert between(*texts[:2], texts) is None
+
+
+def test_a_slot_in_a_sentence_beside_different_messages_is_no_template():
+    texts = [
+        f"{' '.join(f'{town}{n}' for n in range(9))}. This was sent from our office in {town}"
+        for town in "abcdef"
+    ]
+    assert not find_templates(texts)
