@@ -162,7 +162,7 @@ def _count_messages(places: Places) -> int:
     """
     split = [WORD.findall(text) for text, _ in places]
     having = Counter(chain.from_iterable({*map(bare, each)} for each in split))
-    messages = defaultdict[bool, set[frozenset[str]]](set)
+    messages = defaultdict[bool, set[tuple[str, ...]]](set)
     for words, (text, start) in zip(split, places, strict=True):
         own = [n for n, word in enumerate(words) if having[bare(word)] <= len(split) / 2]
         is_clause = len(own) > 1 and own[-1] - own[-2] == 1
@@ -174,7 +174,7 @@ def _count_messages(places: Places) -> int:
         # Typing errors are a text's own words too, but lie far apart.
         if len(spelt) >= scale * needed and np.median(np.diff(own)) <= _FARTHEST_APART:
             is_before = own[len(own) // 2] < start
-            side = frozenset(bare(words[n]) for n in own if (n < start) == is_before)
+            side = tuple(bare(words[n]) for n in own if (n < start) == is_before)
             messages[is_before].add(side)
     return max(map(len, messages.values()), default=0)
 
