@@ -12,7 +12,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import expit, log_ndtr, softmax
 
 from lnrc.config.settings import Record
-from lnrc.text.templates import Difference
+from lnrc.text.slot_values import Kind
 from lnrc.utils.arrays import Floats
 
 # A relative distance of 1 is worth 6 in a score, and it counts up to 2.
@@ -44,7 +44,7 @@ class ListScoring(Record):
     """The model gives nearly all matches higher log-odds than these."""
     omits_boilerplate: bool = False
     """Whether texts are compared without greetings, sign-offs and what their list repeats."""
-    slot_bars: dict[Difference, float] = Field(default_factory=dict)
+    slot_bars: dict[Kind, float] = Field(default_factory=dict)
     """The log-odds that the model must give two texts that fill one template differently."""
     background: float = 1.0
     """The mean distance from a training text to its background."""

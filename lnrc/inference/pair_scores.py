@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from lnrc.inference.candidates import Catalogue, Vectors, distances
@@ -12,7 +13,7 @@ from lnrc.inference.list_scoring import ListScoring
 from lnrc.inference.third_texts import ThirdTexts
 from lnrc.text.boilerplate import differ_in_boilerplate, without, without_signatures
 from lnrc.text.runs import PHRASE
-from lnrc.text.templates import Templates, difference, followed
+from lnrc.text.templates import Templates, are_unlike, difference, followed, frame_of
 from lnrc.utils.arrays import Floats, Indices
 from lnrc.utils.progress_bar import progress_bar
 
@@ -46,6 +47,7 @@ class PairScores:
         self._messages = np.array([without(boilerplate, body, PHRASE) for body in bodies], object)
         self._unsigned = np.array(without_signatures(boilerplate, texts, bodies), object)
         self._templates = np.fromiter((followed(templates, body) for body in bodies), object)
+        self._frames = np.array([*map(frame_of, self._templates, bodies)], object)
         self._vectors, self._scoring = vectors, scoring
         self._background = catalogue.background(vectors, scoring.match_distance, scoring.background)
         self._listed = len(catalogue.texts)
@@ -77,9 +79,13 @@ class PairScores:
         whole, is_cut = log_odds.copy(), (texts != bodies).any(axis=1)
         if is_cut.any():
             whole[is_cut] = self._classifier.log_odds(*texts[is_cut].T)
-        if (have_phrases := (bodies != messages).all(axis=1)).any():
-            of_messages = self._classifier.log_odds(*messages[have_phrases].T)
-            log_odds[have_phrases] = np.minimum(log_odds[have_phrases], of_messages)
+        # Neither a phrase nor a slot's value, such as a town, must be all that makes a match.
+        frames = self._frames[pairs]
+        unlike = [n for n in _both_cut(bodies, frames) if are_unlike(*frames[n])]
+        for rows, rests in ((_both_cut(bodies, messages), messages), (unlike, frames)):
+            if rows:
+                of_rests = self._classifier.log_odds(*rests[rows].T)
+                log_odds[rows] = np.minimum(log_odds[rows], of_rests)
         # A model that was trained on letters has never seen one message twice.
         are_copies = is_cut & (bodies[:, 0] == bodies[:, 1])
         log_odds[are_copies] = _SURE_LOG_ODDS - self._scoring.shift
@@ -129,3 +135,7 @@ class PairScores:
             return self._scoring.threshold_for(scores, asked, catalogue=self._listed)
         support, weights = self._thirds.support(candidates, scores)
         return self._scoring.threshold_for(scores + support, asked, weights)
+
+
+def _both_cut(pairs: NDArray[np.object_], rests: NDArray[np.object_]) -> list[int]:
+    return [*map(int, np.flatnonzero((pairs != rests).all(axis=1)))]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from operator import ne
+from typing import get_args
 
 import numpy as np
 from scipy.special import logit, softmax
@@ -16,7 +17,8 @@ from lnrc.inference.model_folder import SavedModel
 from lnrc.inference.pair_scores import PairScores
 from lnrc.text.boilerplate import body_of, find_boilerplate, without
 from lnrc.text.runs import PHRASE
-from lnrc.text.templates import Difference, difference, followed
+from lnrc.text.slot_values import Kind
+from lnrc.text.templates import difference, followed
 from lnrc.utils.arrays import Floats, Labels
 from lnrc.utils.digests import shuffled
 
@@ -69,7 +71,7 @@ def _scoring(
 
 def _slot_bars(
     classifier: Classifier, listed: Catalogue, labels: Labels, shift: float
-) -> dict[Difference, float]:
+) -> dict[Kind, float]:
     """Learn whether texts that fill a template differently match: always, never, or by the model.
 
     Each kind of difference keeps its usual answer unless another gets clearly fewer labels wrong.
@@ -78,12 +80,8 @@ def _slot_bars(
     of = partial(followed, listed.templates)
     kinds = np.array([difference(of(a) + of(b), a, b) for a, b in pairs])
     # Unlike a name or a number, another word may be a synonym.
-    bars: dict[Difference, float] = {
-        "aside": _ALWAYS,
-        "word": -shift,
-        "number": _NEVER,
-        "name": _NEVER,
-    }
+    bars: dict[Kind, float] = dict.fromkeys(get_args(Kind), _NEVER)
+    bars.update({"aside": _ALWAYS, "word": -shift})
     tried = np.array([_NEVER, -shift, _ALWAYS])
     for kind in filter(None, {*kinds}):
         calls = classifier.log_odds(*pairs[kinds == kind].T) >= tried[:, None]

@@ -34,11 +34,6 @@ def bare(word: str) -> str:
     return word.strip(_AROUND_A_WORD).lower()
 
 
-def bare_words(text: str) -> list[str]:
-    """Split a text into `bare` words."""
-    return [*map(bare, WORD.findall(text))]
-
-
 def runs_of(text: str, size: int) -> tuple[list[str], int, list[int]]:
     """Return a text's words, how many of them make a run of `size`, and the hash of each run."""
     words, length = WORD.findall(text), _CHARACTERS[size] if CHARACTER.search(text) else size

@@ -6,27 +6,24 @@ list as duplicates would. What gives them away is that many others fill the same
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Set
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from functools import cache
-from itertools import chain
-from typing import Literal, get_args
+from itertools import chain, islice
+from statistics import mode
 
-from lnrc.text.runs import PHRASE, WORD, bare, bare_words, count_runs, places_of, runs_of
+from lnrc.text.runs import PHRASE, WORD, count_runs, places_of, runs_of
+from lnrc.text.slot_values import WEIGHT, Kind, differ, kind_of, plain, words_of
 
-Difference = Literal["aside", "word", "number", "name"]
-"""What two texts differ in, the slightest first. An *aside* stands apart, as "Posted by Ann"."""
-_weight = get_args(Difference).index
-
-_FEWEST_VALUES, _FEWEST_WORDS, _FEWEST_IN_A_CLAUSE = 4, 5, 4
+_FEWEST_VALUES, _FEWEST_IN_A_CLAUSE = 4, 4
+# A slot for names or numbers makes a template of fewer words than any other does.
+_FEWEST_AROUND_A_NAME, _FEWEST_WORDS = 3, 5
 # A text follows a template if it has this share of its words, and they are this share of its own.
 _OF_TEMPLATE, _OF_TEXT = 0.8, 0.6
 # Of those texts, more than these shares have a fixed word, have a usual word, and fill a slot.
 _FIXED, _USUAL, _FILLED = 0.75, 0.4, 0.9
-# Two spellings of a value are at least this alike, by `difflib`'s ratio, or one is this short.
-_MISSPELT, _ABBREVIATION = 0.8, 3
-_DIGIT = re.compile(r"\d")
+# Unlike frames have less than this share of the shorter one's words in common.
+_UNLIKE = 0.4
 _CLAUSE_END = re.compile(r"[.:](?!\w)|\s[-–—]+\s|[!?;|()\[\]\n。！？：；（）【】]")
 
 
@@ -39,7 +36,7 @@ class Template:
 
     fixed: Set[str]
     usual: Set[str] = frozenset()
-    slots: Set[str] = frozenset()
+    slots: tuple[tuple[str, Kind], ...] = ()
 
     def fits(self, words: list[str]) -> bool:
         """Whether a text's words are mostly this template's."""
@@ -56,18 +53,14 @@ class Template:
                 found[before].append(word)
         return found
 
-    def kind_of(self, value: list[str], text: str) -> Difference:
-        """Say what a text's value is. Within a sentence, a capital marks a name."""
-        kinds: list[Difference] = ["aside"]
-        for clause in _CLAUSE_END.split(text):
-            if len(self.fixed & {*bare_words(clause)}) >= _FEWEST_IN_A_CLAUSE:
-                for n, word in enumerate(WORD.findall(clause)):
-                    if bare(word) in value:
-                        is_name = n > 0 and word != word.lower()
-                        kinds += [
-                            "number" if _DIGIT.search(word) else "name" if is_name else "word"
-                        ]
-        return max(kinds, key=_weight)
+    def kind_of(self, value: list[str], text: str) -> Kind:
+        """Say what a text's value is, by how it is written and by the clause that it is in."""
+        clause = max(_CLAUSE_END.split(text), key=lambda own: len({*value} & {*words_of(own)}))
+        kind = kind_of([word for word in WORD.findall(clause) if plain(word) in value])
+        beside = len(self.fixed & {*words_of(clause)})
+        if beside >= min(_FEWEST_IN_A_CLAUSE, len(self.fixed)):
+            return kind
+        return "aside" if beside or kind == "word" else "tag"
 
 
 Templates = dict[int, Template]
@@ -85,63 +78,69 @@ def find_templates(texts: list[str]) -> Templates:
 def followed(templates: Templates, text: str) -> tuple[Template, ...]:
     """Return the templates that a text follows."""
     having = {*filter(None, map(templates.get, runs_of(text, PHRASE)[2] if templates else ()))}
-    return tuple(template for template in having if template.fits(bare_words(text)))
+    words = words_of(text) if having else []
+    return tuple(template for template in having if template.fits(words))
 
 
-def difference(templates: tuple[Template, ...], first: str, second: str) -> Difference | None:
-    """Say whether two texts have different values in one slot of these templates, and what kind."""
+def difference(templates: tuple[Template, ...], first: str, second: str) -> Kind | None:
+    """Return the weightiest kind of slot, in any of these templates, that two texts differ in."""
     if not templates:
         return None
-    a, b, found = bare_words(first), bare_words(second), list[Difference]()
+    a, b, found = words_of(first), words_of(second), list[Kind]()
     for template in {each for each in templates if each.fits(a) and each.fits(b)}:
         of_a, of_b = template.values(a), template.values(b)
-        for slot in template.slots:
-            own, other = (
-                [w for w in of_a[slot] if w not in b],
-                [w for w in of_b[slot] if w not in a],
-            )
-            if own and other and not _are_spellings(own, other):
-                kinds = template.kind_of(own, first), template.kind_of(other, second)
-                found.append(min(kinds, key=_weight))
-    return max(found, key=_weight, default=None)
+        for slot, kind in template.slots:
+            own, other = {*of_a[slot]} - {*b}, {*of_b[slot]} - {*a}
+            if own and other and differ(of_a[slot], of_b[slot]):
+                found.append(kind)
+            elif of_a[slot] and of_b[slot] and bool(own) != bool(other) and kind != "word":
+                # "South Sudan" is not "Sudan", but "Acme Ltd" is "Acme".
+                found.append(min(kind, "word", key=WEIGHT))
+    return max(found, key=WEIGHT, default=None)
 
 
-def _template(*written: str) -> Template | None:
+def frame_of(templates: tuple[Template, ...], text: str) -> str:
+    """Return a text without its values for these templates' slots."""
+    if not templates:
+        return text
+    words = words_of(text)
+    values = {w for each in templates for slot, _ in each.slots for w in each.values(words)[slot]}
+    return "".join(word for word in WORD.findall(text) if plain(word) not in values) or text
+
+
+def are_unlike(first: str, second: str) -> bool:
+    """Whether two frames share few words, so that they hardly say the same in another way."""
+    a, b = {*words_of(first)}, {*words_of(second)}
+    return len(a & b) < _UNLIKE * min(len(a), len(b))
+
+
+def _template(*having_a_run: str) -> Template | None:
     """Find the template that most of some texts follow, if they fill a slot of it in many ways."""
-    texts = [*map(bare_words, written)]
-    texts = [*filter(Template(_words_of(texts, 0.5)).fits, texts)]
-    if len(texts) < _FEWEST_VALUES or len(fixed := _words_of(texts, _FIXED)) < _FEWEST_WORDS:
+    words = {text: words_of(text) for text in having_a_run}
+    rough = Template(_common(words, 0.5))
+    words = {text: own for text, own in words.items() if rough.fits(own)}
+    template = Template(_common(words, _FIXED), _common(words, _USUAL))
+    if len(words) < _FEWEST_VALUES or len(template.fixed) < _FEWEST_AROUND_A_NAME:
         return None
-    template = Template(fixed, _words_of(texts, _USUAL))
-    whole = [template.values(text) for text in texts if fixed <= {*text}]
-    filled = (slot for slot, n in Counter(chain(*whole)).items() if n > _FILLED * len(whole))
-    slots = frozenset(slot for slot in filled if _vary(own[slot] for own in whole if slot in own))
+    whole = {text: template.values(own) for text, own in words.items() if template.fixed <= {*own}}
+    slots = dict[str, Kind]()
+    for slot, count in Counter(chain(*whole.values())).items():
+        filled = {text: values[slot] for text, values in whole.items() if slot in values}
+        if count > _FILLED * len(whole) and _vary([*filled.values()]):
+            slots[slot] = mode(map(template.kind_of, filled.values(), filled))
     # Paraphrases vary in one place too, but most of them also vary elsewhere.
-    exact = sum(own.keys() == slots for own in whole)
-    return replace(template, slots=slots) if slots and exact >= len(texts) / 2 else None
+    is_exact = sum(values.keys() == slots.keys() for values in whole.values()) >= len(words) / 2
+    is_long = len(template.fixed) >= _FEWEST_WORDS or {"name", "number"} & {*slots.values()}
+    return replace(template, slots=(*slots.items(),)) if slots and is_exact and is_long else None
 
 
-def _vary(values: Iterable[list[str]]) -> bool:
+def _vary(values: list[list[str]]) -> bool:
     """Whether there are enough values, not counting those that spell an earlier one again."""
-    seen, count = list[list[str]](), 0
-    for value in values:
-        count += not any(_are_spellings(value, earlier) for earlier in seen)
-        if count == _FEWEST_VALUES:
-            return True
-        seen.append(value)
-    return False
+    new = (value for n, value in enumerate(values) if all(differ(value, v) for v in values[:n]))
+    return len([*islice(new, _FEWEST_VALUES)]) == _FEWEST_VALUES
 
 
-def _words_of(texts: list[list[str]], share: float) -> frozenset[str]:
+def _common(words: dict[str, list[str]], share: float) -> frozenset[str]:
     """Return the words that more than a share of some texts have."""
-    having = Counter(chain.from_iterable(map(set, texts)))
-    return frozenset(word for word, count in having.items() if count > share * len(texts))
-
-
-def _are_spellings(first: list[str], second: list[str]) -> bool:
-    """Whether two values are one, misspelt or cut short as "Rd" is. Their digits must agree."""
-    short, long = sorted(map("".join, (first, second)), key=lambda value: (len(value), value))
-    if _DIGIT.findall(short) != _DIGIT.findall(long):
-        return False
-    is_cut = len(short) <= _ABBREVIATION and re.match(".*".join(map(re.escape, short)), long)
-    return bool(is_cut) or SequenceMatcher(None, short, long).ratio() >= _MISSPELT
+    having = Counter(chain.from_iterable(map(set, words.values())))
+    return frozenset(word for word, count in having.items() if count > share * len(words))

@@ -2,7 +2,8 @@
 
 import pytest
 
-from lnrc.text.templates import difference, find_templates, followed
+from lnrc.text.slot_values import differ, words_of
+from lnrc.text.templates import difference, find_templates, followed, frame_of
 
 TOWNS = ["Leeds", "Porto", "San Diego", "San Jose", "Tartu", "Graz"]
 QUESTION = "Where can I rent a furnished flat in {} for six months?"
@@ -25,11 +26,15 @@ def between(first, second, texts):
             "word",
         ),
         ("cheap flights for a family of four to {}", TOWNS, "name"),
-        ("{} is too expensive for most students", TOWNS, "word"),
+        ("{} is too expensive for most students", TOWNS, "name"),
         ("Why is {0} so wet, and will {0} be drier in May?", TOWNS, "name"),
         ("How do I fix error {} in the printer driver?", range(10001, 10007), "number"),
         ("The printer on the third floor is jammed. Posted by {}", TOWNS, "aside"),
         ("{}: the printer on the third floor is jammed", ["Re", "FYI", "Help", "Bump"], "aside"),
+        ("{}: the printer on the third floor is jammed", TOWNS, "tag"),
+        ("Slim phone with a steel case ({}GB)", [64, 128, 256, 512], "tag"),
+        ("Cheap flights to {}", TOWNS, "name"),
+        ("how to learn {}", ["fast", "well", "quickly", "better"], None),
         ("从{}坐火车到北京要多长时间", ["上海", "广州", "成都", "乌鲁木齐"], "word"),
         (QUESTION, ["Edinburgh", "Edinburg", "Ednburgh", "Edinbrugh", "Edinburh"], None),
     ],
@@ -47,8 +52,7 @@ def test_several_values_in_one_slot_make_a_template(template, values, kind):
         (QUESTION.format("Porto").replace("furnished", "furnised"), "name"),
         (QUESTION.format("San Dieggo"), None),
         (QUESTION.format("San-Diego"), None),
-        (QUESTION.format("SD"), None),
-        (QUESTION.format("sunny San Diego"), None),
+        (QUESTION.format("South San Diego"), "word"),
         (QUESTION.format("San Diego").replace("can", "could"), None),
         ("Six months in Porto: any flats?", None),
     ],
@@ -76,3 +80,27 @@ def test_a_slot_in_a_sentence_beside_different_messages_is_no_template():
         for town in "abcdef"
     ]
     assert not find_templates(texts)
+
+
+@pytest.mark.parametrize(
+    "values",
+    ["1.5|15", "10.0.1.12|10.0.11.2", "C|C++", "C#|C++", "XL|XXL", "US|Uzbekistan", "Iran|Iraq",
+     "Austria|Australia", "Slovakia|Slovenia", "Niger|Nigeria", "Mill Road|Mill Lane"],
+)  # fmt: skip
+def test_values_that_look_alike_differ(values):
+    assert differ(*map(words_of, values.split("|")))
+
+
+@pytest.mark.parametrize(
+    "values",
+    ["Rome|Rmoe", "Leeds|Leds", "Edinburgh|Edinborgh", "1,000|1000", "Coca-Cola|Coca Cola",
+     "55 Mill Road|55 Mill Rd."],
+)  # fmt: skip
+def test_two_spellings_are_one_value(values):
+    assert not differ(*map(words_of, values.split("|")))
+
+
+def test_a_frame_is_a_text_without_its_values():
+    texts = [*map(QUESTION.format, TOWNS)]
+    found = frame_of(followed(find_templates(texts), texts[2]), texts[2])
+    assert found == "Where can I rent a furnished flat in for six months?"
