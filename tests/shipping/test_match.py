@@ -408,22 +408,26 @@ def test_the_labels_decide_whether_another_value_makes_another_text(tmp_path, sl
     assert lnrc.match(tmp_path, lines, grouped=True).keep.sum() == (10 if matches else 60)
 
 
-def test_two_questions_about_one_new_name_do_not_match(tmp_path):
-    def asked(question, name):
-        return f"{phrase(f'question {question}', 7)} {name}"
+def test_a_shared_name_does_not_speak_for_two_unlike_questions(tmp_path):
+    def asked(question, name, cut=0):
+        return " ".join([*phrase(f"question {question}", 7).split()[cut:], name])
 
-    # Only matches share a name here, so the model may take any shared name for a match.
+    # Only matches share a name here, so the model takes any shared name for a match.
     rows = []
     for n in range(600):
-        question, name, other = n % 5, NAMES[n // 5 % 30], NAMES[(n // 5 + 7) % 30]
-        rows.append((asked(question, name), f"{asked(question, name)} {phrase(n, 1)}", 1))
-        rows.append((asked(question, name), asked((question + n % 3) % 5, other), 0))
+        name, other = NAMES[n // 5 % 30], NAMES[(n // 5 + 7) % 30]
+        rows.append((asked(n % 5, name), f"{phrase(n, 2)} {asked(n % 5, name, n % 4)}", 1))
+        rows.append((asked(n % 5, name), f"{phrase(-n, 2)} {asked(n % 5, other, n % 4)}", 0))
     lnrc.train(pd.DataFrame(rows, columns=PAIRS.columns), vector_size=8, out=tmp_path)
-    texts = [asked(question, name) for question in range(5) for name in NAMES[60:]]
-    pair = pd.DataFrame({"q1": [texts[0]], "q2": [texts[65]]})
-    assert lnrc.predict(tmp_path, pair).probability[0] > 0.5
-    found = lnrc.match(tmp_path, [*texts, f"{texts[0]} ok"])
-    assert found[["row_a", "row_b"]].to_numpy().tolist() == [[0, len(texts)]]
+    texts = [asked(question, name) for name in NAMES[60::7] for question in range(2)]
+    found, whole = (
+        lnrc.match(tmp_path, texts, threshold=0, top=20, keep_boilerplate=keeps)
+        .set_index(["row_a", "row_b"])
+        .loc[0, 1]
+        for keeps in (False, True)
+    )
+    assert found.pair_probability > 0.5
+    assert found.probability < whole.probability / 2
 
 
 def test_a_pairs_own_probability_is_that_of_its_whole_texts(model):
