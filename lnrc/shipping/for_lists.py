@@ -1,7 +1,6 @@
 """Learning what `match` needs, by taking the texts of train and dev as a list."""
 
 from dataclasses import replace
-from functools import partial
 from operator import ne
 from typing import get_args
 
@@ -18,7 +17,7 @@ from lnrc.inference.pair_scores import PairScores
 from lnrc.text.boilerplate import body_of, find_boilerplate, without
 from lnrc.text.runs import PHRASE
 from lnrc.text.slot_values import Kind
-from lnrc.text.templates import difference, followed
+from lnrc.text.templates import difference_alone
 from lnrc.utils.arrays import Floats, Labels
 from lnrc.utils.digests import shuffled
 
@@ -77,18 +76,17 @@ def _slot_bars(
     Each kind of difference keeps its usual answer unless another gets clearly fewer labels wrong.
     """
     pairs = np.array(listed.bodies, object)[listed.identity.reshape(-1, 2)]
-    of = partial(followed, listed.templates)
-    kinds = np.array([difference(of(a) + of(b), a, b) for a, b in pairs])
-    # Unlike a name or a number, another word may be a synonym.
-    bars: dict[Kind, float] = dict.fromkeys(get_args(Kind), _NEVER)
-    bars.update({"aside": _ALWAYS, "word": -shift})
-    tried = np.array([_NEVER, -shift, _ALWAYS])
-    for kind in filter(None, {*kinds}):
-        calls = classifier.log_odds(*pairs[kinds == kind].T) >= tried[:, None]
-        wrong = calls != labels[kinds == kind]
-        by_chance = _CLEARLY * np.sqrt((calls != calls[tried == bars[kind]]).sum(axis=1))
-        costs = wrong.sum(axis=1) + by_chance + (tried != bars[kind])
-        bars[kind] = float(tried[costs.argmin()])
+    kinds, tried = np.array([*map(difference_alone, *pairs.T)]), np.array([_NEVER, -shift, _ALWAYS])
+    bars = dict[Kind, float]()
+    for kind in reversed(get_args(Kind)):
+        # Unlike a name, a word may have a synonym. And if names may differ, so may numbers.
+        strict = max(min(bars.values(), default=_NEVER), -shift)
+        bars[kind] = usual = {"aside": _ALWAYS, "word": -shift}.get(kind, strict)
+        if (own := kinds == kind).any():
+            calls = classifier.log_odds(*pairs[own].T) >= tried[:, None]
+            by_chance = _CLEARLY * np.sqrt((calls != calls[tried == usual]).sum(axis=1))
+            costs = (calls != labels[own]).sum(axis=1) + by_chance + (tried != usual)
+            bars[kind] = float(tried[costs.argmin()])
     return bars
 
 

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
+from functools import lru_cache
 from itertools import chain, compress
 
 import numpy as np
@@ -160,12 +161,12 @@ def _count_messages(places: Places) -> int:
     words are enough where they come first and end with a punctuation mark or a line break. Nor is
     a form's label or a tag, which ends with a colon or a bracket.
     """
-    split = [WORD.findall(text) for text, _ in places]
-    having = Counter(chain.from_iterable({*map(bare, each)} for each in split))
     messages = defaultdict[bool, set[tuple[str, ...]]](set)
-    for words, (text, start) in zip(split, places, strict=True):
-        own = [n for n, word in enumerate(words) if having[bare(word)] <= len(split) / 2]
-        is_clause = len(own) > 1 and own[-1] - own[-2] == 1
+    split = _own_words(*(text for text, _ in places))
+    for (words, own), (text, start) in zip(split, places, strict=True):
+        if len(own) < _SHORTEST_SET_APART:
+            continue
+        is_clause = own[-1] - own[-2] == 1
         is_signed = is_clause and any(_is_break(*words[n : n + 2]) for n in range(own[-1], start))
         is_labelled = is_clause and any(word[-1] in ":]：】" for word in words[start : own[-2]])
         needed = _SHORTEST_SET_APART if is_signed or is_labelled else _SHORTEST_MESSAGE
@@ -177,6 +178,17 @@ def _count_messages(places: Places) -> int:
             side = tuple(bare(words[n]) for n in own if (n < start) == is_before)
             messages[is_before].add(side)
     return max(map(len, messages.values()), default=0)
+
+
+@lru_cache(maxsize=16)
+def _own_words(*texts: str) -> list[tuple[list[str], list[int]]]:
+    """Split some texts into words, and number those that at most half of the texts have."""
+    split = [*map(WORD.findall, texts)]
+    having = Counter(chain.from_iterable({*map(bare, words)} for words in split))
+    return [
+        (words, [n for n, word in enumerate(words) if having[bare(word)] <= len(texts) / 2])
+        for words in split
+    ]
 
 
 def _is_break(word: str, following: str) -> bool:

@@ -9,6 +9,7 @@ import string
 import zlib
 from collections import defaultdict
 from collections.abc import Set
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -34,6 +35,7 @@ def bare(word: str) -> str:
     return word.strip(_AROUND_A_WORD).lower()
 
 
+@lru_cache(maxsize=16)
 def runs_of(text: str, size: int) -> tuple[list[str], int, list[int]]:
     """Return a text's words, how many of them make a run of `size`, and the hash of each run."""
     words, length = WORD.findall(text), _CHARACTERS[size] if CHARACTER.search(text) else size

@@ -4,6 +4,8 @@ import re
 import string
 from typing import Literal, get_args
 
+from sklearn.feature_extraction.text import strip_accents_unicode
+
 from lnrc.text.runs import WORD
 
 Kind = Literal["aside", "word", "tag", "number", "name"]
@@ -13,16 +15,18 @@ WEIGHT = get_args(Kind).index
 """Orders the kinds, from the slightest."""
 
 # "C++" and "C#" are not "C".
-_AROUND_A_WORD = string.whitespace + re.sub("[+#]", "", string.punctuation)
+_AROUND_A_WORD = string.whitespace + re.sub("[+#]", "", string.punctuation) + "“”„‘’«»¿¡…。，？！"
 _OF_A_REPOST = re.compile(r"re|fwd?|fyi|icymi|update|repost|bump|urgent|help|breaking|solved|edit")
-_NUMBER, _JOINING = re.compile(r"\d+"), re.compile(r"[-'’,]")
-# The letters of the longest abbreviation, and of the shortest values with one typing error and two.
-_ABBREVIATION, _ONE_ERROR, _TWO_ERRORS = 3, 4, 8
+_DIGIT, _JOINING = re.compile(r"\d"), re.compile(r"[-'’](?!\d)|,(?=\d{3}(?!\d))")
+# The letters of an abbreviation at most, and of the values that may have one typing error, or two.
+_ABBREVIATION, _ONE_ERROR, _TWO_ERRORS = 3, range(4, 40), range(8, 40)
 
 
 def plain(word: str) -> str:
-    """Drop a word's capitals, and the spaces and punctuation around it."""
-    return word.strip(_AROUND_A_WORD).lower()
+    """Drop a word's capitals, and the spaces and punctuation around it, but not a number's sign."""
+    core = word.strip(_AROUND_A_WORD)
+    sign = word.partition(core)[0][-1:] if core[:1].isdigit() else ""
+    return (sign + core if sign in "-." else core).lower()
 
 
 def words_of(text: str) -> list[str]:
@@ -32,7 +36,7 @@ def words_of(text: str) -> list[str]:
 
 def kind_of(written: list[str]) -> Kind:
     """Say what a value within a sentence is. Each word of a name has a capital."""
-    if any(map(_NUMBER.search, written)):
+    if any(map(_DIGIT.search, written)):
         return "number"
     names = [word != word.lower() and not _OF_A_REPOST.fullmatch(plain(word)) for word in written]
     return "name" if all(names) else "word"
@@ -48,11 +52,14 @@ def differ(first: list[str], second: list[str]) -> bool:
 
     shared = {*first} & {*second}
     rests = ("".join(word for word in own if word not in shared) for own in (first, second))
-    short, long = sorted((_JOINING.sub("", rest) for rest in rests), key=len)
-    if _NUMBER.findall(short) != _NUMBER.findall(long):
-        return True
+    folded: list[str] = [strip_accents_unicode(_JOINING.sub("", rest)) for rest in rests]
+    short, long = sorted(folded, key=len)
+    if _DIGIT.search(short + long):
+        return short != long
     may_be_cut = shared and 1 < len(short) <= _ABBREVIATION
     if may_be_cut and re.match(".*".join(map(re.escape, short)), long):
         return False
-    errors = (len(long) >= _ONE_ERROR) + (len(short) >= _TWO_ERRORS)
-    return len({*short} ^ {*long}) > errors or edit_distance(short, long, 2, True) > errors
+    errors = (len(long) in _ONE_ERROR) + (len(short) in _TWO_ERRORS)
+    if not errors or len({*short} ^ {*long}) > errors or len(long) - len(short) > errors:
+        return short != long
+    return bool(edit_distance(short, long, 2, transpositions=True) > errors)

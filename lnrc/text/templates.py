@@ -15,7 +15,7 @@ from statistics import mode
 from lnrc.text.runs import PHRASE, WORD, count_runs, places_of, runs_of
 from lnrc.text.slot_values import WEIGHT, Kind, differ, kind_of, plain, words_of
 
-_FEWEST_VALUES, _FEWEST_IN_A_CLAUSE = 4, 4
+_FEWEST_VALUES, _NO_SYNONYMS, _FEWEST_IN_A_CLAUSE = 4, 8, 4
 # A slot for names or numbers makes a template of fewer words than any other does.
 _FEWEST_AROUND_A_NAME, _FEWEST_WORDS = 3, 5
 # A text follows a template if it has this share of its words, and they are this share of its own.
@@ -31,7 +31,8 @@ _CLAUSE_END = re.compile(r"[.:](?!\w)|\s[-–—]+\s|[!?;|()\[\]\n。！？：�
 class Template:
     """The `fixed` words of some texts. Each of the `slots` is named by the fixed word before it.
 
-    The `usual` words are no values, though only some of the texts have them, as "in" and "near".
+    Many of the texts have the `usual` words too, such as "in" or "near". These are no part of a
+    value, unless it has no other.
     """
 
     fixed: Set[str]
@@ -44,13 +45,15 @@ class Template:
         return shared >= max(_OF_TEMPLATE * len(self.fixed), _OF_TEXT * len({*words}))
 
     def values(self, words: list[str]) -> dict[str, list[str]]:
-        """Return a text's own words, by the fixed word before them."""
+        """Return a text's other words, by the fixed word before them."""
         found, before = defaultdict[str, list[str]](list), ""
         for word in words:
             if word in self.fixed:
                 before = word
-            elif word not in self.usual:
+            else:
                 found[before].append(word)
+        for value in found.values():
+            value[:] = [word for word in value if word not in self.usual] or value
         return found
 
     def kind_of(self, value: list[str], text: str) -> Kind:
@@ -90,13 +93,30 @@ def difference(templates: tuple[Template, ...], first: str, second: str) -> Kind
     for template in {each for each in templates if each.fits(a) and each.fits(b)}:
         of_a, of_b = template.values(a), template.values(b)
         for slot, kind in template.slots:
-            own, other = {*of_a[slot]} - {*b}, {*of_b[slot]} - {*a}
-            if own and other and differ(of_a[slot], of_b[slot]):
-                found.append(kind)
-            elif of_a[slot] and of_b[slot] and bool(own) != bool(other) and kind != "word":
+            if not (own := {*of_a[slot]}) or not (other := {*of_b[slot]}) or own == other:
+                continue
+            if own < other or other < own:
                 # "South Sudan" is not "Sudan", but "Acme Ltd" is "Acme".
-                found.append(min(kind, "word", key=WEIGHT))
+                found += [] if kind == "word" else [min(kind, "word", key=WEIGHT)]
+            elif differ(of_a[slot], of_b[slot]):
+                found.append(kind)
     return max(found, key=WEIGHT, default=None)
+
+
+def difference_alone(first: str, second: str) -> Kind | None:
+    """Return the `difference` of two texts, taking the words that they share for a template."""
+    a, b = words_of(first), words_of(second)
+    template = Template(frozenset(a) & {*b})
+    of_a, of_b = template.values(a), template.values(b)
+    slots = tuple(
+        (
+            slot,
+            min(template.kind_of(value, first), template.kind_of(of_b[slot], second), key=WEIGHT),
+        )
+        for slot, value in of_a.items()
+        if slot in of_b and len(template.fixed) >= _FEWEST_AROUND_A_NAME
+    )
+    return difference((replace(template, slots=slots),), first, second)
 
 
 def frame_of(templates: tuple[Template, ...], text: str) -> str:
@@ -126,18 +146,30 @@ def _template(*having_a_run: str) -> Template | None:
     slots = dict[str, Kind]()
     for slot, count in Counter(chain(*whole.values())).items():
         filled = {text: values[slot] for text, values in whole.items() if slot in values}
-        if count > _FILLED * len(whole) and _vary([*filled.values()]):
+        if count > _FILLED * len(whole) and _vary([*filled.values()], _FEWEST_VALUES):
             slots[slot] = mode(map(template.kind_of, filled.values(), filled))
+            # A word has only so many synonyms.
+            single = [value for value in filled.values() if len(value) == 1]
+            if (
+                slots[slot] == "word"
+                and len(single) > _FIXED * count
+                and _vary(single, _NO_SYNONYMS)
+            ):
+                slots[slot] = "name"
     # Paraphrases vary in one place too, but most of them also vary elsewhere.
-    is_exact = sum(values.keys() == slots.keys() for values in whole.values()) >= len(words) / 2
+    exact = sum(
+        all(slot in slots or template.usual >= {*value} for slot, value in values.items())
+        for values in whole.values()
+    )
     is_long = len(template.fixed) >= _FEWEST_WORDS or {"name", "number"} & {*slots.values()}
-    return replace(template, slots=(*slots.items(),)) if slots and is_exact and is_long else None
+    is_template = slots and is_long and exact >= len(words) / 2
+    return replace(template, slots=(*slots.items(),)) if is_template else None
 
 
-def _vary(values: list[list[str]]) -> bool:
-    """Whether there are enough values, not counting those that spell an earlier one again."""
+def _vary(values: list[list[str]], fewest: int) -> bool:
+    """Whether there are so many values, not counting those that spell an earlier one again."""
     new = (value for n, value in enumerate(values) if all(differ(value, v) for v in values[:n]))
-    return len([*islice(new, _FEWEST_VALUES)]) == _FEWEST_VALUES
+    return len([*islice(new, fewest)]) == fewest
 
 
 def _common(words: dict[str, list[str]], share: float) -> frozenset[str]:
