@@ -33,6 +33,8 @@ _MOST_LOST = 0.2
 _FEW_CUT = 0.05
 # The bars that every pair and no pair reaches, and the standard errors that overturn a usual one.
 _ALWAYS, _NEVER, _CLEARLY = -1000.0, 1000.0, 3
+# A kind of pair is usual among the matches if it is this share of them, and a few more.
+_MANY_MATCHES, _FEW_PAIRS = 0.15, 2
 
 
 def ready_for_lists(saved: SavedModel, corpus: Corpus, truth: Floats, device: str) -> SavedModel:
@@ -73,16 +75,19 @@ def _slot_bars(
 ) -> dict[Kind, float]:
     """Learn whether texts that fill a template differently match: always, never, or by the model.
 
-    Each kind of difference keeps its usual answer unless another gets clearly fewer labels wrong.
+    Other names never match, unless such pairs mostly do or are many of the matches. Then numbers
+    and tags may differ too. Any other answer stands unless one gets clearly more labels right.
     """
     pairs = np.array(listed.bodies, object)[listed.identity.reshape(-1, 2)]
     kinds, tried = np.array([*map(difference_alone, *pairs.T)]), np.array([_NEVER, -shift, _ALWAYS])
-    bars = dict[Kind, float]()
+    bars, usual = dict[Kind, float](), _NEVER
     for kind in reversed(get_args(Kind)):
-        # Unlike a name, a word may have a synonym. And if names may differ, so may numbers.
-        strict = max(min(bars.values(), default=_NEVER), -shift)
-        bars[kind] = usual = {"aside": _ALWAYS, "word": -shift}.get(kind, strict)
-        if (own := kinds == kind).any():
+        own = kinds == kind
+        many = min(own.sum() / 2, _MANY_MATCHES * labels.sum()) + _FEW_PAIRS
+        if kind in ("word", "aside") or labels[own].sum() > many:
+            usual = _ALWAYS if kind == "aside" else -shift
+        bars[kind] = usual
+        if own.any() and usual != _NEVER:
             calls = classifier.log_odds(*pairs[own].T) >= tried[:, None]
             by_chance = _CLEARLY * np.sqrt((calls != calls[tried == usual]).sum(axis=1))
             costs = (calls != labels[own]).sum(axis=1) + by_chance + (tried != usual)

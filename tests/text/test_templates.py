@@ -3,9 +3,10 @@
 import pytest
 
 from lnrc.text.slot_values import differ, words_of
-from lnrc.text.templates import difference, find_templates, followed, frame_of
+from lnrc.text.templates import difference, difference_alone, find_templates, followed, frame_of
 
 TOWNS = ["Leeds", "Porto", "San Diego", "San Jose", "Tartu", "Graz"]
+FOODS = ["rice", "eggs", "beans", "corn", "pasta", "kale", "peas", "leeks"]
 QUESTION = "Where can I rent a furnished flat in {} for six months?"
 
 
@@ -33,6 +34,11 @@ def between(first, second, texts):
         ("{}: the printer on the third floor is jammed", ["Re", "FYI", "Help", "Bump"], "aside"),
         ("{}: the printer on the third floor is jammed", TOWNS, "tag"),
         ("Slim phone with a steel case ({}GB)", [64, 128, 256, 512], "tag"),
+        (
+            "How long should I boil {} for?",
+            FOODS,
+            "name",
+        ),
         ("Cheap flights to {}", TOWNS, "name"),
         ("how to learn {}", ["fast", "well", "quickly", "better"], None),
         ("从{}坐火车到北京要多长时间", ["上海", "广州", "成都", "乌鲁木齐"], "word"),
@@ -85,7 +91,8 @@ def test_a_slot_in_a_sentence_beside_different_messages_is_no_template():
 @pytest.mark.parametrize(
     "values",
     ["1.5|15", "10.0.1.12|10.0.11.2", "C|C++", "C#|C++", "XL|XXL", "US|Uzbekistan", "Iran|Iraq",
-     "Austria|Australia", "Slovakia|Slovenia", "Niger|Nigeria", "Mill Road|Mill Lane"],
+     "Austria|Australia", "Slovakia|Slovenia", "Niger|Nigeria", "Mill Road|Mill Lane", "-15|15",
+     ".5mg|5mg", "100mg|100g", "1,5|15", "2026-1-12|2026-11-2"],
 )  # fmt: skip
 def test_values_that_look_alike_differ(values):
     assert differ(*map(words_of, values.split("|")))
@@ -94,7 +101,7 @@ def test_values_that_look_alike_differ(values):
 @pytest.mark.parametrize(
     "values",
     ["Rome|Rmoe", "Leeds|Leds", "Edinburgh|Edinborgh", "1,000|1000", "Coca-Cola|Coca Cola",
-     "55 Mill Road|55 Mill Rd."],
+     "55 Mill Road|55 Mill Rd.", "Zürich|Zurich", "“Dublin”|Dublin", "64GB|64 GB"],
 )  # fmt: skip
 def test_two_spellings_are_one_value(values):
     assert not differ(*map(words_of, values.split("|")))
@@ -104,3 +111,22 @@ def test_a_frame_is_a_text_without_its_values():
     texts = [*map(QUESTION.format, TOWNS)]
     found = frame_of(followed(find_templates(texts), texts[2]), texts[2])
     assert found == "Where can I rent a furnished flat in for six months?"
+
+
+def test_the_way_back_is_another_route():
+    route = "What is the cheapest flight from {} to {} in summer?"
+    texts = [*map(route.format, TOWNS, TOWNS[::-1])]
+    assert between(texts[0], texts[-1], texts) == "name"
+
+
+def test_a_slot_counts_though_most_texts_have_one_value():
+    texts = [
+        *map("A room in {} for {} nights in summer".format, TOWNS * 2, [2] * 7 + [3, 4, 5, 6, 7])
+    ]
+    assert between(texts[1], texts[7], texts) == "number"
+
+
+def test_a_labelled_pair_shows_its_difference_with_no_list():
+    first = QUESTION.format("Leeds")
+    others = [QUESTION.format("Porto"), QUESTION.format("Leds"), "Flats in Porto?"]
+    assert [difference_alone(first, other) for other in others] == ["name", None, None]
