@@ -24,7 +24,8 @@ _OF_TEMPLATE, _OF_TEXT = 0.8, 0.6
 _FIXED, _USUAL, _FILLED = 0.75, 0.4, 0.9
 # Unlike frames have less than this share of the shorter one's words in common.
 _UNLIKE = 0.4
-_CLAUSE_END = re.compile(r"[.:](?!\w)|\s[-–—]+\s|[!?;|()\[\]\n。！？：；（）【】]")
+_CLAUSE_END = re.compile(r"[.:](?!\w)|\s[-–—]+\s|[!?;|\n。！？：；]")
+_BRACKETED = re.compile(r"[(\[（【][^()\[\]（）【】]*[)\]）】]")
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,10 @@ class Template:
         return shared >= max(_OF_TEMPLATE * len(self.fixed), _OF_TEXT * len({*words}))
 
     def values(self, words: list[str]) -> dict[str, list[str]]:
-        """Return a text's other words, by the fixed word before them."""
-        found, before = defaultdict[str, list[str]](list), ""
+        """Return a text's other words, by the last fixed word before them that it has once."""
+        found, before, counts = defaultdict[str, list[str]](list), "", Counter(words)
         for word in words:
-            if word in self.fixed:
+            if word in self.fixed and counts[word] == 1:
                 before = word
             else:
                 found[before].append(word)
@@ -58,7 +59,8 @@ class Template:
 
     def kind_of(self, value: list[str], text: str) -> Kind:
         """Say what a text's value is, by how it is written and by the clause that it is in."""
-        clause = max(_CLAUSE_END.split(text), key=lambda own: len({*value} & {*words_of(own)}))
+        clauses = [*_CLAUSE_END.split(_BRACKETED.sub(" ", text)), *_BRACKETED.findall(text)]
+        clause = max(clauses, key=lambda own: len({*value} & {*words_of(own)}))
         kind = kind_of([word for word in WORD.findall(clause) if plain(word) in value])
         beside = len(self.fixed & {*words_of(clause)})
         if beside >= min(_FEWEST_IN_A_CLAUSE, len(self.fixed)):
@@ -66,21 +68,22 @@ class Template:
         return "aside" if beside or kind == "word" else "tag"
 
 
-Templates = dict[int, Template]
-"""Templates, by the hash of each short run of words that leads to one."""
+Templates = dict[int, tuple[Template, ...]]
+"""Templates, by the hash of each short run of words that leads to them."""
 
 
 def find_templates(texts: list[str]) -> Templates:
     """Find the templates that a list's texts follow."""
-    texts, template_of = [*dict.fromkeys(texts)], cache(_template)
+    texts, templates_of = [*dict.fromkeys(texts)], cache(_templates)
     places = places_of(texts, PHRASE, count_runs(texts, PHRASE, _FEWEST_VALUES).keys())
-    found = ((run, template_of(*(text for text, _ in own))) for run, own in places.items())
-    return {run: template for run, template in found if template}
+    found = ((run, templates_of(*(text for text, _ in own))) for run, own in places.items())
+    return {run: templates for run, templates in found if templates}
 
 
 def followed(templates: Templates, text: str) -> tuple[Template, ...]:
     """Return the templates that a text follows."""
-    having = {*filter(None, map(templates.get, runs_of(text, PHRASE)[2] if templates else ()))}
+    runs = runs_of(text, PHRASE)[2] if templates else []
+    having = {template for run in runs for template in templates.get(run, ())}
     words = words_of(text) if having else []
     return tuple(template for template in having if template.fits(words))
 
@@ -106,7 +109,7 @@ def difference(templates: tuple[Template, ...], first: str, second: str) -> Kind
 def difference_alone(first: str, second: str) -> Kind | None:
     """Return the `difference` of two texts, taking the words that they share for a template."""
     a, b = words_of(first), words_of(second)
-    template = Template(frozenset(a) & {*b})
+    template = Template(shared := frozenset(a) & {*b}, shared)
     of_a, of_b = template.values(a), template.values(b)
     slots = tuple(
         (
@@ -134,9 +137,17 @@ def are_unlike(first: str, second: str) -> bool:
     return len(a & b) < _UNLIKE * min(len(a), len(b))
 
 
-def _template(*having_a_run: str) -> Template | None:
+def _templates(*having_a_run: str) -> tuple[Template, ...]:
+    """Find the template that most of some texts follow, then that of the rest, and so on."""
+    words, found = {text: words_of(text) for text in having_a_run}, list[Template]()
+    while (template := _template(words)) and any(map(template.fits, words.values())):
+        found.append(template)
+        words = {text: own for text, own in words.items() if not template.fits(own)}
+    return tuple(found)
+
+
+def _template(words: dict[str, list[str]]) -> Template | None:
     """Find the template that most of some texts follow, if they fill a slot of it in many ways."""
-    words = {text: words_of(text) for text in having_a_run}
     rough = Template(_common(words, 0.5))
     words = {text: own for text, own in words.items() if rough.fits(own)}
     template = Template(_common(words, _FIXED), _common(words, _USUAL))

@@ -39,6 +39,9 @@ def between(first, second, texts):
             FOODS,
             "name",
         ),
+        ("How did {} (2016 film) get made, and why?", TOWNS, "name"),
+        ("What is a good source of vitamin {} for a child?", "ABCDE", "name"),
+        ("How many parks are in {} in the end?", ["the Hague", "the Valley", *TOWNS], "name"),
         ("Cheap flights to {}", TOWNS, "name"),
         ("how to learn {}", ["fast", "well", "quickly", "better"], None),
         ("从{}坐火车到北京要多长时间", ["上海", "广州", "成都", "乌鲁木齐"], "word"),
@@ -130,3 +133,10 @@ def test_a_labelled_pair_shows_its_difference_with_no_list():
     first = QUESTION.format("Leeds")
     others = [QUESTION.format("Porto"), QUESTION.format("Leds"), "Flats in Porto?"]
     assert [difference_alone(first, other) for other in others] == ["name", None, None]
+
+
+def test_a_rarer_form_of_a_template_is_one_too():
+    regions = ["North Rhine"] * 16 + ["Lower Saxony"] * 4
+    towns = [f"{letter}orf{letter.lower()}" for letter in "BCDFGHJKLMNPQRSTVWXZ"]
+    texts = [*map("Who fits solar panels near {}, {}?".format, towns, regions)]
+    assert between(*texts[-2:], texts) == "name"
