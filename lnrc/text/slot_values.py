@@ -16,7 +16,6 @@ WEIGHT = get_args(Kind).index
 
 # "C++" and "C#" are not "C".
 _AROUND_A_WORD = string.whitespace + re.sub("[+#]", "", string.punctuation) + "“”„‘’«»¿¡…。，？！"
-_OF_A_REPOST = re.compile(r"re|fwd?|fyi|icymi|update|repost|bump|urgent|help|breaking|solved|edit")
 _DIGIT, _JOINING = re.compile(r"\d"), re.compile(r"[-'’](?!\d)|,(?=\d{3}(?!\d))")
 # The letters of an abbreviation at most, and of the values that may have one typing error, or two.
 _ABBREVIATION, _ONE_ERROR, _TWO_ERRORS = 3, range(4, 40), range(8, 40)
@@ -38,8 +37,7 @@ def kind_of(written: list[str]) -> Kind:
     """Say what a value within a sentence is. Each word of a name has a capital."""
     if any(map(_DIGIT.search, written)):
         return "number"
-    names = [word != word.lower() and not _OF_A_REPOST.fullmatch(plain(word)) for word in written]
-    return "name" if all(names) else "word"
+    return "name" if all(word != word.lower() for word in written) else "word"
 
 
 def differ(first: list[str], second: list[str]) -> bool:

@@ -24,6 +24,7 @@ _OF_TEMPLATE, _OF_TEXT = 0.8, 0.6
 _FIXED, _USUAL, _FILLED = 0.75, 0.4, 0.9
 # Unlike frames have less than this share of the shorter one's words in common.
 _UNLIKE = 0.4
+_OF_A_REPOST = {"re", "fw", "fwd", "fyi", "icymi", "update", "repost", "bump", "urgent", "breaking"}
 _CLAUSE_END = re.compile(r"[.:](?!\w)|\s[-–—]+\s|[!?;|\n。！？：；]")
 _BRACKETED = re.compile(r"[(\[（【][^()\[\]（）【】]*[)\]）】]")
 
@@ -51,7 +52,7 @@ class Template:
         for word in words:
             if word in self.fixed and counts[word] == 1:
                 before = word
-            else:
+            elif word not in self.fixed and word not in _OF_A_REPOST:
                 found[before].append(word)
         for value in found.values():
             value[:] = [word for word in value if word not in self.usual] or value
@@ -95,8 +96,12 @@ def difference(templates: tuple[Template, ...], first: str, second: str) -> Kind
     a, b, found = words_of(first), words_of(second), list[Kind]()
     for template in {each for each in templates if each.fits(a) and each.fits(b)}:
         of_a, of_b = template.values(a), template.values(b)
+        # If one text lacks a fixed word, a value may only have moved to another slot.
+        aligned = [w for w in a if w in template.fixed] == [w for w in b if w in template.fixed]
         for slot, kind in template.slots:
-            if not (own := {*of_a[slot]}) or not (other := {*of_b[slot]}) or own == other:
+            own, other = {*of_a[slot]}, {*of_b[slot]}
+            has_moved = not aligned and (own <= {*b} or other <= {*a})
+            if not own or not other or own == other or has_moved:
                 continue
             if own < other or other < own:
                 # "South Sudan" is not "Sudan", but "Acme Ltd" is "Acme".
@@ -109,17 +114,12 @@ def difference(templates: tuple[Template, ...], first: str, second: str) -> Kind
 def difference_alone(first: str, second: str) -> Kind | None:
     """Return the `difference` of two texts, taking the words that they share for a template."""
     a, b = words_of(first), words_of(second)
-    template = Template(shared := frozenset(a) & {*b}, shared)
+    template, slots = Template(frozenset(a) & {*b}), dict[str, Kind]()
     of_a, of_b = template.values(a), template.values(b)
-    slots = tuple(
-        (
-            slot,
-            min(template.kind_of(value, first), template.kind_of(of_b[slot], second), key=WEIGHT),
-        )
-        for slot, value in of_a.items()
-        if slot in of_b and len(template.fixed) >= _FEWEST_AROUND_A_NAME
-    )
-    return difference((replace(template, slots=slots),), first, second)
+    for slot in of_a.keys() & of_b.keys() if len(template.fixed) >= _FEWEST_AROUND_A_NAME else ():
+        kinds = template.kind_of(of_a[slot], first), template.kind_of(of_b[slot], second)
+        slots[slot] = min(kinds, key=WEIGHT)
+    return difference((replace(template, slots=(*slots.items(),)),), first, second)
 
 
 def frame_of(templates: tuple[Template, ...], text: str) -> str:
@@ -158,15 +158,8 @@ def _template(words: dict[str, list[str]]) -> Template | None:
     for slot, count in Counter(chain(*whole.values())).items():
         filled = {text: values[slot] for text, values in whole.items() if slot in values}
         if count > _FILLED * len(whole) and _vary([*filled.values()], _FEWEST_VALUES):
-            slots[slot] = mode(map(template.kind_of, filled.values(), filled))
-            # A word has only so many synonyms.
-            single = [value for value in filled.values() if len(value) == 1]
-            if (
-                slots[slot] == "word"
-                and len(single) > _FIXED * count
-                and _vary(single, _NO_SYNONYMS)
-            ):
-                slots[slot] = "name"
+            kind = mode(map(template.kind_of, filled.values(), filled))
+            slots[slot] = "name" if kind == "word" and _are_things([*filled.values()]) else kind
     # Paraphrases vary in one place too, but most of them also vary elsewhere.
     exact = sum(
         all(slot in slots or template.usual >= {*value} for slot, value in values.items())
@@ -175,6 +168,12 @@ def _template(words: dict[str, list[str]]) -> Template | None:
     is_long = len(template.fixed) >= _FEWEST_WORDS or {"name", "number"} & {*slots.values()}
     is_template = slots and is_long and exact >= len(words) / 2
     return replace(template, slots=(*slots.items(),)) if is_template else None
+
+
+def _are_things(values: list[list[str]]) -> bool:
+    """Whether a slot holds more single words than any word has synonyms."""
+    single = [value for value in values if len(value) == 1]
+    return len(single) > _FIXED * len(values) and _vary(single, _NO_SYNONYMS)
 
 
 def _vary(values: list[list[str]], fewest: int) -> bool:

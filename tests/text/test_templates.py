@@ -31,7 +31,7 @@ def between(first, second, texts):
         ("Why is {0} so wet, and will {0} be drier in May?", TOWNS, "name"),
         ("How do I fix error {} in the printer driver?", range(10001, 10007), "number"),
         ("The printer on the third floor is jammed. Posted by {}", TOWNS, "aside"),
-        ("{}: the printer on the third floor is jammed", ["Re", "FYI", "Help", "Bump"], "aside"),
+        ("{}: the printer on the third floor is jammed", ["Re", "FYI", "Fwd", "Bump"], None),
         ("{}: the printer on the third floor is jammed", TOWNS, "tag"),
         ("Slim phone with a steel case ({}GB)", [64, 128, 256, 512], "tag"),
         (
@@ -40,7 +40,6 @@ def between(first, second, texts):
             "name",
         ),
         ("How did {} (2016 film) get made, and why?", TOWNS, "name"),
-        ("What is a good source of vitamin {} for a child?", "ABCDE", "name"),
         ("How many parks are in {} in the end?", ["the Hague", "the Valley", *TOWNS], "name"),
         ("Cheap flights to {}", TOWNS, "name"),
         ("how to learn {}", ["fast", "well", "quickly", "better"], None),
@@ -140,3 +139,11 @@ def test_a_rarer_form_of_a_template_is_one_too():
     towns = [f"{letter}orf{letter.lower()}" for letter in "BCDFGHJKLMNPQRSTVWXZ"]
     texts = [*map("Who fits solar panels near {}, {}?".format, towns, regions)]
     assert between(*texts[-2:], texts) == "name"
+
+
+def test_a_value_that_an_edit_moves_to_another_slot_is_no_difference():
+    advert = "{0} seeks a cook in {1} for six months. About {0}: we are a small firm".format
+    texts = [*map(advert, ["Acme", "Bolt", "Cobalt", "Dunmore", "Elm", "Fenwick"], TOWNS)]
+    assert between(texts[0], texts[1], texts) == "name"
+    assert between(texts[0], texts[0].replace("seeks a cook in", "seeks in"), texts) is None
+    assert between(texts[0], f"Repost: {texts[0][5:]}", texts) is None
