@@ -86,9 +86,10 @@ def _passages(texts: list[str]) -> set[int]:
 
     Duplicates repeat a passage too, but add only a few words, or add them on either side.
     """
-    common = count_runs(texts, PASSAGE, _FEWEST_TEXTS[PASSAGE])
+    common = count_runs(texts, PASSAGE, _FEWEST_TEXTS[PASSAGE] // 2 + 1)
+    rare = {run: count for run, count in common.items() if count < _FEWEST_TEXTS[PASSAGE]}
     # A message that is posted often must not pass for a part of the passage beside it.
-    places = places_of(texts, PASSAGE, common.keys())
+    places = places_of(texts, PASSAGE, common.keys() - rare)
     likely = {run: common[run] for run in places if _count_messages(places[run]) > 1}
     votes = Counter[tuple[int, bool]]()
     for _, length, runs in (runs_of(text, PASSAGE) for text in texts if likely):
@@ -97,7 +98,9 @@ def _passages(texts: list[str]) -> set[int]:
         # A rarer run beside a passage holds some of the text's own words.
         repeats = _look_up(likely, runs)
         in_passage = repeats > maximum_filter1d(repeats, 2 * length - 1) / 2
-        start, words = _message(_uncovered(in_passage, length))
+        # Where most of a passage's texts go on alike, the others are copies that were cut short.
+        goes_on = _look_up(rare, runs) > repeats.max() / 2
+        start, words = _message(_uncovered(in_passage | goes_on, length))
         needed = np.where(repeats < _MANY_TEXTS, length - 1, length / 2)
         beside_message = np.flatnonzero(in_passage & (words >= needed)).tolist()
         votes.update({(runs[n], n < start) for n in beside_message})

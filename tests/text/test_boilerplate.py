@@ -97,6 +97,13 @@ def test_a_message_that_is_reposted_with_a_few_footers_is_no_boilerplate():
     assert all(advert[-99:] in without(found, text, PHRASE) for text in texts)
 
 
+def test_the_start_of_a_message_is_no_passage_because_some_copies_are_cut_short():
+    advert = phrase("advert", 40)
+    texts = [f"{advert} {phrase(n, n)}" for n in range(4)]
+    texts += [f"{advert[:139]} {phrase(-n, 8)}" for n in (1, 2)]
+    assert [without(find_boilerplate(texts), text) for text in texts] == texts
+
+
 def test_a_rare_footer_that_makes_its_texts_unusually_long_is_a_passage():
     messages = [phrase(n, 8) for n in range(50)]
     texts = [*(f"{each}\n{phrase('footer', 30)}" for each in messages[:5]), *messages[5:]]
