@@ -80,9 +80,9 @@ class PairScores:
         if is_cut.any():
             whole[is_cut] = self._classifier.log_odds(*texts[is_cut].T)
         # Neither a phrase nor a slot's value, such as a town, must be all that makes a match.
-        frames = self._frames[pairs]
+        frames, with_phrases = self._frames[pairs], _both_cut(bodies, messages)
         unlike = [n for n in _both_cut(bodies, frames) if are_unlike(*frames[n])]
-        for rows, rests in ((_both_cut(bodies, messages), messages), (unlike, frames)):
+        for rows, rests in ((with_phrases, messages), (unlike, frames)):
             if rows:
                 of_rests = self._classifier.log_odds(*rests[rows].T)
                 log_odds[rows] = np.minimum(log_odds[rows], of_rests)
@@ -93,7 +93,9 @@ class PairScores:
         doubted = np.flatnonzero(is_cut & (whole < self._scoring.match_log_odds))
         apart = [n for n in doubted if differ_in_boilerplate(self._unsigned[pairs[n]], bodies[n])]
         log_odds[apart], relative[apart] = np.minimum(log_odds, whole)[apart], 1
-        kinds = map(difference, self._templates[pairs].sum(axis=1), *bodies.T)
+        kinds = np.array([*map(difference, self._templates[pairs].sum(axis=1), *bodies.T)], object)
+        # Between a greeting and a closing, other words are a whole message and not a value.
+        kinds[[n for n in with_phrases if kinds[n] == "word"]] = None
         barred = log_odds < [self._scoring.slot_bars[kind] if kind else -np.inf for kind in kinds]
         log_odds[barred], relative[barred] = -_SURE_LOG_ODDS, np.inf
         return np.asarray(np.c_[log_odds, relative, whole])
